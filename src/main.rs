@@ -1,0 +1,8 @@
+//! The `overseal` command.
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> std::process::ExitCode {
+    overseal::cli::main()
+}

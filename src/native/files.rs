@@ -1,0 +1,116 @@
+//! Reading and writing the local disk.
+
+use std::fs::{self, File, Permissions};
+use std::io::{self, ErrorKind, Read, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use rustc_hash::FxHashSet;
+
+use crate::diag::{Fault, Result};
+use crate::path;
+use crate::source::MAX_FILE_BYTES;
+use crate::world::{FileKind, Resolved, file_too_large};
+
+#[derive(Default)]
+pub struct Disk {
+    /// Folders whose path holds no link. A name inside one resolves with a single system call.
+    real_folders: Mutex<FxHashSet<String>>,
+}
+
+impl Disk {
+    pub fn resolve(&self, path: &str) -> io::Result<Option<Resolved>> {
+        match self.resolve_existing(path) {
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
+            found => found.map(Some),
+        }
+    }
+
+    fn resolve_existing(&self, path: &str) -> io::Result<Resolved> {
+        let real_folders = || self.real_folders.lock().unwrap_or_else(PoisonError::into_inner);
+        if path == "/" || real_folders().contains(path) {
+            return Ok(Resolved { path: path.to_owned(), kind: FileKind::Folder });
+        }
+        let mut metadata = fs::symlink_metadata(path)?;
+        let path = if metadata.is_symlink() {
+            metadata = fs::metadata(path)?;
+            fs::canonicalize(path)?.into_os_string().into_string().map_err(|_| ErrorKind::InvalidFilename)?
+        } else {
+            path::join(&self.resolve_existing(path::parent(path))?.path, path::file_name(path))
+        };
+        if !metadata.is_dir() {
+            return Ok(Resolved { path, kind: FileKind::File });
+        }
+        real_folders().insert(path.clone());
+        Ok(Resolved { path, kind: FileKind::Folder })
+    }
+}
+
+pub fn utf8(path: PathBuf) -> Result<String> {
+    path.into_os_string().into_string().map_err(|path| fault!("io", "the path `{}` is not UTF-8", path.display()))
+}
+
+pub fn failure(verb: &str, label: &str, error: &io::Error) -> Fault {
+    match error.kind() {
+        ErrorKind::NotFound => fault!("file-not-found", "cannot {verb} `{label}`: no such file or folder"),
+        _ => fault!("io", "cannot {verb} `{label}`: {error}"),
+    }
+}
+
+/// Reads a file, pipe or device up to the size limit. `label` names it in a message.
+pub fn read(path: impl AsRef<Path>, label: impl Fn() -> String) -> Result<Vec<u8>> {
+    let unreadable = |error| failure("read", &label(), &error);
+    let file = File::open(path).map_err(unreadable)?;
+    let size = file.metadata().map_err(unreadable)?.len();
+    if size > MAX_FILE_BYTES as u64 {
+        return Err(file_too_large(&label()));
+    }
+    read_limited(file, size as usize, &label)
+}
+
+pub fn read_standard_input() -> Result<Vec<u8>> {
+    read_limited(io::stdin().lock(), 0, &|| "standard input".to_owned())
+}
+
+fn read_limited(reader: impl Read, expected_size: usize, label: &dyn Fn() -> String) -> Result<Vec<u8>> {
+    let mut content = Vec::with_capacity(expected_size + 1);
+    reader.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut content).map_err(|e| failure("read", &label(), &e))?;
+    if content.len() > MAX_FILE_BYTES { Err(file_too_large(&label())) } else { Ok(content) }
+}
+
+pub fn list(folder: &str) -> io::Result<Vec<String>> {
+    let entries = fs::read_dir(folder)?.collect::<io::Result<Vec<_>>>()?;
+    let mut names: Vec<String> = entries.iter().filter_map(|entry| entry.file_name().into_string().ok()).collect();
+    names.sort_unstable();
+    Ok(names)
+}
+
+/// Who may read a written file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    /// Mode 0600, for clear text and keys.
+    Owner,
+    /// The mode that the file has, or the default for a new one.
+    Usual,
+}
+
+/// Replaces the file at `path` whole or not at all, following a link. A device or pipe is written directly.
+pub fn write_atomically(path: &str, content: &[u8], access: Access) -> Result<()> {
+    let write = || -> io::Result<()> {
+        let existing = fs::metadata(path).ok();
+        if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+            return fs::write(path, content);
+        }
+        let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+        let mode = Permissions::from_mode(if access == Access::Owner { 0o600 } else { 0o666 });
+        let folder = target.parent().unwrap_or(&target);
+        let mut file = tempfile::Builder::new().prefix(".overseal-").permissions(mode).tempfile_in(folder)?;
+        if let (Access::Usual, Some(metadata)) = (access, existing) {
+            file.as_file().set_permissions(metadata.permissions())?;
+        }
+        file.write_all(content)?;
+        file.persist(&target).map(drop).map_err(|error| error.error)
+    };
+    write().map_err(|error| failure("write", path, &error))
+}

@@ -1,0 +1,1 @@
+//! OpenPGP messages that wrap a SOPS data key.

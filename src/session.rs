@@ -1,0 +1,62 @@
+//! The state that the builds of one command share.
+
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+use crate::diag::{Diagnostic, Fault, Place, Severity};
+use crate::remote;
+use crate::secrecy::Ledger;
+use crate::sops::Keyring;
+use crate::source::{Pos, Sources};
+use crate::world::World;
+
+pub struct Session<'w> {
+    pub world: &'w dyn World,
+    pub sources: Sources,
+    pub ledger: Ledger,
+    pub keyring: Keyring,
+    pub remotes: remote::State,
+    warnings: Mutex<Vec<Fault>>,
+}
+
+impl<'w> Session<'w> {
+    pub fn new(world: &'w dyn World) -> Session<'w> {
+        Session {
+            world,
+            sources: Sources::default(),
+            ledger: Ledger::default(),
+            keyring: Keyring::default(),
+            remotes: remote::State::default(),
+            warnings: Mutex::default(),
+        }
+    }
+
+    pub fn warn(&self, warning: Fault) {
+        self.warnings.lock().unwrap_or_else(PoisonError::into_inner).push(warning);
+    }
+
+    /// The warnings since the last call, each once, by file and line.
+    pub fn take_warnings(&self) -> Vec<Diagnostic> {
+        let faults = std::mem::take(&mut *self.warnings.lock().unwrap_or_else(PoisonError::into_inner));
+        let mut warnings: Vec<_> = faults.iter().map(|fault| self.diagnostic(fault, Severity::Warning)).collect();
+        warnings.sort_by_cached_key(|w| (w.place.clone().map(|p| (p.file, p.line, p.column)), w.message.clone()));
+        warnings.dedup_by(|a, b| a.place == b.place && a.message == b.message);
+        warnings
+    }
+
+    pub fn diagnostic(&self, fault: &Fault, severity: Severity) -> Diagnostic {
+        Diagnostic::resolve(fault, severity, &self.sources, &|path| self.world.label(path))
+    }
+
+    pub fn place(&self, pos: Pos) -> Option<Place> {
+        Place::resolve(pos, &self.sources, &|path| self.world.label(path))
+    }
+
+    /// Maps `items` in order, on as many threads as the host offers.
+    pub fn map_parallel<T: Sync, R: Send + Sync>(&self, items: &[T], job: impl Fn(&T) -> R + Sync) -> Vec<R> {
+        let results: Vec<OnceLock<R>> = items.iter().map(|_| OnceLock::new()).collect();
+        self.world.for_each_parallel(items.len(), &|index| {
+            results[index].get_or_init(|| job(&items[index]));
+        });
+        results.into_iter().filter_map(OnceLock::into_inner).collect()
+    }
+}

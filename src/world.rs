@@ -1,0 +1,53 @@
+//! Everything that the core knows of the outside.
+
+use crate::diag::{Fault, Result};
+use crate::remote::RemoteHost;
+use crate::sops::KeyHost;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FileKind {
+    File,
+    Folder,
+}
+
+/// A path that exists, with symbolic links resolved.
+#[derive(Clone, Debug)]
+pub struct Resolved {
+    pub path: String,
+    pub kind: FileKind,
+}
+
+/// The host of a build. Paths are absolute, clean and slash-separated.
+pub trait World: Sync {
+    /// `None` where nothing is at `path`.
+    fn resolve(&self, path: &str) -> Result<Option<Resolved>>;
+
+    /// Refuses a file larger than [`MAX_FILE_BYTES`](crate::source::MAX_FILE_BYTES).
+    fn read(&self, path: &str) -> Result<Vec<u8>>;
+
+    /// The names in a folder, sorted.
+    fn list(&self, folder: &str) -> Result<Vec<String>>;
+
+    /// The name that the user knows `path` by.
+    fn label(&self, path: &str) -> String;
+
+    /// Private keys, and the programs that hold them.
+    fn keys(&self) -> &dyn KeyHost;
+
+    /// Git repositories and web servers, where this host can reach any.
+    fn remotes(&self) -> Option<&dyn RemoteHost> {
+        None
+    }
+
+    /// Seconds since 1970, for the date in a newly encrypted file.
+    fn now(&self) -> i64;
+
+    /// Calls `job` once with each number below `count`, in any order and perhaps on several threads.
+    fn for_each_parallel(&self, count: usize, job: &(dyn Fn(usize) + Sync)) {
+        (0..count).for_each(job);
+    }
+}
+
+pub fn file_too_large(label: &str) -> Fault {
+    fault!("limit", "`{label}` is larger than the limit of 256 MiB a file")
+}
