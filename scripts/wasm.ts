@@ -1,0 +1,68 @@
+// Compiles the wrapper crate in wasm/ into one module for each of its features.
+
+import { execFileSync, spawnSync } from "node:child_process";
+import { copyFileSync, mkdirSync, readdirSync, statSync } from "node:fs";
+import { delimiter, dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+export const root = fileURLToPath(new URL("..", import.meta.url));
+
+const OUTPUTS = {
+  npm: "dist/overseal.wasm",
+  pgp: "dist/overseal-pgp.wasm",
+  kpt: "functions/dist/overseal.wasm",
+};
+export type Feature = keyof typeof OUTPUTS;
+
+const TARGET = "wasm32-unknown-unknown";
+const INPUTS = ["src", "wasm", "Cargo.toml", "Cargo.lock", ".cargo/config.toml", "scripts/wasm.ts"];
+
+// What rustc emits by default. wasm-opt cannot tell from a stripped module.
+const PROPOSALS = ["bulk-memory", "nontrapping-float-to-int", "sign-ext", "mutable-globals", "reference-types", "multivalue"];
+
+const env = { ...process.env, PATH: join(root, ".tools/bin") + delimiter + (process.env.PATH ?? "") };
+
+function run(program: string, ...args: string[]): void {
+  execFileSync(program, args, { cwd: root, env, stdio: ["ignore", 2, 2] });
+}
+
+function lastChange(path: string): number {
+  const status = statSync(path, { throwIfNoEntry: false });
+  const below = status?.isDirectory() ? readdirSync(path).map((name) => lastChange(join(path, name))) : [];
+  return Math.max(status?.mtimeMs ?? 0, ...below);
+}
+
+/** Where wasm-pack leaves a module and the JavaScript that binds it. */
+export function bindingsFolder(feature: Feature): string {
+  return join(root, "target/bindings", feature);
+}
+
+/** Returns the path of the module as the linker, or wasm-bindgen, left it. */
+function compile(feature: Feature): string {
+  if (feature === "kpt") {
+    // kpt supplies none of wasm-bindgen's imports, so this module bypasses it.
+    const cargoArgs = ["--package", "overseal-wasm", "--features", feature, "--target-dir", "target"];
+    run("cargo", "build", "--target", TARGET, "--profile", "wasm", ...cargoArgs);
+    return join(root, "target", TARGET, "wasm/overseal_wasm.wasm");
+  }
+  const folder = bindingsFolder(feature);
+  const packArgs = ["--mode", "no-install", "--target", "no-modules", "--no-pack", "--no-opt", "--no-typescript"];
+  run("wasm-pack", "--quiet", "build", "wasm", ...packArgs, "--profile", "wasm", "--out-dir", folder, "--features", feature);
+  return join(folder, "overseal_wasm_bg.wasm");
+}
+
+/** Does nothing if the module is newer than all that goes into it. */
+export function buildModule(feature: Feature): void {
+  const output = join(root, OUTPUTS[feature]);
+  const built = Math.min(lastChange(output), feature === "kpt" ? Infinity : lastChange(bindingsFolder(feature)));
+  if (INPUTS.every((input) => lastChange(join(root, input)) < built)) return;
+
+  const compiled = compile(feature);
+  mkdirSync(dirname(output), { recursive: true });
+  if (spawnSync("wasm-opt", ["--version"], { env }).error) {
+    copyFileSync(compiled, output);
+  } else {
+    const enabled = PROPOSALS.map((proposal) => `--enable-${proposal}`);
+    run("wasm-opt", "-Os", "--strip-debug", ...enabled, compiled, "--output", output);
+  }
+}
