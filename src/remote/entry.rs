@@ -1,0 +1,148 @@
+//! Turns a kustomization's entry into a file or folder.
+
+use super::grammar::GitEntry;
+use super::{Kind, Origin, Scheme, Scope, Tree, Url, obtain};
+use crate::diag::{Context, Fault, Result};
+use crate::path;
+use crate::session::Session;
+use crate::source::Pos;
+use crate::world::FileKind;
+
+pub struct Fetched {
+    /// The file or folder that the entry names.
+    pub path: String,
+    /// The top of its repository.
+    pub root: String,
+    /// This field and the next two are `repo`, `ref` and `path` in kustomize's origin annotation.
+    pub repository: String,
+    pub reference: String,
+    pub inner_path: String,
+}
+
+/// Fetches the entries side by side. A failure is kept for [`fetch`] to report.
+pub fn prefetch(session: &Session, scope: &Scope, entries: &[(&str, Pos)]) {
+    if let (Some(host), 2..) = (session.world.remotes(), entries.len()) {
+        host.for_each_concurrently(entries.len(), &|index| {
+            let (entry, pos) = entries[index];
+            fetch(session, scope, entry, pos).ok();
+        });
+    }
+}
+
+pub fn fetch(session: &Session, scope: &Scope, entry: &str, pos: Pos) -> Result<Fetched> {
+    let readings = Readings::of(entry).at(pos)?;
+    readings.refuse_local_repository_in_remote(session, pos).at(pos)?;
+    let tree = readings.obtain(session, scope);
+    if let Some(git) = readings.git.as_ref().filter(|_| tree.as_ref().is_ok_and(|tree| tree.pin.kind == Kind::Git)) {
+        git.warnings.iter().for_each(|warning| session.warn(warning.clone().at(pos)));
+    }
+    readings.locate(session, tree.at(pos)?).at(pos)
+}
+
+/// What an entry may mean. Only a server can tell whether an http(s) URL is a file or a place in a repository.
+struct Readings {
+    git: Option<GitEntry>,
+    file: Option<Origin>,
+}
+
+impl Readings {
+    fn of(entry: &str) -> Result<Readings> {
+        let git = GitEntry::parse(entry);
+        match Scheme::split(entry) {
+            Some((scheme, _)) if scheme.is_web() => {
+                let file = Some(Origin::new(Kind::File, Url::parse(entry)?));
+                let is_surely_git = entry.contains(".git/") || entry.contains(".git?");
+                Ok(Readings { git: if is_surely_git { Some(git?) } else { git.ok() }, file })
+            }
+            _ => Ok(Readings { git: Some(git?), file: None }),
+        }
+    }
+
+    /// A base from another machine must not read this one's repositories.
+    fn refuse_local_repository_in_remote(&self, session: &Session, pos: Pos) -> Result<()> {
+        let Some(local) = self.git.as_ref().filter(|git| git.origin.url.scheme == Scheme::File) else { return Ok(()) };
+        let place = session.sources.locate(pos);
+        let Some(file) = place.as_ref().and_then(|place| place.source.path()) else { return Ok(()) };
+        let mut trees = session.remotes.trees().into_iter();
+        match trees.find(|(origin, tree)| origin.url.scheme != Scheme::File && path::is_within(file, &tree.folder)) {
+            Some((outer, _)) => {
+                bail!("outside-repository", "the remote `{outer}` may not read `{}` on this machine", local.origin.url)
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn obtain(&self, session: &Session, scope: &Scope) -> Result<Tree> {
+        let mut likeliest_first: Vec<&Origin> =
+            self.file.iter().chain(self.git.iter().map(|git| &git.origin)).collect();
+        for origin in &likeliest_first {
+            if scope.pin(session, origin)?.is_some() {
+                return obtain(session, scope, origin);
+            }
+        }
+        let is_marked = self.git.as_ref().is_some_and(|git| git.is_marked);
+        let is_manifest = self.file.as_ref().is_some_and(|file| {
+            [".yaml", ".yml", ".json"].iter().any(|extension| file.url.path().ends_with(extension))
+        });
+        if is_marked {
+            likeliest_first.reverse();
+        } else if is_manifest && self.git.as_ref().is_some_and(|git| git.origin.reference.is_empty()) {
+            likeliest_first.truncate(1);
+        }
+        let first_fault = match obtain(session, scope, likeliest_first[0]) {
+            Err(fault) if likeliest_first.len() > 1 && (!is_marked || may_be_no_repository(&fault)) => fault,
+            outcome => return outcome,
+        };
+        obtain(session, scope, likeliest_first[1]).map_err(|second_fault| match is_marked {
+            true => first_fault,
+            false if second_fault.code == first_fault.code => second_fault,
+            false => second_fault.note(format!("it was tried as a plain file first: {}", first_fault.message)),
+        })
+    }
+
+    fn locate(&self, session: &Session, tree: Tree) -> Result<Fetched> {
+        let path = match (&self.git, &self.file) {
+            (_, Some(file)) if tree.pin.kind == Kind::File => path::join(&tree.folder, &file.url.file_name()),
+            (Some(git), _) => find_in_repository(session, git, &tree.folder)?,
+            _ => tree.folder.clone(),
+        };
+        // kustomize annotates even a plain file as a place in a repository wherever its URL can be read as one.
+        let (repository, reference, inner_path) = match &self.git {
+            Some(GitEntry { origin, inner_path, .. }) => {
+                let inner_path = if inner_path == "." { TOP_IN_ANNOTATIONS } else { inner_path };
+                (origin.url.to_string(), origin.reference.clone(), inner_path.to_owned())
+            }
+            None => (String::new(), String::new(), tree.pin.url),
+        };
+        Ok(Fetched { path, root: tree.folder, repository, reference, inner_path })
+    }
+}
+
+/// What kustomize's annotations call the top folder of a repository.
+const TOP_IN_ANNOTATIONS: &str = "notCloned";
+
+fn may_be_no_repository(fault: &Fault) -> bool {
+    matches!(fault.code, "remote-not-found" | "remote-offline")
+}
+
+fn find_in_repository(session: &Session, git: &GitEntry, root: &str) -> Result<String> {
+    let GitEntry { origin, inner_path, .. } = git;
+    let wanted = path::join(root, inner_path);
+    match session.world.resolve(&wanted)? {
+        Some(found) if path::is_within(&found.path, root) => return Ok(found.path),
+        Some(_) => bail!("outside-repository", "`{inner_path}` leads out of `{origin}`"),
+        None => {}
+    }
+    let fault = fault!("remote-path-not-found", "`{origin}` has no folder or file `{inner_path}`");
+    let mut missing = wanted.as_str();
+    loop {
+        match session.world.resolve(path::parent(missing))? {
+            None => missing = path::parent(missing),
+            Some(found) if found.kind == FileKind::Folder && path::is_within(&found.path, root) => {
+                let names = session.world.list(&found.path)?;
+                return Err(fault.suggest(path::file_name(missing), names.iter().map(String::as_str)));
+            }
+            Some(_) => return Err(fault),
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! The lock file, and the vendored trees beside it.
+
+use std::sync::{Arc, OnceLock};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Kind, Origin};
+use crate::diag::Result;
+use crate::path;
+use crate::session::Session;
+
+pub const LOCK_FILE: &str = "overseal.lock";
+pub const LOCK_VERSION: u32 = 1;
+pub const VENDOR_FOLDER: &str = "overseal.vendor";
+/// The one folder in [`VENDOR_FOLDER`]. Its name is the version of the layout.
+pub const VENDOR_LAYOUT: &str = "v1";
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Lock {
+    pub version: u32,
+    pub remotes: Vec<Pin>,
+}
+
+/// What an [`Origin`] stood for when it was fetched.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Pin {
+    pub kind: Kind,
+    pub url: String,
+    #[serde(rename = "ref", default, skip_serializing_if = "String::is_empty")]
+    pub reference: String,
+    #[serde(rename = "skipSubmodules", default, skip_serializing_if = "std::ops::Not::not")]
+    pub skips_submodules: bool,
+    /// The commit, for a repository.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub resolved: String,
+    /// `sha256:` and the digest of the tree's names and contents.
+    pub hash: String,
+}
+
+impl Pin {
+    pub fn new(origin: &Origin, resolved: String, hash: String) -> Pin {
+        let (url, reference) = (origin.url.to_string(), origin.reference.clone());
+        Pin { kind: origin.kind, url, reference, skips_submodules: !origin.submodules, resolved, hash }
+    }
+
+    pub fn digest(&self) -> &str {
+        self.hash.strip_prefix("sha256:").unwrap_or_default()
+    }
+
+    /// The name of this source's folder in a vendored tree.
+    pub fn vendored_name(&self, origin: &Origin) -> String {
+        format!("{}-{}", origin.url.file_name().trim_end_matches(".git").trim_start_matches('.'), &self.digest()[..16])
+    }
+
+    /// Hashes and commits become parts of paths and of git's arguments.
+    pub fn is_well_formed(&self) -> bool {
+        is_hex(self.digest(), 64) && (self.kind != Kind::Git || is_hex(&self.resolved, 40))
+    }
+}
+
+pub fn is_hex(text: &str, length: usize) -> bool {
+    text.len() == length && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+/// The lock file that one build obeys, if there is one.
+#[derive(Clone, Default)]
+pub struct Scope(Option<Arc<LockFile>>);
+
+struct LockFile {
+    path: String,
+    content: OnceLock<Result<Lock>>,
+}
+
+/// Finds the nearest lock file in `folder` or above it, as far as the top of its repository.
+pub fn begin(session: &Session, folder: &str) -> Result<Scope> {
+    if session.remotes.ignores_lock_files() {
+        return Ok(Scope::default());
+    }
+    let mut folder = folder;
+    loop {
+        let path = path::join(folder, LOCK_FILE);
+        // A folder that may not be read ends the search too.
+        let Ok(found) = session.world.resolve(&path) else { return Ok(Scope::default()) };
+        if found.is_some() {
+            return Ok(Scope(Some(Arc::new(LockFile { path, content: OnceLock::new() }))));
+        }
+        if folder == path::parent(folder) || !matches!(session.world.resolve(&path::join(folder, ".git")), Ok(None)) {
+            return Ok(Scope::default());
+        }
+        folder = path::parent(folder);
+    }
+}
+
+impl Scope {
+    /// Equal for builds whose remotes resolve alike.
+    pub fn cache_key(&self) -> &str {
+        self.lock_path().unwrap_or_default()
+    }
+
+    pub fn lock_path(&self) -> Option<&str> {
+        self.0.as_ref().map(|file| file.path.as_str())
+    }
+
+    pub fn pin(&self, session: &Session, origin: &Origin) -> Result<Option<&Pin>> {
+        let Some(file) = &self.0 else { return Ok(None) };
+        let lock = file.content.get_or_init(|| read(session, &file.path)).as_ref().map_err(Clone::clone)?;
+        let url = origin.url.to_string();
+        let wanted = (origin.kind, &url, &origin.reference, !origin.submodules);
+        Ok(lock.remotes.iter().find(|pin| (pin.kind, &pin.url, &pin.reference, pin.skips_submodules) == wanted))
+    }
+
+    /// Where the vendored sources lie, if the tree has any.
+    pub fn vendored_folder(&self, session: &Session) -> Result<Option<String>> {
+        let Some(lock_path) = self.lock_path() else { return Ok(None) };
+        let folder = path::join(path::parent(lock_path), VENDOR_FOLDER);
+        let Some(found) = session.world.resolve(&folder)? else { return Ok(None) };
+        let is_newer = |name: &String| {
+            name != VENDOR_LAYOUT && name.strip_prefix('v').is_some_and(|number| number.parse::<u32>().is_ok())
+        };
+        match session.world.list(&found.path)?.into_iter().find(is_newer) {
+            Some(layout) => Err(fault!(
+                "lock-version",
+                "`{}` has the layout {layout}, and this overseal reads only {VENDOR_LAYOUT}",
+                session.world.label(&folder)
+            )
+            .hint("upgrade overseal")),
+            None => Ok(Some(path::join(&found.path, VENDOR_LAYOUT))),
+        }
+    }
+}
+
+fn read(session: &Session, path: &str) -> Result<Lock> {
+    serde_json::from_slice(&session.world.read(path)?).map_err(|error| fault!("lock-invalid", "{error}"))
+}
