@@ -17,6 +17,15 @@ impl Pos {
     pub fn or(self, fallback: Pos) -> Pos {
         if self == Pos::NONE { fallback } else { self }
     }
+
+    /// The position as a number, to pass through an interface that carries only plain data.
+    pub fn to_bits(self) -> u32 {
+        self.0
+    }
+
+    pub fn from_bits(bits: u32) -> Pos {
+        Pos(bits)
+    }
 }
 
 /// Where a source's text came from.
