@@ -49,6 +49,11 @@ impl Pin {
         self.hash.strip_prefix("sha256:").unwrap_or_default()
     }
 
+    /// What names this content on its server for good: a commit, or else the content's own hash.
+    pub fn version(&self) -> &str {
+        if self.kind == Kind::Git { &self.resolved } else { &self.hash }
+    }
+
     /// The name of this source's folder in a vendored tree.
     pub fn vendored_name(&self, origin: &Origin) -> String {
         format!("{}-{}", origin.url.file_name().trim_end_matches(".git").trim_start_matches('.'), &self.digest()[..16])

@@ -1,17 +1,148 @@
 //! Remote sources through the system's git and over HTTP.
 
+mod cache;
+pub mod credentials;
+mod git;
+pub mod http;
+mod progress;
+pub mod tree;
+
+use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{OnceLock, PoisonError, RwLock};
+use std::thread;
+
+use super::files;
 use crate::diag::Result;
-use crate::remote::{Origin, Pin, Policy, RemoteHost, Tree};
+use crate::path;
+use crate::remote::lock::LOCK_FILE;
+use crate::remote::{Kind, Origin, Pin, Policy, RemoteHost, Tree, Url};
+use cache::{Cache, Record};
+use credentials::Credentials;
+pub use git::Signers;
+use progress::Progress;
+
+/// Fewer than the ten unfinished logins at which sshd starts to drop connections.
+const CONCURRENT_FETCHES: usize = 8;
 
 #[derive(Default)]
 pub struct NativeRemotes {
     pub policy: Policy,
+    pub credentials: Credentials,
+    pub signers: Option<Signers>,
+    cache: OnceLock<Result<Cache>>,
+    /// The folders of the cache that this process was given, and what they hold.
+    handed_out: RwLock<Vec<(String, Origin)>>,
+}
+
+/// What a fetch learned, besides the files that it wrote.
+#[derive(Default)]
+pub struct Download {
+    /// See [`Pin::resolved`].
+    pub resolved: String,
+    /// The submodules and the targets of redirects. A later build holds them against its own policy.
+    pub also_contacted: Vec<Url>,
 }
 
 impl NativeRemotes {
     /// The URL of a path that lies in a fetched source. Such a path is readable whatever `--root` says.
-    pub fn label(&self, _path: &str) -> Option<String> {
-        None
+    pub fn label(&self, path: &str) -> Option<String> {
+        let handed_out = self.handed_out.read().unwrap_or_else(PoisonError::into_inner);
+        let (folder, origin) = handed_out.iter().find(|(folder, _)| path::is_within(path, folder))?;
+        let query = if origin.reference.is_empty() { String::new() } else { format!("?ref={}", origin.reference) };
+        Some(match origin.kind {
+            Kind::Git if path != folder => format!("{}//{}{query}", origin.url, path::relative(path, folder)),
+            _ => origin.to_string(),
+        })
+    }
+
+    fn cache(&self) -> Result<&Cache> {
+        self.cache.get_or_init(Cache::open).as_ref().map_err(Clone::clone)
+    }
+
+    /// The pinned files from the cache, or else what `download` writes into the empty folder that it is given.
+    fn cached_or(
+        &self,
+        origin: &Origin,
+        pin: Option<&Pin>,
+        download: impl FnOnce(&Path) -> Result<Download>,
+    ) -> Result<Tree> {
+        let version = pin.map(Pin::version);
+        let cached = if version.is_some() || self.policy.offline { self.recall(origin, version)? } else { None };
+        let tree = match cached {
+            Some(tree) => tree,
+            None if self.policy.offline => {
+                return Err(fault!(
+                    "remote-offline",
+                    "`{origin}` is not in the cache, and `--offline` forbids fetching it"
+                )
+                .hint("build once without `--offline`, or run `overseal vendor`"));
+            }
+            None => self.store(origin, download)?,
+        };
+        match pin {
+            Some(pin) if pin.hash != tree.pin.hash => {
+                Err(fault!("lock-mismatch", "the content of `{origin}` is not what {LOCK_FILE} pins")
+                    .note(format!("pinned {}, found {}", pin.hash, tree.pin.hash))
+                    .hint("if the change is expected, run `overseal lock`"))
+            }
+            _ => Ok(tree),
+        }
+    }
+
+    /// What the cache has for `origin` at a [`Pin::version`], or else from the last time that it was fetched.
+    fn recall(&self, origin: &Origin, version: Option<&str>) -> Result<Option<Tree>> {
+        let cache = self.cache()?;
+        let Some(record) = cache.recall(&self.cache_key(origin, version)) else { return Ok(None) };
+        record.also_contacted.iter().try_for_each(|url| self.policy.check(&Url::parse(url)?))?;
+        Ok(cache.intact_folder(&record.pin).map(|folder| self.hand_out(origin, folder, record.pin)))
+    }
+
+    fn store(&self, origin: &Origin, download: impl FnOnce(&Path) -> Result<Download>) -> Result<Tree> {
+        let cache = self.cache()?;
+        let scratch = cache.scratch()?;
+        let progress = Progress::start(origin);
+        let Download { resolved, also_contacted } = download(scratch.path())?;
+        let pin = Pin::new(origin, resolved, tree::prune_and_hash(scratch.path())?);
+        let folder = cache.admit(scratch, &pin)?;
+        let also_contacted = also_contacted.iter().map(|url| format!("{}{}", url.origin(), url.path())).collect();
+        let record = Record { pin, also_contacted };
+        cache.remember(&self.cache_key(origin, Some(record.pin.version())), &record)?;
+        cache.remember(&self.cache_key(origin, None), &record)?;
+        progress.finish();
+        Ok(self.hand_out(origin, folder, record.pin))
+    }
+
+    /// The signers are part of the key, so that what was fetched unverified is never taken for verified.
+    fn cache_key(&self, origin: &Origin, version: Option<&str>) -> String {
+        let signers = self.signers.as_ref().map_or("", |signers| &signers.text);
+        let reference = if version.is_none() || self.signers.is_some() { &origin.reference } else { "" };
+        let Origin { kind, url, submodules, .. } = origin;
+        serde_json::json!([kind, url.expose(), reference, version, submodules, signers]).to_string()
+    }
+
+    fn hand_out(&self, origin: &Origin, folder: String, stored: Pin) -> Tree {
+        self.handed_out.write().unwrap_or_else(PoisonError::into_inner).push((folder.clone(), origin.clone()));
+        // The commit may have been stored under another ref.
+        Tree { folder, pin: Pin::new(origin, stored.resolved, stored.hash) }
+    }
+
+    fn fetch_file(&self, origin: &Origin, pin: Option<&Pin>) -> Result<Tree> {
+        if self.signers.is_some() && pin.is_none() {
+            return Err(fault!("remote-unsigned", "the plain file `{origin}` cannot carry a signature")
+                .hint(format!("pin it in {LOCK_FILE} with `overseal lock`, or take it from a repository")));
+        }
+        self.cached_or(origin, pin, |folder| {
+            let response = http::get(self, &origin.url, origin.timeout)?;
+            let name = origin.url.file_name();
+            if response.is_web_page && !name.ends_with(".html") && !name.ends_with(".htm") {
+                return Err(fault!("remote-not-found", "`{origin}` is a web page, not a file")
+                    .hint("use the address of the raw file; a private one needs `--git-credentials`"));
+            }
+            std::fs::write(folder.join(&name), response.body)
+                .map_err(|error| files::failure("cache", &name, &error))?;
+            Ok(Download { also_contacted: response.redirects, ..Download::default() })
+        })
     }
 }
 
@@ -20,15 +151,29 @@ impl RemoteHost for NativeRemotes {
         &self.policy
     }
 
-    fn fetch(&self, origin: &Origin, _pin: Option<&Pin>) -> Result<Tree> {
-        bail!("remote-unavailable", "`{origin}` cannot be fetched")
+    fn fetch(&self, origin: &Origin, pin: Option<&Pin>) -> Result<Tree> {
+        match origin.kind {
+            Kind::Git => git::fetch(self, origin, pin),
+            Kind::File => self.fetch_file(origin, pin),
+        }
     }
 
     fn hash_folder(&self, folder: &str) -> Result<String> {
-        bail!("remote-unavailable", "`{folder}` cannot be hashed")
+        tree::hash(Path::new(folder))
     }
 
     fn for_each_concurrently(&self, count: usize, job: &(dyn Fn(usize) + Sync)) {
-        (0..count).for_each(job);
+        let next = AtomicUsize::new(0);
+        let work = || {
+            let claimed = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+            claimed.take_while(|&index| index < count).for_each(job);
+        };
+        thread::scope(|scope| {
+            for _ in 1..count.min(CONCURRENT_FETCHES) {
+                // Where no thread can be had, the others do its share.
+                thread::Builder::new().stack_size(super::threads::STACK_BYTES).spawn_scoped(scope, work).ok();
+            }
+            work();
+        });
     }
 }

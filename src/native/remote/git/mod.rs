@@ -1,0 +1,122 @@
+//! Fetches one commit of a repository with the system's git.
+
+mod access;
+mod failure;
+mod process;
+mod repository;
+mod signers;
+mod submodules;
+
+use std::path::Path;
+
+use super::{Download, NativeRemotes};
+use crate::diag::{Fault, Result, nearest};
+use crate::remote::lock::{LOCK_FILE, is_hex};
+use crate::remote::{Origin, Pin, Tree};
+use failure::NO_SUCH_REF;
+use repository::Repository;
+pub use signers::Signers;
+
+/// Where the ref that was asked for is kept in the scratch repository.
+const FETCHED: &str = "refs/overseal/fetched";
+
+pub fn fetch(remotes: &NativeRemotes, origin: &Origin, pin: Option<&Pin>) -> Result<Tree> {
+    if pin.is_none()
+        && let Some(tree) = unchanged(remotes, origin)?
+    {
+        return Ok(tree);
+    }
+    remotes.cached_or(origin, pin, |folder| {
+        let mut repository = Repository::create(remotes, origin.url.clone(), origin.timeout)?;
+        let commit = match pin {
+            Some(pin) => fetch_pinned(&mut repository, origin, &pin.resolved)?,
+            None => fetch_reference(&mut repository, &origin.reference)?,
+        };
+        if let Some(signers) = &remotes.signers {
+            signers.verify(&repository, origin, &commit)?;
+        }
+        check_out(&repository, &commit, folder)?;
+        let mut also_contacted = repository.redirects.clone();
+        if origin.submodules {
+            submodules::fetch(&repository, &commit, folder, &mut also_contacted)?;
+        }
+        Ok(Download { resolved: commit, also_contacted })
+    })
+}
+
+/// The cached tree of the commit that the ref names now. The server is asked only where there may be one.
+fn unchanged(remotes: &NativeRemotes, origin: &Origin) -> Result<Option<Tree>> {
+    if is_hex(&origin.reference, 40) {
+        return remotes.recall(origin, Some(&origin.reference.to_ascii_lowercase()));
+    }
+    let (cache, key) = (remotes.cache()?, remotes.cache_key(origin, None));
+    let Some(last) = cache.recall(&key).filter(|_| !remotes.policy.offline) else { return Ok(None) };
+    let name = or_head(&origin.reference);
+    let mut repository = Repository::create(remotes, origin.url.clone(), origin.timeout)?;
+    let listing = repository.remote(&["ls-remote"], &[name, &format!("{name}^{{}}")])?;
+    let find = |full_name: String| listed(&listing).find(|(_, listed_name)| *listed_name == full_name);
+    // In git's order of precedence. A tag's commit is listed under the tag's name and `^{}`.
+    let mut full_names = ["", "refs/", "refs/tags/", "refs/heads/"].into_iter().map(|start| format!("{start}{name}"));
+    match full_names.find_map(|full_name| find(format!("{full_name}^{{}}")).or_else(|| find(full_name))) {
+        Some((commit, _)) if commit != last.pin.resolved => Ok(None),
+        None if !last.pin.resolved.starts_with(name) => Ok(None),
+        _ => remotes.recall(origin, Some(&last.pin.resolved)),
+    }
+}
+
+fn or_head(reference: &str) -> &str {
+    if reference.is_empty() { "HEAD" } else { reference }
+}
+
+/// The object and the name on each line that `git ls-remote` prints.
+fn listed(listing: &str) -> impl Iterator<Item = (&str, &str)> {
+    listing.lines().filter_map(|line| line.split_once('\t'))
+}
+
+fn fetch_pinned(repository: &mut Repository, origin: &Origin, commit: &str) -> Result<String> {
+    // The signature may be on the tag, which does not come with its commit.
+    if repository.remotes.signers.is_some() && find(repository, or_head(&origin.reference))?.as_deref() == Some(commit)
+    {
+        return Ok(commit.to_owned());
+    }
+    find(repository, commit)?.ok_or_else(|| {
+        Fault::new(NO_SUCH_REF, format!("`{}` no longer has the commit {commit} that {LOCK_FILE} pins", origin.url))
+            .hint("`overseal lock` pins what the ref names now")
+    })
+}
+
+fn fetch_reference(repository: &mut Repository, reference: &str) -> Result<String> {
+    let name = or_head(reference);
+    if let Some(commit) = find(repository, name)? {
+        return Ok(commit);
+    }
+    let listing = repository.remote(&["ls-remote", "--heads", "--tags", "--refs"], &[])?;
+    let mut names: Vec<&str> = listed(&listing).filter_map(|(_, full_name)| full_name.splitn(3, '/').nth(2)).collect();
+    let mut fault = Fault::new(NO_SUCH_REF, format!("`{}` has no branch, tag or commit `{name}`", repository.url));
+    if let Some(near) = nearest(name, names.iter().copied()) {
+        fault = fault.hint(format!("did you mean `{near}`?"));
+    }
+    names.sort_by_cached_key(|other| strsim::osa_distance(name, other));
+    names.truncate(5);
+    Err(if names.is_empty() { fault } else { fault.note(format!("the nearest refs are {}", names.join(", "))) })
+}
+
+/// Fetches the commit that `name` stands for, if there is one.
+fn find(repository: &mut Repository, name: &str) -> Result<Option<String>> {
+    let fetch = ["fetch", "--quiet", "--no-tags", "--no-recurse-submodules"];
+    match repository.remote(&[&fetch[..], &["--depth=1"]].concat(), &[&format!("+{name}:{FETCHED}")]) {
+        Ok(_) => return repository.local(&["rev-parse", "--verify", &format!("{FETCHED}^{{commit}}")]).map(Some),
+        Err(fault) if fault.code != NO_SUCH_REF => return Err(fault),
+        Err(_) if name.len() < 7 || !is_hex(name, name.len()) => return Ok(None),
+        Err(_) => {}
+    }
+    // No server looks up a shortened commit, and some refuse whole ones too, so the history is searched here.
+    let everything = ["+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"];
+    repository.remote(&[&fetch[..], &["--depth=2147483647"]].concat(), &everything)?;
+    Ok(repository.local(&["rev-parse", "--verify", &format!("{name}^{{commit}}")]).ok())
+}
+
+fn check_out(repository: &Repository, commit: &str, folder: &Path) -> Result<()> {
+    let work_tree = format!("--work-tree={}", folder.display());
+    repository.local(&[&work_tree, "read-tree", "-u", "--reset", commit]).map(drop)
+}
