@@ -80,8 +80,8 @@ struct LockFile {
 
 /// Finds the nearest lock file in `folder` or above it, as far as the top of its repository.
 pub fn begin(session: &Session, folder: &str) -> Result<Scope> {
-    if session.remotes.ignores_lock_files() {
-        return Ok(Scope::default());
+    if let Some(imposed) = session.remotes.imposed_scope.get() {
+        return Ok(imposed.clone());
     }
     let mut folder = folder;
     loop {

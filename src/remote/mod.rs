@@ -24,7 +24,7 @@ pub use url::{Login, Scheme, Url};
 pub trait RemoteHost: Sync {
     fn policy(&self) -> &Policy;
 
-    /// The files of `origin`, as `pin` has them if there is one. The caller has checked the policy for `origin` itself.
+    /// The files of `origin`, as `pin` has them if there is one. Fails where the policy forbids it.
     fn fetch(&self, origin: &Origin, pin: Option<&Pin>) -> Result<Tree>;
 
     /// What [`Pin::hash`] would be for the files below `folder`.

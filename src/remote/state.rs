@@ -1,11 +1,9 @@
 //! Takes each source once a session, from the vendored tree or the host, as the lock file and the policy allow.
 
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use super::lock::{LOCK_FILE, VENDOR_FOLDER};
-use super::url::percent_decode;
-use super::{Origin, Pin, Scheme, Scope, Tree};
+use super::{Origin, Pin, Scope, Tree};
 use crate::diag::{Fault, Result};
 use crate::path;
 use crate::session::Session;
@@ -14,8 +12,7 @@ use crate::session::Session;
 #[derive(Default)]
 pub struct State {
     requests: Mutex<Vec<Arc<Request>>>,
-    ignores_lock_files: AtomicBool,
-    ignores_vendored_trees: AtomicBool,
+    pub(super) imposed_scope: OnceLock<Scope>,
 }
 
 struct Request {
@@ -26,17 +23,9 @@ struct Request {
 }
 
 impl State {
-    /// Makes the builds that follow resolve every ref afresh.
-    pub fn ignore_lock_files(&self) {
-        self.ignores_lock_files.store(true, Ordering::Relaxed);
-    }
-
-    pub fn ignores_lock_files(&self) -> bool {
-        self.ignores_lock_files.load(Ordering::Relaxed)
-    }
-
-    pub fn ignore_vendored_trees(&self) {
-        self.ignores_vendored_trees.store(true, Ordering::Relaxed);
+    /// Makes every build obey `scope` and pass over vendored trees, so that all they need comes from the host.
+    pub fn impose(&self, scope: Scope) {
+        self.imposed_scope.get_or_init(|| scope);
     }
 
     /// Everything that has been obtained so far.
@@ -68,8 +57,7 @@ pub fn obtain(session: &Session, scope: &Scope, origin: &Origin) -> Result<Tree>
     if pin.is_none() && policy.is_some_and(|policy| policy.locked) {
         return Err(not_locked(session, scope, origin));
     }
-    let skips_vendored =
-        session.remotes.ignores_vendored_trees.load(Ordering::Relaxed) || policy.is_some_and(|policy| policy.signed);
+    let skips_vendored = session.remotes.imposed_scope.get().is_some() || policy.is_some_and(|policy| policy.signed);
     let vendored_folder = if skips_vendored { None } else { scope.vendored_folder(session)? };
     let request = Request { origin: origin.clone(), pin, vendored_folder, outcome: OnceLock::new() };
     let request = session.remotes.share(request);
@@ -100,11 +88,6 @@ impl Request {
             return Err(fault!("remote-unavailable", "`{origin}` is not vendored, and nothing can be fetched here")
                 .hint(format!("run `overseal vendor`, and include {LOCK_FILE} and {VENDOR_FOLDER} in the files")));
         };
-        host.policy().check(&origin.url)?;
-        if origin.url.scheme == Scheme::File {
-            // Fails where the repository lies outside the folder that the build is confined to.
-            session.world.resolve(&path::clean(&percent_decode(origin.url.path())))?;
-        }
         host.fetch(origin, self.pin.as_ref())
     }
 

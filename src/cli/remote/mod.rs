@@ -3,13 +3,45 @@
 use super::console::{Console, Outcome};
 use crate::diag::Result;
 use crate::native::NativeWorld;
+use crate::native::remote::Signers;
+use crate::remote::{Policy, Prefix, Reach};
 
 #[derive(clap::Args)]
-pub struct RemoteFlags {}
+#[command(next_help_heading = "Remote sources")]
+pub struct RemoteFlags {
+    /// A folder laid out like Flux's git Secret, for the URLs under the prefix; repeatable
+    #[arg(long, value_name = "[URL_PREFIX=]DIR")]
+    git_credentials: Vec<String>,
+    /// Fetch only from under this prefix; repeatable
+    #[arg(long, value_name = "URL_PREFIX")]
+    allow_remote: Vec<String>,
+    /// Refuse every remote that is not vendored
+    #[arg(long)]
+    no_remote: bool,
+    /// Fail unless overseal.lock pins every remote
+    #[arg(long)]
+    locked: bool,
+    /// Take remotes from the cache, and open no connection
+    #[arg(long)]
+    offline: bool,
+    /// Require each repository's commit or tag to be signed by one of the SSH or PGP keys in this file
+    #[arg(long, value_name = "FILE")]
+    verify_signatures: Option<String>,
+}
 
 impl RemoteFlags {
-    pub fn apply(&self, _world: &mut NativeWorld) -> Result<()> {
-        Ok(())
+    pub fn apply(&self, world: &mut NativeWorld) -> Result<()> {
+        let remotes = &mut world.remotes;
+        let prefixes = self.allow_remote.iter().map(|prefix| Prefix::parse(prefix)).collect::<Result<Vec<_>>>();
+        let reach = match prefixes.map_err(|fault| fault.note("it is a value of `--allow-remote`"))? {
+            _ if self.no_remote => Reach::Nowhere,
+            prefixes if prefixes.is_empty() => Reach::Anywhere,
+            prefixes => Reach::Within(prefixes),
+        };
+        remotes.signers = self.verify_signatures.as_deref().map(Signers::read).transpose()?;
+        remotes.policy =
+            Policy { reach, locked: self.locked, offline: self.offline, signed: remotes.signers.is_some() };
+        self.git_credentials.iter().try_for_each(|flag| remotes.credentials.add(flag))
     }
 }
 

@@ -16,7 +16,7 @@ use super::files;
 use crate::diag::Result;
 use crate::path;
 use crate::remote::lock::LOCK_FILE;
-use crate::remote::{Kind, Origin, Pin, Policy, RemoteHost, Tree, Url};
+use crate::remote::{Kind, Origin, Pin, Policy, RemoteHost, Scheme, Tree, Url};
 use cache::{Cache, Record};
 use credentials::Credentials;
 pub use git::Signers;
@@ -30,6 +30,8 @@ pub struct NativeRemotes {
     pub policy: Policy,
     pub credentials: Credentials,
     pub signers: Option<Signers>,
+    /// No repository on this machine is read outside this folder.
+    pub root: Option<String>,
     cache: OnceLock<Result<Cache>>,
     /// The folders of the cache that this process was given, and what they hold.
     handed_out: RwLock<Vec<(String, Origin)>>,
@@ -56,12 +58,24 @@ impl NativeRemotes {
         })
     }
 
+    /// To be called before each connection.
+    pub fn permit(&self, url: &Url) -> Result<()> {
+        self.policy.check(url)?;
+        let Some(root) = self.root.as_ref().filter(|_| url.scheme == Scheme::File) else { return Ok(()) };
+        // Git adds a missing `.git` to the name.
+        let places = ["", ".git"].map(|suffix| std::fs::canonicalize(format!("/{}{suffix}", url.segments().join("/"))));
+        if url.path().contains('\\') || places.iter().flatten().any(|place| !place.starts_with(root)) {
+            bail!("outside-root", "`{url}` lies outside the root `{root}`");
+        }
+        Ok(())
+    }
+
     fn cache(&self) -> Result<&Cache> {
         self.cache.get_or_init(Cache::open).as_ref().map_err(Clone::clone)
     }
 
     /// The pinned files from the cache, or else what `download` writes into the empty folder that it is given.
-    fn cached_or(
+    pub fn cached_or(
         &self,
         origin: &Origin,
         pin: Option<&Pin>,
@@ -94,7 +108,7 @@ impl NativeRemotes {
     fn recall(&self, origin: &Origin, version: Option<&str>) -> Result<Option<Tree>> {
         let cache = self.cache()?;
         let Some(record) = cache.recall(&self.cache_key(origin, version)) else { return Ok(None) };
-        record.also_contacted.iter().try_for_each(|url| self.policy.check(&Url::parse(url)?))?;
+        record.also_contacted.iter().try_for_each(|url| self.permit(&Url::parse(url)?))?;
         Ok(cache.intact_folder(&record.pin).map(|folder| self.hand_out(origin, folder, record.pin)))
     }
 
@@ -152,6 +166,7 @@ impl RemoteHost for NativeRemotes {
     }
 
     fn fetch(&self, origin: &Origin, pin: Option<&Pin>) -> Result<Tree> {
+        self.permit(&origin.url)?;
         match origin.kind {
             Kind::Git => git::fetch(self, origin, pin),
             Kind::File => self.fetch_file(origin, pin),

@@ -37,8 +37,7 @@ pub fn fetch(parent: &Repository, commit: &str, folder: &Path, contacted: &mut V
 
 fn fetch_one(parent: &Repository, address: &str, commit: &str, folder: &Path, contacted: &mut Vec<Url>) -> Result<()> {
     let url = locate(&parent.url, address)?;
-    // As in git: a repository's author could name any repository on this machine.
-    if url.scheme == Scheme::File {
+    if url.scheme == Scheme::File && parent.url.scheme != Scheme::File {
         bail!("outside-repository", "a submodule may not read `{url}` on this machine");
     }
     if !folder.canonicalize().is_ok_and(|real| real == folder) {
@@ -47,7 +46,7 @@ fn fetch_one(parent: &Repository, address: &str, commit: &str, folder: &Path, co
     if contacted.len() >= MAX_SUBMODULES {
         bail!("limit", "the repository has more than the limit of {MAX_SUBMODULES} submodules");
     }
-    parent.remotes.policy.check(&url)?;
+    parent.remotes.permit(&url)?;
     contacted.push(url.clone());
     let mut repository = Repository::create(parent.remotes, url, parent.timeout)?;
     repository.entry = parent.entry.clone();
