@@ -1,5 +1,26 @@
 //! YAML in go-yaml's dialect: the tree, its reader and its writers.
 
+mod comments;
+mod config;
+mod encoding;
+mod json;
+mod marked;
 mod node;
+mod number;
+mod read;
+mod timestamp;
+mod typing;
+mod words;
+mod write;
 
+pub use comments::{Comment, Comments};
+pub use config::{from_node, from_node_lenient};
+pub use encoding::decode_text;
+pub use json::{through_json, write_json};
+pub use marked::{Located, Text};
 pub use node::{Entry, Node, Secrecy, Style, Tag, Value};
+pub use number::format_float;
+pub use read::{read, read_as_written};
+pub use timestamp::Timestamp;
+pub use typing::{Dialect, Scalar, is_non_string_in_yaml11};
+pub use write::{PathStep, TracedLine, write_canonical, write_canonical_traced};

@@ -1,0 +1,264 @@
+//! Maps and lists whose structure is their indentation.
+
+use ecow::EcoVec;
+
+use super::properties::Properties;
+use super::{OUTSIDE, Reader};
+use crate::diag::{Fault, Result};
+use crate::yaml::{Entry, Node, Style, Value};
+
+/// A key without `?` must end within this many characters.
+const MAX_KEY_LENGTH: usize = 1024;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Parent {
+    Document,
+    List,
+    Map,
+}
+
+/// Where a node that may turn out to be a key began.
+#[derive(Clone, Copy)]
+pub(super) struct Start {
+    pub offset: usize,
+    pub line_start: usize,
+}
+
+impl Reader<'_> {
+    /// The node after an indicator of a collection that is indented by `indent`.
+    pub(super) fn block_node(&mut self, indent: isize, parent: Parent) -> Result<Node> {
+        self.block_node_with(indent, parent, &mut Properties::default())
+    }
+
+    /// `outer` holds the anchor and tag found on earlier lines. Those on a key's own line belong to the key.
+    fn block_node_with(&mut self, indent: isize, parent: Parent, outer: &mut Properties) -> Result<Node> {
+        let after_indicator = self.at;
+        let mut node = loop {
+            let column = self.next_column();
+            let is_item = self.at_indicator(b'-');
+            if column <= indent {
+                let level_content = (is_item && parent == Parent::Map) || matches!(self.peek(), b'|' | b'>');
+                if column < indent || column == OUTSIDE || !level_content {
+                    break self.empty(after_indicator);
+                }
+            }
+            if is_item {
+                break self.block_list(column, column == indent)?;
+            }
+            if self.at_indicator(b'?') && self.may_open_block {
+                break self.block_map(self.start(), None)?;
+            }
+
+            let (start, may_be_key) = (self.start(), self.may_open_block);
+            let mut own = Properties::default();
+            if matches!(self.peek(), b'&' | b'!') && self.properties_end_line(&mut own)? {
+                self.combine(outer, &own)?;
+                continue;
+            }
+            let mut node = self.content(indent, &own)?;
+            if self.at_colon_on_line(start) {
+                self.check_key(start, may_be_key)?;
+                self.apply(&own, &mut node)?;
+                break self.block_map(start, Some(node))?;
+            }
+            if self.byte(start.offset) == b'*' && !outer.is_empty() {
+                return Err(self.alias_with_properties(start.offset));
+            }
+            self.combine(outer, &own)?;
+            break node;
+        };
+        self.apply(outer, &mut node)?;
+        Ok(node)
+    }
+
+    #[inline(always)]
+    pub(super) fn start(&self) -> Start {
+        Start { offset: self.at, line_start: self.line_start }
+    }
+
+    pub(super) fn empty(&self, offset: usize) -> Node {
+        Node::plain("", self.source.pos(offset))
+    }
+
+    /// Anything but a block collection.
+    #[inline]
+    fn content(&mut self, indent: isize, properties: &Properties) -> Result<Node> {
+        self.may_open_block = false;
+        let node = match self.peek() {
+            b'|' | b'>' => return self.block_scalar(indent),
+            b'"' | b'\'' => self.quoted(),
+            b'[' | b'{' => self.flow_collection(indent),
+            b'*' => self.alias(properties),
+            b':' if !properties.is_empty() && self.at_indicator(b':') => Ok(self.empty(self.at)),
+            _ => return self.plain::<false>(indent),
+        };
+        self.may_open_block = false;
+        self.skip_blanks();
+        node
+    }
+
+    #[inline(always)]
+    fn at_colon_on_line(&self, start: Start) -> bool {
+        self.at_indicator(b':') && self.line_start == start.line_start
+    }
+
+    #[inline(always)]
+    pub(super) fn check_key(&self, start: Start, may_be_key: bool) -> Result<()> {
+        if !may_be_key {
+            return Err(self.misplaced(OUTSIDE));
+        }
+        if self.at - start.offset > MAX_KEY_LENGTH && self.text[start.offset..self.at].chars().count() > MAX_KEY_LENGTH
+        {
+            return Err(self.fault_at(start.offset, "a key of more than 1,024 characters must follow a `?`"));
+        }
+        Ok(())
+    }
+
+    /// A list that is `level` with its key ends at the next key.
+    fn block_list(&mut self, indent: isize, level: bool) -> Result<Node> {
+        if !self.may_open_block {
+            let fault = self.fault("a list cannot start in the middle of a line");
+            return Err(fault.hint("move the `-` to a line of its own, or put the value in quotes"));
+        }
+        self.descend()?;
+        let (start, first) = (self.at, self.items.len());
+        loop {
+            self.at += 1;
+            let item = self.block_node(indent, Parent::List)?;
+            self.items.push(item);
+            if !self.continues_block(indent)? {
+                break;
+            }
+            if !self.at_indicator(b'-') {
+                if level {
+                    break;
+                }
+                return Err(self.no_item(start));
+            }
+        }
+        Ok(self.finish_list(first, start, Style::Plain))
+    }
+
+    /// The cursor is at the colon after `key`, or at a `?`.
+    fn block_map(&mut self, start: Start, mut key: Option<Node>) -> Result<Node> {
+        self.descend()?;
+        let indent = (start.offset - start.line_start) as isize;
+        let first = self.entries.len();
+        loop {
+            let entry = if key.is_none() && self.at_indicator(b'?') {
+                self.explicit_entry(indent)?
+            } else {
+                let key = match key.take() {
+                    Some(key) => key,
+                    None => self.key(indent)?,
+                };
+                self.at += 1;
+                self.may_open_block = false;
+                Entry { key, value: self.block_node(indent, Parent::Map)? }
+            };
+            self.entries.push(entry);
+            if !self.continues_block(indent)? {
+                return self.finish_map(first, start.offset, Style::Plain);
+            }
+        }
+    }
+
+    /// Reads a key up to its colon.
+    #[inline]
+    fn key(&mut self, indent: isize) -> Result<Node> {
+        let start = self.start();
+        if self.at_indicator(b'-') {
+            let fault = self.fault("a list item stands where the next key of a map should be");
+            return Err(fault.hint("indent it below a key that has no other value"));
+        }
+        let mut properties = Properties::default();
+        if matches!(self.peek(), b'&' | b'!') && self.properties_end_line(&mut properties)? {
+            return Err(self.no_colon(start));
+        }
+        let mut key = self.content(indent, &properties)?;
+        if !self.at_colon_on_line(start) {
+            return Err(self.no_colon(start));
+        }
+        self.check_key(start, true)?;
+        self.apply(&properties, &mut key)?;
+        Ok(key)
+    }
+
+    #[inline(never)]
+    fn explicit_entry(&mut self, indent: isize) -> Result<Entry> {
+        let question_mark = self.at;
+        self.at += 1;
+        let key = self.block_node(indent, Parent::Map)?;
+        if !(self.continues_block(indent)? && self.at_indicator(b':')) {
+            return Ok(Entry { key, value: self.empty(question_mark) });
+        }
+        self.at += 1;
+        Ok(Entry { key, value: self.block_node(indent, Parent::Map)? })
+    }
+
+    /// Whether the next token belongs to the collection at `indent` rather than to one further out.
+    #[inline(always)]
+    fn continues_block(&mut self, indent: isize) -> Result<bool> {
+        let column = self.next_column();
+        if column != OUTSIDE && (column > indent || !self.may_open_block || self.peek() == b'\t') {
+            return Err(self.misplaced(indent));
+        }
+        Ok(column == indent)
+    }
+
+    pub(super) fn finish_list(&mut self, first: usize, start: usize, style: Style) -> Node {
+        self.depth -= 1;
+        Node::new(Value::Seq { items: take_from(&mut self.items, first), style }, self.source.pos(start))
+    }
+
+    pub(super) fn finish_map(&mut self, first: usize, start: usize, style: Style) -> Result<Node> {
+        self.depth -= 1;
+        if self.written.is_none() && self.entries[first..].iter().any(|entry| entry.key.text() == "<<") {
+            self.merge(first)?;
+        }
+        Ok(Node::new(Value::Map { entries: take_from(&mut self.entries, first), style }, self.source.pos(start)))
+    }
+
+    /// Explains a token that follows a complete value in the collection at `indent`.
+    #[cold]
+    pub(super) fn misplaced(&self, indent: isize) -> Fault {
+        match self.peek() {
+            b'\t' => self.tab_fault(),
+            b':' if !self.may_open_block => self
+                .fault("a `:` stands inside a value, where no key can start")
+                .hint("if this line holds a key, check its indentation and the line above; if not, quote the value"),
+            _ if !self.may_open_block => self
+                .fault("more text follows a value that has already ended")
+                .hint("put the whole value in quotes, and escape the quotes inside it"),
+            _ if indent == OUTSIDE => self
+                .fault("this line lies outside the document above it")
+                .hint("check the indentation of the document's first line, or put `---` between documents"),
+            _ => self
+                .fault("the indentation of this line matches no map or list above it")
+                .hint("line it up with the keys or items that it belongs to"),
+        }
+    }
+
+    #[cold]
+    pub(super) fn tab_fault(&self) -> Fault {
+        self.fault("a tab is used for indentation").hint("YAML is indented with spaces")
+    }
+
+    #[cold]
+    fn no_colon(&self, start: Start) -> Fault {
+        self.fault_at(start.offset, "this line should hold a key, but has no `:` with a space after it")
+            .hint("write `key: value`, or indent the line if it continues the value above")
+    }
+
+    #[cold]
+    fn no_item(&self, list: usize) -> Fault {
+        self.fault("this line is level with the items of a list, but does not start with `- `")
+            .note_at(self.source.pos(list), "the list starts here")
+    }
+}
+
+fn take_from<T: Clone>(stack: &mut Vec<T>, first: usize) -> EcoVec<T> {
+    let mut taken = EcoVec::with_capacity(stack.len() - first);
+    taken.extend(stack.drain(first..));
+    taken
+}

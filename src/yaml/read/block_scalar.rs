@@ -1,0 +1,98 @@
+//! Scalars that start with `|` or `>`.
+
+use super::Reader;
+use crate::diag::Result;
+use crate::yaml::{Node, Style, Tag, Value};
+
+/// What becomes of the line breaks at the end.
+#[derive(Clone, Copy)]
+enum Chomping {
+    Strip,
+    Clip,
+    Keep,
+}
+
+impl Reader<'_> {
+    /// The cursor is at the indicator. `parent` is the indent of the enclosing collection.
+    pub(super) fn block_scalar(&mut self, parent: isize) -> Result<Node> {
+        let pos = self.source.pos(self.at);
+        let style = if self.peek() == b'|' { Style::Literal } else { Style::Folded };
+        let (chomping, step) = self.block_scalar_header()?;
+
+        self.buffer.clear();
+        let stated_indent = step.map(|step| parent.max(0) + step);
+        let deepest = self.take_empty_lines(stated_indent.unwrap_or(isize::MAX))?;
+        let indent = stated_indent.unwrap_or(deepest.max(parent + 1).max(1));
+
+        // The buffer's length at the end of the last line's text, and after that line's break.
+        let (mut text_end, mut line_end) = (0, 0);
+        let mut previous_folds = false;
+        while self.column() == indent && self.peek() != 0 {
+            let folds = style == Style::Folded && !matches!(self.peek(), b' ' | b'\t');
+            if folds && previous_folds && self.buffer.as_bytes().get(text_end) == Some(&b'\n') {
+                self.buffer.remove(text_end);
+                if self.buffer.len() == text_end {
+                    self.buffer.push(' ');
+                }
+            }
+            previous_folds = folds;
+
+            let end = self.line_end(self.at);
+            self.buffer.push_str(&self.text[self.at..end]);
+            self.at = end;
+            text_end = self.buffer.len();
+            let line_break = self.take_break_as_text();
+            self.buffer.extend(line_break);
+            line_end = self.buffer.len();
+            if line_break.is_none() {
+                break;
+            }
+            self.take_empty_lines(indent)?;
+        }
+        let text = match chomping {
+            Chomping::Strip => &self.buffer[..text_end],
+            Chomping::Clip => &self.buffer[..line_end],
+            Chomping::Keep => &self.buffer,
+        };
+        Ok(Node::new(Value::Scalar { text: text.into(), tag: Tag::Implicit, style }, pos))
+    }
+
+    fn block_scalar_header(&mut self) -> Result<(Chomping, Option<isize>)> {
+        let (mut chomping, mut step) = (Chomping::Clip, None);
+        loop {
+            self.at += 1;
+            match (self.peek(), chomping, step) {
+                (b'-', Chomping::Clip, _) => chomping = Chomping::Strip,
+                (b'+', Chomping::Clip, _) => chomping = Chomping::Keep,
+                (digit @ b'1'..=b'9', _, None) => step = Some(isize::from(digit - b'0')),
+                _ => break,
+            }
+        }
+        self.skip_blanks();
+        if self.peek() == b'#' {
+            self.skip_comment();
+        }
+        if !self.take_break() && self.peek() != 0 {
+            let fault = self.fault("text follows a `|` or `>` on the same line");
+            return Err(fault.hint("start the text on the next line, or put the whole value in quotes"));
+        }
+        Ok((chomping, step))
+    }
+
+    /// Adds empty lines to the buffer and moves past up to `indent` spaces of the next. Gives the deepest column seen.
+    #[inline]
+    fn take_empty_lines(&mut self, indent: isize) -> Result<isize> {
+        let mut deepest = 0;
+        loop {
+            self.skip_spaces();
+            if self.column() >= indent {
+                self.at = self.line_start + indent as usize;
+            } else if self.peek() == b'\t' {
+                return Err(self.tab_fault());
+            }
+            deepest = deepest.max(self.column());
+            let Some(line_break) = self.take_break_as_text() else { return Ok(deepest) };
+            self.buffer.push(line_break);
+        }
+    }
+}

@@ -1,0 +1,187 @@
+//! Reads YAML by recursive descent, straight from bytes to nodes.
+//!
+//! The dialect is go-yaml's, which is looser than the specification: flow collections and quoted text may be
+//! indented in any way, and a comment needs no space before it unless it follows plain text.
+
+mod alias;
+mod block;
+mod block_scalar;
+mod cursor;
+mod flow;
+mod plain;
+mod properties;
+mod quoted;
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use super::{Comments, Entry, Node};
+use crate::diag::{Fault, Result};
+use crate::source::Source;
+use block::Parent;
+
+const MAX_DEPTH: usize = 1000;
+
+/// The column of whatever ends a document, and the indent of its root.
+const OUTSIDE: isize = -1;
+
+/// All documents of `source`, with aliases expanded and `<<` merged. An empty document is a null.
+pub fn read(source: &Source) -> Result<Vec<Node>> {
+    Reader::new(source, None)?.documents()
+}
+
+/// Like [`read`], but `<<` stays an ordinary key, and comments, anchors and tags are kept in a side table.
+pub fn read_as_written(source: &Source) -> Result<(Vec<Node>, Comments)> {
+    let mut reader = Reader::new(source, Some(Written::default()))?;
+    let documents = reader.documents()?;
+    Ok((documents, reader.written.unwrap_or_default().table))
+}
+
+/// What only [`read_as_written`] collects.
+#[derive(Default)]
+struct Written {
+    table: Comments,
+    comments: Vec<Range<usize>>,
+}
+
+struct Reader<'a> {
+    source: &'a Source,
+    text: &'a str,
+    bytes: &'a [u8],
+    at: usize,
+    line_start: usize,
+    /// Only indentation and block indicators precede the cursor on its line, so a block collection may start here.
+    may_open_block: bool,
+    /// The text holds U+0085, U+2028 or U+2029, which end a line in YAML 1.1.
+    has_unicode_breaks: bool,
+    depth: usize,
+    /// The members of all open collections, so that each is allocated once and at its final size.
+    items: Vec<Node>,
+    entries: Vec<Entry>,
+    /// Scratch space for a scalar that is no plain slice of the source.
+    buffer: String,
+    anchors: FxHashMap<&'a str, alias::Anchor>,
+    expansion: alias::Expansion,
+    /// The prefixes that `%TAG` has given to handles.
+    tag_handles: FxHashMap<&'a str, &'a str>,
+    written: Option<Written>,
+}
+
+impl<'a> Reader<'a> {
+    fn new(source: &'a Source, written: Option<Written>) -> Result<Reader<'a>> {
+        let mut reader = Reader {
+            source,
+            text: &source.text,
+            bytes: source.text.as_bytes(),
+            at: 0,
+            line_start: 0,
+            may_open_block: true,
+            has_unicode_breaks: false,
+            depth: 0,
+            items: Vec::new(),
+            entries: Vec::with_capacity(32),
+            buffer: String::new(),
+            anchors: FxHashMap::default(),
+            expansion: alias::Expansion::default(),
+            tag_handles: FxHashMap::default(),
+            written,
+        };
+        reader.check_characters()?;
+        Ok(reader)
+    }
+
+    fn documents(&mut self) -> Result<Vec<Node>> {
+        let mut documents = Vec::new();
+        while self.start_document()? {
+            documents.push(self.block_node(OUTSIDE, Parent::Document)?);
+            self.end_document()?;
+        }
+        Ok(documents)
+    }
+
+    /// Moves past directives and `---`. False at the end of the text.
+    fn start_document(&mut self) -> Result<bool> {
+        self.anchors.clear();
+        self.tag_handles.clear();
+        self.skip_byte_order_mark();
+        let mut first_directive = None;
+        while self.next_column() == OUTSIDE {
+            match (self.peek(), first_directive) {
+                (b'%', _) => {
+                    first_directive.get_or_insert(self.at);
+                    self.directive()?;
+                }
+                (b'-', _) => {
+                    self.at += 3;
+                    self.may_open_block = false;
+                    self.skip_byte_order_mark_below();
+                    return Ok(true);
+                }
+                (b'.', None) => self.at += 3,
+                _ => break,
+            }
+        }
+        match first_directive {
+            Some(directive) => Err(self.fault_at(directive, "a directive must be followed by a `---` line")),
+            None => Ok(self.at < self.bytes.len()),
+        }
+    }
+
+    /// kustomize cuts a file at `---` lines and reads one node from each piece, so it never sees what follows that node.
+    fn end_document(&mut self) -> Result<()> {
+        let column = self.next_column();
+        if column == OUTSIDE && self.peek() != b'.' {
+            return Ok(());
+        }
+        if self.written.is_some() {
+            return if column == OUTSIDE { Ok(()) } else { Err(self.misplaced(OUTSIDE)) };
+        }
+        if column != OUTSIDE && matches!(self.peek(), b'\t' | b':' | b'@' | b'`') {
+            return Err(self.misplaced(OUTSIDE));
+        }
+        loop {
+            self.at = self.line_end(self.at);
+            if !self.take_break() || (self.peek() == b'-' && self.at_document_marker()) {
+                return Ok(());
+            }
+        }
+    }
+
+    fn directive(&mut self) -> Result<()> {
+        let end = self.line_end(self.at);
+        let mut words = self.text[self.at..end].split_ascii_whitespace().take_while(|word| !word.starts_with('#'));
+        match [words.next(), words.next(), words.next(), words.next()] {
+            [Some("%YAML"), Some("1.1" | "1.2"), None, _] => {}
+            [Some("%TAG"), Some(handle), Some(prefix), None] => drop(self.tag_handles.insert(handle, prefix)),
+            _ => {
+                let fault = self.fault("a line that starts with `%` must be a %YAML or %TAG directive");
+                return Err(fault.hint("put text that starts with `%` in quotes"));
+            }
+        }
+        self.at = end;
+        Ok(())
+    }
+
+    #[inline]
+    fn descend(&mut self) -> Result<()> {
+        self.depth += 1;
+        if self.depth > MAX_DEPTH { Err(self.too_deep(self.at)) } else { Ok(()) }
+    }
+
+    #[cold]
+    fn too_deep(&self, offset: usize) -> Fault {
+        fault!(at self.source.pos(offset), "limit", "the YAML is nested deeper than the limit of 1,000 levels")
+    }
+
+    #[cold]
+    fn fault(&self, message: &'static str) -> Fault {
+        self.fault_at(self.at, message)
+    }
+
+    /// Messages are constants, because the text may be secret.
+    #[cold]
+    fn fault_at(&self, offset: usize, message: &'static str) -> Fault {
+        Fault::new("yaml-syntax", message).at(self.source.pos(offset))
+    }
+}

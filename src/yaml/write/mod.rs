@@ -1,0 +1,11 @@
+//! Prints trees as YAML.
+
+mod analysis;
+mod canonical;
+mod key_order;
+mod page;
+mod trace;
+
+pub(super) use analysis::refolded;
+pub use canonical::{write_canonical, write_canonical_traced};
+pub use trace::{PathStep, TracedLine};

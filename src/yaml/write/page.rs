@@ -1,0 +1,210 @@
+//! Puts scalars on the page in each of the styles.
+
+use std::fmt::Write;
+
+use super::analysis::{guards_folded_lines, is_break, is_printable};
+use crate::yaml::{Style, words};
+
+/// The width at which no line is folded.
+pub const UNLIMITED: usize = usize::MAX / 2;
+
+pub struct Page<'a> {
+    pub out: &'a mut String,
+    line_start: usize,
+}
+
+/// Where a scalar's further lines start, and past which column a space ends the line.
+#[derive(Clone, Copy)]
+pub struct Margins {
+    pub indent: usize,
+    pub width: usize,
+}
+
+impl<'a> Page<'a> {
+    pub fn new(out: &'a mut String) -> Page<'a> {
+        Page { line_start: out.len(), out }
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, text: &str) {
+        self.out.push_str(text);
+    }
+
+    #[inline(always)]
+    pub fn end_line(&mut self) {
+        self.out.push('\n');
+        self.line_start = self.out.len();
+    }
+
+    #[inline(always)]
+    pub fn at_line_start(&self) -> bool {
+        self.out.len() == self.line_start
+    }
+
+    /// Adds spaces up to `column`. The line must hold only ASCII so far.
+    #[inline(always)]
+    pub fn pad_to(&mut self, column: usize) {
+        const SPACES: &str = "                                ";
+        // Copies of a fixed size need no call.
+        let end = self.line_start + column;
+        while self.out.len() < end {
+            self.out.push_str(SPACES);
+            self.out.truncate(end);
+        }
+    }
+
+    fn column(&self) -> usize {
+        let line = &self.out[self.line_start..];
+        if line.is_ascii() { line.len() } else { line.chars().count() }
+    }
+
+    fn new_line(&mut self, indent: usize) {
+        self.end_line();
+        self.pad_to(indent);
+    }
+
+    /// Writes `text` plain or in quotes.
+    #[inline]
+    pub fn inline_scalar(&mut self, text: &str, style: Style, margins: Margins) {
+        match style {
+            Style::DoubleQuoted => self.double_quoted(text, margins),
+            Style::SingleQuoted => self.single_quoted(text, margins),
+            _ => self.folded_words(text, margins),
+        }
+    }
+
+    /// Writes one line of text, and folds it at lone inner spaces.
+    fn folded_words(&mut self, mut text: &str, margins: Margins) {
+        let is_ascii = self.out.len() - self.line_start + text.len() <= margins.width || text.is_ascii();
+        while self.out.len() - self.line_start + text.len() > margins.width {
+            let room = (margins.width + 1).saturating_sub(self.column()).max(1);
+            let skipped = if is_ascii { room } else { text.char_indices().nth(room).map_or(text.len(), |(at, _)| at) };
+            let bytes = text.as_bytes();
+            let is_lone_space = |&at: &usize| bytes[at] == b' ' && bytes[at - 1] != b' ' && bytes[at + 1] != b' ';
+            let Some(space) = (skipped..text.len().saturating_sub(1)).find(is_lone_space) else { break };
+            self.push(&text[..space]);
+            self.new_line(margins.indent);
+            text = &text[space + 1..];
+        }
+        self.push(text);
+    }
+
+    fn single_quoted(&mut self, text: &str, margins: Margins) {
+        self.push("'");
+        let doubled = text.contains('\'').then(|| text.replace('\'', "''"));
+        let mut rest = doubled.as_deref().unwrap_or(text);
+        while let Some(start) = rest.find(is_break) {
+            let (line, after) = rest.split_at(start);
+            self.folded_words(line, margins);
+            rest = after.trim_start_matches(is_break);
+            // A lone newline would be read as a space.
+            self.push(if after.starts_with('\n') { "\n" } else { "" });
+            self.push(&after[..after.len() - rest.len()]);
+            self.line_start = self.out.len();
+            if !rest.is_empty() {
+                self.pad_to(margins.indent);
+            }
+        }
+        self.folded_words(rest, margins);
+        self.push("'");
+    }
+
+    fn double_quoted(&mut self, text: &str, margins: Margins) {
+        self.push("\"");
+        // go-yaml looks for a byte order mark at the start of the text, whichever character it is writing.
+        let escapes_all = text.starts_with('\u{FEFF}');
+        let bytes = text.as_bytes();
+        let mut column = if margins.width == UNLIMITED { 0 } else { self.column() };
+        let mut at = 0;
+        loop {
+            let stop = |word: words::Word| {
+                word.below(b'!') | word.equal(b'"') | word.equal(b'\\') | word.equal(0x7F) | word.non_ascii()
+            };
+            let end = if escapes_all { at } else { words::find(bytes, at, stop) };
+            self.push(&text[at..end]);
+            column += end - at;
+            let Some(character) = text[end..].chars().next() else { break };
+            at = end + character.len_utf8();
+
+            if escapes_all || !is_printable(character) || is_break(character) || matches!(character, '"' | '\\') {
+                let before = self.out.len();
+                self.escape(character);
+                column += self.out.len() - before;
+            } else if character == ' ' && column > margins.width && end > 0 && at < text.len() && bytes[end - 1] != b' '
+            {
+                self.new_line(margins.indent);
+                self.push(if bytes[at] == b' ' { "\\" } else { "" });
+                column = self.out.len() - self.line_start;
+            } else {
+                self.out.push(character);
+                column += 1;
+            }
+        }
+        self.push("\"");
+    }
+
+    fn escape(&mut self, character: char) {
+        self.push("\\");
+        let letter = match character {
+            '\0' => '0',
+            '\x07' => 'a',
+            '\x08' => 'b',
+            '\t' => 't',
+            '\n' => 'n',
+            '\x0B' => 'v',
+            '\x0C' => 'f',
+            '\r' => 'r',
+            '\x1B' => 'e',
+            '"' | '\\' => character,
+            '\u{85}' => 'N',
+            '\u{A0}' => '_',
+            '\u{2028}' => 'L',
+            '\u{2029}' => 'P',
+            _ => {
+                _ = match u32::from(character) {
+                    code @ ..=0xFF => write!(self.out, "x{code:02X}"),
+                    code @ ..=0xFFFF => write!(self.out, "u{code:04X}"),
+                    code => write!(self.out, "U{code:08X}"),
+                };
+                return;
+            }
+        };
+        self.out.push(letter);
+    }
+
+    /// Writes `|` or `>` with its hints. `step` is how much deeper than its parent the text is indented.
+    pub fn block_header(&mut self, text: &str, style: Style, step: usize) {
+        self.push(if style == Style::Folded { ">" } else { "|" });
+        if text.starts_with(|first| first == ' ' || is_break(first)) {
+            self.out.push(char::from(b'0' + step as u8));
+        }
+        match text.strip_suffix(is_break) {
+            None => self.push("-"),
+            Some(rest) if rest.is_empty() || rest.ends_with(is_break) => self.push("+"),
+            Some(_) => {}
+        }
+    }
+
+    /// Ends the header's line and writes the lines of a block scalar.
+    pub fn block_lines(&mut self, text: &str, style: Style, indent: usize) {
+        let guards = style == Style::Folded && guards_folded_lines(text);
+        let is_ascii = text.is_ascii();
+        self.end_line();
+        let mut rest = text;
+        while !rest.is_empty() {
+            let end = if is_ascii { memchr::memchr(b'\n', rest.as_bytes()) } else { rest.find(is_break) };
+            let (line, after) = rest.split_at(end.unwrap_or(rest.len()));
+            if !line.is_empty() {
+                self.pad_to(indent);
+                self.push(line);
+                if guards && after.starts_with('\n') && !line.starts_with([' ', '\t']) {
+                    self.end_line();
+                }
+            }
+            let mut characters = after.chars();
+            self.out.push(characters.next().unwrap_or('\n'));
+            self.line_start = self.out.len();
+            rest = characters.as_str();
+        }
+    }
+}
