@@ -1,17 +1,37 @@
 //! SOPS files: their five stores, their MAC and the keys that open them.
+//!
+//! A `store` reads a file into a `tree`. `decrypt` and `encrypt` `walk` that tree under the data key, which `keys`
+//! unwraps with what the host offers. Builds enter through [`open`], and the commands through `text`.
 
-/// The private keys that a host holds or can reach.
-pub trait KeyHost: Sync {}
+mod config;
+mod decrypt;
+mod encrypt;
+mod envelope;
+mod external;
+mod extract;
+mod file;
+pub mod keys;
+mod mac;
+mod metadata;
+mod nodes;
+mod opened;
+mod recipients;
+mod scope;
+pub mod store;
+mod text;
+mod tree;
+mod walk;
+mod wrapping;
 
-/// Keys that the caller passed as text.
-#[derive(Default)]
-pub struct GivenKeys {}
-
-impl KeyHost for GivenKeys {}
-
-/// The identities and data keys of one session.
-#[derive(Default)]
-pub struct Keyring {}
-
-/// The data key and recipients of an opened file.
-pub struct FileKeys {}
+pub use config::{Config, CreationRule};
+pub use decrypt::REDACTED;
+pub use envelope::Secret;
+pub use file::{EncryptedFile, is_encrypted, open};
+pub use keys::age_file::generate_key;
+pub use keys::{FileKeys, GivenKeys, KeyHost, Keyring};
+pub use opened::{OpenOptions, Opened};
+pub use recipients::{KeyKind, Recipient, Recipients};
+pub use scope::{Rule, RuleKind, Scope};
+pub use store::{Indents, Store};
+pub use text::{DecryptOptions, Draft, Format, decrypt, encrypt, encrypt_node};
+pub use wrapping::WrappedKey;

@@ -1,23 +1,197 @@
 //! The commands and flags for SOPS files and their keys.
 
+mod editor;
+mod flags;
+
+use std::fs::{self, DirBuilder};
+use std::io::{self, IsTerminal, Write};
+use std::os::unix::fs::DirBuilderExt;
+
 use super::console::{Console, Outcome};
 use crate::diag::Result;
 use crate::native::NativeWorld;
+use crate::native::files::{self, Access};
+use crate::session::Session;
+use crate::sops::{self, DecryptOptions, Draft, Secret, Store};
+use crate::world::World;
+use editor::Editor;
+pub use flags::KeyFlags;
+use flags::{ConfigFlag, Filter, RuleFlags};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Print the clear text of a SOPS file
+    Decrypt(Decrypt),
+    /// Encrypt a file as sops does
+    Encrypt(Encrypt),
+    /// Change or create a SOPS file in an editor
+    Edit(Edit),
+    /// Make an age key
+    Keygen(Keygen),
+}
 
 #[derive(clap::Args)]
-pub struct KeyFlags {}
+pub struct Decrypt {
+    #[command(flatten)]
+    filter: Filter,
+    /// Print one value, such as ["stringData"]["password"] or ["hosts"][0]
+    #[arg(long, value_name = "PATH", conflicts_with = "in_place")]
+    extract: Option<String>,
+    /// Skip the MAC check
+    #[arg(long)]
+    ignore_mac: bool,
+    #[command(flatten)]
+    config: ConfigFlag,
+    #[command(flatten)]
+    keys: KeyFlags,
+}
 
-impl KeyFlags {
-    pub fn apply(&self, _world: &mut NativeWorld) -> Result<()> {
-        Ok(())
+#[derive(clap::Args)]
+pub struct Encrypt {
+    #[command(flatten)]
+    filter: Filter,
+    #[command(flatten)]
+    rule: RuleFlags,
+    #[command(flatten)]
+    config: ConfigFlag,
+    /// An armored PGP key to encrypt to, if gpg does not have it; repeatable
+    #[arg(long = "key", value_name = "FILE")]
+    keys: Vec<String>,
+}
+
+#[derive(clap::Args)]
+pub struct Edit {
+    /// The file. A new one gets its recipients from the flags or from .sops.yaml
+    file: String,
+    /// The file's format, if its name does not give it
+    #[arg(long, value_name = "TYPE")]
+    input_type: Option<Store>,
+    /// Skip the MAC check, and write a new MAC
+    #[arg(long)]
+    ignore_mac: bool,
+    #[command(flatten)]
+    rule: RuleFlags,
+    #[command(flatten)]
+    config: ConfigFlag,
+    /// An age identity file, SSH private key or armored PGP key; repeatable
+    #[arg(long = "key", value_name = "FILE")]
+    keys: Vec<String>,
+}
+
+#[derive(clap::Args)]
+pub struct Keygen {
+    /// Write the key to this new file, and print its public key
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<String>,
+    /// Make a post-quantum hybrid key (ML-KEM-768 and X25519)
+    #[arg(long)]
+    pq: bool,
+}
+
+impl Command {
+    pub fn run(self, console: &Console) -> Outcome {
+        let world = self.world().map_err(|fault| console.fail(&fault))?;
+        let session = Session::new(&world);
+        let printed = match &self {
+            Command::Decrypt(command) => command.run(&world, &session),
+            Command::Encrypt(command) => command.run(&world, &session),
+            Command::Edit(command) => command.run(&world, &session, console).map(|()| Secret::default()),
+            Command::Keygen(command) => command.run(&world),
+        };
+        console.print(&console.conclude(&session, printed)?)
+    }
+
+    fn world(&self) -> Result<NativeWorld> {
+        let mut world = NativeWorld::new()?;
+        match self {
+            Command::Decrypt(Decrypt { keys, .. }) => keys.apply(&mut world)?,
+            Command::Encrypt(Encrypt { keys, .. }) | Command::Edit(Edit { keys, .. }) => {
+                flags::add_keys(keys, &mut world)?
+            }
+            Command::Keygen(_) => {}
+        }
+        Ok(world)
     }
 }
 
-#[derive(clap::Subcommand)]
-pub enum Command {}
+impl Decrypt {
+    fn run(&self, world: &NativeWorld, session: &Session) -> Result<Secret> {
+        let format = self.filter.format(self.config.load(world, session)?.as_ref());
+        let options = DecryptOptions { format, ignore_mac: self.ignore_mac, extract: self.extract.as_deref() };
+        let clear = sops::decrypt(session, &self.filter.path(world), &self.filter.read()?, options)?;
+        self.filter.deliver(clear, Access::Owner)
+    }
+}
 
-impl Command {
-    pub fn run(self, _console: &Console) -> Outcome {
-        match self {}
+impl Encrypt {
+    fn run(&self, world: &NativeWorld, session: &Session) -> Result<Secret> {
+        let (path, config) = (self.filter.path(world), self.config.load(world, session)?);
+        let (recipients, scope) = self.rule.resolve(world, config.as_ref(), &path)?;
+        let format = self.filter.format(config.as_ref());
+        let encrypted = sops::encrypt(session, &path, &self.filter.read()?, &recipients, &scope, format)?;
+        self.filter.deliver(encrypted.into(), Access::Usual)
+    }
+}
+
+impl Edit {
+    fn run(&self, world: &NativeWorld, session: &Session, console: &Console) -> Result<()> {
+        let (draft, original) = self.start(world, session)?;
+        let editor = Editor::find()?;
+        let mut text = original.clone();
+        loop {
+            text = editor.edit(crate::path::file_name(&self.file), &text)?;
+            if text == original && !self.ignore_mac {
+                return Ok(());
+            }
+            match draft.encrypt(session, &text) {
+                Ok(encrypted) => return files::write_atomically(&self.file, &encrypted, Access::Usual),
+                Err(fault) if io::stdin().is_terminal() => {
+                    let _ = console.conclude::<()>(session, Err(fault));
+                    if !wants_another_try() {
+                        bail!("edit-abandoned", "`{}` is unchanged", self.file);
+                    }
+                }
+                Err(fault) => return Err(fault.note(format!("`{}` is unchanged", self.file))),
+            }
+        }
+    }
+
+    fn start(&self, world: &NativeWorld, session: &Session) -> Result<(Draft, Secret)> {
+        let (path, config) = (world.absolute(&self.file), self.config.load(world, session)?);
+        let format = flags::format(self.input_type, None, config.as_ref());
+        if world.resolve(&path)?.is_some() {
+            let options = DecryptOptions { format, ignore_mac: self.ignore_mac, extract: None };
+            return Draft::open(session, &path, &files::read(&self.file, || self.file.clone())?, options);
+        }
+        // Better to learn now than after typing that the file cannot be written.
+        if world.resolve(crate::path::parent(&path))?.is_none() {
+            bail!("file-not-found", "the folder of `{}` does not exist", self.file);
+        }
+        let (recipients, scope) = self.rule.resolve(world, config.as_ref(), &path)?;
+        Ok((Draft::new(session, &path, &recipients, &scope, format)?, Secret::default()))
+    }
+}
+
+fn wants_another_try() -> bool {
+    let _ = write!(io::stderr(), "Edit again? [Y/n] ");
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer).is_ok_and(|length| length > 0) && !answer.trim().starts_with(['n', 'N'])
+}
+
+impl Keygen {
+    fn run(&self, world: &NativeWorld) -> Result<Secret> {
+        let key = sops::generate_key(self.pq, world.now())?;
+        let Some(file) = &self.output else { return Ok(key.identity_file.as_bytes().to_vec().into()) };
+        if fs::symlink_metadata(file).is_ok() {
+            bail!("file-exists", "`{file}` exists, and a key file is never replaced");
+        }
+        let folder = crate::path::parent(file);
+        DirBuilder::new()
+            .recursive(true)
+            .mode(0o700)
+            .create(folder)
+            .map_err(|e| files::failure("create", folder, &e))?;
+        files::write_atomically(file, key.identity_file.as_bytes(), Access::Owner)?;
+        Ok(format!("{}\n", key.recipient).into_bytes().into())
     }
 }

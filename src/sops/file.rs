@@ -1,0 +1,207 @@
+//! An encrypted file: recognised, parsed, and not yet opened.
+
+use std::sync::Arc;
+
+use memchr::memmem;
+
+use super::decrypt::Decryption;
+use super::encrypt::KnownEnvelopes;
+use super::envelope::{Cipher, ENVELOPE_START, Secret};
+use super::keys::FileKeys;
+use super::metadata::Metadata;
+use super::opened::{OpenOptions, Opened};
+use super::recipients::Recipients;
+use super::scope::Scope;
+use super::store::{self, Indents, Split, Store};
+use super::tree::{Document, Member};
+use super::{external, text};
+use crate::diag::{Fault, Result};
+use crate::secrecy::SecretOrigin;
+use crate::session::Session;
+use crate::source::{Pos, Provenance, Sources};
+use crate::yaml::{self, Comments, Node};
+
+const BYTE_ORDER_MARK: &str = "\u{feff}";
+
+/// Text that does not parse is a damaged SOPS file if it holds one of these, and otherwise none at all.
+const MAC_MARKERS: [&str; 5] = ["mac: ENC[", "\"mac\": \"ENC[", "\"mac\":\"ENC[", "sops_mac=ENC[", "[sops]"];
+
+pub struct EncryptedFile {
+    path: String,
+    /// The file, as messages name it.
+    label: String,
+    store: Store,
+    documents: Vec<Document>,
+    metadata: Metadata,
+    had_byte_order_mark: bool,
+}
+
+/// Decrypts `content`, the file at `path`. `None` means that it is no SOPS file.
+pub fn open(session: &Session, path: &str, content: &[u8], options: OpenOptions) -> Result<Option<Opened>> {
+    EncryptedFile::read(session, path, content, options.store)?.map(|file| file.open(session, options)).transpose()
+}
+
+/// Whether `content` is a SOPS file, even a damaged one.
+pub fn is_encrypted(path: &str, content: &[u8]) -> bool {
+    may_be_encrypted(content) && !matches!(EncryptedFile::parse(&Sources::default(), path, "", content, None), Ok(None))
+}
+
+/// Every SOPS file has an envelope, if only its MAC. In UTF-16 that cannot be seen without decoding.
+fn may_be_encrypted(content: &[u8]) -> bool {
+    memmem::find(content, ENVELOPE_START.as_bytes()).is_some() || matches!(content, [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..])
+}
+
+impl EncryptedFile {
+    /// Needs no key. Without a `store`, the ending of `path` gives it, or else the content does.
+    pub fn read(session: &Session, path: &str, content: &[u8], store: Option<Store>) -> Result<Option<EncryptedFile>> {
+        if !may_be_encrypted(content) {
+            return Ok(None);
+        }
+        EncryptedFile::parse(&session.sources, path, &session.world.label(path), content, store)
+    }
+
+    /// The documents of one file that exist only as nodes, in their order and with their keys in theirs.
+    pub fn from_nodes(session: &Session, path: &str, documents: &[Node]) -> Result<Option<EncryptedFile>> {
+        let label = session.world.label(path);
+        let split =
+            store::split_nodes(documents, &Comments::default()).map_err(|cause| damaged(path, &label, &cause))?;
+        split.map(|split| EncryptedFile::new(path, &label, Store::Yaml, split)).transpose()
+    }
+
+    pub(super) fn parse(
+        sources: &Sources,
+        path: &str,
+        label: &str,
+        content: &[u8],
+        store: Option<Store>,
+    ) -> Result<Option<EncryptedFile>> {
+        let named = store.or_else(|| Store::of_path(path));
+        let has_marker = |text: &[u8]| MAC_MARKERS.iter().any(|marker| memmem::find(text, marker.as_bytes()).is_some());
+        let text = match yaml::decode_text(content.to_vec()) {
+            Ok(text) if text.contains(ENVELOPE_START) => text,
+            Err(cause) if named.is_some() && has_marker(content) => return Err(damaged(path, label, &cause)),
+            _ => return Ok(None),
+        };
+        let Some(mut store) = named.or_else(|| Store::of_encrypted_text(&text)) else { return Ok(None) };
+        let source = sources.add(Provenance::File(path.to_owned()), text)?;
+        // Prose that quotes a SOPS file looks like YAML or INI.
+        let is_certain = named.is_some() || matches!(store, Store::Json | Store::Dotenv);
+        let split = match store.read_encrypted(&source) {
+            Ok(Some(split)) => split,
+            Err(cause) if is_certain && has_marker(source.text.as_bytes()) => return Err(damaged(path, label, &cause)),
+            _ => return Ok(None),
+        };
+        if (named, store) == (None, Store::Json) && store::is_binary_document(&split.0[0]) {
+            store = Store::Binary;
+        }
+        let had_byte_order_mark = content.starts_with(BYTE_ORDER_MARK.as_bytes());
+        Ok(Some(EncryptedFile { had_byte_order_mark, ..EncryptedFile::new(path, label, store, split)? }))
+    }
+
+    fn new(path: &str, label: &str, store: Store, (documents, block): Split) -> Result<EncryptedFile> {
+        let metadata = Metadata::read(&block).map_err(|cause| damaged(path, label, &cause))?;
+        let (path, label) = (path.to_owned(), label.to_owned());
+        Ok(EncryptedFile { path, label, store, documents, metadata, had_byte_order_mark: false })
+    }
+
+    /// As the file lists them. The list lies outside the MAC.
+    pub fn recipients(&self) -> Recipients {
+        self.metadata.wrapping.recipients()
+    }
+
+    pub fn scope(&self) -> &Scope {
+        &self.metadata.scope
+    }
+
+    pub fn open(self, session: &Session, options: OpenOptions) -> Result<Opened> {
+        self.open_remembering(session, options, None)
+    }
+
+    /// `known` receives the envelopes that were opened.
+    pub(super) fn open_remembering(
+        mut self,
+        session: &Session,
+        options: OpenOptions,
+        known: Option<&mut KnownEnvelopes>,
+    ) -> Result<Opened> {
+        let data_key = self.unlock(session, options, known).map_err(|fault| fault.in_file(&self.path))?;
+        let keys = Arc::new(FileKeys { label: self.label, wrapping: self.metadata.wrapping, data_key });
+        let secrecy = session.ledger.register(SecretOrigin::Sops(keys.clone()));
+        Ok(Opened { store: self.store, documents: self.documents, keys, secrecy })
+    }
+
+    /// Makes the documents clear, and returns the data key if that took one.
+    fn unlock(
+        &mut self,
+        session: &Session,
+        options: OpenOptions,
+        known: Option<&mut KnownEnvelopes>,
+    ) -> Result<Option<Secret>> {
+        if options.redact {
+            return Decryption::new(&self.label, &self.metadata, None).run(&mut self.documents).map(|()| None);
+        }
+        let data_key = match session.keyring.data_key(session.world.keys(), &self.label, &self.metadata.wrapping) {
+            Ok(data_key) => data_key,
+            Err(no_key) => {
+                return self.unlock_with_sops(session, options.verify_mac).unwrap_or(Err(no_key)).map(|()| None);
+            }
+        };
+        let cipher = Cipher::new(&data_key);
+        self.restore_byte_order_mark(cipher.as_ref());
+        let mut decryption = Decryption::new(&self.label, &self.metadata, cipher.as_ref());
+        decryption.known = known;
+        decryption.run(&mut self.documents)?;
+        if decryption.kept_a_comment {
+            let warning = fault!("sops-clear-comment", "`{}` has a comment that is not encrypted", self.label);
+            session.warn(warning.in_file(&self.path).hint("`overseal edit` encrypts it when you next change the file"));
+        }
+        if options.verify_mac {
+            decryption.verify_mac()?;
+        }
+        Ok(Some(data_key))
+    }
+
+    /// In dotenv, a mark that was there when sops encrypted the file became part of the first key.
+    fn restore_byte_order_mark(&mut self, cipher: Option<&Cipher>) {
+        let first = self.documents.first_mut().and_then(|document| document.first_mut()?.as_field_mut());
+        let Some(first) = first.filter(|_| self.had_byte_order_mark && self.store == Store::Dotenv) else { return };
+        let mut marked = first.clone();
+        marked.key = [BYTE_ORDER_MARK, &first.key].concat().into();
+        let key = marked.key.clone();
+        if Decryption::new("", &self.metadata, cipher).run(&mut [vec![Member::Field(marked)]]).is_ok() {
+            first.key = key;
+        }
+    }
+
+    /// `None` where the host has no sops to ask.
+    fn unlock_with_sops(&mut self, session: &Session, verify_mac: bool) -> Option<Result<()>> {
+        let file = self.store.write_encrypted(self.documents.clone(), &self.metadata, Indents::default()).ok()?;
+        let printed = session.world.keys().decrypt_with_sops(&file, self.store, verify_mac)?;
+        // sops quotes a clear value in its own message, so that fault is found here.
+        let checked = Decryption::new(&self.label, &self.metadata, None).run(&mut self.documents.clone());
+        Some(checked.and(printed).and_then(|printed| {
+            let label = format!("the output of sops for {}", self.label);
+            let mut clear = text::read_clear(session, &label, &printed, self.store)?;
+            external::adopt_positions(&mut clear, &self.documents);
+            self.documents = clear;
+            Ok(())
+        }))
+    }
+
+    /// Fails unless the file opens, MAC and all, under a data key that the caller holds.
+    pub(super) fn check(mut self, cipher: &Cipher) -> Result<()> {
+        let mut decryption = Decryption::new(&self.label, &self.metadata, Some(cipher));
+        decryption.run(&mut self.documents)?;
+        decryption.verify_mac()
+    }
+}
+
+fn damaged(path: &str, label: &str, cause: &Fault) -> Fault {
+    let fault = match cause.code {
+        "limit" => return cause.clone(),
+        "sops-half-encrypted" => fault!("sops-half-encrypted", "`{label}` is only half encrypted: {}", cause.message),
+        _ => fault!("sops-damaged", "`{label}` is damaged: {}", cause.message),
+    };
+    let fault = cause.hints.iter().fold(fault, Fault::hint);
+    if cause.pos == Pos::NONE { fault.in_file(path) } else { fault.at(cause.pos) }
+}

@@ -1,0 +1,88 @@
+//! Keys that the caller passed as text: in wasm, in tests and in a function's configuration.
+
+use super::host::{Findings, KeyHost, Reach};
+use super::private_key::{KeySource, PrivateKey};
+use crate::diag::Result;
+use crate::sops::{KeyKind, Recipient, Secret, WrappedKey};
+
+/// Takes an armored private key and an armored message. `Ok(None)` means that the message is for another key.
+pub type PgpUnwrap = Box<dyn Fn(&str, &str) -> std::result::Result<Option<Secret>, String> + Send + Sync>;
+
+#[derive(Default)]
+pub struct GivenKeys {
+    sources: Vec<KeySource>,
+    /// Stands in for the `pgp` feature, where PGP lives in a module of its own.
+    pub pgp: Option<PgpUnwrap>,
+}
+
+impl GivenKeys {
+    /// Adds an age identity file, an SSH private key or an armored PGP key.
+    /// Text that is none of these is reported, by its `label`, if no other key opens a file.
+    pub fn add(&mut self, label: &str, text: &str) {
+        self.sources.push(KeySource::parse(label, text.as_bytes()));
+    }
+
+    fn unwrap_pgp(&self, key: &[u8], message: &str) -> std::result::Result<Option<Secret>, String> {
+        match &self.pgp {
+            Some(unwrap) => unwrap(str::from_utf8(key).unwrap_or_default(), message),
+            #[cfg(feature = "pgp")]
+            None => crate::pgp::unwrap_data_key(key, "", message).map_err(|error| error.to_string()),
+            #[cfg(not(feature = "pgp"))]
+            None => Err("PGP is not loaded here".to_owned()),
+        }
+    }
+}
+
+impl KeyHost for GivenKeys {
+    fn unwrap_key(&self, entry: &WrappedKey, reach: Reach, findings: &mut Findings) -> Option<Secret> {
+        let mut keys = self.sources.iter().flat_map(|source| source.keys().iter().map(move |key| (&source.label, key)));
+        keys.find_map(|(label, key)| {
+            let problem = match (key, entry.recipient.kind, reach) {
+                (PrivateKey::Age(key), _, Reach::Named | Reach::AtHand) => {
+                    return key.unwrap_key(entry, reach, findings);
+                }
+                (PrivateKey::Pgp(key), KeyKind::Pgp, Reach::Outside) => {
+                    match self.unwrap_pgp(key, entry.ciphertext()) {
+                        Ok(secret) => return secret,
+                        Err(problem) => problem,
+                    }
+                }
+                (PrivateKey::Plugin(_), KeyKind::Age, Reach::Outside) => "age plugins cannot run here".to_owned(),
+                (PrivateKey::LockedSsh { .. } | PrivateKey::LockedFile(_), KeyKind::Age, Reach::Outside) => {
+                    "it needs a passphrase, and none can be asked for here".to_owned()
+                }
+                _ => return None,
+            };
+            findings.add(format!("{label}: {problem}"));
+            None
+        })
+    }
+
+    fn wrap_key(&self, recipient: &Recipient, secret: &[u8]) -> Option<Result<String>> {
+        wrap_with_pgp_keys(&self.sources, recipient, secret)
+    }
+
+    fn places_searched(&self) -> Vec<String> {
+        self.sources.iter().map(KeySource::summary).collect()
+    }
+
+    fn how_to_add_a_key(&self) -> &'static str {
+        "pass the private key of one of the recipients in `keys`"
+    }
+}
+
+/// Wraps `secret` for a PGP recipient whose key, public or private, is among `sources`.
+#[cfg(feature = "pgp")]
+pub fn wrap_with_pgp_keys(sources: &[KeySource], recipient: &Recipient, secret: &[u8]) -> Option<Result<String>> {
+    sources.iter().find_map(|source| match (source.keys(), recipient.kind) {
+        ([PrivateKey::Pgp(key)], KeyKind::Pgp) => crate::pgp::wrap_data_key(key, &recipient.id, secret)
+            .map_err(|error| fault!("sops-recipients", "cannot encrypt to the {recipient}: {}: {error}", source.label))
+            .transpose(),
+        _ => None,
+    })
+}
+
+#[cfg(not(feature = "pgp"))]
+fn wrap_with_pgp_keys(_: &[KeySource], _: &Recipient, _: &[u8]) -> Option<Result<String>> {
+    None
+}

@@ -1,0 +1,195 @@
+//! Finds a file's data key with the host's private keys, and wraps a new one for its recipients.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use rustc_hash::FxHashMap;
+
+use super::host::{Findings, KeyHost, Reach};
+use super::{age_file, shamir};
+use crate::diag::{Fault, Result};
+use crate::session::Session;
+use crate::sops::envelope::{Cipher, DATA_KEY_BYTES, Secret, random_secret};
+use crate::sops::wrapping::{WrappedKey, Wrapping};
+use crate::sops::{KeyKind, Recipient, Recipients, metadata};
+
+/// The data key and recipients of one file.
+pub struct FileKeys {
+    /// The file, as messages name it.
+    pub label: String,
+    pub(in crate::sops) wrapping: Wrapping,
+    /// Absent where the file was redacted, or was opened by the real sops.
+    pub(in crate::sops) data_key: Option<Secret>,
+}
+
+impl FileKeys {
+    /// A new data key, wrapped for `recipients`.
+    pub fn generate(session: &Session, label: &str, recipients: &Recipients) -> Result<FileKeys> {
+        recipients.check_usable()?;
+        let data_key = random_secret(DATA_KEY_BYTES)?;
+        let shares = match recipients.groups().len() {
+            1 => vec![data_key.clone()],
+            count => shamir::split(&data_key, count as u8, recipients.threshold())?,
+        };
+        let date = metadata::date(session.world.now());
+        let wrap_group = |(group, share): (&Vec<Recipient>, &Secret)| {
+            let entry =
+                |recipient| Ok(WrappedKey::new(recipient, &wrap(session.world.keys(), recipient, share)?, &date));
+            group.iter().map(entry).collect::<Result<Vec<_>>>()
+        };
+        let groups = recipients.groups().iter().zip(&shares).map(wrap_group).collect::<Result<_>>()?;
+        let wrapping = Wrapping { groups, threshold: recipients.threshold() };
+        Ok(FileKeys { label: label.to_owned(), wrapping, data_key: Some(data_key) })
+    }
+
+    /// As the file lists them. The list lies outside the MAC.
+    pub fn recipients(&self) -> Recipients {
+        self.wrapping.recipients()
+    }
+
+    pub(in crate::sops) fn cipher(&self) -> Result<Cipher> {
+        self.data_key.as_ref().and_then(|key| Cipher::new(key)).ok_or_else(|| {
+            fault!("sops-no-key", "cannot encrypt under the keys of `{}`: no local key opens it", self.label)
+                .note("`--sops-command` yields a file's clear text, but not its data key")
+        })
+    }
+}
+
+fn wrap(host: &dyn KeyHost, recipient: &Recipient, secret: &[u8]) -> Result<String> {
+    let refusal = |why: &str| fault!("sops-recipients", "cannot encrypt to the {recipient}: {why}");
+    if recipient.kind == KeyKind::Age {
+        if !recipient.id.starts_with("age1") && !recipient.id.starts_with("ssh-") {
+            // It may be a private key, given by mistake, so it is not quoted.
+            bail!("sops-recipients", "an age recipient must be a public key, which starts with `age1` or `ssh-`");
+        }
+        if let Some(key) = age_file::parse_recipient(&recipient.id) {
+            return age_file::seal(secret, &*key).map_err(|_| refusal("it is no usable public key"));
+        }
+    }
+    host.wrap_key(recipient, secret).unwrap_or_else(|| {
+        Err(match recipient.kind {
+            KeyKind::Age => refusal("it is no valid public key"),
+            KeyKind::Pgp => refusal("its public key is not at hand"),
+            _ => refusal("Overseal does not call that service").hint("create the file with `sops encrypt`"),
+        })
+    })
+}
+
+/// The data keys and shares that one session has unwrapped, by their wrapped form.
+#[derive(Default)]
+pub struct Keyring(Mutex<FxHashMap<String, Secret>>);
+
+impl Keyring {
+    fn unwrapped(&self) -> MutexGuard<'_, FxHashMap<String, Secret>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(in crate::sops) fn data_key(&self, host: &dyn KeyHost, label: &str, wrapping: &Wrapping) -> Result<Secret> {
+        let cached =
+            |group: &Vec<WrappedKey>| group.iter().find_map(|key| self.unwrapped().get(key.ciphertext()).cloned());
+        let mut search = Search {
+            host,
+            wrapping,
+            shares: wrapping.groups.iter().map(cached).collect(),
+            findings: Findings::default(),
+            damaged: None,
+        };
+        for reach in [Reach::Named, Reach::AtHand, Reach::Outside] {
+            search.widen(reach, self);
+        }
+        if !search.is_done() {
+            return Err(search.failure(label));
+        }
+        let mut shares: Vec<Secret> = search.shares.into_iter().flatten().collect();
+        let data_key = if wrapping.groups.len() == 1 { shares.pop() } else { shamir::combine(&shares) };
+        data_key.filter(|key| key.len() == DATA_KEY_BYTES).ok_or_else(|| {
+            fault!("sops-damaged", "`{label}` is damaged: its wrapped keys do not make up a data key")
+                .note("a key group was removed, repeated or taken from another file")
+        })
+    }
+}
+
+/// The search for enough shares to open one file.
+struct Search<'a> {
+    host: &'a dyn KeyHost,
+    wrapping: &'a Wrapping,
+    /// By group.
+    shares: Vec<Option<Secret>>,
+    findings: Findings,
+    damaged: Option<&'a WrappedKey>,
+}
+
+impl<'a> Search<'a> {
+    fn opened(&self) -> usize {
+        self.shares.iter().flatten().count()
+    }
+
+    fn is_done(&self) -> bool {
+        self.opened() >= self.wrapping.threshold
+    }
+
+    fn widen(&mut self, reach: Reach, keyring: &Keyring) {
+        for (index, group) in self.wrapping.groups.iter().enumerate() {
+            if self.is_done() || self.shares[index].is_some() {
+                continue;
+            }
+            if let Some((entry, share)) = group.iter().find_map(|entry| Some((entry, self.attempt(entry, reach)?))) {
+                keyring.unwrapped().insert(entry.ciphertext().to_owned(), share.clone());
+                self.shares[index] = Some(share);
+            }
+        }
+    }
+
+    fn attempt(&mut self, entry: &'a WrappedKey, reach: Reach) -> Option<Secret> {
+        match entry.recipient.kind {
+            KeyKind::Age | KeyKind::Pgp => {
+                let share = self.host.unwrap_key(entry, reach, &mut self.findings);
+                if std::mem::take(&mut self.findings.damaged) {
+                    self.damaged.get_or_insert(entry);
+                }
+                share
+            }
+            KeyKind::Vault if reach == Reach::Outside => {
+                self.host.unwrap_with_vault(entry)?.inspect_err(|fault| self.findings.add(fault.message.clone())).ok()
+            }
+            _ => None,
+        }
+    }
+
+    fn failure(&self, label: &str) -> Fault {
+        let (opened, needed, count) = (self.opened(), self.wrapping.threshold, self.wrapping.groups.len());
+        let mut fault = match self.damaged {
+            Some(entry) => {
+                let recipient = &entry.recipient;
+                fault!(at entry.pos(), "sops-damaged", "`{label}` is damaged: the entry for the {recipient} does not open")
+            }
+            None if count == 1 => fault!("sops-no-key", "no key opens `{label}`"),
+            None => {
+                fault!("sops-no-key", "`{label}` needs {needed} of its {count} key groups, and the keys open {opened}")
+            }
+        };
+        for (index, group) in self.wrapping.groups.iter().enumerate() {
+            let subject = match (count, &self.shares[index]) {
+                (1, _) => "it is".to_owned(),
+                (_, None) => format!("group {} is", index + 1),
+                (_, Some(_)) => format!("group {}, which opened, is", index + 1),
+            };
+            for entry in group {
+                fault = fault.note(format!("{subject} encrypted to the {}", entry.recipient));
+            }
+        }
+        let places = self.host.places_searched();
+        if places.is_empty() {
+            fault = fault.note("no key was given");
+        }
+        fault = places.iter().fold(fault, |fault, place| fault.note(format!("searched {place}")));
+        fault = self.findings.problems.iter().fold(fault, Fault::note);
+        let kinds = || self.wrapping.groups.iter().flatten().map(|entry| entry.recipient.kind);
+        if kinds().any(|kind| !kind.is_remote()) {
+            fault = fault.hint(self.host.how_to_add_a_key());
+        }
+        match kinds().find(|kind| kind.is_remote()) {
+            Some(kind) => fault.hint(format!("for {}, `--sops-command PATH` hands the file to sops", kind.title())),
+            None => fault,
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! Which values of a file are encrypted, and which its MAC covers.
+
+use regex_lite::Regex;
+
+use crate::diag::Result;
+use crate::yaml::Node;
+
+/// The six rules, of which a file has one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RuleKind {
+    UnencryptedSuffix,
+    EncryptedSuffix,
+    UnencryptedRegex,
+    EncryptedRegex,
+    UnencryptedCommentRegex,
+    EncryptedCommentRegex,
+}
+
+impl RuleKind {
+    const ALL: [RuleKind; 6] = [
+        RuleKind::UnencryptedSuffix,
+        RuleKind::EncryptedSuffix,
+        RuleKind::UnencryptedRegex,
+        RuleKind::EncryptedRegex,
+        RuleKind::UnencryptedCommentRegex,
+        RuleKind::EncryptedCommentRegex,
+    ];
+
+    /// Its field in a file's metadata and in `.sops.yaml`.
+    pub fn name(self) -> &'static str {
+        match self {
+            RuleKind::UnencryptedSuffix => "unencrypted_suffix",
+            RuleKind::EncryptedSuffix => "encrypted_suffix",
+            RuleKind::UnencryptedRegex => "unencrypted_regex",
+            RuleKind::EncryptedRegex => "encrypted_regex",
+            RuleKind::UnencryptedCommentRegex => "unencrypted_comment_regex",
+            RuleKind::EncryptedCommentRegex => "encrypted_comment_regex",
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Rule {
+    pub kind: RuleKind,
+    pub pattern: String,
+    /// Absent for a suffix.
+    regex: Option<Regex>,
+}
+
+impl Default for Rule {
+    fn default() -> Rule {
+        Rule { kind: RuleKind::UnencryptedSuffix, pattern: "_unencrypted".to_owned(), regex: None }
+    }
+}
+
+impl Rule {
+    pub fn new(kind: RuleKind, pattern: &str) -> Result<Rule> {
+        let is_suffix = matches!(kind, RuleKind::UnencryptedSuffix | RuleKind::EncryptedSuffix);
+        let regex = if is_suffix { None } else { Some(compile(kind.name(), pattern)?) };
+        Ok(Rule { kind, pattern: pattern.to_owned(), regex })
+    }
+
+    fn tests_comments(&self) -> bool {
+        matches!(self.kind, RuleKind::UnencryptedCommentRegex | RuleKind::EncryptedCommentRegex)
+    }
+
+    fn matches(&self, text: &str) -> bool {
+        self.regex.as_ref().map_or_else(|| text.ends_with(&self.pattern), |regex| regex.is_match(text))
+    }
+
+    pub fn matches_key(&self, key: &str) -> bool {
+        !self.tests_comments() && self.matches(key)
+    }
+
+    pub fn matches_comment(&self, comment: &[u8]) -> bool {
+        self.tests_comments() && self.matches(&String::from_utf8_lossy(comment))
+    }
+
+    /// Whether a value is encrypted, given whether the rule matched on the way to it.
+    pub fn encrypts(&self, matched: bool) -> bool {
+        matched
+            == matches!(
+                self.kind,
+                RuleKind::EncryptedSuffix | RuleKind::EncryptedRegex | RuleKind::EncryptedCommentRegex
+            )
+    }
+}
+
+pub fn compile(field: &str, pattern: &str) -> Result<Regex> {
+    Regex::new(pattern).map_err(|error| fault!("sops-rule", "`{field}` is no valid regular expression: {error}"))
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Scope {
+    pub rule: Rule,
+    /// The MAC leaves out the values that stay clear.
+    pub mac_only_encrypted: bool,
+}
+
+impl Scope {
+    /// Reads a file's metadata or a creation rule, which name these settings alike.
+    pub fn read(settings: &Node) -> Result<Scope> {
+        let mut set = RuleKind::ALL.into_iter().filter_map(|kind| {
+            settings.get(kind.name()).filter(|node| !node.is_null() && !node.text().is_empty()).map(|node| (kind, node))
+        });
+        let rule = match (set.next(), set.next()) {
+            (None, _) => Rule::default(),
+            (Some((kind, node)), None) => Rule::new(kind, node.text()).map_err(|fault| fault.at(node.pos))?,
+            (Some((first, _)), Some((second, node))) => {
+                bail!(at node.pos, "sops-rule", "`{}` and `{}` cannot both be set", first.name(), second.name())
+            }
+        };
+        let flag = settings.text_at(&["mac_only_encrypted"]).to_ascii_lowercase();
+        Ok(Scope { rule, mac_only_encrypted: matches!(flag.as_str(), "true" | "yes" | "on" | "1") })
+    }
+}

@@ -1,0 +1,72 @@
+//! The YAML store. Every document carries the metadata, and the first one's is read.
+
+use super::{METADATA_KEY, Split, Store};
+use crate::diag::Result;
+use crate::sops::nodes::{self, NodeMaker};
+use crate::sops::tree::{Document, Field};
+use crate::source::Source;
+use crate::yaml::{self, Comments, Node};
+
+const DEFAULT_INDENT: usize = 4;
+
+pub fn read(source: &Source) -> Result<Vec<Document>> {
+    let (roots, comments) = yaml::read_as_written(source)?;
+    to_documents(&roots, &comments)
+}
+
+fn to_documents(roots: &[Node], comments: &Comments) -> Result<Vec<Document>> {
+    let documents: Vec<_> = roots.iter().map(|root| nodes::to_document(root, comments)).collect::<Result<_>>()?;
+    // sops checks only the first.
+    documents.first().map_or(Ok(()), |first| nodes::check_unique_keys(first, true))?;
+    Ok(documents)
+}
+
+pub fn read_encrypted(source: &Source) -> Result<Option<Split>> {
+    let (roots, comments) = yaml::read_as_written(source)?;
+    split_nodes(&roots, &comments)
+}
+
+/// `None` unless a document has metadata with a `mac`.
+pub fn split_nodes(roots: &[Node], comments: &Comments) -> Result<Option<Split>> {
+    let mut blocks = roots.iter().enumerate().filter_map(|(index, root)| {
+        let block = root.get(METADATA_KEY)?;
+        Some((index, block, block.get("mac")?))
+    });
+    let Some((index, block, mac)) = blocks.next() else { return Ok(None) };
+    if index > 0 {
+        return Err(fault!(at block.pos, "sops-half-encrypted", "a document is encrypted, but the first one is not")
+            .hint("give the encrypted documents a file of their own"));
+    }
+    if let Some((_, other, _)) = blocks.find(|(_, _, other)| other.text() != mac.text()) {
+        return Err(fault!(at other.pos, "sops-damaged", "its documents have different MACs")
+            .hint("if encrypted files were joined, give each a file of its own again"));
+    }
+    let mut documents = to_documents(roots, comments)?;
+    documents.iter_mut().for_each(|document| drop(Store::Yaml.take_metadata(document)));
+    Ok(Some((documents, block.clone())))
+}
+
+pub fn write(documents: &[Document], indent: Option<usize>) -> Result<String> {
+    let mut out = String::new();
+    for (index, document) in documents.iter().enumerate() {
+        if index > 0 {
+            out.push_str("---\n");
+        }
+        emit(|maker| maker.document(document), indent, &mut out)?;
+    }
+    Ok(out)
+}
+
+pub fn write_value(field: &Field) -> Result<String> {
+    let mut out = String::new();
+    emit(|maker| maker.value(field), None, &mut out)?;
+    Ok(out)
+}
+
+fn emit(make: impl FnOnce(&mut NodeMaker) -> Node, indent: Option<usize>, out: &mut String) -> Result<()> {
+    let mut maker = NodeMaker { comments: Some(Comments::default()), ..NodeMaker::default() };
+    let root = make(&mut maker);
+    let indent = indent.filter(|&indent| indent > 0).unwrap_or(DEFAULT_INDENT);
+    let _ = indent;
+    yaml::write_canonical(&root, out)
+}

@@ -1,0 +1,179 @@
+//! Decrypting, encrypting and editing whole files that are held in memory. Every front end calls these.
+
+use super::encrypt::{KnownEnvelopes, encrypt_documents};
+use super::envelope::{ENVELOPE_START, Secret};
+use super::file::EncryptedFile;
+use super::keys::FileKeys;
+use super::nodes::{self, NodeMaker};
+use super::opened::OpenOptions;
+use super::recipients::Recipients;
+use super::scope::Scope;
+use super::store::{self, Indents, Store};
+use super::tree::{self, Document};
+use super::{extract, is_encrypted};
+use crate::diag::Result;
+use crate::session::Session;
+use crate::source::{Pos, Provenance, Sources};
+use crate::yaml::{self, Comments, Node};
+
+/// How a file is read and written.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Format {
+    /// Overrides the store that the file's name gives.
+    pub input: Option<Store>,
+    /// By default the same as the input's.
+    pub output: Option<Store>,
+    pub indents: Indents,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct DecryptOptions<'a> {
+    pub format: Format,
+    pub ignore_mac: bool,
+    /// The one value to print, such as `["hosts"][0]`.
+    pub extract: Option<&'a str>,
+}
+
+/// What `sops decrypt` prints for `content`, the file at `path`.
+pub fn decrypt(session: &Session, path: &str, content: &[u8], options: DecryptOptions) -> Result<Secret> {
+    let DecryptOptions { format, ignore_mac, extract } = options;
+    let opened = read_encrypted(session, path, content, format.input)?
+        .open(session, OpenOptions { verify_mac: !ignore_mac, ..OpenOptions::default() })?;
+    let output = format.output.unwrap_or(opened.store);
+    let written = match extract {
+        Some(route) => output.write_value(extract::find(&opened.documents, route)?, format.indents),
+        None => output.write(&opened.documents, format.indents),
+    };
+    written.map_err(|fault| fault.in_file(path))
+}
+
+fn read_encrypted(session: &Session, path: &str, content: &[u8], store: Option<Store>) -> Result<EncryptedFile> {
+    EncryptedFile::read(session, path, content, store)?.ok_or_else(|| {
+        let label = session.world.label(path);
+        let fault = if String::from_utf8_lossy(content).contains(ENVELOPE_START) {
+            fault!("sops-damaged", "`{label}` is damaged: it has encrypted values, but no SOPS metadata with a `mac`")
+                .hint(
+                    "if the file is whole and its name gives the wrong format, name the right one with `--input-type`",
+                )
+        } else {
+            fault!("sops-not-encrypted", "`{label}` is not a SOPS file")
+        };
+        fault.in_file(path)
+    })
+}
+
+/// Encrypts `clear`, the file at `path`, under a new data key.
+pub fn encrypt(
+    session: &Session,
+    path: &str,
+    clear: &[u8],
+    recipients: &Recipients,
+    scope: &Scope,
+    format: Format,
+) -> Result<Vec<u8>> {
+    if is_encrypted(path, clear) && format.input != Some(Store::Binary) {
+        return Err(fault!("sops-already-encrypted", "`{}` is already encrypted", session.world.label(path))
+            .in_file(path)
+            .hint("change it with `overseal edit`"));
+    }
+    Draft::new(session, path, recipients, scope, format)?.encrypt(session, clear)
+}
+
+/// All that it takes to encrypt a clear text as a certain file.
+pub struct Draft {
+    path: String,
+    keys: std::sync::Arc<FileKeys>,
+    scope: Scope,
+    input: Store,
+    output: Store,
+    indents: Indents,
+    known: KnownEnvelopes,
+}
+
+impl Draft {
+    /// A new file, with a new data key.
+    pub fn new(session: &Session, path: &str, recipients: &Recipients, scope: &Scope, format: Format) -> Result<Draft> {
+        let input = format.input.or_else(|| Store::of_path(path)).unwrap_or(Store::Binary);
+        Ok(Draft {
+            path: path.to_owned(),
+            keys: FileKeys::generate(session, &session.world.label(path), recipients)?.into(),
+            // A rule could only leave a binary file's one value clear.
+            scope: if input == Store::Binary { Scope { rule: Default::default(), ..*scope } } else { scope.clone() },
+            input,
+            output: format.output.unwrap_or(input),
+            indents: format.indents,
+            known: KnownEnvelopes::default(),
+        })
+    }
+
+    /// The next version of the encrypted file `content`, under its data key, recipients and rule; and its clear text.
+    pub fn open(session: &Session, path: &str, content: &[u8], options: DecryptOptions) -> Result<(Draft, Secret)> {
+        let file = read_encrypted(session, path, content, options.format.input)?;
+        let (scope, indents) = (file.scope().clone(), options.format.indents);
+        let mut known = KnownEnvelopes::default();
+        let open_options = OpenOptions { verify_mac: !options.ignore_mac, ..OpenOptions::default() };
+        let opened = file.open_remembering(session, open_options, Some(&mut known))?;
+        opened.keys.cipher()?;
+        let (store, keys) = (opened.store, opened.keys);
+        let draft = Draft { path: path.to_owned(), keys, scope, input: store, output: store, indents, known };
+        Ok((draft, store.write(&opened.documents, indents)?))
+    }
+
+    /// The encrypted file that holds `clear`. A value that the earlier version had keeps its ciphertext.
+    pub fn encrypt(&self, session: &Session, clear: &[u8]) -> Result<Vec<u8>> {
+        self.try_encrypt(session, clear).map_err(|fault| fault.in_file(&self.path))
+    }
+
+    fn try_encrypt(&self, session: &Session, clear: &[u8]) -> Result<Vec<u8>> {
+        let (label, cipher) = (&self.keys.label, self.keys.cipher()?);
+        let mut documents = read_clear(session, label, clear, self.input)?;
+        if documents.is_empty() {
+            bail!("sops-unsupported", "`{label}` holds no document to encrypt");
+        }
+        documents.iter().try_for_each(|document| check_no_metadata(document, self.output))?;
+        let (known, now, count) = (self.known.clone(), session.world.now(), documents.len());
+        let metadata = encrypt_documents(&mut documents, &cipher, &self.keys.wrapping, &self.scope, known, now)?;
+        let file = self.output.write_encrypted(documents, &metadata, self.indents)?;
+
+        // No store can spell every text, and the clear original may be overwritten next.
+        let reread = EncryptedFile::parse(&Sources::default(), &self.path, label, &file, Some(self.output));
+        if !matches!(reread.map(|file| file.map(|file| file.check(&cipher))), Ok(Some(Ok(())))) {
+            return Err(fault!("sops-unsupported", "`{label}` would not decrypt again as {}", self.output.name())
+                .note("that format cannot hold one of its keys, comments or unencrypted values as it is")
+                .hint("`--input-type binary` encrypts any file whole"));
+        }
+        if memchr::memmem::find_iter(&file, ENVELOPE_START).count() == count {
+            session.warn(fault!("sops-nothing-encrypted", "no value in `{label}` is encrypted").in_file(&self.path));
+        }
+        Ok(file)
+    }
+}
+
+fn check_no_metadata(document: &Document, store: Store) -> Result<()> {
+    match tree::fields(document).find(|field| store.reserves(&field.key)) {
+        Some(field) => bail!(at field.key_pos, "sops-unsupported", "SOPS keeps the key `{}` for itself", field.key),
+        None => Ok(()),
+    }
+}
+
+/// Parses clear text, which no message will quote.
+pub(super) fn read_clear(session: &Session, label: &str, clear: &[u8], store: Store) -> Result<Vec<Document>> {
+    if store == Store::Binary {
+        return Ok(vec![store::binary_document(clear)]);
+    }
+    let text = yaml::decode_text(clear.to_vec()).map_err(|fault| fault.hint("or give `--input-type binary`"))?;
+    store.read(&*session.sources.add(Provenance::Generated { label: label.to_owned(), by: Pos::NONE }, text)?)
+}
+
+/// `document` as a SOPS document with its own MAC. It is a fault if `scope` would leave a secret scalar clear.
+///
+/// The MAC follows the order of the keys, so put them in the order in which they will be printed.
+pub fn encrypt_node(session: &Session, document: &Node, keys: &FileKeys, scope: &Scope) -> Result<Node> {
+    let mut documents = [nodes::to_document(document, &Comments::default())?];
+    check_no_metadata(&documents[0], Store::Yaml)?;
+    let (known, now) = (KnownEnvelopes::default(), session.world.now());
+    let metadata = encrypt_documents(&mut documents, &keys.cipher()?, &keys.wrapping, scope, known, now)?;
+    let mut sealed = NodeMaker::default().document(&documents[0]);
+    sealed.set("sops", metadata.to_node());
+    Ok(sealed)
+}
