@@ -90,7 +90,9 @@ impl Readings {
             likeliest_first.truncate(1);
         }
         let first_fault = match obtain(session, scope, likeliest_first[0]) {
-            Err(fault) if likeliest_first.len() > 1 && (!is_marked || may_be_no_repository(&fault)) => fault,
+            Err(fault) if likeliest_first.len() > 1 && (!is_marked || may_be_no_repository(&fault, is_manifest)) => {
+                fault
+            }
             outcome => return outcome,
         };
         obtain(session, scope, likeliest_first[1]).map_err(|second_fault| match is_marked {
@@ -121,8 +123,10 @@ impl Readings {
 /// What kustomize's annotations call the top folder of a repository.
 const TOP_IN_ANNOTATIONS: &str = "notCloned";
 
-fn may_be_no_repository(fault: &Fault) -> bool {
+/// A server of plain files may answer git with any error, and its files need no git.
+fn may_be_no_repository(fault: &Fault, is_manifest: bool) -> bool {
     matches!(fault.code, "remote-not-found" | "remote-offline")
+        || (is_manifest && matches!(fault.code, "remote-login-refused" | "remote-failed" | "remote-program-missing"))
 }
 
 fn find_in_repository(session: &Session, git: &GitEntry, root: &str) -> Result<String> {
@@ -144,5 +148,33 @@ fn find_in_repository(session: &Session, git: &GitEntry, root: &str) -> Result<S
             }
             Some(_) => return Err(fault),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::memory::MemoryWorld;
+    use crate::remote::begin;
+
+    #[test]
+    fn a_host_that_cannot_fetch_reads_the_vendored_tree() {
+        let (commit, digest) = ("1".repeat(40), "a".repeat(64));
+        let pin = format!(
+            "{{kind: git, url: 'git@host:org/base.git', ref: v1, resolved: '{commit}', hash: 'sha256:{digest}'}}"
+        );
+        let world = MemoryWorld::from_iter([
+            ("overseal.lock", format!("version: 1\nremotes: [{pin}]\n")),
+            ("overseal.vendor/v1/base-aaaaaaaaaaaaaaaa/app/map.yaml", String::new()),
+        ]);
+        let session = Session::new(&world);
+        let scope = begin(&session, "/overlays/prod").unwrap();
+        let fetch = |entry| fetch(&session, &scope, entry, Pos::NONE).map(|fetched| fetched.path);
+
+        assert_eq!(
+            fetch("git@host:org/base.git//app?ref=v1").unwrap(),
+            "/overseal.vendor/v1/base-aaaaaaaaaaaaaaaa/app"
+        );
+        assert_eq!(fetch("git@host:org/base.git//app?ref=v2").unwrap_err().code, "remote-unavailable");
     }
 }

@@ -4,10 +4,12 @@ use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Kind, Origin};
-use crate::diag::Result;
+use super::{Kind, Origin, Tree};
+use crate::diag::{Fault, Result};
 use crate::path;
 use crate::session::Session;
+use crate::source::Provenance;
+use crate::yaml;
 
 pub const LOCK_FILE: &str = "overseal.lock";
 pub const LOCK_VERSION: u32 = 1;
@@ -15,11 +17,13 @@ pub const VENDOR_FOLDER: &str = "overseal.vendor";
 /// The one folder in [`VENDOR_FOLDER`]. Its name is the version of the layout.
 pub const VENDOR_LAYOUT: &str = "v1";
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Lock {
-    pub version: u32,
-    pub remotes: Vec<Pin>,
+    #[serde(rename = "version")]
+    _version: u32,
+    #[serde(default)]
+    remotes: Vec<Pin>,
 }
 
 /// What an [`Origin`] stood for when it was fetched.
@@ -43,6 +47,11 @@ impl Pin {
     pub fn new(origin: &Origin, resolved: String, hash: String) -> Pin {
         let (url, reference) = (origin.url.to_string(), origin.reference.clone());
         Pin { kind: origin.kind, url, reference, skips_submodules: !origin.submodules, resolved, hash }
+    }
+
+    fn is_for(&self, origin: &Origin) -> bool {
+        (self.kind, &self.reference, self.skips_submodules) == (origin.kind, &origin.reference, !origin.submodules)
+            && self.url == origin.url.to_string()
     }
 
     pub fn digest(&self) -> &str {
@@ -111,9 +120,7 @@ impl Scope {
     pub fn pin(&self, session: &Session, origin: &Origin) -> Result<Option<&Pin>> {
         let Some(file) = &self.0 else { return Ok(None) };
         let lock = file.content.get_or_init(|| read(session, &file.path)).as_ref().map_err(Clone::clone)?;
-        let url = origin.url.to_string();
-        let wanted = (origin.kind, &url, &origin.reference, !origin.submodules);
-        Ok(lock.remotes.iter().find(|pin| (pin.kind, &pin.url, &pin.reference, pin.skips_submodules) == wanted))
+        Ok(lock.remotes.iter().find(|pin| pin.is_for(origin)))
     }
 
     /// Where the vendored sources lie, if the tree has any.
@@ -136,6 +143,40 @@ impl Scope {
     }
 }
 
-fn read(session: &Session, path: &str) -> Result<Lock> {
-    serde_json::from_slice(&session.world.read(path)?).map_err(|error| fault!("lock-invalid", "{error}"))
+/// Reads the lock file at `path`.
+pub fn read(session: &Session, path: &str) -> Result<Lock> {
+    #[derive(Deserialize)]
+    struct Header {
+        version: u32,
+    }
+    let (bytes, label) = (session.world.read(path)?, session.world.label(path));
+    let invalid = |cause: Fault| {
+        fault!(at cause.pos, "lock-invalid", "`{label}` is malformed: {}", cause.message)
+            .hint("`overseal lock` writes it anew")
+    };
+    let text = yaml::decode_text(bytes).map_err(invalid)?;
+    let documents = yaml::read(&*session.sources.add(Provenance::File(path.to_owned()), text)?).map_err(invalid)?;
+    let [document] = &documents[..] else { return Err(invalid(Fault::new("", "it must be one YAML document"))) };
+    let Header { version } = yaml::from_node(document).map_err(invalid)?;
+    if version > LOCK_VERSION {
+        let fault = fault!("lock-version", "`{label}` has version {version}, and this overseal reads {LOCK_VERSION}");
+        return Err(fault.hint("upgrade overseal"));
+    }
+    let lock: Lock = yaml::from_node(document).map_err(invalid)?;
+    match lock.remotes.iter().all(Pin::is_well_formed) {
+        true => Ok(lock),
+        false => Err(invalid(Fault::new("", "a remote has no whole commit or no sha256 hash"))),
+    }
+}
+
+/// What a session has obtained, in the lock file's order and each once.
+pub fn obtained(session: &Session) -> Result<Vec<(Origin, Tree)>> {
+    let mut trees = session.remotes.trees();
+    trees.sort_by(|(_, a), (_, b)| a.pin.cmp(&b.pin));
+    trees.dedup_by(|(_, a), (_, b)| a.pin == b.pin);
+    match trees.windows(2).find(|pair| pair[0].1.pin.is_for(&pair[1].0)) {
+        Some(pair) => Err(fault!("lock-mismatch", "`{}` was fetched twice, with different content", pair[0].0)
+            .note("URLs that differ only in a password or token share one entry of the lock file")),
+        None => Ok(trees),
+    }
 }

@@ -5,7 +5,8 @@ pub mod credentials;
 mod git;
 pub mod http;
 mod progress;
-pub mod tree;
+mod tree;
+pub mod vendor;
 
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
