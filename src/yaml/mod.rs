@@ -23,4 +23,4 @@ pub use number::format_float;
 pub use read::{read, read_as_written};
 pub use timestamp::Timestamp;
 pub use typing::{Dialect, Scalar, is_non_string_in_yaml11};
-pub use write::{PathStep, TracedLine, write_canonical, write_canonical_traced};
+pub use write::{Layout, PathStep, TracedLine, write_canonical, write_canonical_traced, write_styled};

@@ -67,7 +67,7 @@ impl Reader<'_> {
         }
         if let Some(written) = &mut self.written {
             node.pos = self.source.pos(start);
-            written.table.spelling_mut(&node).alias = name.into();
+            written.spelling_mut(&node).alias = name.into();
         }
         Ok(node)
     }

@@ -49,12 +49,30 @@ impl Reader<'_> {
             }
             self.take_empty_lines(indent)?;
         }
+        if matches!(chomping, Chomping::Keep) && self.buffer.len() > line_end && self.peek() == b'#' {
+            self.kept_above_comment = Some(pos);
+        }
         let text = match chomping {
             Chomping::Strip => &self.buffer[..text_end],
             Chomping::Clip => &self.buffer[..line_end],
             Chomping::Keep => &self.buffer,
         };
         Ok(Node::new(Value::Scalar { text: text.into(), tag: Tag::Implicit, style }, pos))
+    }
+
+    /// kustomize prints a document's last comment after an empty line, and reads its own print again. A scalar above
+    /// that keeps its empty lines thus gains one.
+    pub(super) fn add_line_before_last_comment(&mut self, root: &mut Node) {
+        let Some(pos) = self.kept_above_comment.take() else { return };
+        let mut last = Some(root);
+        while let Some(node) = last {
+            last = match &mut node.value {
+                Value::Seq { items, .. } => items.make_mut().last_mut(),
+                Value::Map { entries, .. } => entries.make_mut().last_mut().map(|entry| &mut entry.value),
+                Value::Scalar { text, .. } if node.pos == pos => return text.push('\n'),
+                Value::Scalar { .. } => None,
+            };
+        }
     }
 
     fn block_scalar_header(&mut self) -> Result<(Chomping, Option<isize>)> {

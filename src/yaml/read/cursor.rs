@@ -134,11 +134,7 @@ impl Reader<'_> {
     }
 
     pub(super) fn skip_comment(&mut self) {
-        let end = self.line_end(self.at);
-        if let Some(written) = &mut self.written {
-            written.comments.push(self.at..end);
-        }
-        self.at = end;
+        self.at = self.line_end(self.at);
     }
 
     pub(super) fn skip_byte_order_mark(&mut self) {
@@ -174,27 +170,23 @@ impl Reader<'_> {
     }
 
     pub(super) fn skip_to_token(&mut self, in_flow: bool) {
-        let mut below_comment = false;
         loop {
             self.skip_spaces();
             match self.peek() {
                 b'\t' if in_flow || !self.may_open_block => self.at += 1,
-                // go-yaml takes a run of comment lines as one, whatever white space lies between them.
-                b'\t' if below_comment => {
-                    let gap = self.bytes[self.at..].iter().take_while(|byte| byte.is_ascii_whitespace()).count();
-                    if self.byte(self.at + gap) != b'#' {
-                        return;
-                    }
-                    self.at += gap;
-                }
-                b'#' => {
-                    below_comment = self.may_open_block;
-                    self.skip_comment();
-                }
+                b'\t' if self.rest_of_line_is_empty() => self.skip_blanks(),
+                b'#' => self.skip_comment(),
                 _ if self.take_break() => {}
                 _ => return,
             }
         }
+    }
+
+    /// Whether only blanks and perhaps a comment are left. go-yaml refuses a tab even on such a line.
+    #[cold]
+    fn rest_of_line_is_empty(&self) -> bool {
+        let end = self.at + self.bytes[self.at..].iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
+        self.byte(end) == b'#' || self.is_separator(end)
     }
 
     /// Moves over line breaks and indentation inside a scalar, and adds their folded form to the buffer: one break is
@@ -206,7 +198,7 @@ impl Reader<'_> {
         loop {
             self.skip_spaces();
             if self.peek() == b'\t' {
-                if self.column() < tab_column {
+                if self.column() < tab_column && !self.rest_of_line_is_empty() {
                     return Err(self.tab_fault());
                 }
                 self.skip_blanks();

@@ -4,6 +4,7 @@
 //! indented in any way, and a comment needs no space before it unless it follows plain text.
 
 mod alias;
+mod attach;
 mod block;
 mod block_scalar;
 mod cursor;
@@ -12,13 +13,11 @@ mod plain;
 mod properties;
 mod quoted;
 
-use std::ops::Range;
-
 use rustc_hash::FxHashMap;
 
 use super::{Comments, Entry, Node};
 use crate::diag::{Fault, Result};
-use crate::source::Source;
+use crate::source::{Pos, Source};
 use block::Parent;
 
 const MAX_DEPTH: usize = 1000;
@@ -33,16 +32,15 @@ pub fn read(source: &Source) -> Result<Vec<Node>> {
 
 /// Like [`read`], but `<<` stays an ordinary key, and comments, anchors and tags are kept in a side table.
 pub fn read_as_written(source: &Source) -> Result<(Vec<Node>, Comments)> {
-    let mut reader = Reader::new(source, Some(Written::default()))?;
+    let mut reader = Reader::new(source, Some(Comments::default()))?;
     let documents = reader.documents()?;
-    Ok((documents, reader.written.unwrap_or_default().table))
-}
-
-/// What only [`read_as_written`] collects.
-#[derive(Default)]
-struct Written {
-    table: Comments,
-    comments: Vec<Range<usize>>,
+    let table = reader.written.take().unwrap_or_default();
+    let table = match memchr::memchr(b'#', reader.bytes) {
+        _ if source.pos(0) == Pos::NONE => Comments::default(),
+        Some(_) => attach::Attacher::attach(reader, &documents, table)?,
+        None => table,
+    };
+    Ok((documents, table))
 }
 
 struct Reader<'a> {
@@ -65,11 +63,14 @@ struct Reader<'a> {
     expansion: alias::Expansion,
     /// The prefixes that `%TAG` has given to handles.
     tag_handles: FxHashMap<&'a str, &'a str>,
-    written: Option<Written>,
+    /// The last block scalar that ended in an empty line and had a comment below it.
+    kept_above_comment: Option<Pos>,
+    /// The side table, when the text is read as written.
+    written: Option<Comments>,
 }
 
 impl<'a> Reader<'a> {
-    fn new(source: &'a Source, written: Option<Written>) -> Result<Reader<'a>> {
+    fn new(source: &'a Source, written: Option<Comments>) -> Result<Reader<'a>> {
         let mut reader = Reader {
             source,
             text: &source.text,
@@ -85,6 +86,7 @@ impl<'a> Reader<'a> {
             anchors: FxHashMap::default(),
             expansion: alias::Expansion::default(),
             tag_handles: FxHashMap::default(),
+            kept_above_comment: None,
             written,
         };
         reader.check_characters()?;
@@ -94,7 +96,11 @@ impl<'a> Reader<'a> {
     fn documents(&mut self) -> Result<Vec<Node>> {
         let mut documents = Vec::new();
         while self.start_document()? {
-            documents.push(self.block_node(OUTSIDE, Parent::Document)?);
+            let mut root = self.block_node(OUTSIDE, Parent::Document)?;
+            if self.written.is_none() {
+                self.add_line_before_last_comment(&mut root);
+            }
+            documents.push(root);
             self.end_document()?;
         }
         Ok(documents)

@@ -70,7 +70,7 @@ impl<'a> Reader<'a> {
                 *tag = named;
             }
             if let Some(written) = self.written.as_mut().filter(|_| named != Tag::Implicit) {
-                written.table.spelling_mut(node).tag = spelling.into();
+                written.spelling_mut(node).tag = spelling.into();
             }
         }
         if let Some(offset) = properties.anchor {
@@ -80,7 +80,7 @@ impl<'a> Reader<'a> {
                 self.anchors.insert(name, Anchor::Complete(node.clone()));
             }
             if let Some(written) = &mut self.written {
-                written.table.spelling_mut(node).anchor = name.into();
+                written.spelling_mut(node).anchor = name.into();
             }
         }
         Ok(())

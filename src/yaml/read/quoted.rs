@@ -85,7 +85,7 @@ impl Reader<'_> {
             b'_' => '\u{A0}',
             b'L' => '\u{2028}',
             b'P' => '\u{2029}',
-            itself @ (b'\t' | b' ' | b'"' | b'\'' | b'\\') => char::from(itself),
+            itself @ (b'\t' | b' ' | b'"' | b'\'' | b'/' | b'\\') => char::from(itself),
             b'x' => self.hex_escape(2)?,
             b'u' => self.hex_escape(4)?,
             b'U' => self.hex_escape(8)?,
@@ -105,16 +105,25 @@ impl Reader<'_> {
 
     /// Moves on by the number of digits, which leaves the caller the two bytes that every escape has.
     fn hex_escape(&mut self, digits: usize) -> Result<char> {
-        let code = (0..digits)
-            .try_fold(0, |code, index| Some(code << 4 | char::from(self.byte(self.at + 2 + index)).to_digit(16)?))
-            .ok_or_else(|| {
-                self.fault("this escape lacks hexadecimal digits").hint("double the backslash, or use single quotes")
-            })?;
-        let character = char::from_u32(code).ok_or_else(|| {
-            self.fault("this escape names no Unicode character")
-                .hint("in place of a surrogate pair, write the character itself or \\U and eight digits")
-        })?;
-        self.at += digits;
+        let Some(mut code) = self.hex_number(self.at + 2, digits) else {
+            let fault = self.fault("this escape lacks hexadecimal digits");
+            return Err(fault.hint("double the backslash, or use single quotes"));
+        };
+        let mut length = digits;
+        // JSON writes a character above U+FFFF as a pair of surrogates.
+        if (0xD800..0xDC00).contains(&code)
+            && self.bytes[self.at + 2 + digits..].starts_with(b"\\u")
+            && let Some(low @ 0xDC00..0xE000) = self.hex_number(self.at + 4 + digits, 4)
+        {
+            code = 0x10000 + ((code - 0xD800) << 10 | (low - 0xDC00));
+            length += 6;
+        }
+        let character = char::from_u32(code).ok_or_else(|| self.fault("this escape names no Unicode character"))?;
+        self.at += length;
         Ok(character)
+    }
+
+    fn hex_number(&self, start: usize, digits: usize) -> Option<u32> {
+        (start..start + digits).try_fold(0, |code, at| Some(code << 4 | char::from(self.byte(at)).to_digit(16)?))
     }
 }

@@ -112,18 +112,13 @@ impl Features {
     }
 }
 
-/// Whether go-yaml, printing `text` after `>`, puts an empty line after each line that would otherwise be folded.
-/// It should ask that of the next line, but looks at the first.
-pub fn guards_folded_lines(text: &str) -> bool {
-    !text.trim_start_matches(is_break).starts_with([' ', '\t'])
-}
-
 /// What a `>` scalar holds once go-yaml has printed it and read it back.
 pub fn refolded(text: &str) -> Cow<'_, str> {
     if !text.trim_end_matches('\n').contains('\n') && !text.ends_with("\n\n") || !Features::of(text).allows_block() {
         return Cow::Borrowed(text);
     }
-    let is_guarded = guards_folded_lines(text);
+    // go-yaml adds an empty line wherever a break would be folded. It should ask that of the next line, but asks the first.
+    let is_guarded = !text.trim_start_matches(is_break).starts_with([' ', '\t']);
     let folds = |line: &str| !line.starts_with([' ', '\t']);
     let mut result = String::with_capacity(text.len() + 8);
     let mut rest = text;

@@ -162,7 +162,7 @@ impl<T: Trace> Writer<'_, T> {
             },
         }
         self.finish_line(node);
-        Ok(())
+        self.page.check_size(node)
     }
 
     /// A block scalar has ended its own last line.
@@ -181,6 +181,7 @@ impl<T: Trace> Writer<'_, T> {
         }
         if features.newline && features.allows_block() && !features.tab {
             self.page.block_header(text, Style::Literal, INDENT);
+            self.page.end_line();
             self.page.block_lines(text, Style::Literal, margins.indent);
         } else if features.newline || needs_quotes_to_stay_string(text) {
             self.page.inline_scalar(text, Style::DoubleQuoted, margins);

@@ -4,8 +4,10 @@ mod analysis;
 mod canonical;
 mod key_order;
 mod page;
+mod styled;
 mod trace;
 
 pub(super) use analysis::refolded;
 pub use canonical::{write_canonical, write_canonical_traced};
+pub use styled::{Layout, write_styled};
 pub use trace::{PathStep, TracedLine};

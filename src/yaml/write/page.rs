@@ -2,14 +2,17 @@
 
 use std::fmt::Write;
 
-use super::analysis::{guards_folded_lines, is_break, is_printable};
-use crate::yaml::{Style, words};
+use super::analysis::{is_break, is_printable};
+use crate::diag::Result;
+use crate::source::MAX_FILE_BYTES;
+use crate::yaml::{Node, Style, words};
 
 /// The width at which no line is folded.
 pub const UNLIMITED: usize = usize::MAX / 2;
 
 pub struct Page<'a> {
     pub out: &'a mut String,
+    start: usize,
     line_start: usize,
 }
 
@@ -22,7 +25,22 @@ pub struct Margins {
 
 impl<'a> Page<'a> {
     pub fn new(out: &'a mut String) -> Page<'a> {
-        Page { line_start: out.len(), out }
+        Page { start: out.len(), line_start: out.len(), out }
+    }
+
+    /// Indentation can make a document far larger than its source, so it is left out once the page is full.
+    #[inline(always)]
+    fn is_full(&self) -> bool {
+        self.out.len() - self.start > MAX_FILE_BYTES
+    }
+
+    /// Must follow the last write, or missing indentation would go unnoticed.
+    #[inline(always)]
+    pub fn check_size(&self, node: &Node) -> Result<()> {
+        if self.is_full() {
+            bail!(at node.pos, "limit", "this document prints as more than the limit of 256 MiB");
+        }
+        Ok(())
     }
 
     #[inline(always)]
@@ -47,7 +65,7 @@ impl<'a> Page<'a> {
         const SPACES: &str = "                                ";
         // Copies of a fixed size need no call.
         let end = self.line_start + column;
-        while self.out.len() < end {
+        while self.out.len() < end && !self.is_full() {
             self.out.push_str(SPACES);
             self.out.truncate(end);
         }
@@ -175,7 +193,7 @@ impl<'a> Page<'a> {
     /// Writes `|` or `>` with its hints. `step` is how much deeper than its parent the text is indented.
     pub fn block_header(&mut self, text: &str, style: Style, step: usize) {
         self.push(if style == Style::Folded { ">" } else { "|" });
-        if text.starts_with(|first| first == ' ' || is_break(first)) {
+        if text.starts_with(|first| matches!(first, ' ' | '\t') || is_break(first)) {
             self.out.push(char::from(b'0' + step as u8));
         }
         match text.strip_suffix(is_break) {
@@ -185,11 +203,10 @@ impl<'a> Page<'a> {
         }
     }
 
-    /// Ends the header's line and writes the lines of a block scalar.
+    /// Writes the lines of a block scalar below its header.
     pub fn block_lines(&mut self, text: &str, style: Style, indent: usize) {
-        let guards = style == Style::Folded && guards_folded_lines(text);
+        let folds = |line: &str| !line.is_empty() && !line.starts_with([' ', '\t']);
         let is_ascii = text.is_ascii();
-        self.end_line();
         let mut rest = text;
         while !rest.is_empty() {
             let end = if is_ascii { memchr::memchr(b'\n', rest.as_bytes()) } else { rest.find(is_break) };
@@ -197,7 +214,8 @@ impl<'a> Page<'a> {
             if !line.is_empty() {
                 self.pad_to(indent);
                 self.push(line);
-                if guards && after.starts_with('\n') && !line.starts_with([' ', '\t']) {
+                let next_folds = || after.starts_with('\n') && folds(after.trim_start_matches(is_break));
+                if style == Style::Folded && folds(line) && next_folds() {
                     self.end_line();
                 }
             }
