@@ -42,6 +42,9 @@ pub(super) struct Attacher<'a> {
     waiting: VecDeque<Run>,
     /// The runs that have fallen due.
     ready: Comment,
+    /// Where the latest gap between tokens began, and the offset and column of each run in it.
+    gap_start: usize,
+    gap_runs: Vec<(usize, isize)>,
     /// Of the innermost block collection.
     indent: isize,
     flow_depth: usize,
@@ -51,18 +54,21 @@ impl<'a> Attacher<'a> {
     /// `reader` has read `documents` without a fault.
     pub fn attach(mut reader: Reader<'a>, documents: &[Node], table: Comments) -> Result<Comments> {
         (reader.at, reader.line_start) = (0, 0);
-        let (waiting, ready) = Default::default();
-        let mut attacher = Attacher { reader, table, waiting, ready, indent: OUTSIDE, flow_depth: 0 };
+        let (waiting, ready, gap_start, gap_runs) = Default::default();
+        let mut attacher =
+            Attacher { reader, table, waiting, ready, gap_start, gap_runs, indent: OUTSIDE, flow_depth: 0 };
         attacher.gap(0, After::Opening);
-        documents.iter().try_for_each(|root| attacher.document(root))?;
+        for (index, root) in documents.iter().enumerate() {
+            attacher.document(root, index == 0)?;
+        }
         Ok(attacher.table)
     }
 
-    fn document(&mut self, root: &Node) -> Result<()> {
+    fn document(&mut self, root: &Node, is_first: bool) -> Result<()> {
         let mut own = Comment::default();
-        self.release(self.reader.at);
-        if !self.reader.at_document_marker() {
+        if is_first && !self.at_document_end() {
             // What stands above the last empty line describes the document rather than its first key.
+            self.release(self.reader.at);
             let head = &self.ready.head;
             if let Some((above, below)) = head.strip_suffix('\n').map(|all| (all, "")).or(head.rsplit_once("\n\n")) {
                 (own.head, self.ready.head) = (above.into(), below.into());
@@ -73,7 +79,7 @@ impl<'a> Attacher<'a> {
         while !self.at_document_end() {
             self.pass_indicator();
         }
-        self.release(self.reader.at);
+        self.pass_indicator();
         let Comment { head, foot, .. } = take(&mut self.ready);
         own.foot = if foot.is_empty() { head } else { foot };
         if own != Comment::default() {
@@ -216,20 +222,20 @@ impl<'a> Attacher<'a> {
 
     /// A block reaches as far as the first run of comments below it that has its indent.
     fn end_block(&mut self) {
-        self.pass_indicators_of_empty_values();
-        let closes_document = self.at_document_end() && self.indent >= self.reader.column() - 0 && self.indent == 0;
-        let level_run = self.waiting.iter().find(|run| run.kind != Kind::Line && run.column == self.indent);
-        let end = if closes_document { Some(self.reader.at.saturating_sub(1)) } else { level_run.map(|run| run.start) };
-        let gap_start = self.waiting.front().map_or(0, |run| run.start.saturating_sub(1));
-        while let Some(run) =
-            self.waiting.pop_front_if(|run| run.kind != Kind::Head && run.due <= end.unwrap_or(gap_start))
-        {
+        self.pass_properties_of_empty_value();
+        let level_run = self.gap_runs.iter().find(|(_, column)| *column == self.indent);
+        let end = match level_run {
+            Some(&(start, _)) => start,
+            None if self.indent == 0 && self.at_document_end() => self.reader.at,
+            None => self.gap_start,
+        };
+        while let Some(run) = self.waiting.pop_front_if(|run| run.kind != Kind::Head && run.due <= end) {
             self.make_ready(run);
         }
     }
 
     /// An empty value has no token of its own to move past the anchor or tag before it.
-    fn pass_indicators_of_empty_values(&mut self) {
+    fn pass_properties_of_empty_value(&mut self) {
         while matches!(self.reader.peek(), b'&' | b'!') && self.reader.column() > self.indent {
             self.pass_indicator();
         }
@@ -300,6 +306,9 @@ impl<'a> Attacher<'a> {
     /// Moves to the next token, and queues the comments on the way. `token` is the offset of the one before.
     #[inline(never)]
     fn gap(&mut self, token: usize, after: After) {
+        self.gap_start = self.reader.at.saturating_sub(1);
+        self.gap_runs.clear();
+        let began_on_first_line = self.reader.line_start == 0;
         let before = &self.reader.text[..self.reader.at];
         let mut breaks = before[before.trim_ascii_end().len()..].matches('\n').count();
         self.reader.skip_byte_order_mark();
@@ -315,12 +324,15 @@ impl<'a> Attacher<'a> {
 
         // Only comments that follow the token with no empty line between can be its foot.
         let mut may_be_foot = breaks <= 1;
-        let is_right_below = breaks == 1 && after != After::Colon && !self.is_on_first_line(token);
-        let mut foot_due = token;
+        let is_right_below = breaks == 1 && after != After::Colon && !began_on_first_line;
+        let mut foot_due = if after == After::Colon { self.gap_start } else { token };
         let mut open: Option<Run> = None;
         while self.reader.peek() == b'#' {
             let (start, column) = (self.reader.at, self.reader.column());
             let text = self.take_comment();
+            if open.is_none() {
+                self.gap_runs.push((start, column));
+            }
             let mut run =
                 open.take().unwrap_or(Run { kind: Kind::Head, text: String::new(), start, column, due: start });
             append(&mut run.text, text);
@@ -348,10 +360,6 @@ impl<'a> Attacher<'a> {
             self.waiting.push_back(run);
         }
         self.waiting.extend(open);
-    }
-
-    fn is_on_first_line(&self, token: usize) -> bool {
-        memchr::memchr(b'\n', &self.reader.bytes[..token]).is_none()
     }
 
     /// Moves to the next comment or token, and counts the line breaks on the way.

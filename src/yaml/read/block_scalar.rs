@@ -21,7 +21,7 @@ impl Reader<'_> {
 
         self.buffer.clear();
         let stated_indent = step.map(|step| parent.max(0) + step);
-        let deepest = self.take_empty_lines(stated_indent.unwrap_or(isize::MAX))?;
+        let deepest = if self.take_break() { self.take_empty_lines(stated_indent.unwrap_or(isize::MAX))? } else { 0 };
         let indent = stated_indent.unwrap_or(deepest.max(parent + 1).max(1));
 
         // The buffer's length at the end of the last line's text, and after that line's break.
@@ -90,7 +90,7 @@ impl Reader<'_> {
         if self.peek() == b'#' {
             self.skip_comment();
         }
-        if !self.take_break() && self.peek() != 0 {
+        if !self.is_separator(self.at) {
             let fault = self.fault("text follows a `|` or `>` on the same line");
             return Err(fault.hint("start the text on the next line, or put the whole value in quotes"));
         }

@@ -108,7 +108,10 @@ impl<'a> Reader<'a> {
 
     /// Moves past directives and `---`. False at the end of the text.
     fn start_document(&mut self) -> Result<bool> {
-        self.anchors.clear();
+        // go-yaml keeps anchors from one document to the next, but kustomize reads each by itself.
+        if self.written.is_none() {
+            self.anchors.clear();
+        }
         self.tag_handles.clear();
         self.skip_byte_order_mark();
         let mut first_directive = None;
