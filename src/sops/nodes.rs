@@ -172,12 +172,13 @@ impl NodeMaker {
         let (tag, style) = match text.as_str() {
             _ if self.json => (Tag::Implicit, Style::DoubleQuoted),
             "<<" => (Tag::Merge, Style::Plain),
-            other => (Tag::Implicit, string_style(other)),
+            other => (Tag::Str, string_style(other)),
         };
         Value::Scalar { text: text.clone(), tag, style }
     }
 }
 
+/// The writer adds the quotes that punctuation calls for.
 fn string_style(text: &str) -> Style {
     if text.contains('\n') {
         Style::Literal

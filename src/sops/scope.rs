@@ -5,6 +5,8 @@ use regex_lite::Regex;
 use crate::diag::Result;
 use crate::yaml::Node;
 
+const DEFAULT_SUFFIX: &str = "_unencrypted";
+
 /// The six rules, of which a file has one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RuleKind {
@@ -49,7 +51,7 @@ pub struct Rule {
 
 impl Default for Rule {
     fn default() -> Rule {
-        Rule { kind: RuleKind::UnencryptedSuffix, pattern: "_unencrypted".to_owned(), regex: None }
+        Rule { kind: RuleKind::UnencryptedSuffix, pattern: DEFAULT_SUFFIX.to_owned(), regex: None }
     }
 }
 
@@ -58,6 +60,10 @@ impl Rule {
         let is_suffix = matches!(kind, RuleKind::UnencryptedSuffix | RuleKind::EncryptedSuffix);
         let regex = if is_suffix { None } else { Some(compile(kind.name(), pattern)?) };
         Ok(Rule { kind, pattern: pattern.to_owned(), regex })
+    }
+
+    pub fn is_default(&self) -> bool {
+        self.kind == RuleKind::UnencryptedSuffix && self.pattern == DEFAULT_SUFFIX
     }
 
     fn tests_comments(&self) -> bool {

@@ -159,7 +159,10 @@ impl Store {
         metadata: &Metadata,
         indents: Indents,
     ) -> Result<Vec<u8>> {
-        let block = metadata.to_node();
+        let mut block = metadata.to_node();
+        if self == Store::Binary && metadata.scope.rule.is_default() {
+            block.remove(metadata.scope.rule.kind.name());
+        }
         let section = |lines| vec![Member::field(METADATA_KEY, Pos::NONE, Content::Map(lines), Pos::NONE)];
         let members = match self {
             Store::Dotenv => flat::flatten(&block, "sops_"),

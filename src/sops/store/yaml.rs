@@ -5,9 +5,7 @@ use crate::diag::Result;
 use crate::sops::nodes::{self, NodeMaker};
 use crate::sops::tree::{Document, Field};
 use crate::source::Source;
-use crate::yaml::{self, Comments, Node};
-
-const DEFAULT_INDENT: usize = 4;
+use crate::yaml::{self, Comments, Layout, Node};
 
 pub fn read(source: &Source) -> Result<Vec<Document>> {
     let (roots, comments) = yaml::read_as_written(source)?;
@@ -66,7 +64,6 @@ pub fn write_value(field: &Field) -> Result<String> {
 fn emit(make: impl FnOnce(&mut NodeMaker) -> Node, indent: Option<usize>, out: &mut String) -> Result<()> {
     let mut maker = NodeMaker { comments: Some(Comments::default()), ..NodeMaker::default() };
     let root = make(&mut maker);
-    let indent = indent.filter(|&indent| indent > 0).unwrap_or(DEFAULT_INDENT);
-    let _ = indent;
-    yaml::write_canonical(&root, out)
+    let indent = indent.filter(|&indent| indent > 0).unwrap_or(Layout::SOPS.indent);
+    yaml::write_styled(&root, maker.comments.as_ref(), Layout { indent, ..Layout::SOPS }, out)
 }
