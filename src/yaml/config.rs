@@ -9,7 +9,8 @@ use ecow::EcoVec;
 use serde::de::value::{StrDeserializer, U128Deserializer};
 use serde::de::{self, DeserializeOwned, DeserializeSeed, Expected, MapAccess, SeqAccess, Unexpected, Visitor};
 
-use super::json::{JsonScalar, sorted_entries};
+use super::entries::sorted_entries;
+use super::json::JsonScalar;
 use super::marked::{MARKED, Marks, RAW};
 use super::{Dialect, Entry, Node, Scalar, Value};
 use crate::diag::{Fault, Result};

@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
-use ecow::{EcoString, EcoVec, eco_format};
+use ecow::{EcoVec, eco_format};
 
+use super::entries::{non_string_key, sorted_entries};
 use super::write::refolded;
 use super::{Dialect, Entry, Node, Scalar, Style, Tag, Value, number};
 use crate::diag::{Fault, Result};
@@ -71,66 +72,13 @@ fn not_finite(node: &Node) -> Fault {
 }
 
 /// Go replaces each bad byte, where Rust would replace a run of them at once.
-fn replace_invalid_bytes(bytes: &[u8]) -> String {
+pub(super) fn replace_invalid_bytes(bytes: &[u8]) -> String {
     let mut text = String::with_capacity(bytes.len());
     for chunk in bytes.utf8_chunks() {
         text.push_str(chunk.valid());
         text.extend(chunk.invalid().iter().map(|_| char::REPLACEMENT_CHARACTER));
     }
     text
-}
-
-/// The text of a resource's key, which must be a string. At the top level any scalar is taken as one, and an entry
-/// whose key is null is dropped.
-pub(super) fn resource_key(key: &Node, in_flow: bool, is_root: bool) -> Result<Option<Cow<'_, str>>> {
-    match key.resolved_tag() {
-        Tag::Str | Tag::Merge if key.style() == Style::Folded && !in_flow => Ok(Some(refolded(key.text()))),
-        Tag::Str | Tag::Merge => Ok(Some(Cow::Borrowed(key.text()))),
-        Tag::Implicit => Err(non_string_key(key)),
-        Tag::Null if matches!(&key.value, Value::Scalar { text, tag: Tag::Implicit, .. } if text.is_empty()) => {
-            Ok(Some(Cow::Borrowed("")))
-        }
-        Tag::Timestamp if in_flow && key.text().contains(':') => Ok(Some(Cow::Borrowed(key.text()))),
-        _ if !is_root => Err(non_string_key(key)),
-        _ => Ok(match key.typed()? {
-            Scalar::Null => None,
-            Scalar::Binary(bytes) => Some(Cow::Owned(replace_invalid_bytes(&bytes))),
-            _ => Some(Cow::Borrowed(key.text())),
-        }),
-    }
-}
-
-/// The text that YAML 1.1 and JSON make of a key: `0x10` is `16` and `on` is `true`.
-pub(super) fn yaml11_key(key: &Node) -> Result<EcoString> {
-    if !key.is_scalar() {
-        return Err(non_string_key(key));
-    }
-    Ok(match key.typed_in(Dialect::Yaml11)? {
-        Scalar::Null => return Err(non_string_key(key)),
-        Scalar::Bool(value) => eco_format!("{value}"),
-        Scalar::Int(value) => eco_format!("{value}"),
-        // Such a key keeps only the digits of single precision.
-        Scalar::Float(value) => number::format_float((value as f32).to_string().parse().unwrap_or(value)).into(),
-        Scalar::Binary(bytes) => replace_invalid_bytes(&bytes).into(),
-        Scalar::Str(_) | Scalar::Timestamp(_) => key.shared_text(),
-    })
-}
-
-#[cold]
-fn non_string_key(key: &Node) -> Fault {
-    if key.is_scalar() {
-        fault!(at key.pos, "non-string-key", "the key `{}` is not a string", key.shown()).hint("put the key in quotes")
-    } else {
-        fault!(at key.pos, "non-string-key", "a key must be a string, but this is {}", key.shape())
-            .hint("if this is a template's `{{ }}`, fill it in or put it in quotes")
-    }
-}
-
-#[cold]
-pub(super) fn duplicate_key(first: &Node, repetition: &Node) -> Fault {
-    fault!(at repetition.pos, "duplicate-key", "the key `{}` is repeated", repetition.shown())
-        .note_at(first.pos, "it first appears here")
-        .hint("remove one of the two, or merge their values")
 }
 
 /// The tree as it comes back from JSON: every scalar has a tag and its normal form, and keys are strings in byte order.
@@ -167,32 +115,6 @@ fn convert_scalar(node: &Node, dialect: Dialect, in_flow: bool) -> Result<Node> 
         Dialect::Yaml11 => JsonScalar::of(node, dialect)?,
     };
     Ok(scalar.into_node(node))
-}
-
-/// The entries with their keys made strings, sorted and unique. The values are as they were.
-#[inline(never)]
-pub(super) fn sorted_entries(entries: &[Entry], dialect: Dialect, in_flow: bool, root: bool) -> Result<EcoVec<Entry>> {
-    let mut keyed = Vec::with_capacity(entries.len());
-    for Entry { key, value } in entries {
-        let text = match dialect {
-            Dialect::Resource => resource_key(key, in_flow, root)?.map(EcoString::from),
-            Dialect::Yaml11 => Some(yaml11_key(key)?),
-        };
-        let key = text.map(|text| Node::string(text, key.pos).with_secrecy(key.secrecy));
-        keyed.extend(key.map(|key| Entry { key, value: value.clone() }));
-    }
-    keyed.sort_by(|a, b| a.key.text().cmp(b.key.text()));
-    let mut unique = EcoVec::<Entry>::with_capacity(keyed.len());
-    for entry in keyed {
-        if let Some(previous) = unique.last().filter(|previous| previous.key.text() == entry.key.text()) {
-            if dialect == Dialect::Resource {
-                return Err(duplicate_key(&previous.key, &entry.key));
-            }
-            unique.pop();
-        }
-        unique.push(entry);
-    }
-    Ok(unique)
 }
 
 /// Prints JSON as Go does, with keys in the tree's order and no final newline. `indent` is one level's white space.

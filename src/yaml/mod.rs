@@ -3,6 +3,7 @@
 mod comments;
 mod config;
 mod encoding;
+mod entries;
 mod json;
 mod marked;
 mod node;

@@ -115,12 +115,12 @@ fn decode_base64(text: &str) -> Option<Vec<u8>> {
     GeneralPurpose::new(&base64::alphabet::STANDARD, config).decode(text.replace(['\r', '\n'], "")).ok()
 }
 
-/// Whether `text` may be anything but a string in some dialect. Most text fails this by its first byte and length.
+/// Whether `text` may be anything but an ordinary string. Most text fails this by its first byte and length.
 #[inline(always)]
 pub(super) fn may_be_non_string(text: &str) -> bool {
     match text.as_bytes().first() {
         None | Some(b'0'..=b'9' | b'+' | b'-' | b'.') => true,
-        Some(b'~' | b'n' | b'N' | b't' | b'T' | b'f' | b'F' | b'y' | b'Y' | b'o' | b'O') => text.len() <= 5,
+        Some(b'~' | b'<' | b'n' | b'N' | b't' | b'T' | b'f' | b'F' | b'y' | b'Y' | b'o' | b'O') => text.len() <= 5,
         _ => false,
     }
 }

@@ -1,11 +1,10 @@
-//! Aliases and `<<`. An alias is a cheap clone, but whatever walks the tree later pays in full, so each is measured.
-
-use rustc_hash::FxHashSet;
+//! Aliases. An alias is a cheap clone, but whatever walks the tree later pays in full, so each is measured.
 
 use super::properties::Properties;
-use super::{MAX_DEPTH, Reader};
+use super::{MAX_DEPTH, Reader, too_deep};
 use crate::diag::{Fault, Result};
-use crate::yaml::{Entry, Node, Tag, Value};
+use crate::source::Pos;
+use crate::yaml::Node;
 
 const MAX_ALIASED_NODES: usize = 1_000_000;
 const MAX_ALIASED_BYTES: u64 = 64 << 20;
@@ -62,9 +61,8 @@ impl Reader<'_> {
                 return Err(fault.hint("put a value that starts with `*` in quotes"));
             }
         };
-        if !self.expansion.add(&node, self.depth) {
-            return Err(self.expansion_fault(start));
-        }
+        self.count_copy(&node, self.source.pos(start))?;
+        self.merged_maps.note_alias(&node);
         if let Some(written) = &mut self.written {
             node.pos = self.source.pos(start);
             written.spelling_mut(&node).alias = name.into();
@@ -77,35 +75,15 @@ impl Reader<'_> {
         self.fault_at(alias, "an alias cannot have an anchor or a tag")
     }
 
-    #[cold]
-    fn expansion_fault(&self, alias: usize) -> Fault {
+    /// Charges a copy of `node`, made at `pos`, to the file's limits.
+    pub(super) fn count_copy(&mut self, node: &Node, pos: Pos) -> Result<()> {
+        if self.expansion.add(node, self.depth) {
+            return Ok(());
+        }
         if self.expansion.deepest > MAX_DEPTH {
-            return self.too_deep(alias);
+            return Err(too_deep(pos));
         }
         let limit = if self.expansion.nodes > MAX_ALIASED_NODES { "1,000,000 nodes" } else { "64 MiB" };
-        fault!(at self.source.pos(alias), "limit", "the aliases in this file expand to more than the limit of {limit}")
-    }
-
-    /// Replaces the `<<` among the entries from `first` on. The map's own keys win, then those of earlier maps.
-    #[cold]
-    pub(super) fn merge(&mut self, first: usize) -> Result<()> {
-        let is_merge = |entry: &Entry| entry.key.is_scalar() && entry.key.resolved_tag() == Tag::Merge;
-        let Some(index) = self.entries[first..].iter().position(is_merge) else { return Ok(()) };
-        let Entry { key, value } = self.entries.remove(first + index);
-        if let Some(second) = self.entries[first..].iter().find(|entry| is_merge(entry)) {
-            let fault = fault!(at second.key.pos, "duplicate-key", "the merge key `<<` is repeated");
-            return Err(fault.note_at(key.pos, "it first appears here").hint("list the maps: `<<: [*a, *b]`"));
-        }
-        let maps = match &value.value {
-            Value::Seq { items, .. } => items.as_slice(),
-            _ => std::slice::from_ref(&value),
-        };
-        if !maps.iter().all(Node::is_map) {
-            bail!(at key.pos, "yaml-syntax", "the merge key `<<` needs a map or a list of maps");
-        }
-        let mut present: FxHashSet<_> = self.entries[first..].iter().map(|entry| entry.key.shared_text()).collect();
-        let merged = maps.iter().flat_map(Node::entries).filter(|entry| present.insert(entry.key.shared_text()));
-        self.entries.extend(merged.cloned());
-        Ok(())
+        bail!(at pos, "limit", "the aliases in this file expand to more than the limit of {limit}")
     }
 }

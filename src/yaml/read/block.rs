@@ -213,10 +213,11 @@ impl Reader<'_> {
 
     pub(super) fn finish_map(&mut self, first: usize, start: usize, style: Style) -> Result<Node> {
         self.depth -= 1;
-        if self.written.is_none() && self.entries[first..].iter().any(|entry| entry.key.text() == "<<") {
-            self.merge(first)?;
+        let mut entries = take_from(&mut self.entries, first);
+        if self.written.is_none() && entries.iter().any(|entry| entry.key.text() == "<<") {
+            entries = self.merge(entries)?;
         }
-        Ok(Node::new(Value::Map { entries: take_from(&mut self.entries, first), style }, self.source.pos(start)))
+        Ok(Node::new(Value::Map { entries, style }, self.source.pos(start)))
     }
 
     /// Explains a token that follows a complete value in the collection at `indent`.

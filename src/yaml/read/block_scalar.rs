@@ -2,6 +2,7 @@
 
 use super::Reader;
 use crate::diag::Result;
+use crate::yaml::write::Features;
 use crate::yaml::{Node, Style, Tag, Value};
 
 /// What becomes of the line breaks at the end.
@@ -49,7 +50,11 @@ impl Reader<'_> {
             }
             self.take_empty_lines(indent)?;
         }
-        if matches!(chomping, Chomping::Keep) && self.buffer.len() > line_end && self.peek() == b'#' {
+        if matches!(chomping, Chomping::Keep)
+            && self.buffer.len() > line_end
+            && self.peek() == b'#'
+            && Features::of(&self.buffer).allows_block()
+        {
             self.kept_above_comment = Some(pos);
         }
         let text = match chomping {

@@ -9,6 +9,7 @@ mod block;
 mod block_scalar;
 mod cursor;
 mod flow;
+mod merge;
 mod plain;
 mod properties;
 mod quoted;
@@ -26,6 +27,9 @@ const MAX_DEPTH: usize = 1000;
 const OUTSIDE: isize = -1;
 
 /// All documents of `source`, with aliases expanded and `<<` merged. An empty document is a null.
+///
+/// As in kustomize, a merged map's own `<<` is copied like any other key, and resolved only when the tree is printed
+/// or converted.
 pub fn read(source: &Source) -> Result<Vec<Node>> {
     Reader::new(source, None)?.documents()
 }
@@ -61,6 +65,7 @@ struct Reader<'a> {
     buffer: String,
     anchors: FxHashMap<&'a str, alias::Anchor>,
     expansion: alias::Expansion,
+    merged_maps: merge::MergedMaps,
     /// The prefixes that `%TAG` has given to handles.
     tag_handles: FxHashMap<&'a str, &'a str>,
     /// The last block scalar that ended in an empty line and had a comment below it.
@@ -85,6 +90,7 @@ impl<'a> Reader<'a> {
             buffer: String::new(),
             anchors: FxHashMap::default(),
             expansion: alias::Expansion::default(),
+            merged_maps: merge::MergedMaps::default(),
             tag_handles: FxHashMap::default(),
             kept_above_comment: None,
             written,
@@ -175,12 +181,7 @@ impl<'a> Reader<'a> {
     #[inline]
     fn descend(&mut self) -> Result<()> {
         self.depth += 1;
-        if self.depth > MAX_DEPTH { Err(self.too_deep(self.at)) } else { Ok(()) }
-    }
-
-    #[cold]
-    fn too_deep(&self, offset: usize) -> Fault {
-        fault!(at self.source.pos(offset), "limit", "the YAML is nested deeper than the limit of 1,000 levels")
+        if self.depth > MAX_DEPTH { Err(too_deep(self.source.pos(self.at))) } else { Ok(()) }
     }
 
     #[cold]
@@ -193,4 +194,9 @@ impl<'a> Reader<'a> {
     fn fault_at(&self, offset: usize, message: &'static str) -> Fault {
         Fault::new("yaml-syntax", message).at(self.source.pos(offset))
     }
+}
+
+#[cold]
+fn too_deep(pos: Pos) -> Fault {
+    fault!(at pos, "limit", "the YAML is nested deeper than the limit of 1,000 levels")
 }

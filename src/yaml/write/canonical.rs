@@ -9,7 +9,8 @@ use super::key_order;
 use super::page::{Margins, Page, UNLIMITED};
 use super::trace::{LineTrace, Trace, TracedLine};
 use crate::diag::{Fault, Result};
-use crate::yaml::json::{JsonScalar, duplicate_key, sorted_entries};
+use crate::yaml::entries::{duplicate_key, sorted_entries};
+use crate::yaml::json::JsonScalar;
 use crate::yaml::typing::{may_be_non_string, needs_quotes_to_stay_string};
 use crate::yaml::{Dialect, Entry, Node, Style, Tag, Value, format_float};
 

@@ -7,7 +7,7 @@ mod page;
 mod styled;
 mod trace;
 
-pub(super) use analysis::refolded;
+pub(super) use analysis::{Features, refolded};
 pub use canonical::{write_canonical, write_canonical_traced};
 pub use styled::{Layout, write_styled};
 pub use trace::{PathStep, TracedLine};
