@@ -120,7 +120,11 @@ fn decode_base64(text: &str) -> Option<Vec<u8>> {
 pub(super) fn may_be_non_string(text: &str) -> bool {
     match text.as_bytes().first() {
         None | Some(b'0'..=b'9' | b'+' | b'-' | b'.') => true,
-        Some(b'~' | b'<' | b'n' | b'N' | b't' | b'T' | b'f' | b'F' | b'y' | b'Y' | b'o' | b'O') => text.len() <= 5,
+        Some(b'n' | b'N' | b't' | b'T' | b'f' | b'F') if text.len() >= 4 => {
+            // The third letter of `null`, `true` and `false` rules out `name` and `type`.
+            text.len() <= 5 && matches!(text.as_bytes()[2].to_ascii_lowercase(), b'l' | b'u')
+        }
+        Some(b'~' | b'<' | b'n' | b'N' | b'y' | b'Y' | b'o' | b'O') => text.len() <= 3,
         _ => false,
     }
 }

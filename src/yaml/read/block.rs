@@ -5,7 +5,7 @@ use ecow::EcoVec;
 use super::properties::Properties;
 use super::{OUTSIDE, Reader};
 use crate::diag::{Fault, Result};
-use crate::yaml::{Entry, Node, Style, Value};
+use crate::yaml::{Entry, Node, Style, Value, words};
 
 /// A key without `?` must end within this many characters.
 const MAX_KEY_LENGTH: usize = 1024;
@@ -45,7 +45,7 @@ impl Reader<'_> {
             if is_item {
                 break self.block_list(column, column == indent)?;
             }
-            if self.at_indicator(b'?') && self.may_open_block {
+            if self.may_open_block && (self.end_of_word_key().is_some() || self.at_indicator(b'?')) {
                 break self.block_map(self.start(), None)?;
             }
 
@@ -139,32 +139,77 @@ impl Reader<'_> {
         Ok(self.finish_list(first, start, Style::Plain))
     }
 
-    /// The cursor is at the colon after `key`, or at a `?`.
-    fn block_map(&mut self, start: Start, mut key: Option<Node>) -> Result<Node> {
+    /// The cursor is at the colon after `key`, or else at the start of the first entry.
+    fn block_map(&mut self, start: Start, key: Option<Node>) -> Result<Node> {
         self.descend()?;
         let indent = (start.offset - start.line_start) as isize;
         let first = self.entries.len();
-        loop {
-            let entry = if key.is_none() && self.at_indicator(b'?') {
-                self.explicit_entry(indent)?
-            } else {
-                let key = match key.take() {
-                    Some(key) => key,
-                    None => self.key(indent)?,
-                };
-                self.at += 1;
-                self.may_open_block = false;
-                Entry { key, value: self.block_node(indent, Parent::Map)? }
-            };
-            self.entries.push(entry);
-            if !self.continues_block(indent)? {
-                return self.finish_map(first, start.offset, Style::Plain);
-            }
+        match key {
+            Some(key) => self.value_for(key, indent)?,
+            None => self.entry(indent)?,
         }
+        while self.continues_block(indent)? {
+            self.entry(indent)?;
+        }
+        self.finish_map(first, start.offset, Style::Plain)
+    }
+
+    /// Reads an entry onto the stack.
+    fn entry(&mut self, indent: isize) -> Result<()> {
+        let Some(colon) = self.end_of_word_key() else { return self.unusual_entry(indent) };
+        let key = self.plain_node(self.at, colon);
+        self.at = colon;
+        if self.byte(colon + 1) == b' ' && self.byte(colon + 2).is_ascii_alphanumeric() {
+            self.at = colon + 2;
+            self.may_open_block = false;
+            let value = self.plain::<false>(indent)?;
+            self.entries.push(Entry { key, value });
+            return Ok(());
+        }
+        self.value_for(key, indent)
+    }
+
+    /// The offset of the colon, if the cursor is at a key of the common kind: one plain word.
+    #[inline(always)]
+    fn end_of_word_key(&self) -> Option<usize> {
+        if !self.peek().is_ascii_alphabetic() {
+            return None;
+        }
+        let end = words::find(self.bytes, self.at, |word| word.below(b'!') | word.equal(b':') | word.non_ascii());
+        (self.byte(end) == b':' && self.byte(end + 1) <= b' ' && end - self.at <= MAX_KEY_LENGTH).then_some(end)
+    }
+
+    /// The cursor is at the colon.
+    #[inline(always)]
+    fn value_for(&mut self, key: Node, indent: isize) -> Result<()> {
+        self.at += 1;
+        self.may_open_block = false;
+        let value = self.block_node(indent, Parent::Map)?;
+        self.entries.push(Entry { key, value });
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn unusual_entry(&mut self, indent: isize) -> Result<()> {
+        if !self.at_indicator(b'?') {
+            let key = self.key(indent)?;
+            return self.value_for(key, indent);
+        }
+        let question_mark = self.at;
+        self.at += 1;
+        let key = self.block_node(indent, Parent::Map)?;
+        let value = if self.continues_block(indent)? && self.at_indicator(b':') {
+            self.at += 1;
+            self.block_node(indent, Parent::Map)?
+        } else {
+            self.empty(question_mark)
+        };
+        self.entries.push(Entry { key, value });
+        Ok(())
     }
 
     /// Reads a key up to its colon.
-    #[inline]
+    #[inline(never)]
     fn key(&mut self, indent: isize) -> Result<Node> {
         let start = self.start();
         if self.at_indicator(b'-') {
@@ -182,18 +227,6 @@ impl Reader<'_> {
         self.check_key(start, true)?;
         self.apply(&properties, &mut key)?;
         Ok(key)
-    }
-
-    #[inline(never)]
-    fn explicit_entry(&mut self, indent: isize) -> Result<Entry> {
-        let question_mark = self.at;
-        self.at += 1;
-        let key = self.block_node(indent, Parent::Map)?;
-        if !(self.continues_block(indent)? && self.at_indicator(b':')) {
-            return Ok(Entry { key, value: self.empty(question_mark) });
-        }
-        self.at += 1;
-        Ok(Entry { key, value: self.block_node(indent, Parent::Map)? })
     }
 
     /// Whether the next token belongs to the collection at `indent` rather than to one further out.
@@ -260,6 +293,6 @@ impl Reader<'_> {
 
 fn take_from<T: Clone>(stack: &mut Vec<T>, first: usize) -> EcoVec<T> {
     let mut taken = EcoVec::with_capacity(stack.len() - first);
-    taken.extend(stack.drain(first..));
+    stack.drain(first..).for_each(|member| taken.push(member));
     taken
 }

@@ -160,6 +160,10 @@ impl Reader<'_> {
     /// Moves to the next token outside flow collections and gives its column. It stops at a tab in indentation.
     #[inline(always)]
     pub(super) fn next_column(&mut self) -> isize {
+        if self.peek() == b'\n' {
+            self.take_break();
+            self.skip_spaces();
+        }
         if !matches!(self.peek(), b'$'..0x80 | b'"') {
             self.skip_to_token(false);
         }

@@ -1,5 +1,7 @@
 //! Scalars without quotes.
 
+use ecow::EcoString;
+
 use super::Reader;
 use crate::diag::{Fault, Result};
 use crate::yaml::{Node, words};
@@ -13,26 +15,44 @@ impl Reader<'_> {
         }
         let start = self.at;
         let end = self.plain_line::<IN_FLOW>();
-        let pos = self.source.pos(start);
         if self.peek() == b'\n' && !IN_FLOW {
             // Most often the next line plainly starts something else.
             let next = words::find(self.bytes, self.at + 1, |word| word.other_than(b' '));
             if (next - self.at - 1) as isize <= indent && (b'!'..0x80).contains(&self.byte(next)) {
                 self.take_break();
                 self.at = next;
-                return Ok(Node::plain(&self.text[start..end], pos));
+                return Ok(self.plain_node(start, end));
             }
         }
         if self.break_length(self.at) == 0 {
-            return Ok(Node::plain(&self.text[start..end], pos));
+            return Ok(self.plain_node(start, end));
         }
-        self.buffer.clear();
-        self.buffer.push_str(&self.text[start..end]);
-        self.further_plain_lines::<IN_FLOW>(indent)?;
-        Ok(Node::plain(self.buffer.as_str(), pos))
+        self.plain_lines::<IN_FLOW>(start, end, indent)
     }
 
-    fn further_plain_lines<const IN_FLOW: bool>(&mut self, indent: isize) -> Result<()> {
+    #[inline(always)]
+    pub(super) fn plain_node(&self, start: usize, end: usize) -> Node {
+        Node::plain(self.slice(start, end), self.source.pos(start))
+    }
+
+    #[inline(always)]
+    pub(super) fn slice(&self, start: usize, end: usize) -> EcoString {
+        // A copy of fixed size is a few instructions, where one of the exact size is a call.
+        match self.text.get(start..start + EcoString::INLINE_LIMIT) {
+            Some(window) if end - start <= window.len() => {
+                let mut text = EcoString::inline(window);
+                text.truncate(end - start);
+                text
+            }
+            _ => EcoString::from(&self.text[start..end]),
+        }
+    }
+
+    /// The cursor is at the break after the first line's text, which lies between `start` and `end`.
+    #[inline(never)]
+    fn plain_lines<const IN_FLOW: bool>(&mut self, start: usize, end: usize, indent: isize) -> Result<Node> {
+        self.buffer.clear();
+        self.buffer.push_str(&self.text[start..end]);
         while self.break_length(self.at) > 0 {
             let length = self.buffer.len();
             self.fold_breaks(false, indent + 1)?;
@@ -46,7 +66,7 @@ impl Reader<'_> {
             self.buffer.push_str(&self.text[start..end]);
             self.may_open_block = false;
         }
-        Ok(())
+        Ok(Node::plain(self.buffer.as_str(), self.source.pos(start)))
     }
 
     /// Moves to whatever ends the scalar's text on this line, and gives the end of that text without trailing blanks.

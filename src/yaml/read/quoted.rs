@@ -14,7 +14,7 @@ impl Reader<'_> {
         let end = self.quoted_run(opener + 1, quote);
         let text = if self.byte(end) == quote && (quote == b'"' || self.byte(end + 1) != quote) {
             self.at = end + 1;
-            EcoString::from(&self.text[opener + 1..end])
+            self.slice(opener + 1, end)
         } else {
             self.unquote_into_buffer(quote)?;
             EcoString::from(self.buffer.as_str())
