@@ -27,11 +27,15 @@ pub trait RemoteHost: Sync {
     /// The files of `origin`, as `pin` has them if there is one. Fails where the policy forbids it.
     fn fetch(&self, origin: &Origin, pin: Option<&Pin>) -> Result<Tree>;
 
-    /// What [`Pin::hash`] would be for the files below `folder`.
-    fn hash_folder(&self, folder: &str) -> Result<String>;
+    /// What [`Pin::hash`] would be for the files below `folder`. `None` where this host cannot tell.
+    fn hash_folder(&self, _folder: &str) -> Result<Option<String>> {
+        Ok(None)
+    }
 
     /// Calls `job` once with each number below `count`, on threads that mostly wait.
-    fn for_each_concurrently(&self, count: usize, job: &(dyn Fn(usize) + Sync));
+    fn for_each_concurrently(&self, count: usize, job: &(dyn Fn(usize) + Sync)) {
+        (0..count).for_each(job);
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

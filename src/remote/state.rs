@@ -98,7 +98,7 @@ impl Request {
         };
         // Other hosts may be handed a part of the tree, or reformatted files, so only a real disk is held to the hash.
         if let Some(host) = session.world.remotes()
-            && host.hash_folder(&found.path)? != pin.hash
+            && host.hash_folder(&found.path)?.is_some_and(|hash| hash != pin.hash)
         {
             let folder = session.world.label(&found.path);
             return Err(fault!(

@@ -174,8 +174,8 @@ impl RemoteHost for NativeRemotes {
         }
     }
 
-    fn hash_folder(&self, folder: &str) -> Result<String> {
-        tree::hash(Path::new(folder))
+    fn hash_folder(&self, folder: &str) -> Result<Option<String>> {
+        tree::hash(Path::new(folder)).map(Some)
     }
 
     fn for_each_concurrently(&self, count: usize, job: &(dyn Fn(usize) + Sync)) {
