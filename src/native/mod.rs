@@ -46,6 +46,7 @@ impl NativeWorld {
     pub fn confine_to(&mut self, folder: &str) -> Result<()> {
         let found = self.resolve(&self.absolute(folder))?;
         self.root = Some(found.ok_or_else(|| fault!("file-not-found", "the root `{folder}` does not exist"))?.path);
+        self.remotes.root.clone_from(&self.root);
         Ok(())
     }
 
