@@ -9,6 +9,8 @@ mod marked;
 mod node;
 mod number;
 mod read;
+#[cfg(test)]
+mod tests;
 mod timestamp;
 mod typing;
 mod words;

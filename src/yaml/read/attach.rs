@@ -80,8 +80,12 @@ impl<'a> Attacher<'a> {
             self.pass_indicator();
         }
         self.pass_indicator();
+        // go-yaml drops the first of these when it has both.
         let Comment { head, foot, .. } = take(&mut self.ready);
-        own.foot = if foot.is_empty() { head } else { foot };
+        own.foot = head;
+        if !foot.is_empty() {
+            append(&mut own.foot, &foot);
+        }
         if own != Comment::default() {
             *self.table.of_document_mut(root) = own;
         }

@@ -85,7 +85,12 @@ impl<'a> Writer<'a> {
     /// Writes a node, whose parent is indented by `parent`, to the end of its last line.
     fn node(&mut self, node: &'a Node, parent: usize, role: Role, beside: &str) -> Result<()> {
         let step = self.layout.indent;
-        let mut indent = if role == Role::Item { parent + 2 } else { (parent / step + 1) * step };
+        let next_stop = (parent / step + 1) * step;
+        let mut indent = match role {
+            Role::Item => parent + 2,
+            Role::Explicit => next_stop.max(parent + 2),
+            _ => next_stop,
+        };
         if !self.is_block(node) {
             self.inline(node, role, indent, indent - parent, beside);
             return Ok(());
