@@ -18,6 +18,8 @@ mod opened;
 mod recipients;
 mod scope;
 pub mod store;
+#[cfg(test)]
+mod tests;
 mod text;
 mod tree;
 mod walk;

@@ -189,19 +189,6 @@ fn string_style(text: &str) -> Style {
     }
 }
 
-fn merge_entries(entries: &mut Vec<Entry>) -> Result<()> {
-    let Some(index) = entries.iter().position(|entry| entry.key.resolved_tag() == Tag::Merge) else { return Ok(()) };
-    let Entry { key, value } = entries.remove(index);
-    for map in if value.is_seq() { value.items() } else { std::slice::from_ref(&value) } {
-        if !map.is_map() {
-            bail!(at key.pos, "yaml-syntax", "the merge key `<<` needs a map or a list of maps");
-        }
-        let present: FxHashSet<_> = entries.iter().map(|entry| entry.key.shared_text()).collect();
-        entries.extend(map.entries().iter().filter(|entry| !present.contains(entry.key.text())).cloned());
-    }
-    Ok(())
-}
-
 fn binary(bytes: &[u8]) -> Value {
     let encoded = BASE64_STANDARD.encode(bytes);
     if encoded.len() < BINARY_LINE_BYTES {
@@ -238,23 +225,6 @@ fn attach_comments(members: &[Member], collection: &Node, comments: &mut Comment
         _ if above.is_empty() => {}
         Some(last) => comments.of_mut(last).foot = above.join("\n"),
         None => comments.of_mut(collection).head = above.join("\n"),
-    }
-}
-
-/// Resolves each `<<`, which sops keeps as an ordinary key.
-pub fn merge_keys(node: &mut Node) -> Result<()> {
-    match &mut node.value {
-        Value::Scalar { .. } => Ok(()),
-        Value::Seq { items, .. } => items.make_mut().iter_mut().try_for_each(merge_keys),
-        Value::Map { entries, .. } => {
-            entries.make_mut().iter_mut().try_for_each(|entry| merge_keys(&mut entry.value))?;
-            if entries.iter().any(|entry| entry.key.text() == "<<") {
-                let mut merged = entries.to_vec();
-                merge_entries(&mut merged)?;
-                *entries = merged.into();
-            }
-            Ok(())
-        }
     }
 }
 

@@ -2,15 +2,16 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use super::envelope::Secret;
 use super::keys::FileKeys;
-use super::nodes::{self, NodeMaker};
-use super::store::{Indents, Store};
+use super::nodes::NodeMaker;
+use super::store::{Indents, Purpose, Store};
 use super::tree::{self, Document};
-use crate::diag::Result;
-use crate::session::Session;
-use crate::source::{Pos, Source};
-use crate::yaml::{self, Node, Secrecy};
+use crate::diag::{Fault, Result};
+use crate::source::{Pos, Provenance, Source, Sources};
+use crate::yaml::{self, Layout, Node, Secrecy};
 
 #[derive(Clone, Copy, Debug)]
 pub struct OpenOptions {
@@ -42,7 +43,7 @@ impl Opened {
 
     /// What `sops decrypt` prints.
     pub fn bytes(&self) -> Result<Secret> {
-        self.store.write(&self.documents, Indents::default())
+        self.store.write(&self.documents, Indents::default(), Purpose::Output)
     }
 
     /// What a YAML reader makes of [`Opened::bytes`], with positions in the encrypted file
@@ -52,11 +53,10 @@ impl Opened {
             return self.documents_in_bytes();
         }
         let mut maker = NodeMaker { json: self.store == Store::Json, secrecy: self.secrecy, ..NodeMaker::default() };
-        let merged = |document: &Document| {
-            let mut root = maker.document(document);
-            nodes::merge_keys(&mut root).map(|()| root)
-        };
-        self.documents.iter().map(merged).collect()
+        let roots = self.documents.iter().map(|document| maker.document(document));
+        roots
+            .map(|root| if self.store == Store::Yaml { with_merge_keys_resolved(root, self.secrecy) } else { Ok(root) })
+            .collect()
     }
 
     /// The encrypted file has no place for each of these nodes, so all get that of its first value.
@@ -66,7 +66,10 @@ impl Opened {
         let mut documents = yaml::decode_text(self.bytes()?.to_vec())
             .and_then(|text| yaml::read(&Source::detached(text)))
             .map_err(|fault| fault.at(pos).note("this is about the decrypted text"))?;
-        documents.iter_mut().for_each(|root| mark(root, pos, self.secrecy));
+        for root in &mut documents {
+            for_each_node(root, &mut |node| node.pos = pos);
+            root.for_each_scalar_mut(&mut |scalar| scalar.secrecy = self.secrecy);
+        }
         Ok(documents)
     }
 
@@ -80,14 +83,42 @@ impl Opened {
     }
 }
 
-fn mark(node: &mut Node, pos: Pos, secrecy: Secrecy) {
-    node.pos = pos;
-    if node.is_scalar() {
-        node.secrecy = secrecy;
-    }
-    node.items_mut().into_iter().flat_map(|items| items.make_mut()).for_each(|item| mark(item, pos, secrecy));
+/// Visits keys too.
+fn for_each_node(node: &mut Node, visit: &mut dyn FnMut(&mut Node)) {
+    visit(node);
+    node.items_mut().into_iter().flat_map(|items| items.make_mut()).for_each(|item| for_each_node(item, visit));
     for entry in node.entries_mut().into_iter().flat_map(|entries| entries.make_mut()) {
-        entry.key.pos = pos;
-        mark(&mut entry.value, pos, secrecy);
+        for_each_node(&mut entry.key, visit);
+        for_each_node(&mut entry.value, visit);
     }
+}
+
+fn has_merge_key(node: &Node) -> bool {
+    node.items().iter().any(has_merge_key)
+        || node.entries().iter().any(|entry| entry.key.text() == "<<" || has_merge_key(&entry.value))
+}
+
+/// sops keeps `<<` as an ordinary key. The YAML reader alone knows how kustomize merges, so such a document is printed
+/// and read again, and each node then gets its position and mark back.
+fn with_merge_keys_resolved(mut root: Node, secrecy: Secrecy) -> Result<Node> {
+    if !has_merge_key(&root) {
+        return Ok(root);
+    }
+    let mut text = String::new();
+    yaml::write_styled(&root, None, Layout::SOPS, &mut text)?;
+    let printed = Sources::default().add(Provenance::Generated { label: String::new(), by: Pos::NONE }, text)?;
+    let in_root = |fault: Fault| Fault::new(fault.code, &fault.message).at(root.pos);
+    let mut unmerged = yaml::read_as_written(&printed).map_err(in_root)?.0.remove(0);
+    let mut merged = yaml::read(&printed).map_err(in_root)?.remove(0);
+
+    // A block map starts where its first key does.
+    let identity = |node: &Node| (node.pos, node.is_scalar());
+    let (mut identities, mut marks) = (Vec::new(), Vec::new());
+    for_each_node(&mut unmerged, &mut |node| identities.push(identity(node)));
+    for_each_node(&mut root, &mut |node| marks.push((node.pos, node.secrecy)));
+    let marks: FxHashMap<_, _> = identities.into_iter().zip(marks).collect();
+    for_each_node(&mut merged, &mut |node| {
+        (node.pos, node.secrecy) = marks.get(&identity(node)).copied().unwrap_or((root.pos, secrecy));
+    });
+    Ok(merged)
 }

@@ -8,7 +8,7 @@ use super::nodes::{self, NodeMaker};
 use super::opened::OpenOptions;
 use super::recipients::Recipients;
 use super::scope::Scope;
-use super::store::{self, Indents, Store};
+use super::store::{self, Indents, Purpose, Store};
 use super::tree::{self, Document};
 use super::{extract, is_encrypted};
 use crate::diag::Result;
@@ -42,7 +42,7 @@ pub fn decrypt(session: &Session, path: &str, content: &[u8], options: DecryptOp
     let output = format.output.unwrap_or(opened.store);
     let written = match extract {
         Some(route) => output.write_value(extract::find(&opened.documents, route)?, format.indents),
-        None => output.write(&opened.documents, format.indents),
+        None => output.write(&opened.documents, format.indents, Purpose::Output),
     };
     written.map_err(|fault| fault.in_file(path))
 }
@@ -98,7 +98,7 @@ impl Draft {
             path: path.to_owned(),
             keys: FileKeys::generate(session, &session.world.label(path), recipients)?.into(),
             // A rule could only leave a binary file's one value clear.
-            scope: if input == Store::Binary { Scope { rule: Default::default(), ..*scope } } else { scope.clone() },
+            scope: if input == Store::Binary { Scope::default() } else { scope.clone() },
             input,
             output: format.output.unwrap_or(input),
             indents: format.indents,
@@ -116,7 +116,7 @@ impl Draft {
         opened.keys.cipher()?;
         let (store, keys) = (opened.store, opened.keys);
         let draft = Draft { path: path.to_owned(), keys, scope, input: store, output: store, indents, known };
-        Ok((draft, store.write(&opened.documents, indents)?))
+        Ok((draft, store.write(&opened.documents, indents, Purpose::Storage)?))
     }
 
     /// The encrypted file that holds `clear`. A value that the earlier version had keeps its ciphertext.

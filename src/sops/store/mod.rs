@@ -41,6 +41,14 @@ pub struct Indents {
     pub binary: Option<usize>,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
+    /// The bytes must be those that sops prints.
+    Output,
+    /// The text will be read again, so it must keep the comments that sops loses.
+    Storage,
+}
+
 /// An encrypted file's documents, and its metadata as it was written.
 pub type Split = (Vec<Document>, Node);
 
@@ -124,14 +132,13 @@ impl Store {
         taken.filter_map(|member| if let Member::Field(field) = member { Some(field) } else { None }).collect()
     }
 
-    /// What sops prints for clear documents.
-    pub(super) fn write(self, documents: &[Document], indents: Indents) -> Result<Secret> {
+    pub(super) fn write(self, documents: &[Document], indents: Indents, purpose: Purpose) -> Result<Secret> {
         let only = || match documents {
             [document] => Ok(document),
             _ => Err(fault!("sops-unsupported", "{} holds one document, not {}", self.name(), documents.len())),
         };
         Ok(Zeroizing::new(match self {
-            Store::Yaml => yaml::write(documents, indents.yaml)?.into_bytes(),
+            Store::Yaml => yaml::write(documents, indents.yaml, purpose)?.into_bytes(),
             Store::Json => (json::write(&json::maker().document(only()?), indents.json)? + "\n").into_bytes(),
             Store::Dotenv => dotenv::write(only()?)?,
             Store::Ini => ini::write(only()?)?,
@@ -146,7 +153,9 @@ impl Store {
     pub(super) fn write_value(self, field: &Field, indents: Indents) -> Result<Secret> {
         let text = match (&field.content, field.content.as_string(), self) {
             (_, Some(bytes), _) => return Ok(Zeroizing::new(bytes.to_vec())),
-            (Content::Map(entries), _, _) => return self.write(std::slice::from_ref(entries), indents),
+            (Content::Map(entries), _, _) => {
+                return self.write(std::slice::from_ref(entries), indents, Purpose::Output);
+            }
             (_, _, Store::Yaml) => yaml::write_value(field)?,
             _ => json::write(&json::maker().value(field), indents.json)?,
         };
@@ -171,8 +180,10 @@ impl Store {
         };
         documents.iter_mut().for_each(|document| document.extend_from_slice(&members));
         let written = match self {
-            Store::Binary => Store::Json.write(&documents, Indents { json: indents.binary, ..indents }),
-            _ => self.write(&documents, indents),
+            Store::Binary => {
+                Store::Json.write(&documents, Indents { json: indents.binary, ..indents }, Purpose::Storage)
+            }
+            _ => self.write(&documents, indents, Purpose::Storage),
         };
         Ok(std::mem::take(&mut *written?))
     }

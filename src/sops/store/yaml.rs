@@ -1,6 +1,6 @@
 //! The YAML store. Every document carries the metadata, and the first one's is read.
 
-use super::{METADATA_KEY, Split, Store};
+use super::{METADATA_KEY, Purpose, Split, Store};
 use crate::diag::Result;
 use crate::sops::nodes::{self, NodeMaker};
 use crate::sops::tree::{Document, Field};
@@ -44,26 +44,46 @@ pub fn split_nodes(roots: &[Node], comments: &Comments) -> Result<Option<Split>>
     Ok(Some((documents, block.clone())))
 }
 
-pub fn write(documents: &[Document], indent: Option<usize>) -> Result<String> {
+pub fn write(documents: &[Document], indent: Option<usize>, purpose: Purpose) -> Result<String> {
     let mut out = String::new();
     for (index, document) in documents.iter().enumerate() {
         if index > 0 {
             out.push_str("---\n");
         }
-        emit(|maker| maker.document(document), indent, &mut out)?;
+        emit(|maker| maker.document(document), indent, purpose, &mut out)?;
     }
     Ok(out)
 }
 
 pub fn write_value(field: &Field) -> Result<String> {
     let mut out = String::new();
-    emit(|maker| maker.value(field), None, &mut out)?;
+    emit(|maker| maker.value(field), None, Purpose::Output, &mut out)?;
     Ok(out)
 }
 
-fn emit(make: impl FnOnce(&mut NodeMaker) -> Node, indent: Option<usize>, out: &mut String) -> Result<()> {
+fn emit(
+    make: impl FnOnce(&mut NodeMaker) -> Node,
+    indent: Option<usize>,
+    purpose: Purpose,
+    out: &mut String,
+) -> Result<()> {
     let mut maker = NodeMaker { comments: Some(Comments::default()), ..NodeMaker::default() };
     let root = make(&mut maker);
+    let mut comments = maker.comments.unwrap_or_default();
+    if purpose == Purpose::Output {
+        drop_comments_as_sops_does(&root, &mut comments);
+    }
     let indent = indent.filter(|&indent| indent > 0).unwrap_or(Layout::SOPS.indent);
-    yaml::write_styled(&root, maker.comments.as_ref(), Layout { indent, ..Layout::SOPS }, out)
+    yaml::write_styled(&root, Some(&comments), Layout { indent, ..Layout::SOPS }, out)
+}
+
+/// The comments at the top of a list under a key are lost if the list's first item starts with comments of its own.
+fn drop_comments_as_sops_does(node: &Node, comments: &mut Comments) {
+    for value in node.entries().iter().map(|entry| &entry.value) {
+        if value.items().first().and_then(|first| comments.of(first)).is_some_and(|own| !own.head.is_empty()) {
+            comments.of_mut(value).head.clear();
+        }
+        drop_comments_as_sops_does(value, comments);
+    }
+    node.items().iter().for_each(|item| drop_comments_as_sops_does(item, comments));
 }
