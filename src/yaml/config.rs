@@ -9,7 +9,7 @@ use ecow::EcoVec;
 use serde::de::value::{StrDeserializer, U128Deserializer};
 use serde::de::{self, DeserializeOwned, DeserializeSeed, Expected, MapAccess, SeqAccess, Unexpected, Visitor};
 
-use super::entries::sorted_entries;
+use super::entries::{sorted_entries, yaml11_text};
 use super::json::JsonScalar;
 use super::marked::{MARKED, Marks, RAW};
 use super::{Dialect, Entry, Node, Scalar, Value};
@@ -20,7 +20,8 @@ pub fn from_node<T: DeserializeOwned>(node: &Node) -> Result<T> {
     Reader { node, mode: Mode::Strict }.read(std::marker::PhantomData).map_err(|error| error.0)
 }
 
-/// [`from_node`], but unknown fields are ignored even where a type denies them.
+/// [`from_node`], but unknown fields are ignored even where a type denies them, and a number or boolean where a
+/// string belongs becomes one. kustomize reads the configuration of its built-in plugins that way.
 pub fn from_node_lenient<T: DeserializeOwned>(node: &Node) -> Result<T> {
     Reader { node, mode: Mode::Lenient }.read(std::marker::PhantomData).map_err(|error| error.0)
 }
@@ -125,6 +126,7 @@ impl<'a> Reader<'a> {
         match self.scalar("a string")? {
             JsonScalar::Str(text) => Ok(text),
             JsonScalar::Null => Ok(Cow::Borrowed("")),
+            _ if self.mode == Mode::Lenient => Ok(Cow::Owned(yaml11_text(self.node)?.into())),
             _ => Err(self.mismatch("a string")),
         }
     }

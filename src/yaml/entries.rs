@@ -16,7 +16,7 @@ pub fn sorted_entries(entries: &[Entry], dialect: Dialect, in_flow: bool, is_roo
     for Entry { key, value } in with_merges(entries)? {
         let text = match dialect {
             Dialect::Resource => resource_key(key, in_flow, is_root)?,
-            Dialect::Yaml11 => yaml11_key(key)?,
+            Dialect::Yaml11 => yaml11_text(key)?,
         };
         keyed.push(Entry { key: Node::string(text, key.pos).with_secrecy(key.secrecy), value: value.clone() });
     }
@@ -68,7 +68,7 @@ pub fn maps_to_merge(entries: &[Entry]) -> Result<&[Node]> {
 
 /// A resource's key must be a string. At the top level any scalar but null is taken as one.
 fn resource_key(key: &Node, in_flow: bool, is_root: bool) -> Result<EcoString> {
-    let is_untagged = matches!(key.value, Value::Scalar { tag: Tag::Implicit, .. });
+    let is_untagged = matches!(key.value, Value::Scalar { tag: Tag::Implicit | Tag::Untyped, .. });
     match key.resolved_tag() {
         Tag::Str if key.style() == Style::Folded && !in_flow => Ok(refolded(key.text()).into()),
         Tag::Str | Tag::Merge => Ok(key.shared_text()),
@@ -82,8 +82,8 @@ fn resource_key(key: &Node, in_flow: bool, is_root: bool) -> Result<EcoString> {
     }
 }
 
-/// The text that YAML 1.1 and JSON make of a key: `0x10` is `16` and `on` is `true`.
-fn yaml11_key(key: &Node) -> Result<EcoString> {
+/// The text that a key becomes on its way from YAML 1.1 to JSON: `0x10` is `16` and `on` is `true`.
+pub fn yaml11_text(key: &Node) -> Result<EcoString> {
     if !key.is_scalar() {
         return Err(non_string_key(key));
     }

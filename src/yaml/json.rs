@@ -27,10 +27,12 @@ impl<'a> JsonScalar<'a> {
     pub fn in_resource(node: &'a Node, in_flow: bool) -> Result<JsonScalar<'a>> {
         match &node.value {
             // Inside brackets these are printed in quotes.
-            Value::Scalar { text, tag: Tag::Implicit, .. } if in_flow && (text.is_empty() || text.contains(':')) => {
+            Value::Scalar { text, tag: Tag::Implicit | Tag::Untyped, .. }
+                if in_flow && (text.is_empty() || text.contains(':')) =>
+            {
                 Ok(JsonScalar::Str(Cow::Borrowed(text)))
             }
-            Value::Scalar { text, tag: Tag::Implicit | Tag::Str, style: Style::Folded } if !in_flow => {
+            Value::Scalar { text, tag: Tag::Implicit | Tag::Untyped | Tag::Str, style: Style::Folded } if !in_flow => {
                 Ok(JsonScalar::Str(refolded(text)))
             }
             _ => JsonScalar::of(node, Dialect::Resource),

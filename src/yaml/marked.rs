@@ -71,8 +71,18 @@ pub(super) struct Marks(pub u128);
 impl Marks {
     const STYLES: [Style; 6] =
         [Style::Plain, Style::SingleQuoted, Style::DoubleQuoted, Style::Literal, Style::Folded, Style::Flow];
-    const TAGS: [Tag; 9] =
-        [Tag::Implicit, Tag::Null, Tag::Bool, Tag::Int, Tag::Float, Tag::Timestamp, Tag::Str, Tag::Binary, Tag::Merge];
+    const TAGS: [Tag; 10] = [
+        Tag::Implicit,
+        Tag::Untyped,
+        Tag::Null,
+        Tag::Bool,
+        Tag::Int,
+        Tag::Float,
+        Tag::Timestamp,
+        Tag::Str,
+        Tag::Binary,
+        Tag::Merge,
+    ];
 
     pub fn of(node: &Node) -> Marks {
         let style = Marks::STYLES.iter().position(|style| *style == node.style());

@@ -22,6 +22,8 @@ pub enum Tag {
     /// Not stated: a plain scalar has the type that its text reads as, any other is a string.
     #[default]
     Implicit,
+    /// Reads and prints like `Implicit`, but a transformer made it: kustomize has worked out no type for it.
+    Untyped,
     Null,
     Bool,
     Int,
@@ -150,7 +152,7 @@ impl Node {
     pub fn is_null(&self) -> bool {
         match &self.value {
             Value::Scalar { tag: Tag::Null, .. } => true,
-            Value::Scalar { text, tag: Tag::Implicit, style: Style::Plain } => {
+            Value::Scalar { text, tag: Tag::Implicit | Tag::Untyped, style: Style::Plain } => {
                 matches!(text.as_str(), "" | "~" | "null" | "Null" | "NULL")
             }
             _ => false,

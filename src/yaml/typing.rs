@@ -45,9 +45,13 @@ impl Node {
     /// A scalar's type in a resource, stated or not. A collection has [`Tag::Implicit`].
     pub fn resolved_tag(&self) -> Tag {
         match &self.value {
-            Value::Scalar { text, tag: Tag::Implicit, style: Style::Plain } if text == "<<" => Tag::Merge,
-            Value::Scalar { text, tag: Tag::Implicit, style: Style::Plain } => resolve(text, Dialect::Resource).tag(),
-            Value::Scalar { tag: Tag::Implicit, .. } => Tag::Str,
+            Value::Scalar { text, tag: Tag::Implicit | Tag::Untyped, style: Style::Plain } if text == "<<" => {
+                Tag::Merge
+            }
+            Value::Scalar { text, tag: Tag::Implicit | Tag::Untyped, style: Style::Plain } => {
+                resolve(text, Dialect::Resource).tag()
+            }
+            Value::Scalar { tag: Tag::Implicit | Tag::Untyped, .. } => Tag::Str,
             Value::Scalar { tag, .. } => *tag,
             _ => Tag::Implicit,
         }
@@ -61,8 +65,12 @@ impl Node {
     #[inline]
     pub fn typed_in(&self, dialect: Dialect) -> Result<Scalar<'_>> {
         match &self.value {
-            Value::Scalar { text, tag: Tag::Implicit, style: Style::Plain } => Ok(resolve(text, dialect)),
-            Value::Scalar { text, tag: Tag::Implicit | Tag::Str | Tag::Merge, .. } => Ok(Scalar::Str(text)),
+            Value::Scalar { text, tag: Tag::Implicit | Tag::Untyped, style: Style::Plain } => {
+                Ok(resolve(text, dialect))
+            }
+            Value::Scalar { text, tag: Tag::Implicit | Tag::Untyped | Tag::Str | Tag::Merge, .. } => {
+                Ok(Scalar::Str(text))
+            }
             Value::Scalar { tag, .. } => self.typed_as(*tag, dialect),
             _ => Err(fault!(at self.pos, "wrong-type", "expected a scalar, but found {}", self.shape())),
         }
@@ -96,7 +104,7 @@ impl Node {
 impl Tag {
     pub(super) fn spelling(self) -> &'static str {
         match self {
-            Tag::Implicit => "",
+            Tag::Implicit | Tag::Untyped => "",
             Tag::Null => "!!null",
             Tag::Bool => "!!bool",
             Tag::Int => "!!int",

@@ -31,13 +31,18 @@ const OUTSIDE: isize = -1;
 /// As in kustomize, a merged map's own `<<` is copied like any other key, and resolved only when the tree is printed
 /// or converted.
 pub fn read(source: &Source) -> Result<Vec<Node>> {
-    Reader::new(source, None)?.documents()
+    read_with_warnings(source, &mut drop)
+}
+
+/// [`read`], which also warns of text that it passes over because kustomize does.
+pub fn read_with_warnings(source: &Source, warn: &mut dyn FnMut(Fault)) -> Result<Vec<Node>> {
+    Reader::new(source, None)?.documents(warn)
 }
 
 /// Like [`read`], but `<<` stays an ordinary key, and comments, anchors and tags are kept in a side table.
 pub fn read_as_written(source: &Source) -> Result<(Vec<Node>, Comments)> {
     let mut reader = Reader::new(source, Some(Comments::default()))?;
-    let documents = reader.documents()?;
+    let documents = reader.documents(&mut drop)?;
     let table = reader.written.take().unwrap_or_default();
     let table = match memchr::memchr(b'#', reader.bytes) {
         _ if source.pos(0) == Pos::NONE => Comments::default(),
@@ -99,7 +104,7 @@ impl<'a> Reader<'a> {
         Ok(reader)
     }
 
-    fn documents(&mut self) -> Result<Vec<Node>> {
+    fn documents(&mut self, warn: &mut dyn FnMut(Fault)) -> Result<Vec<Node>> {
         let mut documents = Vec::new();
         while self.start_document()? {
             let mut root = self.block_node(OUTSIDE, Parent::Document)?;
@@ -107,7 +112,7 @@ impl<'a> Reader<'a> {
                 self.add_line_before_last_comment(&mut root);
             }
             documents.push(root);
-            self.end_document()?;
+            self.end_document(warn)?;
         }
         Ok(documents)
     }
@@ -144,17 +149,21 @@ impl<'a> Reader<'a> {
     }
 
     /// kustomize cuts a file at `---` lines and reads one node from each piece, so it never sees what follows that node.
-    fn end_document(&mut self) -> Result<()> {
-        let column = self.next_column();
-        if column == OUTSIDE && self.peek() != b'.' {
-            return Ok(());
-        }
-        if self.written.is_some() {
-            return if column == OUTSIDE { Ok(()) } else { Err(self.misplaced(OUTSIDE)) };
-        }
-        if column != OUTSIDE && matches!(self.peek(), b'\t' | b':' | b'@' | b'`') {
+    fn end_document(&mut self, warn: &mut dyn FnMut(Fault)) -> Result<()> {
+        let mut column = self.next_column();
+        if column != OUTSIDE && (self.written.is_some() || matches!(self.peek(), b'\t' | b':' | b'@' | b'`')) {
             return Err(self.misplaced(OUTSIDE));
         }
+        while column == OUTSIDE && self.peek() == b'.' {
+            self.at += 3;
+            column = self.next_column();
+        }
+        if column == OUTSIDE || self.written.is_some() {
+            return Ok(());
+        }
+        let pos = self.source.pos(self.at);
+        warn(fault!(at pos, "ignored-text", "the document has ended, so the text from here to the next `---` is ignored")
+            .hint("check the indentation of the document's first line, or put `---` between documents"));
         loop {
             self.at = self.line_end(self.at);
             if !self.take_break() || (self.peek() == b'-' && self.at_document_marker()) {

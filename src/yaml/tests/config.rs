@@ -65,6 +65,13 @@ fn a_lenient_read_ignores_unknown_fields_at_any_depth() {
 }
 
 #[test]
+fn a_lenient_read_makes_strings_of_numbers_and_booleans() {
+    let read: Settings = from_node_lenient(&document("namePrefix: 1.10\npaths: [0x10, on, 1.23456789]")).unwrap();
+    assert_eq!(&*read.name_prefix, "1.1");
+    assert_eq!(read.paths, ["16", "true", "1.2345679"]);
+}
+
+#[test]
 fn faults_hide_secret_values() {
     for text in ["order: '70000'", "count: 70000", "paths: 70000", "namePrefix: 70000"] {
         let mut root = document(text);

@@ -84,6 +84,13 @@ fn the_way_a_value_was_written_shows_through() {
 }
 
 #[test]
+fn an_untyped_scalar_prints_like_a_plain_one() {
+    let list = Node::seq(["0x10", "", "yes"].map(|text| Node::tagged(text, Tag::Untyped, Pos::NONE)), Pos::NONE);
+    assert_eq!(canonical(&list).unwrap(), "- 16\n- null\n- \"yes\"\n");
+    assert!(list.items()[1].is_null());
+}
+
+#[test]
 fn layout() {
     let long = "k".repeat(129);
     let root =

@@ -57,6 +57,15 @@ fn documents() {
 }
 
 #[test]
+fn text_that_is_passed_over_draws_a_warning() {
+    let text = " a: 1\nb: 2\n---\nc: 3\n...\n# note\n---\nd: 4\n...\ne: 5\n";
+    let mut places = Vec::new();
+    let documents = read_with_warnings(&source(text), &mut |warning| places.push(place(text, warning.pos))).unwrap();
+    assert_eq!(documents.len(), 3);
+    assert_eq!(places, ["2:1", "10:1"]);
+}
+
+#[test]
 fn nodes_know_their_place_and_style() {
     let text = "# é\né: 'x'\nb:\n  - !!str >\n    y\n  - {c: }\n";
     let root = document(text);

@@ -197,7 +197,9 @@ impl<T: Trace> Writer<'_, T> {
 fn is_string_as_it_stands(key: &Node) -> bool {
     match &key.value {
         Value::Scalar { style: Style::Folded, .. } => false,
-        Value::Scalar { text, tag: Tag::Implicit, .. } => !may_be_non_string(text) || key.resolved_tag() == Tag::Str,
+        Value::Scalar { text, tag: Tag::Implicit | Tag::Untyped, .. } => {
+            !may_be_non_string(text) || key.resolved_tag() == Tag::Str
+        }
         Value::Scalar { tag, .. } => *tag == Tag::Str,
         _ => false,
     }

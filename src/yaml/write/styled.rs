@@ -335,7 +335,7 @@ fn implied_tag(node: &Node, style: Style) -> &'static str {
     let Value::Scalar { text, tag, .. } = &node.value else { return "" };
     let untagged = || Node::plain(text.clone(), node.pos).resolved_tag();
     match tag {
-        Tag::Implicit | Tag::Str => "",
+        Tag::Implicit | Tag::Untyped | Tag::Str => "",
         Tag::Float if style == Style::Plain && untagged() == Tag::Int => "",
         _ if style == Style::Plain && *tag != Tag::Merge && untagged() == *tag => "",
         _ => tag.spelling(),
