@@ -5,19 +5,37 @@
 mod diag;
 
 mod build;
+mod config;
+mod field;
+mod function;
+mod generate;
+mod gitops;
+mod helm;
+mod inspect;
+mod load;
 mod memory;
+mod options;
+mod patch;
 mod path;
+mod placeholder;
+mod plugin;
 mod remote;
+mod resource;
+mod schema;
 mod secrecy;
+mod secrets;
 mod session;
 mod sops;
 mod source;
+mod transform;
 mod world;
 mod yaml;
 
 #[cfg(feature = "native")]
 #[doc(hidden)]
 pub mod cli;
+#[cfg(feature = "wasm-kpt")]
+mod kpt_wasm;
 #[cfg(feature = "native")]
 mod native;
 #[cfg(feature = "pgp")]
@@ -28,3 +46,6 @@ mod wasm;
 #[cfg(fuzzing)]
 #[doc(hidden)]
 pub mod fuzz;
+
+/// The release of kustomize whose output Overseal matches.
+const KUSTOMIZE_VERSION: &str = "v5.8.1";

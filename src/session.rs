@@ -2,12 +2,12 @@
 
 use std::sync::{Mutex, OnceLock, PoisonError};
 
-use crate::diag::{Diagnostic, Fault, Place, Severity};
-use crate::remote;
+use crate::diag::{Diagnostic, Fault, Place, Result, Severity};
 use crate::secrecy::Ledger;
 use crate::sops::Keyring;
 use crate::source::{Pos, Sources};
 use crate::world::World;
+use crate::{placeholder, remote};
 
 pub struct Session<'w> {
     pub world: &'w dyn World,
@@ -15,6 +15,7 @@ pub struct Session<'w> {
     pub ledger: Ledger,
     pub keyring: Keyring,
     pub remotes: remote::State,
+    pub placeholders: placeholder::State,
     warnings: Mutex<Vec<Fault>>,
 }
 
@@ -26,6 +27,7 @@ impl<'w> Session<'w> {
             ledger: Ledger::default(),
             keyring: Keyring::default(),
             remotes: remote::State::default(),
+            placeholders: placeholder::State::default(),
             warnings: Mutex::default(),
         }
     }
@@ -43,6 +45,19 @@ impl<'w> Session<'w> {
         warnings
     }
 
+    /// The outcome of some work with everything to tell about it: the warnings, then the error if it failed.
+    pub fn conclude<T>(&self, result: Result<T>, strict: bool) -> (Option<T>, Vec<Diagnostic>) {
+        let mut diagnostics = self.take_warnings();
+        let result = match result {
+            Ok(_) if strict && !diagnostics.is_empty() => {
+                Err(fault!("strict", "warnings fail the build in strict mode"))
+            }
+            result => result,
+        };
+        diagnostics.extend(result.as_ref().err().map(|fault| self.diagnostic(fault, Severity::Error)));
+        (result.ok(), diagnostics)
+    }
+
     pub fn diagnostic(&self, fault: &Fault, severity: Severity) -> Diagnostic {
         Diagnostic::resolve(fault, severity, &self.sources, &|path| self.world.label(path))
     }
@@ -52,7 +67,7 @@ impl<'w> Session<'w> {
     }
 
     /// Maps `items` in order, on as many threads as the host offers.
-    pub fn map_parallel<T: Sync, R: Send + Sync>(&self, items: &[T], job: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    pub fn map_parallel<'a, T: Sync, R: Send + Sync>(&self, items: &'a [T], job: impl Fn(&'a T) -> R + Sync) -> Vec<R> {
         let results: Vec<OnceLock<R>> = items.iter().map(|_| OnceLock::new()).collect();
         self.world.for_each_parallel(items.len(), &|index| {
             results[index].get_or_init(|| job(&items[index]));

@@ -1,6 +1,9 @@
 //! Everything that the core knows of the outside.
 
 use crate::diag::{Fault, Result};
+use crate::helm::HelmHost;
+use crate::placeholder::SecretStore;
+use crate::plugin::PluginHost;
 use crate::remote::RemoteHost;
 use crate::sops::KeyHost;
 
@@ -31,11 +34,30 @@ pub trait World: Sync {
     /// The name that the user knows `path` by.
     fn label(&self, path: &str) -> String;
 
+    /// Where a build of a URL looks for its lock file.
+    fn working_folder(&self) -> String {
+        "/".to_owned()
+    }
+
     /// Private keys, and the programs that hold them.
     fn keys(&self) -> &dyn KeyHost;
 
     /// Git repositories and web servers, where this host can reach any.
     fn remotes(&self) -> Option<&dyn RemoteHost> {
+        None
+    }
+
+    /// Programs and containers, where this host can run any.
+    fn plugins(&self) -> Option<&dyn PluginHost> {
+        None
+    }
+
+    fn helm(&self) -> Option<&dyn HelmHost> {
+        None
+    }
+
+    /// Where placeholders find their values.
+    fn secret_store(&self) -> Option<&dyn SecretStore> {
         None
     }
 

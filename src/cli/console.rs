@@ -1,7 +1,8 @@
 //! Standard output and standard error.
 
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, BufWriter, ErrorKind, Write};
 
+use crate::build::Builder;
 use crate::diag::{Diagnostic, Fault, Result, Severity};
 use crate::session::Session;
 use crate::source::Sources;
@@ -44,17 +45,33 @@ impl Console {
 
     /// Prints the session's warnings, and then the fault if there is one.
     pub fn conclude<T>(&self, session: &Session, result: Result<T>) -> Outcome<T> {
-        session.take_warnings().iter().for_each(|warning| self.show(warning));
-        result.map_err(|fault| {
-            self.show(&session.diagnostic(&fault, Severity::Error));
-            Exit(1)
-        })
+        self.report(session.conclude(result, false))
     }
 
-    /// Prints the command's result. A reader that has seen enough, such as `head`, is no failure.
+    /// [`Console::conclude`], but `--strict` makes warnings fail.
+    pub fn conclude_build<T>(&self, builder: &Builder, result: Result<T>) -> Outcome<T> {
+        self.report(builder.session.conclude(result, builder.options.strict))
+    }
+
+    fn report<T>(&self, (value, diagnostics): (Option<T>, Vec<Diagnostic>)) -> Outcome<T> {
+        diagnostics.iter().for_each(|diagnostic| self.show(diagnostic));
+        value.ok_or(Exit(1))
+    }
+
+    /// Prints the command's result.
     pub fn print(&self, output: &[u8]) -> Outcome {
-        let mut stdout = io::stdout().lock();
-        match stdout.write_all(output).and_then(|()| stdout.flush()) {
+        self.print_all([output])
+    }
+
+    /// Prints YAML documents as one stream.
+    pub fn print_documents(&self, documents: &[String]) -> Outcome {
+        self.print_all(documents.iter().flat_map(|text| ["---\n", text]).skip(1).map(str::as_bytes))
+    }
+
+    /// A reader that has seen enough, such as `head`, is no failure.
+    fn print_all<'a>(&self, parts: impl IntoIterator<Item = &'a [u8]>) -> Outcome {
+        let mut stdout = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+        match parts.into_iter().try_for_each(|part| stdout.write_all(part)).and_then(|()| stdout.flush()) {
             Err(error) if error.kind() != ErrorKind::BrokenPipe => {
                 Err(self.fail(&fault!("io", "cannot write to standard output: {error}")))
             }

@@ -1,14 +1,21 @@
 //! The [`World`] of a real machine.
 
 pub mod files;
+pub mod helm;
 pub mod keys;
+pub mod plugin;
 pub mod remote;
-mod threads;
+pub mod threads;
+pub mod vault;
 
+use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use crate::diag::Result;
+use crate::helm::HelmHost;
 use crate::path;
+use crate::placeholder::SecretStore;
+use crate::plugin::PluginHost;
 use crate::remote::RemoteHost;
 use crate::sops::KeyHost;
 use crate::world::{Resolved, World};
@@ -24,6 +31,9 @@ pub struct NativeWorld {
     root: Option<String>,
     pub keys: NativeKeys,
     pub remotes: NativeRemotes,
+    pub plugins: plugin::NativePlugins,
+    pub helm: helm::NativeHelm,
+    pub vault: Option<Arc<vault::Vault>>,
 }
 
 impl NativeWorld {
@@ -35,12 +45,22 @@ impl NativeWorld {
             root: None,
             keys: NativeKeys::default(),
             remotes: NativeRemotes::default(),
+            plugins: plugin::NativePlugins::default(),
+            helm: helm::NativeHelm::default(),
+            vault: None,
         })
     }
 
     /// A path from the command line, as the core names it.
     pub fn absolute(&self, path: &str) -> String {
         path::join(&self.cwd, path)
+    }
+
+    /// A build target from the command line: a URL as it is, or else an absolute path.
+    pub fn target(&self, written: &str) -> String {
+        let local = self.absolute(written);
+        let is_url = crate::remote::is_remote(written) && !std::path::Path::new(&local).exists();
+        if is_url { written.to_owned() } else { local }
     }
 
     pub fn confine_to(&mut self, folder: &str) -> Result<()> {
@@ -94,6 +114,22 @@ impl World for NativeWorld {
 
     fn remotes(&self) -> Option<&dyn RemoteHost> {
         Some(&self.remotes)
+    }
+
+    fn plugins(&self) -> Option<&dyn PluginHost> {
+        Some(&self.plugins)
+    }
+
+    fn helm(&self) -> Option<&dyn HelmHost> {
+        Some(&self.helm)
+    }
+
+    fn secret_store(&self) -> Option<&dyn SecretStore> {
+        self.vault.as_deref().map(|vault| vault as &dyn SecretStore)
+    }
+
+    fn working_folder(&self) -> String {
+        self.cwd.clone()
     }
 
     fn now(&self) -> i64 {

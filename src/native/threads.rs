@@ -40,3 +40,11 @@ pub fn for_each(count: usize, job: &(dyn Fn(usize) + Sync)) {
         work();
     });
 }
+
+/// Runs `work` with more stack than the main thread is sure to have.
+pub fn with_deep_stack<R: Send>(work: impl Fn() -> R + Sync) -> R {
+    thread::scope(|scope| match thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, &work) {
+        Ok(worker) => worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+        Err(_) => work(),
+    })
+}

@@ -1,0 +1,77 @@
+//! The flags of every command that builds.
+
+use super::console::{Console, Outcome};
+use super::helm::HelmFlags;
+use super::plugin::PluginFlags;
+use super::remote::RemoteFlags;
+use super::sops::KeyFlags;
+use crate::diag::Result;
+use crate::native::NativeWorld;
+use crate::options::{Options, Reorder, SecretMode};
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+#[value(rename_all = "verbatim")]
+enum LoadRestrictor {
+    LoadRestrictionsRootOnly,
+    LoadRestrictionsNone,
+}
+
+#[derive(clap::Args)]
+pub struct BuildFlags {
+    /// What to do with SOPS files [default: decrypt]
+    #[arg(long, value_name = "MODE")]
+    pub secrets: Option<SecretMode>,
+    /// Skip the MAC check of SOPS files, as Flux does
+    #[arg(long)]
+    ignore_mac: bool,
+    /// Fail if there are warnings
+    #[arg(long)]
+    strict: bool,
+    /// Read nothing outside this folder
+    #[arg(long, value_name = "DIR")]
+    root: Option<String>,
+    /// Whether a kustomization may read files outside its folder
+    #[arg(long, alias = "load_restrictor", value_name = "RULE", default_value = "LoadRestrictionsRootOnly")]
+    load_restrictor: LoadRestrictor,
+    /// The order of the output; `sortOptions` in the kustomization overrides it
+    #[arg(long, value_name = "ORDER")]
+    reorder: Option<Reorder>,
+    /// Add the label app.kubernetes.io/managed-by, as `buildMetadata: [managedByLabel]` does
+    #[arg(long)]
+    enable_managedby_label: bool,
+    #[command(flatten)]
+    keys: KeyFlags,
+    #[command(flatten)]
+    remotes: RemoteFlags,
+    #[command(flatten)]
+    helm: HelmFlags,
+    #[command(flatten)]
+    plugins: PluginFlags,
+}
+
+impl BuildFlags {
+    /// The machine and the options that the flags describe. `secrets` is the command's default mode.
+    pub fn prepare(&self, console: &Console, secrets: SecretMode) -> Outcome<(NativeWorld, Options)> {
+        self.try_prepare(secrets).map_err(|fault| console.fail(&fault))
+    }
+
+    fn try_prepare(&self, secrets: SecretMode) -> Result<(NativeWorld, Options)> {
+        let mut world = NativeWorld::new()?;
+        let mut options = Options {
+            secrets: self.secrets.unwrap_or(secrets),
+            ignore_mac: self.ignore_mac,
+            strict: self.strict,
+            load_anywhere: self.load_restrictor == LoadRestrictor::LoadRestrictionsNone,
+            reorder: self.reorder,
+            managed_by_label: self.enable_managedby_label
+                || std::env::var_os("KUSTOMIZE_ENABLE_MANAGEDBY_LABEL").is_some_and(|value| value == "on"),
+            ..Options::default()
+        };
+        self.keys.apply(&mut world)?;
+        self.remotes.apply(&mut world)?;
+        self.plugins.apply(&mut world, &mut options)?;
+        self.helm.apply(&mut world, &mut options)?;
+        self.root.iter().try_for_each(|root| world.confine_to(root))?;
+        Ok((world, options))
+    }
+}

@@ -1,0 +1,12 @@
+//! The commands that stand in for Argo CD and Flux.
+
+use super::console::{Console, Outcome};
+
+#[derive(clap::Subcommand)]
+pub enum Command {}
+
+impl Command {
+    pub fn run(self, _console: &Console) -> Outcome {
+        match self {}
+    }
+}

@@ -1,0 +1,11 @@
+//! The built-in generators, and how a generated resource joins the others.
+
+mod absorb;
+mod data;
+mod env_file;
+mod iam_policy;
+
+pub use absorb::{absorb, take_generator_annotations};
+pub use data::{DataKind, generate_data, split_file_entry};
+pub use env_file::parse_env_file;
+pub use iam_policy::generate_iam_policy;

@@ -1,0 +1,1 @@
+//! The function as a module for kpt's wasm mode.

@@ -1,0 +1,8 @@
+//! Runs plugins as processes and containers.
+
+use crate::plugin::PluginHost;
+
+#[derive(Default)]
+pub struct NativePlugins {}
+
+impl PluginHost for NativePlugins {}

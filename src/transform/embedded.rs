@@ -1,0 +1,36 @@
+//! Edits a JSON or YAML document that a string holds, such as a file in a ConfigMap.
+
+use crate::diag::Result;
+use crate::field;
+use crate::session::Session;
+use crate::source::Provenance;
+use crate::yaml::{self, Dialect, Layout, Node};
+
+/// Runs `change`, which writes `value` and counts its writes, on the document in `holder`.
+pub fn edit(
+    session: &Session,
+    holder: &mut Node,
+    value: &Node,
+    change: impl FnOnce(&mut Node) -> Result<usize>,
+) -> Result<usize> {
+    let provenance = Provenance::Generated { label: "the document inside a string".to_owned(), by: holder.pos };
+    let source = session.sources.add(provenance, holder.text().to_owned())?;
+    let Ok((documents, comments)) = yaml::read_as_written(&source) else { return Ok(0) };
+    let Some(mut document) = documents.into_iter().next().filter(|document| !document.is_scalar()) else {
+        return Ok(0);
+    };
+    document.for_each_scalar_mut(&mut |scalar| scalar.secrecy = holder.secrecy);
+    let count = change(&mut document)?;
+
+    let mut text = String::new();
+    if source.text.trim_start().starts_with(['{', '[']) {
+        let indent = (source.text.contains('\n') && source.text.contains("  ")).then_some("  ");
+        yaml::write_json(&yaml::through_json(&document, Dialect::Resource)?, &mut text, indent)?;
+    } else {
+        yaml::write_styled(&document, Some(&comments), Layout::KYAML, &mut text)?;
+    }
+    field::set_text_keeping_type(holder, text.trim().into());
+    holder.pos = value.pos;
+    value.for_each_scalar(&mut |scalar| holder.secrecy = session.ledger.join(holder.secrecy, scalar.secrecy));
+    Ok(count)
+}

@@ -1,0 +1,57 @@
+//! The suffix that makes a generated resource's name change with its content.
+
+use ecow::{EcoString, eco_format};
+use sha2::{Digest, Sha256};
+use zeroize::Zeroizing;
+
+use crate::diag::Result;
+use crate::field;
+use crate::resource::{ResourceSet, StepKind};
+use crate::yaml::{self, Dialect, Node};
+
+/// Hex digits, with five swapped for letters so that a suffix spells no word.
+const DIGITS: &[u8; 16] = b"gh2k456789mbcdtf";
+
+pub fn apply(set: &mut ResourceSet) -> Result<()> {
+    for handle in set.find(None, |resource| resource.lineage.needs_hash) {
+        set.update(handle, |resource| {
+            resource.remember_id();
+            resource.edit(StepKind::HashSuffix.at(resource.pos()), |root| {
+                let suffix = suffix(root)?;
+                if let Some(name) = root.at_mut(&["metadata", "name"]) {
+                    let hashed = field::untyped(eco_format!("{}-{suffix}", name.text()), name.pos);
+                    field::overwrite(name, hashed.with_secrecy(name.secrecy));
+                }
+                Ok(())
+            })
+        })?;
+    }
+    Ok(())
+}
+
+fn suffix(root: &Node) -> Result<EcoString> {
+    let mut json = Zeroizing::new(String::new());
+    yaml::write_json(&yaml::through_json(&hashed_content(root), Dialect::Resource)?, &mut json, None)?;
+    let digest = Sha256::digest(json.as_bytes());
+    Ok(digest[..5]
+        .iter()
+        .flat_map(|byte| [byte >> 4, byte & 15])
+        .map(|digit| char::from(DIGITS[usize::from(digit)]))
+        .collect())
+}
+
+/// The name counts as empty, so equal data has equal suffixes.
+fn hashed_content(root: &Node) -> Node {
+    let (required, optional): (&[&str], &str) = match root.text_at(&["kind"]) {
+        "ConfigMap" => (&["kind", "data"], "binaryData"),
+        "Secret" => (&["kind", "type", "data"], "stringData"),
+        _ => return root.clone(),
+    };
+    let value = |key: &str| match root.get(key) {
+        Some(map) if map.is_map() => map.clone(),
+        Some(list) if list.is_seq() => Node::null(list.pos),
+        other => Node::string(other.map_or("", Node::text), root.pos),
+    };
+    let keys = required.iter().copied().chain(root.get(optional).filter(|map| map.is_map()).map(|_| optional));
+    Node::map(keys.map(|key| (key, value(key))).chain([("name", Node::string("", root.pos))]), root.pos)
+}
