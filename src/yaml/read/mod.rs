@@ -21,7 +21,7 @@ use crate::diag::{Fault, Result};
 use crate::source::{Pos, Source};
 use block::Parent;
 
-const MAX_DEPTH: usize = 1000;
+pub const MAX_DEPTH: usize = 1000;
 
 /// The column of whatever ends a document, and the indent of its root.
 const OUTSIDE: isize = -1;

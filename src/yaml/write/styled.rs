@@ -291,6 +291,8 @@ impl<'a> Writer<'a> {
     }
 
     fn comment_text(&mut self, line: &str) {
+        // Plain text may end in a bracket, and would take in a `#` right after it.
+        self.page.push(if self.page.out.ends_with(['[', '{']) { " " } else { "" });
         self.word(if line.starts_with('#') { "" } else { "# " });
         self.page.push(line);
     }
