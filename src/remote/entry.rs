@@ -62,9 +62,11 @@ impl Readings {
     fn refuse_local_repository_in_remote(&self, session: &Session, pos: Pos) -> Result<()> {
         let Some(local) = self.git.as_ref().filter(|git| git.origin.url.scheme == Scheme::File) else { return Ok(()) };
         let place = session.sources.locate(pos);
-        let Some(file) = place.as_ref().and_then(|place| place.source.path()) else { return Ok(()) };
+        let file = place.as_ref().and_then(|place| place.source.path());
+        // An entry that no file holds may have come from any remote.
+        let may_hold_entry = |tree: &Tree| file.is_none_or(|file| path::is_within(file, &tree.folder));
         let mut trees = session.remotes.trees().into_iter();
-        match trees.find(|(origin, tree)| origin.url.scheme != Scheme::File && path::is_within(file, &tree.folder)) {
+        match trees.find(|(origin, tree)| origin.url.scheme != Scheme::File && may_hold_entry(tree)) {
             Some((outer, _)) => {
                 bail!("outside-repository", "the remote `{outer}` may not read `{}` on this machine", local.origin.url)
             }

@@ -1,5 +1,9 @@
 //! The commands and flags for remote sources.
 
+mod pin;
+
+use pin::Goal;
+
 use super::console::{Console, Outcome};
 use crate::diag::Result;
 use crate::native::NativeWorld;
@@ -7,7 +11,6 @@ use crate::native::remote::Signers;
 use crate::remote::{Policy, Prefix, Reach};
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "Remote sources")]
 pub struct RemoteFlags {
     /// A folder laid out like Flux's git Secret, for the URLs under the prefix; repeatable
     #[arg(long, value_name = "[URL_PREFIX=]DIR")]
@@ -46,10 +49,18 @@ impl RemoteFlags {
 }
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Pin each remote's commit and content in overseal.lock
+    Lock(Box<pin::Arguments>),
+    /// Copy the remotes into the tree, so that it builds with no network
+    Vendor(Box<pin::Arguments>),
+}
 
 impl Command {
-    pub fn run(self, _console: &Console) -> Outcome {
-        match self {}
+    pub fn run(self, console: &Console) -> Outcome {
+        match self {
+            Command::Lock(arguments) => arguments.run(console, Goal::Lock),
+            Command::Vendor(arguments) => arguments.run(console, Goal::Vendor),
+        }
     }
 }
