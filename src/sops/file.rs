@@ -127,7 +127,7 @@ impl EncryptedFile {
         let data_key = self.unlock(session, options, known).map_err(|fault| fault.in_file(&self.path))?;
         let keys = Arc::new(FileKeys { label: self.label, wrapping: self.metadata.wrapping, data_key });
         let secrecy = session.ledger.register(SecretOrigin::Sops(keys.clone()));
-        Ok(Opened { store: self.store, documents: self.documents, keys, secrecy })
+        Ok(Opened { store: self.store, documents: self.documents, keys, secrecy, key_positions: Default::default() })
     }
 
     /// Makes the documents clear, and returns the data key if that took one.

@@ -1,14 +1,15 @@
 //! A decrypted file.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
+use ecow::EcoString;
 use rustc_hash::FxHashMap;
 
 use super::envelope::Secret;
 use super::keys::FileKeys;
 use super::nodes::NodeMaker;
 use super::store::{Indents, Purpose, Store};
-use super::tree::{self, Document};
+use super::tree::{self, Document, Field};
 use crate::diag::{Fault, Result};
 use crate::source::{Pos, Provenance, Source, Sources};
 use crate::yaml::{self, Layout, Node, Secrecy};
@@ -33,6 +34,7 @@ pub struct Opened {
     pub(super) documents: Vec<Document>,
     pub(super) keys: Arc<FileKeys>,
     pub(super) secrecy: Secrecy,
+    pub(super) key_positions: OnceLock<FxHashMap<EcoString, Pos>>,
 }
 
 impl Opened {
@@ -61,8 +63,7 @@ impl Opened {
 
     /// The encrypted file has no place for each of these nodes, so all get that of its first value.
     fn documents_in_bytes(&self) -> Result<Vec<Node>> {
-        let first = self.documents.iter().flat_map(|document| tree::fields(document)).next();
-        let pos = first.map_or(Pos::NONE, |field| field.pos);
+        let pos = self.top_level_fields().next().map_or(Pos::NONE, |field| field.pos);
         let mut documents = yaml::decode_text(self.bytes()?.to_vec())
             .and_then(|text| yaml::read(&Source::detached(text)))
             .map_err(|fault| fault.at(pos).note("this is about the decrypted text"))?;
@@ -75,11 +76,15 @@ impl Opened {
 
     /// Where a top-level key is, or else where the file's content starts.
     pub fn position_of_key(&self, key: &str) -> Pos {
-        let fields = || self.documents.iter().flat_map(|document| tree::fields(document));
-        fields()
-            .find(|field| field.key.trim() == key)
-            .or_else(|| fields().next())
-            .map_or(Pos::NONE, |field| field.key_pos)
+        let positions = self
+            .key_positions
+            .get_or_init(|| self.top_level_fields().map(|field| (field.key.trim().into(), field.key_pos)).collect());
+        let start = || self.top_level_fields().next().map(|field| field.key_pos);
+        positions.get(key).copied().or_else(start).unwrap_or_default()
+    }
+
+    fn top_level_fields(&self) -> impl Iterator<Item = &Field> {
+        self.documents.iter().flat_map(|document| tree::fields(document))
     }
 }
 

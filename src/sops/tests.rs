@@ -70,6 +70,39 @@ fn all_of_a_binary_file_is_secret() {
 }
 
 #[test]
+fn a_key_of_an_env_file_has_its_line() {
+    let (world, recipients) = world_with_key();
+    let session = Session::new(&world);
+    let file = encrypted(&session, "/s.env", "A=1\n#note\ndata=2\n", &recipients);
+
+    let opened = open(&session, "/s.env", &file, OpenOptions::default()).unwrap().unwrap();
+    let line = |key| session.sources.locate(opened.position_of_key(key)).unwrap().line;
+    assert_eq!((line("data"), line("absent")), (3, 1));
+}
+
+#[test]
+fn no_damage_causes_a_panic_or_changes_a_value_unnoticed() {
+    let (world, recipients) = world_with_key();
+    for (path, clear) in [
+        ("/s.yaml", "# é\ndata: [hush-hush]\n"),
+        ("/s.json", r#"{"é": [1.5], "data": "hush-hush"}"#),
+        ("/s.env", "#é\ndata=hush-hush\n"),
+        ("/s.ini", "; é\n[data]\na = hush-hush\n"),
+    ] {
+        let session = Session::new(&world);
+        let file = encrypted(&session, path, clear, &recipients);
+        for (offset, &stray) in (0..file.len()).zip(b"\n\"[{:=`#\\ A\xC3".iter().cycle()) {
+            for damaged in [&file[..offset], &[&file[..offset], &[stray], &file[offset + 1..]].concat()] {
+                match decrypt(&session, path, damaged, DecryptOptions::default()) {
+                    Ok(text) => assert!(String::from_utf8_lossy(&text).contains("hush-hush"), "{path} at {offset}"),
+                    Err(fault) => assert!(!format!("{fault:?}").contains("hush"), "{path} at {offset}"),
+                }
+            }
+        }
+    }
+}
+
+#[test]
 fn redaction_needs_no_key() {
     let (world, recipients) = world_with_key();
     let file = encrypted(&Session::new(&world), "/s.yaml", CLEAR, &recipients);

@@ -68,11 +68,11 @@ fn each_place_is_searched_and_a_broken_one_is_passed_over() {
     fixture.encrypt(OVERSEAL, &["--age", &fixture.keygen("key.txt")]);
     let (file, other) = (fixture.read("key.txt"), fs::read_to_string(fixture.own_key()).unwrap());
     let on_one_line = format!("{} {}", line_with(&other, "AGE-"), line_with(&file, "AGE-"));
-    fixture.write("crlf.txt", format!("\u{feff}{other}\n{file}").replace('\n', "\r\n"));
+    fixture.write("private keys/age-secret-key-crlf.txt", format!("\u{feff}{other}\n{file}").replace('\n', "\r\n"));
     fixture.write("xdg/sops/age/keys.txt", &file);
     for (variable, value) in [
         ("SOPS_AGE_KEY", on_one_line.as_str()),
-        ("SOPS_AGE_KEY_FILE", "crlf.txt"),
+        ("SOPS_AGE_KEY_FILE", "private keys/age-secret-key-crlf.txt"),
         ("SOPS_AGE_KEY_CMD", "cat 'key.txt'"),
         ("XDG_CONFIG_HOME", "xdg"),
     ] {

@@ -62,7 +62,7 @@ impl NativeKeys {
         self.places.get_or_init(Places::search)
     }
 
-    /// The places are not searched while the given keys suffice.
+    /// The places are searched when an entry first turns out not to be for a given key.
     fn sources(&self) -> impl Iterator<Item = &KeySource> {
         self.given.iter().chain(std::iter::once_with(|| &self.places().sources).flatten())
     }

@@ -9,7 +9,7 @@ use age::secrecy::SecretString;
 
 use super::{Attempt, passphrase};
 use crate::sops::WrappedKey;
-use crate::sops::keys::age_file;
+use crate::sops::keys::{age_file, holds_private_key};
 
 pub fn unwrap(identity: &str, entry: &WrappedKey) -> Attempt {
     // A hardware key serves one program at a time.
@@ -41,7 +41,7 @@ fn missing(name: &str) -> String {
 fn failed(name: &str, error: &dyn std::error::Error) -> String {
     let text = error.to_string();
     // An error about an identity quotes it.
-    let words: Vec<&str> = text.split_whitespace().filter(|word| !word.contains("AGE-PLUGIN-")).collect();
+    let words: Vec<&str> = text.split_whitespace().filter(|word| !holds_private_key(word)).collect();
     format!("`age-plugin-{name}` failed: {}", words.join(" "))
 }
 

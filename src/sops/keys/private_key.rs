@@ -72,8 +72,9 @@ impl PrivateKey {
 
 /// Whether a private key stands where a name or a public key belongs, so that no message may quote `text`.
 pub fn holds_private_key(text: &str) -> bool {
-    let text = text.to_ascii_uppercase();
-    ["AGE-SECRET-KEY-", "PRIVATE KEY"].iter().any(|sign| text.contains(sign))
+    ["AGE-SECRET-KEY-", "AGE-PLUGIN-", "PRIVATE KEY-----", "PRIVATE KEY BLOCK-----"]
+        .iter()
+        .any(|sign| text.contains(sign))
 }
 
 fn parse_age(word: &str) -> Option<PrivateKey> {
