@@ -49,7 +49,7 @@ pub struct Api {
 /// What a kustomization takes from those above it.
 #[derive(Clone, Default)]
 pub struct Inherited {
-    /// Set if `buildMetadata` asks for origins or transformations.
+    /// Set if there is any `buildMetadata`.
     pub origin: Option<Origin>,
     /// The nearest enclosing `namespace`, which charts default to.
     helm_namespace: EcoString,

@@ -25,7 +25,7 @@ pub struct Origin {
 
 impl Origin {
     pub fn start(top: &Kustomization) -> Option<Origin> {
-        (top.wants_metadata("originAnnotations") || top.wants_metadata("transformerAnnotations")).then(Origin::default)
+        (!top.build_metadata.is_empty()).then(Origin::default)
     }
 
     /// The origin of what `entry` names.
@@ -78,13 +78,16 @@ impl Origin {
     }
 
     pub fn stamp(&self, resource: &mut Resource) -> Result<()> {
-        annotate(resource, metadata::ORIGIN, String::new(), &self.node())
+        annotate(resource, metadata::ORIGIN, String::new(), &self.node(), false)
     }
 
     /// [`Origin::stamp`] for a generated resource, which may have brought an origin of its own.
     pub fn stamp_if_new(&self, resource: &mut Resource) -> Result<bool> {
         let is_new = metadata::annotation(resource.root(), metadata::ORIGIN).is_none();
-        if is_new { self.stamp(resource).map(|()| true) } else { Ok(false) }
+        if is_new {
+            annotate(resource, metadata::ORIGIN, String::new(), &self.node(), true)?;
+        }
+        Ok(is_new)
     }
 
     /// Records that this transformer has run. It is the origin of any resource that has none yet.
@@ -95,17 +98,21 @@ impl Origin {
                 return Ok(());
             }
             let earlier = metadata::annotation(resource.root(), metadata::TRANSFORMATIONS).map_or("", Node::text);
-            annotate(resource, metadata::TRANSFORMATIONS, earlier.to_owned(), &item)
+            annotate(resource, metadata::TRANSFORMATIONS, earlier.to_owned(), &item, true)
         })
     }
 }
 
-/// Sets an annotation to `text` followed by `value` as YAML.
-fn annotate(resource: &mut Resource, key: &str, mut text: String, value: &Node) -> Result<()> {
+/// Sets an annotation to `text` followed by `value` as YAML. Where kustomize `rebuilds` the annotations to do so, the
+/// others turn into text.
+fn annotate(resource: &mut Resource, key: &str, mut text: String, value: &Node, rebuilds: bool) -> Result<()> {
     yaml::write_styled(value, None, Layout::KYAML, &mut text)?;
     let pos = resource.pos();
     resource.edit(StepKind::BuildMetadata.at(pos), |root| {
         metadata::set_annotation(root, key, Node::string(text, pos));
+        if let Some(annotations) = root.at_mut(&["metadata", "annotations"]).filter(|_| rebuilds) {
+            *annotations = metadata::overlay([&*annotations]).unwrap_or_else(|| Node::empty_map(pos));
+        }
         Ok(())
     })
 }

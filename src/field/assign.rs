@@ -43,7 +43,7 @@ pub fn set_text_keeping_type(slot: &mut Node, new_text: EcoString) {
     let resolved = slot.resolved_tag();
     if let Value::Scalar { text, tag, style } = &mut slot.value {
         *text = new_text;
-        if *style == Style::Plain && resolved != Tag::Null {
+        if *style == Style::Plain && *tag != Tag::Untyped {
             *tag = resolved;
         }
     }
@@ -51,7 +51,7 @@ pub fn set_text_keeping_type(slot: &mut Node, new_text: EcoString) {
 
 /// A scalar that a transformer made. Written over a plain one, it has the type that its text reads as.
 pub fn untyped(text: impl Into<EcoString>, pos: Pos) -> Node {
-    Node::plain(text, pos)
+    Node::tagged(text, Tag::Untyped, pos)
 }
 
 /// A plain string that YAML 1.1 would misread.
@@ -59,7 +59,12 @@ pub fn is_ambiguous(node: &Node) -> bool {
     node.style() == Style::Plain
         && !node.text().is_empty()
         && yaml::is_non_string_in_yaml11(node.text())
-        && node.resolved_tag() == Tag::Str
+        && is_string(node)
+}
+
+/// Until it is printed, an untyped scalar counts as a string whatever its text.
+pub fn is_string(node: &Node) -> bool {
+    matches!(node.value, Value::Scalar { tag: Tag::Untyped, .. }) || node.resolved_tag() == Tag::Str
 }
 
 /// An ambiguous string gains quotes when it is stored, and later writes to its field inherit them.

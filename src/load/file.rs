@@ -32,14 +32,18 @@ impl File {
 
     /// The documents as they are written, without decryption.
     pub fn documents(self, session: &Session) -> Result<Vec<Node>> {
-        yaml::read(&*self.into_source(session)?)
+        read(session, &*self.into_source(session)?)
     }
 
     /// The first document; null if there is none.
     pub fn first_document(self, session: &Session) -> Result<Node> {
         let source = self.into_source(session)?;
-        Ok(yaml::read(&source)?.into_iter().next().unwrap_or_else(|| Node::null(source.pos(0))))
+        Ok(read(session, &source)?.into_iter().next().unwrap_or_else(|| Node::null(source.pos(0))))
     }
+}
+
+fn read(session: &Session, source: &Source) -> Result<Vec<Node>> {
+    yaml::read_with_warnings(source, &mut |warning| session.warn(warning))
 }
 
 /// The documents in a string of a kustomization, such as an inline patch. `text` is `entry`, perhaps trimmed.
@@ -49,7 +53,7 @@ pub fn inline_documents(session: &Session, entry: &Text, text: &str) -> Result<V
     } else {
         Provenance::Embedded { host: entry.pos, by_line: entry.style == Style::Literal }
     };
-    let mut documents = yaml::read(&*session.sources.add(provenance, text.to_owned())?)?;
+    let mut documents = read(session, &*session.sources.add(provenance, text.to_owned())?)?;
     if entry.secrecy.is_secret() {
         documents
             .iter_mut()

@@ -4,7 +4,7 @@
 use crate::diag::{Fault, Result};
 use crate::field;
 use crate::source::Pos;
-use crate::yaml::{self, Dialect, Node, Tag, Value};
+use crate::yaml::{self, Dialect, Node, Style, Tag, Value};
 
 const OPERATIONS: [&str; 6] = ["add", "remove", "replace", "move", "copy", "test"];
 
@@ -41,8 +41,9 @@ impl JsonPatch {
 
 /// kustomize reads the patched JSON back with every number as a float, and prints and parses it once more.
 fn reread(scalar: &mut Node) {
-    if let Value::Scalar { text, tag, .. } = &mut scalar.value {
+    if let Value::Scalar { text, tag, style } = &mut scalar.value {
         match tag {
+            Tag::Str if needs_quotes(text) => *style = Style::DoubleQuoted,
             Tag::Str => *scalar = field::quote_if_ambiguous(scalar.clone()),
             Tag::Int if text.len() < 7 => *tag = Tag::Implicit,
             Tag::Int | Tag::Float => {
@@ -52,6 +53,14 @@ fn reread(scalar: &mut Node) {
             _ => *tag = Tag::Implicit,
         }
     }
+}
+
+/// Whether syntax alone keeps a short string from being plain. A long one is never overwritten by a number.
+fn needs_quotes(text: &str) -> bool {
+    let starts_oddly = text.bytes().next().is_none_or(|first| b" #,[]{}&*!|>'\"%@`".contains(&first));
+    starts_oddly
+        || (text.len() < 64
+            && (text.ends_with([' ', ':']) || [": ", " #", "\n"].iter().any(|mark| text.contains(mark))))
 }
 
 fn apply(operation: &Node, root: &mut Node) -> Result<()> {

@@ -1,6 +1,11 @@
 //! A document's own labels and annotations, which kustomize treats as plain text.
 
+use std::collections::BTreeMap;
+
+use ecow::EcoVec;
+
 use crate::field;
+use crate::source::Pos;
 use crate::yaml::{Entry, Node, Style, Tag, Value};
 
 /// Where a resource came from, if `buildMetadata` asks.
@@ -49,15 +54,20 @@ pub fn make_textual(root: &mut Node, section: &str) {
     }
 }
 
-/// The entries of all `maps` as text; later ones win.
+/// The entries of all `maps` as text, sorted by key; later ones win.
 pub fn overlay<'a>(maps: impl IntoIterator<Item = &'a Node>) -> Option<Node> {
-    let mut merged: Option<Node> = None;
+    let mut pos = Pos::NONE;
+    let mut merged = BTreeMap::new();
     for map in maps {
-        for entry in map.entries() {
-            merged.get_or_insert_with(|| Node::empty_map(map.pos)).set(entry.key.text(), as_text(&entry.value));
+        pos = pos.or(map.pos);
+        for Entry { key, value } in map.entries() {
+            // A key at its value's position would keep the field linked to others.
+            let key_pos = if key.pos == value.pos { map.pos } else { key.pos };
+            merged.insert(key.text(), Entry { key: Node::string(key.shared_text(), key_pos), value: as_text(value) });
         }
     }
-    merged
+    let entries: EcoVec<Entry> = merged.into_values().collect();
+    (!entries.is_empty()).then(|| Node::new(Value::Map { entries, style: Style::Plain }, pos))
 }
 
 pub fn set_or_remove(map: &mut Node, key: &str, value: Option<Node>) {

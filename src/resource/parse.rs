@@ -14,6 +14,10 @@ pub fn resources_from_documents(documents: Vec<Node>) -> Result<Vec<Resource>> {
     while let Some(document) = pending.pop_front() {
         if field::is_empty(&document) {
             continue;
+        } else if document.text().contains('/') && !document.text().contains(char::is_whitespace) {
+            let fault =
+                fault!(at document.pos, "not-a-resource", "expected a resource, but the file holds only a path");
+            return Err(fault.hint("git checks a symbolic link out like this unless `core.symlinks` is true"));
         } else if !document.is_map() {
             bail!(at document.pos, "not-a-resource", "expected a resource, which is a map, but found {}", document.shape());
         }

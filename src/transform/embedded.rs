@@ -25,7 +25,13 @@ pub fn edit(
     let mut text = String::new();
     if source.text.trim_start().starts_with(['{', '[']) {
         let indent = (source.text.contains('\n') && source.text.contains("  ")).then_some("  ");
-        yaml::write_json(&yaml::through_json(&document, Dialect::Resource)?, &mut text, indent)?;
+        let Ok(json) = yaml::through_json(&document, Dialect::Resource) else {
+            let warning = fault!(at holder.pos, "ignored-replacement", "a replacement leaves this JSON unchanged, as in kustomize");
+            session
+                .warn(warning.note_at(value.pos, "this value does not have the type of the one that it would replace"));
+            return Ok(count);
+        };
+        yaml::write_json(&json, &mut text, indent)?;
     } else {
         yaml::write_styled(&document, Some(&comments), Layout::KYAML, &mut text)?;
     }

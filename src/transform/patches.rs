@@ -126,16 +126,24 @@ impl<'a> Patch<'a> {
         Ok(())
     }
 
+    /// Whether kustomize first turns the patch's labels and annotations into text, even a `null`, and gives it the
+    /// apiVersion of each target.
+    fn is_rewritten(&self) -> bool {
+        self.target.is_some() || self.form == Form::StrategicMerge
+    }
+
     fn merge_into(&self, merger: Merger, set: &mut ResourceSet, targets: &[Handle], patch: &Resource) -> Result<()> {
-        // On this path kustomize first turns the patch's labels and annotations into text, even a `null`.
-        let is_rewritten = self.target.is_some() || self.form == Form::StrategicMerge;
+        let is_rewritten = self.is_rewritten();
         let mut patch = patch.root().clone();
         if is_rewritten {
             metadata::make_textual(&mut patch, "labels");
             metadata::make_textual(&mut patch, "annotations");
-            patch.remove("apiVersion");
         }
         for &target in targets {
+            if is_rewritten {
+                let own = set[target].root().get("apiVersion").cloned();
+                patch.set("apiVersion", own.unwrap_or_else(|| Node::null(self.entry)));
+            }
             if !set.update(target, |resource| self.merge(merger, resource, &patch))? {
                 set.remove(target);
             }
@@ -154,7 +162,11 @@ impl<'a> Patch<'a> {
             if !merger.apply(root, patch)? {
                 return Ok(false);
             }
-            restore_identity(root, &before, self.options, patch.get("apiVersion").is_none());
+            restore_identity(root, &before, self.options);
+            // kustomize writes the target's apiVersion into it even where there is none.
+            if self.is_rewritten() && root.get("apiVersion").is_none() {
+                root.set("apiVersion", field::untyped("", self.entry));
+            }
             Ok(true)
         })?;
         if discards_annotations(patch) {
@@ -165,12 +177,10 @@ impl<'a> Patch<'a> {
 }
 
 /// A merge patch names its target and does not rename it, unless its options say so.
-fn restore_identity(root: &mut Node, before: &Node, options: PatchOptions, keeps_version: bool) {
+fn restore_identity(root: &mut Node, before: &Node, options: PatchOptions) {
     let kept = |keys: &[&str]| before.at(keys).filter(|value| !value.is_null() && !value.text().is_empty()).cloned();
-    for (key, is_kept) in [("kind", !options.allow_kind_change), ("apiVersion", keeps_version)] {
-        if is_kept {
-            metadata::set_or_remove(root, key, kept(&[key]));
-        }
+    if !options.allow_kind_change {
+        metadata::set_or_remove(root, "kind", kept(&["kind"]));
     }
     let metadata = root.get_or_insert("metadata", || Node::empty_map(before.pos));
     if !options.allow_name_change {

@@ -7,7 +7,7 @@ use ecow::EcoString;
 use super::specs_for;
 use crate::config::Var;
 use crate::diag::{Context, Result};
-use crate::field::{FieldPath, FieldSpec};
+use crate::field::{self, FieldPath, FieldSpec};
 use crate::resource::{IdRef, ResourceSet, StepKind};
 use crate::session::Session;
 use crate::yaml::{Node, Scalar, Tag, format_float};
@@ -81,6 +81,7 @@ fn value_of(set: &ResourceSet, var: &Var) -> Result<Option<Node>> {
     };
     let typed = match value.resolved_tag() {
         _ if !value.is_scalar() => return Ok(None),
+        _ if field::is_string(value) => Node::string(value.shared_text(), value.pos),
         Tag::Int => Node::plain(
             value.text().parse::<i64>().map_or_else(|_| value.text().to_owned(), |n| n.to_string()),
             value.pos,
@@ -102,7 +103,7 @@ struct Expander<'a> {
 
 impl Expander<'_> {
     fn expand_field(&mut self, field: &mut Node) -> Result<()> {
-        if let Some(misfit) = field.items().iter().find(|item| item.resolved_tag() != Tag::Str) {
+        if let Some(misfit) = field.items().iter().find(|item| !field::is_string(item)) {
             let fault = fault!(at misfit.pos, "wrong-type", "with vars in use, the items of this list must be strings");
             return Err(fault.hint("put the item in quotes"));
         } else if let Some(items) = field.items_mut() {
@@ -123,7 +124,7 @@ impl Expander<'_> {
 
     /// A string that is one reference and nothing else takes the value's type. `$$` is a dollar sign.
     fn expand(&mut self, node: &mut Node) {
-        if node.resolved_tag() != Tag::Str {
+        if !field::is_string(node) {
             return;
         }
         let whole = node.text().strip_prefix("$(").and_then(|rest| rest.strip_suffix(')'));
