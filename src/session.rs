@@ -17,6 +17,7 @@ pub struct Session<'w> {
     pub remotes: remote::State,
     pub placeholders: placeholder::State,
     warnings: Mutex<Vec<Fault>>,
+    matched_rules: Mutex<Vec<Pos>>,
 }
 
 impl<'w> Session<'w> {
@@ -29,11 +30,21 @@ impl<'w> Session<'w> {
             remotes: remote::State::default(),
             placeholders: placeholder::State::default(),
             warnings: Mutex::default(),
+            matched_rules: Mutex::default(),
         }
     }
 
     pub fn warn(&self, warning: Fault) {
         self.warnings.lock().unwrap_or_else(PoisonError::into_inner).push(warning);
+    }
+
+    /// Notes that the patch or image rule at `pos` matched something, which excuses it in the builds where it does not.
+    pub fn note_match(&self, pos: Pos) {
+        self.matched_rules.lock().unwrap_or_else(PoisonError::into_inner).push(pos);
+    }
+
+    pub fn take_matched_rules(&self) -> Vec<Pos> {
+        std::mem::take(&mut *self.matched_rules.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
     /// The warnings since the last call, each once, by file and line.

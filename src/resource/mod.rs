@@ -12,7 +12,7 @@ mod set;
 
 use ecow::{EcoString, EcoVec};
 
-pub use history::{Revision, Step, StepKind};
+pub use history::{Revision, Step, StepKind, mark_secret_values};
 pub use id::{CLUSTER_SCOPE, Id, IdRef};
 pub use label_selector::{LabelSelector, is_dns_subdomain};
 pub use lineage::{Behavior, Lineage};
@@ -101,11 +101,16 @@ impl Resource {
             && !std::ptr::eq(before.entries(), self.root.entries())
         {
             history.push(Revision { step, before });
+            self.record_history();
         }
     }
 
+    /// A history is there to be shown, so a Secret's values count as secret from now on.
     pub fn record_history(&mut self) {
         self.history.get_or_insert_default();
+        if self.id.kind == "Secret" {
+            mark_secret_values(&mut self.root);
+        }
     }
 
     /// Each change since the resource was loaded or generated, oldest first.

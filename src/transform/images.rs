@@ -141,8 +141,12 @@ pub fn apply(folder: &Folder, set: &mut ResourceSet, images: &[Image], specs: &[
         }
         Ok(())
     })?;
-    for name in rules.iter().filter(|rule| folder.options.lint && !rule.has_matched).map(|rule| &rule.image.name) {
-        folder.session.warn(fault!(at name.pos, "unused-image", "no image is named `{}`", name.node().shown()));
+    for Rule { image: Image { name, .. }, has_matched, .. } in rules.iter().filter(|_| folder.options.lint) {
+        if *has_matched {
+            folder.session.note_match(name.pos);
+        } else {
+            folder.session.warn(fault!(at name.pos, "unused-image", "no image is named `{}`", name.node().shown()));
+        }
     }
     Ok(())
 }

@@ -201,6 +201,8 @@ fn select(folder: &Folder, set: &mut ResourceSet, target: &Located<Target>) -> R
             None if folder.options.lint => folder.session.warn(unused),
             None => {}
         }
+    } else if folder.options.lint {
+        folder.session.note_match(target.name.pos.or(target.pos));
     }
     Ok(found)
 }
