@@ -1,1 +1,113 @@
-//! The KRM function: a ResourceList in, a ResourceList out.
+//! The KRM function: a ResourceList in, and a ResourceList out.
+//!
+//! `host` tells who called and what may be done for that caller. `package` turns the items back into files, `render`
+//! builds from those, and `kpt` and `kustomize` decide what each host gets back. `pack` prepares a tree for kpt.
+
+mod config;
+mod host;
+mod item;
+mod kpt;
+mod kustomize;
+mod list;
+mod package;
+mod render;
+
+use crate::diag::{Diagnostic, Fault, Result, Severity};
+use crate::options::Options;
+use crate::session::Session;
+use crate::source::{Source, Sources};
+use crate::world::World;
+use crate::yaml::{self, Node};
+use config::Config;
+use host::Host;
+use list::ResourceList;
+use package::Package;
+use render::Job;
+
+/// The environment variable that overrides the secret mode. It alone lets `kpt fn render` decrypt.
+pub const SECRETS_VARIABLE: &str = "OVERSEAL_FN_SECRETS";
+
+/// What a front end knows of the call.
+#[derive(Default)]
+pub struct Invocation {
+    /// The value of [`SECRETS_VARIABLE`].
+    pub secrets: Option<String>,
+    /// The function chooses the secret mode itself.
+    pub options: Options,
+}
+
+pub struct Response {
+    /// For standard output, after a failure too: hosts read the results from it.
+    pub output: String,
+    /// For standard error, since kustomize shows no results.
+    pub diagnostics: Vec<Diagnostic>,
+    /// If not, the exit status must be 1: hosts pass over errors in the results.
+    pub succeeded: bool,
+}
+
+/// Answers the ResourceList `input`. Under kustomize, paths start at the working folder of `world`.
+pub fn run(world: &dyn World, invocation: &Invocation, input: &[u8]) -> Response {
+    respond(world, invocation, |sources| ResourceList::read(sources, input), ResourceList::write)
+}
+
+/// Runs as a legacy plugin of kustomize, whose input and output are plain streams of documents.
+#[cfg(feature = "native")]
+pub fn run_as_plugin(world: &dyn World, invocation: &Invocation, config: &[u8], input: &[u8]) -> Response {
+    let read = |sources: &Sources| ResourceList::of_streams(sources, config, input);
+    respond(world, invocation, read, |list, items, _| list.write_stream(&items.unwrap_or_default()))
+}
+
+fn respond(
+    world: &dyn World,
+    invocation: &Invocation,
+    read: impl FnOnce(&Sources) -> Result<ResourceList>,
+    write: impl FnOnce(&ResourceList, Option<Vec<Node>>, &[Diagnostic]) -> Result<String>,
+) -> Response {
+    let sources = Sources::default();
+    let resolve = |fault: &Fault| Diagnostic::resolve(fault, Severity::Error, &sources, &str::to_owned);
+    let (list, outcome) = match read(&sources) {
+        Ok(list) => {
+            let outcome = process(world, invocation, &list);
+            (list, outcome)
+        }
+        Err(fault) => (ResourceList::default(), Err(fault)),
+    };
+    let (items, mut diagnostics) = outcome.unwrap_or_else(|fault| (None, vec![resolve(&fault)]));
+    let succeeded = items.is_some();
+    match write(&list, items, &diagnostics) {
+        Ok(output) => Response { output, diagnostics, succeeded },
+        Err(fault) => {
+            diagnostics.push(resolve(&fault));
+            Response { output: String::new(), diagnostics, succeeded: false }
+        }
+    }
+}
+
+/// The items to return, unless the build failed, and all that there is to tell. A fault means that no build began.
+fn process(
+    world: &dyn World,
+    invocation: &Invocation,
+    list: &ResourceList,
+) -> Result<(Option<Vec<Node>>, Vec<Diagnostic>)> {
+    let (host, config) = (Host::of(list), Config::of_list(list)?);
+    let options = Options { secrets: host.secret_mode(list, &config, invocation)?, ..invocation.options.clone() };
+    let package = Package::new(world, list, &config, host)?;
+    let (session, strict) = (Session::new(&package), options.strict);
+    let job = Job { session: &session, options, package: &package, config: &config };
+    let items = if host == Host::Kustomize { kustomize::run(&job, list) } else { kpt::run(&job, list, host) };
+    package.stale_copies().for_each(|warning| session.warn(warning));
+    let (items, mut diagnostics) = session.conclude(items, strict);
+    diagnostics.iter_mut().for_each(|diagnostic| host.advise(diagnostic, package.has_disk()));
+    Ok((items, diagnostics))
+}
+
+/// The documents of `text`, with no positions.
+fn read_detached(text: impl Into<String>) -> Result<Vec<Node>> {
+    yaml::read(&Source::detached(text))
+}
+
+/// `node` as a build prints it. Nodes with the same value have the same text.
+fn canonical(node: &Node) -> Result<String> {
+    let mut text = String::new();
+    yaml::write_canonical(node, &mut text).map(|()| text)
+}

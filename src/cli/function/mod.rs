@@ -1,17 +1,83 @@
 //! The KRM function, and packing a tree for kpt.
 
-use super::console::{Console, Outcome};
+use std::io::IsTerminal;
+use std::path::Path;
+
+use clap::Parser;
+
+use super::console::{Console, Exit, Outcome};
+use super::flags::BuildFlags;
+use crate::diag::Result;
+use crate::function::{self, Invocation, Response, SECRETS_VARIABLE};
+use crate::native::{NativeWorld, files};
+use crate::options::SecretMode;
+
+/// How kustomize names the file that it hands to a legacy plugin.
+const PLUGIN_CONFIG_PREFIX: &str = "kust-plugin-config-";
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Run as a KRM function: a ResourceList in, and one out
+    #[command(name = "fn")]
+    Function(Box<Function>),
+}
 
 impl Command {
-    pub fn run(self, _console: &Console) -> Outcome {
-        match self {}
+    pub fn run(self, console: &Console) -> Outcome {
+        match self {
+            Command::Function(command) => command.run(console),
+        }
+    }
+}
+
+#[derive(Parser)]
+#[command(mut_arg("secrets", |flag| flag.hide(true)), after_help = "Examples:
+  kpt fn render shop --allow-exec
+  kpt fn eval shop --exec overseal -o unwrap -- path=overlays/prod secrets=decrypt")]
+pub struct Function {
+    #[command(flatten)]
+    flags: BuildFlags,
+}
+
+impl Function {
+    fn run(self, console: &Console) -> Outcome {
+        self.respond(console, |world, invocation| Ok(function::run(world, invocation, &files::read_standard_input()?)))
+    }
+
+    fn run_as_plugin(self, console: &Console, config: &Path, reads_input: bool) -> Outcome {
+        self.respond(console, |world, invocation| {
+            let config = files::read(config, || config.display().to_string())?;
+            let input = if reads_input { files::read_standard_input()? } else { Vec::new() };
+            Ok(function::run_as_plugin(world, invocation, &config, &input))
+        })
+    }
+
+    fn respond(self, console: &Console, call: impl FnOnce(&NativeWorld, &Invocation) -> Result<Response>) -> Outcome {
+        if self.flags.secrets.is_some() {
+            let fault = fault!("usage", "the function takes no `--secrets`, since its arguments are committed")
+                .hint(format!("set `secrets` in its configuration, or {SECRETS_VARIABLE} in the environment"));
+            console.fail(&fault);
+            return Err(Exit(2));
+        }
+        let (world, options) = self.flags.prepare(console, SecretMode::Seal)?;
+        let secrets = std::env::var_os(SECRETS_VARIABLE).map(|value| value.to_string_lossy().into_owned());
+        let response = call(&world, &Invocation { secrets, options }).map_err(|fault| console.fail(&fault))?;
+        response.diagnostics.iter().for_each(|diagnostic| console.show(diagnostic));
+        console.print(response.output.as_bytes())?;
+        if response.succeeded { Ok(()) } else { Err(Exit(1)) }
     }
 }
 
 /// Runs the function if a host has started the program as one, with no command. `None` otherwise.
-pub fn run_if_hosted(_console: &Console) -> Option<Outcome> {
-    None
+pub fn run_if_hosted(console: &Console) -> Option<Outcome> {
+    let mut arguments = std::env::args_os();
+    let program = arguments.next()?;
+    let function = || Function::parse_from([&program]);
+    let is_piped = || !std::io::stdin().is_terminal();
+    let Some(first) = arguments.next() else { return is_piped().then(|| function().run(console)) };
+    let is_named =
+        |path, start| Path::new(path).file_name().is_some_and(|name| name.to_string_lossy().starts_with(start));
+    let is_ksops = is_named(&program, "ksops") && !first.to_string_lossy().starts_with('-');
+    (is_ksops || is_named(&first, PLUGIN_CONFIG_PREFIX))
+        .then(|| function().run_as_plugin(console, first.as_ref(), !is_ksops && is_piped()))
 }

@@ -1,0 +1,262 @@
+//! What kpt gets back. It writes each item to that item's path, and deletes the files of those that are missing.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::config::{is_overseal, stays_inside};
+use super::host::Host;
+use super::item::{self, KPTFILE, RENDERED_BY};
+use super::list::{ResourceList, text};
+use super::render::Job;
+use crate::build::Output;
+use crate::diag::{Fault, Result};
+use crate::load::{File, Layer, Role};
+use crate::options::SecretMode;
+use crate::resource::{StepKind, metadata};
+use crate::world::{FileKind, World};
+use crate::yaml::Node;
+use crate::{path, secrets};
+
+pub fn run(job: &Job, list: &ResourceList, host: Host) -> Result<Vec<Node>> {
+    match (source_folder(job, list)?, job.options.secrets) {
+        (Some(folder), SecretMode::Decrypt) => render_to_print(job, list, host, &folder),
+        (Some(folder), _) => render_in_place(job, list, &folder),
+        (None, SecretMode::Seal | SecretMode::Keep) => refuse_encrypted_json(job).map(|()| list.items.clone()),
+        (None, SecretMode::Decrypt | SecretMode::Redact) => open_items(job, list, host),
+    }
+}
+
+/// The folder to build, or the one that a ksops configuration's paths start at.
+fn source_folder(job: &Job, list: &ResourceList) -> Result<Option<String>> {
+    if job.config.ksops.is_some() {
+        let file = list.config.as_ref().and_then(|config| job.package.file_of(config));
+        let file = file.filter(|file| job.package.sent.contains_key(file));
+        return Ok(Some(file.map_or_else(|| job.package.root.clone(), |file| path::parent(&file).to_owned())));
+    }
+    job.config.path.as_deref().map(|folder| inside_package(job, folder, "path")).transpose()
+}
+
+/// The absolute form of the setting `relative`, which may not leave the package, through a link either.
+fn inside_package(job: &Job, relative: &str, setting: &str) -> Result<String> {
+    let root = &job.package.root;
+    let absolute = path::join(root, relative);
+    let mut existing = absolute.as_str();
+    while stays_inside(relative) && existing != root {
+        match job.package.resolve(existing)? {
+            Some(found) if path::is_within(&found.path, root) => break,
+            Some(_) => return Err(outside_package(job, relative, setting)),
+            None => existing = path::parent(existing),
+        }
+    }
+    if stays_inside(relative) { Ok(absolute) } else { Err(outside_package(job, relative, setting)) }
+}
+
+fn outside_package(job: &Job, relative: &str, setting: &str) -> Fault {
+    let fault = fault!("outside-package", "the {setting} `{relative}` leaves the package");
+    job.config.blame(fault.hint("paths start at the folder of the Kptfile, and stay below it"), setting)
+}
+
+/// The marked resources of a build. Under `seal` they are still clear, since the MAC must cover the mark.
+fn build_marked(job: &Job, folder: &str) -> Result<Output> {
+    let mode = if job.options.secrets == SecretMode::Seal { SecretMode::Decrypt } else { job.options.secrets };
+    let mut output = job.build(folder, mode)?;
+    for resource in &mut output.resources {
+        resource.edit(StepKind::Output.at(resource.pos()), |root| {
+            metadata::set_annotation(root, RENDERED_BY, text(&job.config.name));
+            Ok(())
+        })?;
+    }
+    Ok(output)
+}
+
+/// A file that exists, for items that must never be written. kpt prints an item whose path leads through a file, but
+/// an attempt to write it fails before anything is written or deleted.
+fn obstacle<'a>(list: &'a ResourceList, host: Host) -> &'a str {
+    let mut paths = list.items.iter().filter_map(item::path);
+    let is_in_package = host == Host::KptRender || paths.clone().any(|file| file == KPTFILE);
+    paths.find(|_| !is_in_package).unwrap_or(KPTFILE)
+}
+
+/// Clear text: the Kptfile, and resources that cannot be written.
+fn render_to_print(job: &Job, list: &ResourceList, host: Host, folder: &str) -> Result<Vec<Node>> {
+    inside_package(job, &job.config.output(), "output")?;
+    let rendered = job.items(&build_marked(job, folder)?)?;
+    let obstacle = obstacle(list, host);
+    // Earlier steps of the pipeline may have rendered other overlays.
+    let is_clear_output = |other: &Node| {
+        item::path(other).is_some_and(|file| path::parent(file) == obstacle)
+            && item::rendered_by(other).is_some_and(|name| name != job.config.name)
+    };
+    if rendered.is_empty() && !list.items.iter().any(is_clear_output) {
+        let fault = fault!("empty-output", "`{}` renders no resource", job.package.label(folder))
+            .note("with nothing to stop it, kpt would delete the files of the package");
+        return Err(job.config.blame(fault, "path"));
+    }
+    let kept = list.items.iter().filter(|other| item::path(other) == Some(KPTFILE) || is_clear_output(other));
+    let file = format!("{obstacle}/{}.yaml", job.config.name.replace('/', "-"));
+    let rendered = rendered.into_iter().enumerate().map(|(index, clear)| item::placed(clear, &file, index));
+    Ok(kept.cloned().chain(rendered).collect())
+}
+
+/// Opens the encrypted items where they stand, as items that cannot be written. The others pass.
+fn open_items(job: &Job, list: &ResourceList, host: Host) -> Result<Vec<Node>> {
+    let (mut items, mut done) = (Vec::new(), BTreeSet::new());
+    let blocked = format!("{}/{}.yaml", obstacle(list, host), job.config.name.replace('/', "-"));
+    for item in &list.items {
+        let opened = match job.package.file_of(item) {
+            _ if !item::is_encrypted(item) => {
+                items.push(item.clone());
+                continue;
+            }
+            // One MAC covers all the documents of a file.
+            Some(file) if done.insert(file.clone()) => {
+                job.open(File { bytes: job.package.read(&file)?, path: file })?
+            }
+            Some(_) => continue,
+            None => job.open_item(item)?,
+        };
+        opened.into_iter().for_each(|clear| items.push(item::placed(clear, &blocked, items.len())));
+    }
+    Ok(items)
+}
+
+/// The items, with the last render's output replaced by this one's.
+fn render_in_place(job: &Job, list: &ResourceList, folder: &str) -> Result<Vec<Node>> {
+    refuse_encrypted_json(job)?;
+    refuse_namesakes(job)?;
+    let destination = inside_package(job, &job.config.output(), "output")?;
+    if path::is_within(folder, &destination) {
+        return Err(taken_output(job, folder));
+    }
+    refuse_foreign_files(job, &destination)?;
+
+    let mut output = build_marked(job, folder)?;
+    let inputs = inputs(&output.layer);
+    if let Some(file) = inputs.keys().find(|file| path::is_within(file, &destination)) {
+        return Err(taken_output(job, file).note("the build reads that file"));
+    }
+    warn_of_reformatted_data(job, &inputs);
+
+    let replaced = replaced_files(job, &destination, &inputs);
+    let is_replaced = |item: &&Node| job.package.file_of(item).is_some_and(|file| replaced.contains(file.as_str()));
+    let (earlier, kept): (Vec<&Node>, Vec<&Node>) = list.items.iter().partition(is_replaced);
+    if job.options.secrets == SecretMode::Seal {
+        let _earlier: Vec<Node> = earlier.into_iter().map(item::as_in_file).collect();
+        job.builder(SecretMode::Seal).in_folder(folder, |folder| secrets::finish(folder, &mut output.resources))?;
+    }
+    if job.options.secrets != SecretMode::Redact {
+        refuse_clear_secrets(&output)?;
+    }
+
+    let mut items: Vec<Node> = kept.into_iter().cloned().collect();
+    let mut counts = BTreeMap::<String, usize>::new();
+    for (name, rendered) in output.file_names().into_iter().zip(job.items(&output)?) {
+        let file = format!("{}/{name}", job.config.output());
+        let count = counts.entry(name).or_default();
+        items.push(item::placed(rendered, &file, *count));
+        *count += 1;
+    }
+    Ok(items)
+}
+
+/// The files that a build read, each with whether a generator did.
+pub fn inputs(top: &Layer) -> BTreeMap<String, bool> {
+    let (mut files, mut seen, mut pending) = (BTreeMap::new(), BTreeSet::new(), vec![top]);
+    while let Some(layer) = pending.pop() {
+        files.entry(layer.file.clone()).or_default();
+        for input in &layer.inputs {
+            match &input.layer {
+                Some(below) => pending.extend(seen.insert(std::sync::Arc::as_ptr(below)).then_some(&**below)),
+                None => *files.entry(input.path.clone()).or_default() |= input.role == Role::GeneratorData,
+            }
+        }
+    }
+    files
+}
+
+fn is_own(job: &Job, item: &Node) -> bool {
+    item::rendered_by(item) == Some(&job.config.name)
+}
+
+/// The files of the output folder, and of any former one. A marked file among sources is a copy that the user made.
+fn replaced_files<'a>(job: &'a Job, destination: &str, inputs: &BTreeMap<String, bool>) -> BTreeSet<&'a str> {
+    let sent = &job.package.sent;
+    let sources = sent.iter().filter(|(file, sent)| {
+        sent.package != job.package.root
+            || inputs.contains_key(*file)
+            || !sent.items.iter().all(|item| is_own(job, item))
+    });
+    let with_sources: BTreeSet<&str> = sources.map(|(file, _)| path::parent(file)).collect();
+    let is_replaced = |file: &&str| path::is_within(file, destination) || !with_sources.contains(path::parent(file));
+    sent.keys().map(String::as_str).filter(is_replaced).collect()
+}
+
+/// Hidden files such as `.gitkeep` may stay, since no output has such a name.
+fn refuse_foreign_files(job: &Job, destination: &str) -> Result<()> {
+    let sent = &job.package.sent;
+    let mut inside = sent.iter().filter(|(file, _)| path::is_within(file, destination));
+    if let Some((file, _)) = inside.find(|(_, sent)| !sent.items.iter().all(|item| is_own(job, item))) {
+        return Err(taken_output(job, file).note(format!("it lacks `{RENDERED_BY}: {}`", job.config.name)));
+    }
+    let names = match job.package.resolve(destination)? {
+        Some(found) if found.kind == FileKind::File => return Err(taken_output(job, destination)),
+        Some(_) => job.package.list(destination)?,
+        None => Vec::new(),
+    };
+    let mut files = names.iter().filter(|name| !name.starts_with('.')).map(|name| path::join(destination, name));
+    match files.find(|file| !sent.contains_key(file)) {
+        Some(file) => Err(taken_output(job, &file).note("kpt did not send it: it is no resource, or it is ignored")),
+        None => Ok(()),
+    }
+}
+
+fn taken_output(job: &Job, file: &str) -> Fault {
+    let (output, file) = (job.config.output(), job.package.label(file));
+    let fault = fault!("output-taken", "the output `{output}` holds `{file}`, which is not this function's to replace");
+    job.config.blame(fault.hint("set `output` to a folder of its own"), "output")
+}
+
+fn refuse_namesakes(job: &Job) -> Result<()> {
+    let is_namesake = |item: &&&Node| is_overseal(item) && item::name(item) == job.config.name;
+    let in_package = job.package.sent.iter().filter(|(_, sent)| sent.package == job.package.root);
+    match in_package.flat_map(|(file, sent)| sent.items.iter().filter(is_namesake).map(move |_| file)).nth(1) {
+        Some(file) => Err(fault!("duplicate-config", "two configurations are named `{}`", job.config.name)
+            .in_file(file)
+            .hint("rename one, or each would remove the other's output")),
+        None => Ok(()),
+    }
+}
+
+fn refuse_encrypted_json(job: &Job) -> Result<()> {
+    let mut json = job.package.sent.iter().filter(|(file, _)| file.ends_with(".json"));
+    match json.find(|(_, sent)| sent.items.iter().any(|item| item::is_encrypted(item))) {
+        Some((file, _)) => {
+            let label = job.package.label(file);
+            Err(fault!("encrypted-json", "kpt would sort the keys of `{label}`, and it would no longer decrypt")
+                .in_file(file)
+                .hint("run `overseal pack`, which lists it in .krmignore and packs a copy"))
+        }
+        None => Ok(()),
+    }
+}
+
+/// The last guard of the working tree. Placeholders are resolved under `keep` too.
+fn refuse_clear_secrets(output: &Output) -> Result<()> {
+    for resource in &output.resources {
+        let mut is_secret = false;
+        resource.root().for_each_scalar(&mut |scalar| is_secret |= scalar.secrecy.is_secret());
+        if is_secret {
+            let fault = fault!(at resource.pos(), "clear-secret", "kpt would write a secret value into the tree");
+            return Err(fault.in_resource(resource.describe()).hint("use `secrets: seal`"));
+        }
+    }
+    Ok(())
+}
+
+fn warn_of_reformatted_data(job: &Job, inputs: &BTreeMap<String, bool>) {
+    for (file, _) in inputs.iter().filter(|(file, is_data)| **is_data && job.package.sent.contains_key(*file)) {
+        let label = job.package.label(file);
+        let warning = fault!("reformatted-data", "a generator reads `{label}`, which kpt reformats")
+            .note("its text and the hash suffix may change");
+        job.session.warn(warning.in_file(file).hint("run `overseal pack`, which keeps the file's exact text"));
+    }
+}

@@ -1,0 +1,47 @@
+//! What kustomize gets back. It writes no files, so clear text is safe here.
+
+use super::item;
+use super::list::ResourceList;
+use super::render::{Job, as_printed};
+use crate::diag::{Fault, Result};
+use crate::options::SecretMode;
+use crate::path;
+use crate::yaml::Node;
+
+pub fn run(job: &Job, list: &ResourceList) -> Result<Vec<Node>> {
+    let (mode, root) = (job.options.secrets, &job.package.root);
+    // A generator's one item is its own configuration.
+    let identity = |object| (item::kind(object), item::name(object));
+    let mut items = list.items.clone();
+    items.retain({
+        let config = list.config.as_ref().map(identity);
+        move |other| config != Some((item::kind(other), item::name(other)))
+    });
+    match &job.config.path {
+        Some(folder) => items.extend(job.items(&job.build(&path::join(root, folder), mode)?)?),
+        None if job.config.ksops.is_some() && mode == SecretMode::Seal => {
+            items.extend(job.items(&job.build(root, mode)?)?);
+        }
+        None if job.config.ksops.is_some() => {
+            for resource in job.builder(mode).in_folder(root, |folder| job.generate(folder))? {
+                items.push(as_printed(resource.root())?);
+            }
+        }
+        None if matches!(mode, SecretMode::Seal | SecretMode::Keep) => {}
+        None => {
+            for encrypted in items.iter_mut().filter(|other| item::is_encrypted(other)) {
+                *encrypted = job.open_item(encrypted).map_err(explain_mac)?.remove(0);
+            }
+        }
+    }
+    Ok(items)
+}
+
+fn explain_mac(fault: Fault) -> Fault {
+    if fault.code != "sops-mac" {
+        return fault;
+    }
+    fault
+        .note("kustomize sorts and edits resources before a transformer sees them, which breaks a MAC")
+        .hint("run the function as a generator with `path`, or give it the arguments `fn --ignore-mac`")
+}

@@ -1,0 +1,211 @@
+//! The files that the function builds from: the items, the packed copies, and the disk where it can be reached.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::config::{self, Config, Files};
+use super::host::Host;
+use super::list::ResourceList;
+use super::{canonical, item, read_detached};
+use crate::diag::{Fault, Result};
+use crate::helm::HelmHost;
+use crate::memory::MemoryWorld;
+use crate::path;
+use crate::placeholder::SecretStore;
+use crate::plugin::PluginHost;
+use crate::remote::RemoteHost;
+use crate::sops::KeyHost;
+use crate::world::{FileKind, Resolved, World};
+use crate::yaml::{self, Node};
+
+/// Stands for the package's folder where that is unknown or out of reach. It is not `/`, so that `..` leads out of it.
+const UNKNOWN_ROOT: &str = "/package";
+
+/// A file that the host sent.
+pub struct Sent<'a> {
+    /// In the file's order.
+    pub items: Vec<&'a Node>,
+    /// The folder of the package or subpackage that it belongs to.
+    pub package: String,
+}
+
+pub struct Package<'a> {
+    machine: &'a dyn World,
+    /// Whether the machine's files are the user's, with the package among them.
+    has_disk: bool,
+    pub root: String,
+    /// The root as the host names it.
+    host_root: String,
+    pub sent: BTreeMap<String, Sent<'a>>,
+    /// The files that come before those on disk.
+    memory: MemoryWorld,
+    has_own_keys: bool,
+    /// Packed files that differ from those on disk.
+    stale: BTreeSet<String>,
+}
+
+impl<'a> Package<'a> {
+    pub fn new(machine: &'a dyn World, list: &'a ResourceList, config: &Config, host: Host) -> Result<Package<'a>> {
+        let folders = list.items.iter().chain(&list.config).filter_map(item::package_path);
+        let host_root = folders.min_by_key(|folder| folder.len()).map(path::clean);
+        let on_disk = match (host, &host_root) {
+            (Host::Kustomize, _) => Some(machine.working_folder()),
+            (_, Some(root)) if matches!(machine.resolve(&path::join(root, item::KPTFILE)), Ok(Some(_))) => {
+                machine.resolve(root)?.map(|found| found.path)
+            }
+            _ => None,
+        };
+        let mut package = Package {
+            machine,
+            has_disk: on_disk.is_some(),
+            root: on_disk.unwrap_or_else(|| UNKNOWN_ROOT.to_owned()),
+            host_root: host_root.unwrap_or_default(),
+            sent: BTreeMap::new(),
+            memory: MemoryWorld::default(),
+            has_own_keys: !config.keys.is_empty(),
+            stale: BTreeSet::new(),
+        };
+        for (number, key) in config.keys.iter().enumerate() {
+            package.memory.keys.add(&format!("keys[{number}]"), key);
+        }
+        if host != Host::Kustomize {
+            package.add_items(list)?;
+        }
+        package.add_packed(&package.root.clone(), &config.files);
+        Ok(package)
+    }
+
+    pub fn has_disk(&self) -> bool {
+        self.has_disk
+    }
+
+    /// The absolute path of the item's file.
+    pub fn file_of(&self, item: &Node) -> Option<String> {
+        let subpackage = item::package_path(item).map(|folder| path::relative(&path::clean(folder), &self.host_root));
+        Some(path::join(&path::join(&self.root, &subpackage.unwrap_or_default()), item::path(item)?))
+    }
+
+    /// A warning for each packed file whose original has changed. The build read the original.
+    pub fn stale_copies(&self) -> impl Iterator<Item = Fault> {
+        self.stale.iter().map(|file| {
+            let warning = fault!("pack-stale", "the packed copy of `{}` is stale", self.label(file));
+            warning.in_file(file).hint("run `overseal pack`")
+        })
+    }
+
+    fn add_items(&mut self, list: &'a ResourceList) -> Result<()> {
+        let mut by_file = BTreeMap::<String, Vec<&Node>>::new();
+        for item in &list.items {
+            self.file_of(item).into_iter().for_each(|file| by_file.entry(file).or_default().push(item));
+        }
+        let kptfiles = by_file.keys().filter(|file| path::file_name(file) == item::KPTFILE);
+        let packages: Vec<String> = kptfiles.map(|file| path::parent(file).to_owned()).collect();
+        for (file, mut items) in by_file {
+            items.sort_by_key(|item| item::index(item));
+            let documents: Vec<Node> = items.iter().map(|item| item::as_in_file(item)).collect();
+            if !self.disk_holds(&file, &documents) {
+                self.memory.insert(&file, list.write_stream(&documents)?);
+            }
+            let around = packages.iter().filter(|folder| path::is_within(&file, folder));
+            let package = around.max_by_key(|folder| folder.len()).unwrap_or(&self.root).clone();
+            self.sent.insert(file, Sent { items, package });
+        }
+        // A configuration from outside the package has no packed files of its own. A faulty one fails in its own turn.
+        let configs = self.sent.values().flat_map(|sent| {
+            let objects = sent.items.iter().filter(|item| config::is_overseal(item));
+            objects.filter_map(|object| Some((sent.package.clone(), Config::read(object, None).ok()?.files)))
+        });
+        configs.collect::<Vec<_>>().iter().for_each(|(folder, files)| self.add_packed(folder, files));
+        Ok(())
+    }
+
+    /// The disk has the true line numbers, so it serves unless an earlier function has changed the documents.
+    fn disk_holds(&self, file: &str, documents: &[Node]) -> bool {
+        let printed = |document: &Node| canonical(&item::as_in_file(document)).ok();
+        let on_disk = self.read_disk(file).and_then(|bytes| yaml::decode_text(bytes).and_then(read_detached).ok());
+        on_disk.is_some_and(|found| {
+            found.iter().filter(|document| !document.is_null()).map(printed).eq(documents.iter().map(printed))
+        })
+    }
+
+    fn add_packed(&mut self, folder: &str, files: &Files) {
+        for (relative, content) in files {
+            let file = path::join(folder, relative);
+            match self.read_disk(&file) {
+                Some(original) if original != *content => drop(self.stale.insert(file)),
+                Some(_) => {}
+                None => self.memory.insert(&file, content.clone()),
+            }
+        }
+    }
+
+    fn read_disk(&self, file: &str) -> Option<Vec<u8>> {
+        self.has_disk.then(|| self.machine.read(file).ok())?
+    }
+
+    /// Fetched sources and charts lie on the machine even where the package does not. `/` is the package's parent.
+    fn is_on_machine(&self, path: &str) -> bool {
+        self.has_disk || !(path::is_within(path, UNKNOWN_ROOT) || path::parent(path) == "/")
+    }
+}
+
+impl World for Package<'_> {
+    fn resolve(&self, path: &str) -> Result<Option<Resolved>> {
+        let in_memory = self.memory.resolve(path)?;
+        if !self.is_on_machine(path) || in_memory.as_ref().is_some_and(|found| found.kind == FileKind::File) {
+            return Ok(in_memory);
+        }
+        Ok(self.machine.resolve(path)?.or(in_memory))
+    }
+
+    fn read(&self, path: &str) -> Result<Vec<u8>> {
+        match self.memory.resolve(path)? {
+            None if self.is_on_machine(path) => self.machine.read(path),
+            _ => self.memory.read(path),
+        }
+    }
+
+    fn list(&self, folder: &str) -> Result<Vec<String>> {
+        let mut names = BTreeSet::from_iter(self.memory.list(folder)?);
+        if self.is_on_machine(folder) && self.machine.resolve(folder)?.is_some() {
+            names.extend(self.machine.list(folder)?);
+        }
+        Ok(names.into_iter().collect())
+    }
+
+    fn label(&self, path: &str) -> String {
+        let is_ours = path::is_within(path, &self.root) || !self.is_on_machine(path);
+        if is_ours { path::relative(path, &self.root) } else { self.machine.label(path) }
+    }
+
+    fn working_folder(&self) -> String {
+        self.root.clone()
+    }
+
+    fn keys(&self) -> &dyn KeyHost {
+        if self.has_own_keys { &self.memory.keys } else { self.machine.keys() }
+    }
+
+    fn remotes(&self) -> Option<&dyn RemoteHost> {
+        self.machine.remotes()
+    }
+
+    fn plugins(&self) -> Option<&dyn PluginHost> {
+        self.machine.plugins().filter(|_| self.has_disk)
+    }
+
+    fn helm(&self) -> Option<&dyn HelmHost> {
+        self.machine.helm().filter(|_| self.has_disk)
+    }
+
+    fn secret_store(&self) -> Option<&dyn SecretStore> {
+        self.machine.secret_store()
+    }
+
+    fn now(&self) -> i64 {
+        self.machine.now()
+    }
+
+    fn for_each_parallel(&self, count: usize, job: &(dyn Fn(usize) + Sync)) {
+        self.machine.for_each_parallel(count, job);
+    }
+}
