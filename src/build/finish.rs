@@ -11,8 +11,6 @@ use crate::transform::{hash, labels, references, sort};
 use crate::yaml::{Node, Text};
 use crate::{KUSTOMIZE_VERSION, placeholder, secrets};
 
-const LOCAL_CONFIG: &str = "config.kubernetes.io/local-config";
-
 /// Annotations that tools use among themselves, and that never reach the output.
 const TRANSIENT: [&str; 11] = [
     "config.k8s.io/id",
@@ -37,7 +35,7 @@ pub fn finish(folder: &Folder, built: Built, top: Option<&Kustomization>) -> Res
     vars.apply(folder.session, &mut set, &specs.var_reference)?;
     set.iter().try_for_each(Resource::check_identity)?;
     set.retain(|resource| {
-        metadata::annotation(resource.root(), LOCAL_CONFIG).is_none_or(|value| value.text() == "false")
+        metadata::annotation(resource.root(), metadata::LOCAL_CONFIG).is_none_or(|value| value.text() == "false")
     });
     placeholder::resolve(folder, &mut set)?;
     set.check_unique()?;

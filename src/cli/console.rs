@@ -1,6 +1,6 @@
 //! Standard output and standard error.
 
-use std::io::{self, BufWriter, ErrorKind, Write};
+use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
 
 use crate::build::Builder;
 use crate::diag::{Diagnostic, Fault, Result, Severity};
@@ -30,11 +30,12 @@ impl Console {
 
     pub fn show(&self, diagnostic: &Diagnostic) {
         let text = match self.format {
-            ErrorFormat::Text => diagnostic.to_string(),
-            ErrorFormat::Json => serde_json::to_string(diagnostic).unwrap_or_default(),
+            ErrorFormat::Text if wants_colour() => format!("{diagnostic:#}\n\n"),
+            ErrorFormat::Text => format!("{diagnostic}\n\n"),
+            ErrorFormat::Json => serde_json::to_string(diagnostic).unwrap_or_default() + "\n",
         };
         // There is nowhere left to report a failure to print.
-        let _ = writeln!(io::stderr(), "{text}");
+        let _ = io::stderr().write_all(text.as_bytes());
     }
 
     /// Prints a fault that arose outside any session.
@@ -78,4 +79,8 @@ impl Console {
             _ => Ok(()),
         }
     }
+}
+
+fn wants_colour() -> bool {
+    io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
 }

@@ -69,7 +69,7 @@ impl BuildFlags {
         };
         self.keys.apply(&mut world)?;
         self.remotes.apply(&mut world)?;
-        self.plugins.apply(&mut world, &mut options)?;
+        self.plugins.apply(&mut world, &mut options);
         self.helm.apply(&mut world, &mut options)?;
         self.root.iter().try_for_each(|root| world.confine_to(root))?;
         Ok((world, options))

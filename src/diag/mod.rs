@@ -13,7 +13,9 @@ macro_rules! bail {
 
 mod fault;
 mod report;
+mod snippet;
 mod suggest;
+mod text;
 
 pub use fault::{Context, Fault, Result};
 pub use report::{Diagnostic, Note, Place, Severity};

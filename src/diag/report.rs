@@ -1,10 +1,9 @@
 //! Faults resolved to files and lines, as front ends receive them.
 
-use std::fmt;
-
 use serde::Serialize;
 
 use super::Fault;
+use super::snippet::snippet;
 use crate::source::{Pos, Provenance, Sources};
 
 /// Whether a [`Diagnostic`] stopped the work.
@@ -93,7 +92,11 @@ impl Diagnostic {
         sources: &Sources,
         label: &dyn Fn(&str) -> String,
     ) -> Diagnostic {
-        let place = |pos| Place::resolve(pos, sources, label);
+        let bare_place = |pos| Place::resolve(pos, sources, label);
+        let place = |pos| {
+            let snippet = sources.locate(pos).and_then(|found| snippet(&found.source, found.line));
+            bare_place(pos).map(|place| Place { snippet, ..place })
+        };
         let whole_file = |path: &String| Place { file: label(path), line: None, column: None, snippet: None };
         Diagnostic {
             severity,
@@ -103,29 +106,8 @@ impl Diagnostic {
             resource: fault.resource.clone(),
             field: fault.field.clone(),
             notes: fault.notes.iter().map(|(pos, text)| Note { message: text.clone(), place: place(*pos) }).collect(),
-            trace: fault.trace.iter().filter_map(|&pos| place(pos)).collect(),
+            trace: fault.trace.iter().filter_map(|&pos| bare_place(pos)).collect(),
             hints: fault.hints.clone(),
         }
-    }
-}
-
-impl fmt::Display for Place {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.file)?;
-        self.line.iter().chain(&self.column).try_for_each(|number| write!(f, ":{number}"))
-    }
-}
-
-impl fmt::Display for Diagnostic {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let severity = if self.severity == Severity::Error { "error" } else { "warning" };
-        write!(f, "{severity}[{}]: {}", self.code, self.message)?;
-        self.place.iter().try_for_each(|place| write!(f, "\n --> {place}"))?;
-        for note in &self.notes {
-            write!(f, "\n  = note: {}", note.message)?;
-            note.place.iter().try_for_each(|place| write!(f, " ({place})"))?;
-        }
-        self.trace.iter().try_for_each(|place| write!(f, "\n  = via {place}"))?;
-        self.hints.iter().try_for_each(|hint| write!(f, "\n  = help: {hint}"))
     }
 }

@@ -4,6 +4,7 @@ pub mod files;
 pub mod helm;
 pub mod keys;
 pub mod plugin;
+pub mod process;
 pub mod remote;
 pub mod threads;
 pub mod vault;

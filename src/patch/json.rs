@@ -55,10 +55,15 @@ fn reread(scalar: &mut Node) {
     }
 }
 
-/// Whether syntax alone keeps a short string from being plain. A long one is never overwritten by a number.
+/// Whether a string cannot be plain. That matters only if a number later overwrites it, so long ones are let go.
 fn needs_quotes(text: &str) -> bool {
     let starts_oddly = text.bytes().next().is_none_or(|first| b" #,[]{}&*!|>'\"%@`".contains(&first));
+    let is_timestamp = || {
+        text.starts_with(|first: char| first.is_ascii_digit())
+            && Node::plain(text, Pos::NONE).resolved_tag() != Tag::Str
+    };
     starts_oddly
+        || is_timestamp()
         || (text.len() < 64
             && (text.ends_with([' ', ':']) || [": ", " #", "\n"].iter().any(|mark| text.contains(mark))))
 }

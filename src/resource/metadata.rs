@@ -8,6 +8,8 @@ use crate::field;
 use crate::source::Pos;
 use crate::yaml::{Entry, Node, Style, Tag, Value};
 
+/// Marks a resource that configures tools and is left out of the output.
+pub const LOCAL_CONFIG: &str = "config.kubernetes.io/local-config";
 /// Where a resource came from, if `buildMetadata` asks.
 pub const ORIGIN: &str = "config.kubernetes.io/origin";
 /// The transformers that ran over it, likewise.
