@@ -123,6 +123,13 @@ impl Sources {
         sources.get(after.checked_sub(1)?).cloned()
     }
 
+    /// Whether any text that has been read holds `needle`.
+    pub fn any_holds(&self, needle: &str) -> bool {
+        let finder = memchr::memmem::Finder::new(needle);
+        let sources = self.0.read().unwrap_or_else(PoisonError::into_inner);
+        sources.iter().any(|source| finder.find(source.text.as_bytes()).is_some())
+    }
+
     /// Resolves `pos`. A position in embedded text is reported in the file that holds the text.
     pub fn locate(&self, pos: Pos) -> Option<Location> {
         let source = self.containing(pos)?;

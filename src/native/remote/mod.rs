@@ -5,7 +5,7 @@ pub mod credentials;
 mod git;
 pub mod http;
 mod progress;
-mod tree;
+pub mod tree;
 pub mod vendor;
 
 use std::path::Path;
