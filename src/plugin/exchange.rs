@@ -67,17 +67,26 @@ pub fn resource_list(config: &Resource, items: Option<Vec<Node>>) -> Result<Stri
 }
 
 /// Gives each value that the plugin left alone its old position and mark. Any other may have been made of a secret,
-/// so it gets `secrecy`.
-pub fn mark_changes(node: &mut Node, before: Option<&Node>, secrecy: Secrecy) {
+/// so it gets `secrecy`; but for those that identify the resource, which stay clear even when it is sealed.
+pub fn mark_changes(document: &mut Node, before: Option<&Node>, secrecy: Secrecy) {
+    mark(document, before, secrecy);
+    for keys in [&["apiVersion"][..], &["kind"], &["metadata", "name"], &["metadata", "namespace"]] {
+        if let Some(field) = document.at_mut(keys) {
+            field.secrecy = before.and_then(|old| old.at(keys)).map_or(Secrecy::CLEAR, |old| old.secrecy);
+        }
+    }
+}
+
+fn mark(node: &mut Node, before: Option<&Node>, secrecy: Secrecy) {
     let before = before.filter(|old| old.shape() == node.shape() && old.text() == node.text());
     node.pos = before.map_or(node.pos, |old| old.pos);
     if let Some(items) = node.items_mut() {
         for (index, item) in items.make_mut().iter_mut().enumerate() {
-            mark_changes(item, before.and_then(|old| old.items().get(index)), secrecy);
+            mark(item, before.and_then(|old| old.items().get(index)), secrecy);
         }
     } else if let Some(entries) = node.entries_mut() {
         for entry in entries.make_mut() {
-            mark_changes(&mut entry.value, before.and_then(|old| old.get(entry.key.text())), secrecy);
+            mark(&mut entry.value, before.and_then(|old| old.get(entry.key.text())), secrecy);
         }
     } else {
         node.secrecy = before.map_or(secrecy, |old| old.secrecy);

@@ -1,7 +1,7 @@
 //! The private keys of this machine: those that the user names, and those in the places where sops looks.
 
 mod passphrase;
-mod places;
+pub mod places;
 mod plugin;
 mod programs;
 
