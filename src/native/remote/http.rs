@@ -27,8 +27,9 @@ pub struct Trust<'a> {
 
 /// A client for the server of `url`. It follows no redirect and takes no status for an error.
 pub fn agent(url: &Url, trust: Trust, timeout: Duration) -> Result<Agent> {
-    let mut tls =
-        TlsConfig::builder().unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
+    #[expect(deprecated, reason = "ring has no post-quantum key exchange, but the alternative is a much heavier build")]
+    let provider = Arc::new(rustls::crypto::ring::default_provider());
+    let mut tls = TlsConfig::builder().unversioned_rustls_crypto_provider(provider);
     let mut roots = Vec::new();
     if url.scheme == Scheme::Https {
         roots.extend_from_slice(system_roots());
@@ -83,8 +84,8 @@ pub fn get(remotes: &NativeRemotes, entry: &Url, timeout: Duration) -> Result<Re
         let mut response = send(url, remotes.credentials.find(url, entry), timeout)?;
         let header = |name| response.headers().get(name).and_then(|value| value.to_str().ok());
         match (response.status().as_u16(), header("location")) {
-            (300..400, Some(location)) => redirects.push(follow(&remotes.policy, url, location)?),
-            (200..300, _) => {
+            (300..=399, Some(location)) => redirects.push(follow(&remotes.policy, url, location)?),
+            (200..=299, _) => {
                 let says_html = header("content-type").is_some_and(|kind| kind.starts_with("text/html"));
                 let body = response.body_mut().with_config().limit(MAX_FILE_BYTES as u64 + 1).read_to_vec();
                 let body = body.map_err(|error| failure(url, &error, timeout))?;

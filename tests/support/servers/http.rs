@@ -153,12 +153,15 @@ impl Certificates {
         let certificate = |name| CertificateDer::from_pem_file(self.path(name)).unwrap();
         let mut roots = rustls::RootCertStore::empty();
         roots.add(certificate("ca.crt")).unwrap();
+        #[expect(deprecated, reason = "ring is the provider that the product uses")]
+        let provider = Arc::new(rustls::crypto::ring::default_provider());
         let clients = match asks_for_client_certificate {
-            true => WebPkiClientVerifier::builder(roots.into()).build().unwrap(),
+            true => WebPkiClientVerifier::builder_with_provider(roots.into(), provider.clone()).build().unwrap(),
             false => WebPkiClientVerifier::no_client_auth(),
         };
         let key = PrivateKeyDer::from_pem_file(self.path("tls.key")).unwrap();
-        let config = rustls::ServerConfig::builder().with_client_cert_verifier(clients);
+        let config = rustls::ServerConfig::builder_with_provider(provider).with_safe_default_protocol_versions();
+        let config = config.unwrap().with_client_cert_verifier(clients);
         Arc::new(config.with_single_cert(vec![certificate("tls.crt")], key).unwrap())
     }
 }
