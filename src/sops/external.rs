@@ -34,3 +34,26 @@ fn adopt(clear: &mut [Member], encrypted: &[Member]) {
 fn is_encrypted_comment(field: &Field) -> bool {
     field.content.as_string().and_then(Envelope::parse).is_some_and(|envelope| envelope.type_name == COMMENT_TYPE)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::sops::Store;
+    use crate::sops::envelope::Cipher;
+    use crate::sops::nodes::NodeMaker;
+    use crate::source::Source;
+    use crate::yaml::Secrecy;
+
+    #[test]
+    fn only_what_the_file_does_not_show_is_secret() {
+        let seal = |type_name| Cipher::new(&[1; 32]).unwrap().seal(b"x", type_name, b":").unwrap();
+        let read = |text: String| Store::Yaml.read(&Source::detached(text)).unwrap();
+        let encrypted = read(format!("a: shown\nb:\n- {}\n- {}\n- 7\n", seal("comment"), seal("str")));
+        let mut clear = read("a: shown\nb:\n# note\n- hidden\n- 7\nc: extra\n".to_owned());
+
+        adopt_positions(&mut clear, &encrypted);
+
+        let root = NodeMaker { secrecy: Secrecy::from_index(0), ..NodeMaker::default() }.document(&clear[0]);
+        assert_eq!(format!("{root:?}"), r#"{"a": "shown", "b": ["<secret>", "7"], "c": "<secret>"}"#);
+    }
+}

@@ -27,7 +27,7 @@ mod wrapping;
 
 pub use config::{Config, CreationRule};
 pub use decrypt::REDACTED;
-pub use envelope::Secret;
+pub use envelope::{ENVELOPE_START, Secret};
 pub use file::{EncryptedFile, is_encrypted, open};
 pub use keys::age_file::generate_key;
 pub use keys::{FileKeys, GivenKeys, KeyHost, Keyring};

@@ -4,9 +4,7 @@ use crate::diag::{Fault, Result};
 use crate::sops::nodes::NodeMaker;
 use crate::sops::tree::{Content, Leaf, Member};
 use crate::source::Source;
-use crate::yaml::{self, Node};
-
-const MAX_DEPTH: usize = 1000;
+use crate::yaml::{self, MAX_DEPTH, Node};
 
 pub fn read(source: &Source) -> Result<Content> {
     let mut reader = Reader { source, at: 0 };
@@ -52,8 +50,7 @@ impl<'a> Reader<'a> {
 
     fn members(&mut self, close: u8, depth: usize) -> Result<Vec<Member>> {
         if depth > MAX_DEPTH {
-            let limit = MAX_DEPTH;
-            bail!(at self.source.pos(self.at), "limit", "the JSON is nested deeper than the limit of {limit} levels");
+            bail!(at self.source.pos(self.at), "limit", "the JSON is nested deeper than the limit of {MAX_DEPTH} levels");
         }
         self.at += 1;
         let mut members = Vec::new();
