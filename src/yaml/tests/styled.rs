@@ -71,6 +71,12 @@ fn an_alias_is_written_out_once_its_anchor_has_changed_or_gone() {
 }
 
 #[test]
+fn text_and_tags_may_end_in_a_bracket() {
+    let text = "a: b[ # note\nc: !d[ e\n";
+    assert_eq!(restyled(text, Layout::KYAML, |_| {}), text);
+}
+
+#[test]
 fn made_nodes_keep_their_type() {
     let nodes = [("yes", Tag::Str), ("1", Tag::Str), ("", Tag::Str), ("1", Tag::Int), ("/w==", Tag::Binary)];
     let list = Node::seq(nodes.map(|(text, tag)| Node::tagged(text, tag, Pos::NONE)), Pos::NONE);

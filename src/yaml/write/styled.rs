@@ -33,7 +33,8 @@ pub fn write_styled(node: &Node, comments: Option<&Comments>, mut layout: Layout
     }
     let none = Comments::default();
     let (table, anchors) = (comments.unwrap_or(&none), FxHashMap::default());
-    Writer { page: Page::new(out), table, layout, anchors, after_dash: false, foot_indent: None }.document(node)
+    Writer { page: Page::new(out), table, layout, anchors, after_dash: false, after_bracket: false, foot_indent: None }
+        .document(node)
 }
 
 static NO_COMMENT: Comment = Comment { head: String::new(), line: String::new(), foot: String::new() };
@@ -46,6 +47,8 @@ struct Writer<'a> {
     anchors: FxHashMap<&'a str, &'a Node>,
     /// The line holds only `-`, `?` and `:` indicators, so a nested block may go on in it.
     after_dash: bool,
+    /// A flow collection has just been opened, so the next word needs no space.
+    after_bracket: bool,
     /// A foot comment has just ended at this indent. An empty line parts it from a sibling below.
     foot_indent: Option<usize>,
 }
@@ -194,6 +197,7 @@ impl<'a> Writer<'a> {
         }
         self.properties(node, "");
         self.word(if node.is_map() { "{" } else { "[" });
+        self.after_bracket = true;
         for (index, item) in node.items().iter().enumerate() {
             self.page.push(if index > 0 { "," } else { "" });
             self.flow_node(item, Role::InFlow);
@@ -209,6 +213,7 @@ impl<'a> Writer<'a> {
             }
             self.flow_node(value, Role::InFlow);
         }
+        self.after_bracket = false;
         self.page.push(if node.is_map() { "}" } else { "]" });
     }
 
@@ -247,7 +252,7 @@ impl<'a> Writer<'a> {
 
     fn space(&mut self) {
         self.after_dash = false;
-        if !self.page.at_line_start() && !self.page.out.ends_with([' ', '[', '{']) {
+        if !std::mem::take(&mut self.after_bracket) && !self.page.at_line_start() && !self.page.out.ends_with(' ') {
             self.page.push(" ");
         }
     }
@@ -291,8 +296,6 @@ impl<'a> Writer<'a> {
     }
 
     fn comment_text(&mut self, line: &str) {
-        // Plain text may end in a bracket, and would take in a `#` right after it.
-        self.page.push(if self.page.out.ends_with(['[', '{']) { " " } else { "" });
         self.word(if line.starts_with('#') { "" } else { "# " });
         self.page.push(line);
     }
