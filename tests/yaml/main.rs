@@ -41,8 +41,8 @@ fn placed(value: impl Strategy<Value = String>) -> impl Strategy<Value = String>
 fn quoted_string() -> impl Strategy<Value = String> {
     const WORDS: &[&str] = &["a", "several plain words ", "a-long-word-with-no-space-in-it", " ", "é", "日本", "1"];
     const MARKS: &[&str] = &[
-        "", ": ", " #", "'", r#"\""#, r"\\", r"\n", r"\n\n", r"\t", r"\r", r"\L", r"\_", r"\x01", r"\uFEFF", "😀", "- ",
-        "---", "?", "[", "*", "~", "no",
+        "", ": ", " #", "'", r#"\""#, r"\\", r"\n", r"\n\n", r"\t", r"\r", r"\L", r"\_", r"\x01", r"\uFEFF", "😀",
+        "- ", "---", "?", "[", "*", "~", "no",
     ];
     let run = (joined(MARKS, 1), joined(WORDS, 6), joined(MARKS, 1)).prop_map(|(a, b, c)| a + &b + &c);
     prop_oneof![joined(MARKS, 2), prop::collection::vec(run, 1..3).prop_map(|runs| runs.concat())]

@@ -53,16 +53,13 @@ impl Reader<'_> {
         }
         let mut present: FxHashSet<_> = merged.iter().map(|entry| entry.key.shared_text()).collect();
         for map in maps_to_merge(&as_written)? {
-            for entry in self.merged_maps.entries_to_copy(map) {
-                if !present.insert(entry.key.shared_text()) {
-                    continue;
-                }
-                if is_merge(&entry) {
-                    self.count_copy(&entry.value, map.pos)?;
-                    entry.value.items().iter().chain([&entry.value]).for_each(|map| self.merged_maps.note_alias(map));
-                }
-                merged.push(entry);
-            }
+            let copied = self.merged_maps.entries_to_copy(map);
+            merged.extend(copied.into_iter().filter(|entry| present.insert(entry.key.shared_text())));
+        }
+        if let Some(Entry { key, value }) = merged.iter().find(|entry| is_merge(entry)) {
+            // The value of a copied `<<` is expanded like any other.
+            self.count_copy(value, key.pos)?;
+            value.items().iter().chain([value]).for_each(|map| self.merged_maps.note_alias(map));
         }
         if !merged.is_empty() {
             self.merged_maps.0.insert(merged.as_ptr(), MergedMap { as_written, _merged: merged.clone(), aliases: 0 });
