@@ -1,9 +1,24 @@
-// Builds the WebAssembly modules.
+// Builds the parts that are named, or all of them.
 //
-//     npm run build
+//     npm run build -- [package] [playground] [kpt]
 
+import { bundlePackage } from "./bundle.ts";
 import { buildModule } from "./wasm.ts";
 
-buildModule("npm");
-buildModule("pgp");
-buildModule("kpt");
+const PARTS: Record<string, () => unknown> = {
+  /** dist/ */
+  async package() {
+    buildModule("npm");
+    buildModule("pgp");
+    await bundlePackage();
+  },
+  /** functions/dist/overseal.wasm */
+  kpt: () => buildModule("kpt"),
+};
+
+const named = process.argv.slice(2);
+for (const name of named.length > 0 ? named : Object.keys(PARTS)) {
+  const part = PARTS[name];
+  if (!part) throw new Error(`unknown part \`${name}\`; the parts are ${Object.keys(PARTS).join(", ")}`);
+  await part();
+}

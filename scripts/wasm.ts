@@ -20,6 +20,9 @@ const INPUTS = ["src", "wasm", "Cargo.toml", "Cargo.lock", ".cargo/config.toml",
 // What rustc emits by default. wasm-opt cannot tell from a stripped module.
 const PROPOSALS = ["bulk-memory", "nontrapping-float-to-int", "sign-ext", "mutable-globals", "reference-types", "multivalue"];
 
+// Chosen for the gzipped size: inlining adds to it, and putting the copies of a generic function side by side takes from it.
+const SHRINK = ["-Oz", "--skip-pass=inlining-optimizing", "--reorder-functions-by-name", "--strip-debug", "--strip-producers"];
+
 const env = { ...process.env, PATH: join(root, ".tools/bin") + delimiter + (process.env.PATH ?? "") };
 
 function run(program: string, ...args: string[]): void {
@@ -63,6 +66,6 @@ export function buildModule(feature: Feature): void {
     copyFileSync(compiled, output);
   } else {
     const enabled = PROPOSALS.map((proposal) => `--enable-${proposal}`);
-    run("wasm-opt", "-Os", "--strip-debug", ...enabled, compiled, "--output", output);
+    run("wasm-opt", ...SHRINK, ...enabled, compiled, "--output", output);
   }
 }

@@ -1,0 +1,4 @@
+export { build, runFunction } from "./build.ts";
+export { OversealError } from "./error.ts";
+export { decrypt, encrypt, generateKey, recipientsOf } from "./secrets.ts";
+export type * from "./types.ts";

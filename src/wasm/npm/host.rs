@@ -1,0 +1,64 @@
+//! The methods of `Host` in js/host.ts.
+
+use wasm_bindgen::prelude::*;
+
+use crate::diag::Fault;
+
+#[wasm_bindgen(js_namespace = ["shell", "host"])]
+extern "C" {
+    /// The path of a folder ends in a slash.
+    #[wasm_bindgen(catch)]
+    pub fn resolve(path: &str) -> Result<Option<String>, JsValue>;
+    #[wasm_bindgen(catch)]
+    pub fn read(path: &str) -> Result<Vec<u8>, JsValue>;
+    #[wasm_bindgen(catch)]
+    pub fn list(folder: &str) -> Result<Vec<String>, JsValue>;
+    pub fn label(path: &str) -> String;
+    pub fn now() -> f64;
+    #[wasm_bindgen(catch)]
+    fn random(bytes: &mut [u8]) -> Result<(), JsValue>;
+    /// Hands over the text that the call yields.
+    pub fn deliver(output: &[u8]);
+
+    /// This and the next give a list of key sources, as JSON.
+    pub fn keys() -> String;
+    #[wasm_bindgen(js_name = keysFromCommands)]
+    pub fn keys_from_commands(recipient: &str) -> String;
+    #[wasm_bindgen(catch, js_name = unwrapWithGpg)]
+    pub fn unwrap_with_gpg(message: &str) -> Result<Option<Vec<u8>>, JsValue>;
+    #[wasm_bindgen(catch, js_name = unwrapWithPgp)]
+    pub fn unwrap_with_pgp(key: &str, message: &str) -> Result<Option<Vec<u8>>, JsValue>;
+    #[wasm_bindgen(catch, js_name = wrapWithPgp)]
+    pub fn wrap_with_pgp(key: &str, fingerprint: &str, data_key: &[u8]) -> Result<Option<String>, JsValue>;
+
+    /// The folder that holds a remote source.
+    #[wasm_bindgen(catch)]
+    pub fn fetch(request: &str, label: &str, file_name: &str) -> Result<Option<String>, JsValue>;
+    /// The keys and values of a secret, as JSON.
+    #[wasm_bindgen(catch)]
+    pub fn secret(request: &str) -> Result<Option<String>, JsValue>;
+
+    #[wasm_bindgen(js_name = codeOf)]
+    fn code_of(error: &JsValue) -> String;
+    #[wasm_bindgen(js_name = reasonOf)]
+    pub fn reason_of(error: &JsValue) -> String;
+}
+
+/// What a method of the host threw, as a fault.
+pub fn failure(error: JsValue) -> Fault {
+    let code = code_of(&error);
+    let known = ["file-not-found", "limit", "outside-root"].into_iter().find(|known| *known == code);
+    Fault::new(known.unwrap_or("io"), reason_of(&error))
+}
+
+/// The source of random bytes that getrandom links to; see .cargo/config.toml.
+#[expect(unsafe_code, reason = "getrandom's interface is a raw pointer")]
+#[unsafe(no_mangle)]
+unsafe extern "Rust" fn __getrandom_v03_custom(start: *mut u8, length: usize) -> Result<(), getrandom::Error> {
+    // SAFETY: getrandom passes `length` writable bytes, which are initialised here before they are lent out.
+    let bytes = unsafe {
+        start.write_bytes(0, length);
+        std::slice::from_raw_parts_mut(start, length)
+    };
+    random(bytes).map_err(|_| getrandom::Error::UNSUPPORTED)
+}

@@ -1,0 +1,67 @@
+//! The npm package's main module. It has one export, and js/engine.ts is its one caller.
+
+mod build;
+mod host;
+mod keys;
+mod request;
+mod secrets;
+mod world;
+
+use serde::Serialize;
+use wasm_bindgen::prelude::*;
+use zeroize::Zeroizing;
+
+use crate::diag::Result;
+use crate::session::Session;
+use request::Request;
+use world::HostWorld;
+
+/// The data that an operation yields, as JSON. Its text goes through [`host::deliver`].
+struct Yield(Option<String>);
+
+impl Yield {
+    const NOTHING: Yield = Yield(None);
+
+    fn of(value: &impl Serialize) -> Yield {
+        Yield(Some(to_json(value)))
+    }
+}
+
+fn to_json(value: &impl Serialize) -> String {
+    serde_json::to_string(value).unwrap_or_default()
+}
+
+fn run(session: &Session, request: &Request, input: &[u8]) -> Result<Yield> {
+    match request.operation.as_str() {
+        "build" => build::build(session, request),
+        "buildFiles" => build::build_files(session, request),
+        "decrypt" => secrets::decrypt(session, request, input),
+        "encrypt" => secrets::encrypt(session, request, input),
+        "generateKey" => secrets::generate_key(session, request),
+        "recipientsOf" => secrets::recipients_of(input),
+        "kustomizeVersion" => Ok(Yield::of(&crate::KUSTOMIZE_VERSION)),
+        other => bail!("usage", "there is no operation `{other}`"),
+    }
+}
+
+/// Carries out a [`Request`], and returns a `Reply` of js/engine.ts. Both are JSON.
+#[wasm_bindgen]
+pub fn call(request: &str, input: Vec<u8>) -> std::result::Result<String, String> {
+    let request: Request = serde_json::from_str(request).map_err(|_| "an option holds text that is not Unicode")?;
+    let world = HostWorld::new(&request);
+    let input = Zeroizing::new(input);
+    let (outcome, diagnostics) = if request.operation == "runFunction" {
+        build::run_function(&world, &request, &input)
+    } else {
+        let session = Session::new(&world);
+        session.conclude(run(&session, &request, &input), request.strict)
+    };
+    let texts: Vec<String> = diagnostics.iter().map(ToString::to_string).collect();
+    Ok(format!(
+        r#"{{"failed":{},"diagnostics":{},"texts":{},"value":{}}}"#,
+        outcome.is_none(),
+        to_json(&diagnostics),
+        to_json(&texts),
+        outcome.and_then(|value| value.0).as_deref().unwrap_or("null"),
+    ))
+}

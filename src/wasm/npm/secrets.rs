@@ -1,0 +1,106 @@
+//! The operations on single SOPS files and on keys.
+
+use super::request::Request;
+use super::{Yield, host};
+use crate::diag::Result;
+use crate::path;
+use crate::session::Session;
+use crate::sops::keys::PrivateKey;
+use crate::sops::{
+    self, Config, DecryptOptions, Draft, Format, KeyKind, Recipient, Recipients, Rule, RuleKind, Scope, Secret,
+};
+
+/// The text that the caller passed, or else that of the file.
+fn content(session: &Session, request: &Request, input: &[u8]) -> Result<Secret> {
+    if request.has_content { Ok(input.to_vec()) } else { session.world.read(&request.path()) }.map(Secret::new)
+}
+
+/// The command looks from the working folder, as sops does. A caller of the package has none, and means the file's.
+fn config(session: &Session, request: &Request) -> Result<Option<Config>> {
+    match &request.config {
+        Some(config) => Config::read(session, &path::join(&request.cwd, config)).map(Some),
+        None if request.from_command_line => Config::find(session, &request.cwd),
+        None => Config::find(session, path::parent(&request.path())),
+    }
+}
+
+fn format(request: &Request, config: Option<&Config>) -> Format {
+    let indents = config.map(|config| config.indents).unwrap_or_default();
+    let [input, output] = request.stores();
+    Format { input, output, indents }
+}
+
+fn decrypt_options<'a>(request: &'a Request, config: Option<&Config>) -> DecryptOptions<'a> {
+    DecryptOptions {
+        format: format(request, config),
+        ignore_mac: request.ignore_mac,
+        extract: request.extract.as_deref(),
+    }
+}
+
+pub fn decrypt(session: &Session, request: &Request, input: &[u8]) -> Result<Yield> {
+    let config = config(session, request)?;
+    let options = decrypt_options(request, config.as_ref());
+    host::deliver(&sops::decrypt(session, &request.path(), &content(session, request, input)?, options)?);
+    Ok(Yield::NOTHING)
+}
+
+pub fn encrypt(session: &Session, request: &Request, input: &[u8]) -> Result<Yield> {
+    let (path, config, clear) = (request.path(), config(session, request)?, content(session, request, input)?);
+    let encrypted = match &request.previous {
+        Some(previous) => {
+            let (draft, _) =
+                Draft::open(session, &path, previous.as_bytes(), decrypt_options(request, config.as_ref()))?;
+            draft.encrypt(session, &clear)?
+        }
+        None => {
+            let (recipients, scope) = creation_rule(session, request, config.as_ref())?;
+            sops::encrypt(session, &path, &clear, &recipients, &scope, format(request, config.as_ref()))?
+        }
+    };
+    host::deliver(&encrypted);
+    Ok(Yield::NOTHING)
+}
+
+/// What the caller chose, over what `.sops.yaml` says.
+fn creation_rule(session: &Session, request: &Request, config: Option<&Config>) -> Result<(Recipients, Scope)> {
+    let rule = config.map(|config| config.rule_for(&request.path())).transpose()?.flatten();
+    let mut scope = rule.map(|rule| rule.scope.clone()).unwrap_or_default();
+    if let Some(pattern) = &request.encrypted_regex {
+        scope.rule = Rule::new(RuleKind::EncryptedRegex, pattern)?;
+    }
+    let recipient = |text: &String| {
+        let is_fingerprint = text.bytes().all(|byte| byte.is_ascii_hexdigit());
+        Recipient::new(if is_fingerprint { KeyKind::Pgp } else { KeyKind::Age }, text)
+    };
+    match (request.recipients.as_slice(), rule) {
+        ([], Some(rule)) => Ok((rule.recipients.clone(), scope)),
+        ([], None) => {
+            Err(fault!("sops-recipients", "nothing says who may open `{}`", session.world.label(&request.path()))
+                .hint("pass `recipients`, or add a creation rule to `.sops.yaml`"))
+        }
+        (given, _) => Ok((Recipients::new(vec![given.iter().map(recipient).collect()], 0), scope)),
+    }
+}
+
+pub fn generate_key(session: &Session, request: &Request) -> Result<Yield> {
+    let key = sops::generate_key(request.post_quantum, session.world.now())?;
+    host::deliver(key.identity_file.as_bytes());
+    Ok(Yield::of(&key.recipient))
+}
+
+pub fn recipients_of(key: &[u8]) -> Result<Yield> {
+    let keys = PrivateKey::parse(key).map_err(|problem| fault!("sops-key", "this is not a private key: {problem}"))?;
+    let mut recipients = Vec::new();
+    for key in &keys {
+        match key {
+            PrivateKey::Age(key) => recipients.push(key.recipient.as_str()),
+            PrivateKey::Pgp(_) => {}
+            _ => bail!("sops-key", "this key needs a passphrase or a plugin, and neither can be had here"),
+        }
+    }
+    if keys.is_empty() {
+        bail!("sops-key", "the text holds no key");
+    }
+    Ok(Yield::of(&recipients))
+}
