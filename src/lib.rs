@@ -4,6 +4,7 @@
 #[macro_use]
 mod diag;
 
+mod api;
 mod build;
 mod config;
 mod field;
@@ -46,6 +47,10 @@ mod wasm;
 #[cfg(fuzzing)]
 #[doc(hidden)]
 pub mod fuzz;
+
+pub use api::{Error, Project, Rendered};
+pub use diag::{Diagnostic, Note, Place, Severity};
+pub use options::SecretMode;
 
 /// The release of kustomize whose output Overseal matches.
 const KUSTOMIZE_VERSION: &str = "v5.8.1";

@@ -9,6 +9,14 @@ use crate::yaml::{self, Dialect, Layout, Node, Secrecy};
 
 const ID: &str = "kustomize.config.k8s.io/id";
 
+/// The annotations that number a function's items, each with its first number.
+const NUMBERINGS: [(&str, usize); 4] = [
+    ("config.kubernetes.io/index", 0),
+    ("internal.config.kubernetes.io/index", 0),
+    ("config.k8s.io/id", 1),
+    ("internal.config.kubernetes.io/id", 1),
+];
+
 /// A resource as kustomize shows it to a transformer.
 pub fn outgoing(resource: &Resource) -> Result<Node> {
     let (mut root, id, pos) = (resource.root().clone(), resource.id().borrow(), resource.pos());
@@ -45,15 +53,9 @@ pub fn resource_list(config: &Resource, items: Option<Vec<Node>>) -> Result<Stri
     metadata::set_annotation(&mut own, metadata::LOCAL_CONFIG, Node::string("true", pos));
     let mut items = items.unwrap_or_else(|| vec![own.clone()]);
     for (index, item) in items.iter_mut().enumerate() {
-        let numbers = [
-            ("config.kubernetes.io/index", index),
-            ("internal.config.kubernetes.io/index", index),
-            ("config.k8s.io/id", index + 1),
-            ("internal.config.kubernetes.io/id", index + 1),
-        ];
-        numbers
-            .into_iter()
-            .for_each(|(key, number)| metadata::set_annotation(item, key, Node::string(number.to_string(), pos)));
+        for (key, first) in NUMBERINGS {
+            metadata::set_annotation(item, key, Node::string((first + index).to_string(), pos));
+        }
     }
     let items = items.iter().map(|item| yaml::through_json(item, Dialect::Resource)).collect::<Result<Vec<_>>>()?;
     let fields = [
@@ -103,7 +105,11 @@ pub fn take_back(set: &mut ResourceSet, documents: Vec<Node>, secrecy: Secrecy, 
         let id = new.id().clone();
         let known = set.find(Some(&id.name), |old| old.id().borrow() == id.borrow()).pop();
         new.edit(step, |root| {
-            metadata::remove_annotation(root, ID);
+            NUMBERINGS
+                .iter()
+                .map(|(key, _)| *key)
+                .chain([ID])
+                .for_each(|key| drop(metadata::remove_annotation(root, key)));
             metadata::make_textual(root, "annotations");
             mark_changes(root, known.map(|known| set[known].root()), secrecy);
             Ok(())
