@@ -1,1 +1,120 @@
-//! Explains, compares and checks builds.
+//! Shows what a build does: [`explain`] traces a value, [`diff`] compares two renders and [`check`] finds faults.
+//!
+//! Each returns data that serialises to JSON and whose `Display` is the text of its command.
+
+mod address;
+mod check;
+mod diff;
+mod explain;
+mod mask;
+mod pairing;
+mod survey;
+
+use std::fmt;
+
+use serde::Serialize;
+
+pub use check::{Report, check, first_difference};
+pub use diff::{Diff, Pair, diff};
+pub use explain::{Explanation, Query, explain};
+pub use survey::Survey;
+
+use crate::build::Builder;
+use crate::diag::Result;
+use crate::load::{Input, Layer};
+use crate::options::{Options, SecretMode};
+use crate::resource::Resource;
+use crate::session::Session;
+use crate::sops;
+use crate::yaml::Node;
+use mask::Mask;
+
+/// The version of the JSON that the three commands print.
+pub const FORMAT_VERSION: u32 = 1;
+
+/// A rendered resource's identity.
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ResourceName {
+    pub api_version: String,
+    pub kind: String,
+    pub name: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub namespace: String,
+}
+
+impl ResourceName {
+    fn of(resource: &Resource, mask: Mask) -> ResourceName {
+        let text = |keys: &[&str]| {
+            let field = resource.root().at(keys).filter(|field| !field.is_null());
+            field.map_or("", |field| mask.text(field)).to_owned()
+        };
+        ResourceName {
+            api_version: text(&["apiVersion"]),
+            kind: text(&["kind"]),
+            name: text(&["metadata", "name"]),
+            namespace: text(&["metadata", "namespace"]),
+        }
+    }
+}
+
+/// The form that `explain` takes a resource in.
+impl fmt::Display for ResourceName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let slash = if self.namespace.is_empty() { "" } else { "/" };
+        f.write_str(&one_line(&format!("{}{slash}{}/{}", self.namespace, self.kind, self.name)))
+    }
+}
+
+/// Runs `work` on builds that keep their history. Unless secrets are to be shown, a missing key makes it start again
+/// on redacted builds.
+fn with_history<T>(
+    session: &Session,
+    options: &Options,
+    mask: Mask,
+    work: impl Fn(&Builder) -> Result<T>,
+) -> Result<T> {
+    let run = |secrets| work(&Builder::new(session, Options { secrets, record_history: true, ..options.clone() }));
+    // Sealing writes new ciphertext each time, and adds nothing to see.
+    let mode = if options.secrets == SecretMode::Seal { SecretMode::Decrypt } else { options.secrets };
+    match run(mode) {
+        Err(fault) if fault.code == "sops-no-key" && mask == Mask::Secrets => run(SecretMode::Redact),
+        outcome => outcome,
+    }
+}
+
+/// Everything that a build read, with what a shared base read only once.
+fn all_inputs(top: &Layer) -> Vec<&Input> {
+    let mut seen = rustc_hash::FxHashSet::default();
+    let (mut inputs, mut pending) = (Vec::new(), vec![top]);
+    while let Some(layer) = pending.pop() {
+        inputs.extend(&layer.inputs);
+        let below = layer.inputs.iter().filter_map(|input| input.layer.as_deref());
+        pending.extend(below.filter(|layer| seen.insert(std::ptr::from_ref(*layer))));
+    }
+    inputs
+}
+
+/// The content of `input`, if it is a SOPS file.
+fn ciphertext(session: &Session, input: &Input) -> Option<Vec<u8>> {
+    let content = input.layer.is_none().then(|| session.world.read(&input.path).ok())??;
+    sops::is_encrypted(&input.path, &content).then_some(content)
+}
+
+/// Visits `node` and all that it holds, outermost first.
+fn for_each_node<'a>(node: &'a Node, visit: &mut dyn FnMut(&'a Node)) {
+    visit(node);
+    node.items().iter().for_each(|item| for_each_node(item, visit));
+    node.entries().iter().for_each(|entry| for_each_node(&entry.value, visit));
+}
+
+/// Escapes line breaks and other control characters, so that a name cannot pose as a line of the report.
+fn one_line(text: &str) -> String {
+    let mut line = String::with_capacity(text.len());
+    text.chars().for_each(|each| if each.is_control() { line.extend(each.escape_default()) } else { line.push(each) });
+    line
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

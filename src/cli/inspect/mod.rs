@@ -1,12 +1,56 @@
 //! The commands that show what a build does.
 
+mod check;
+mod diff;
+mod explain;
+mod peer;
+mod revision;
+
+use serde::Serialize;
+
 use super::console::{Console, Outcome};
+use crate::build::Builder;
+use crate::diag::Result;
+use crate::inspect::FORMAT_VERSION;
+use crate::options::Options;
+use crate::session::Session;
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Show where a field's value, or each line of a resource, comes from
+    Explain(Box<explain::Explain>),
+    /// Compare two overlays, or the working tree with a git revision
+    Diff(Box<diff::Diff>),
+    /// Find the faults in every kustomization below some folders, without a key
+    Check(Box<check::Check>),
+}
 
 impl Command {
-    pub fn run(self, _console: &Console) -> Outcome {
-        match self {}
+    pub fn run(self, console: &Console) -> Outcome {
+        match self {
+            Command::Explain(command) => command.run(console),
+            Command::Diff(command) => command.run(console),
+            Command::Check(command) => command.run(console),
+        }
     }
+}
+
+/// Prints the session's warnings, and then the fault if there is one.
+fn conclude<T>(console: &Console, session: &Session, options: &Options, result: Result<T>) -> Outcome<T> {
+    console.conclude_build(&Builder::new(session, options.clone()), result)
+}
+
+/// `result` as JSON, with the version of the format as its first field.
+fn versioned_json(result: &impl Serialize) -> String {
+    #[derive(Serialize)]
+    struct Versioned<'a, T> {
+        version: u32,
+        #[serde(flatten)]
+        result: &'a T,
+    }
+    json(&Versioned { version: FORMAT_VERSION, result })
+}
+
+fn json(value: &impl Serialize) -> String {
+    serde_json::to_string_pretty(value).unwrap_or_default() + "\n"
 }

@@ -1,0 +1,84 @@
+//! `overseal check`.
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::peer::Peer;
+use super::{json, versioned_json};
+use crate::cli::console::{Console, Exit, Outcome};
+use crate::cli::flags::BuildFlags;
+use crate::diag::Severity;
+use crate::inspect;
+use crate::options::SecretMode;
+use crate::session::Session;
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    /// For code scanning
+    Sarif,
+}
+
+#[derive(clap::Args)]
+#[command(after_help = "Exit status: 1 if there is an error, or with --strict a warning.
+
+Examples:
+  overseal check
+  overseal check apps clusters --format sarif > overseal.sarif
+  overseal check --against kustomize")]
+pub struct Check {
+    /// Folders to search, or single files
+    #[arg(value_name = "PATH", default_value = ".")]
+    paths: Vec<String>,
+    /// How the report is printed
+    #[arg(long, default_value = "text")]
+    format: Format,
+    /// Also compare each output, with SOPS files left encrypted, with that of `PROGRAM build`
+    #[arg(long, value_name = "PROGRAM")]
+    against: Option<String>,
+    /// Quote the lines that differ under --against even where they are a Secret's
+    #[arg(long)]
+    show_secrets: bool,
+    #[command(flatten)]
+    flags: BuildFlags,
+}
+
+impl Check {
+    pub fn run(self, console: &Console) -> Outcome {
+        let (world, options) = self.flags.prepare(console, SecretMode::Redact)?;
+        let session = Session::new(&world);
+        let paths: Vec<String> = self.paths.iter().map(|path| world.absolute(path)).collect();
+
+        let bar = progress_bar("Building");
+        let checked = inspect::check(&session, &options, &paths, &|done, total| {
+            bar.set_length(total as u64);
+            bar.set_position(done as u64);
+        });
+        bar.finish_and_clear();
+        let mut report = console.conclude(&session, checked)?;
+
+        if let Some(program) = &self.against {
+            let peer = Peer { program, world: &world, options: &options, show_secrets: self.show_secrets };
+            let bar = progress_bar("Comparing");
+            bar.set_length(report.kustomizations.len() as u64);
+            let compared = peer.compare_all(&report.kustomizations, &|| bar.inc(1));
+            bar.finish_and_clear();
+            report.add(console.conclude(&session, compared)?);
+        }
+        let text = match self.format {
+            Format::Text => report.to_string(),
+            Format::Json => versioned_json(&report),
+            Format::Sarif => json(&report.sarif()),
+        };
+        console.print(text.as_bytes())?;
+        let fails = report.count(Severity::Error) > 0 || (options.strict && report.count(Severity::Warning) > 0);
+        if fails { Err(Exit(1)) } else { Ok(()) }
+    }
+}
+
+/// It draws on standard error, and only if that is a terminal.
+fn progress_bar(activity: &'static str) -> ProgressBar {
+    let style =
+        ProgressStyle::with_template("{msg} [{bar:30}] {pos}/{len}").unwrap_or_else(|_| ProgressStyle::default_bar());
+    ProgressBar::new(0).with_style(style.progress_chars("=> ")).with_message(activity)
+}

@@ -1,0 +1,125 @@
+//! `overseal diff`.
+
+use std::collections::BTreeSet;
+
+use super::revision::Revision;
+use super::{conclude, versioned_json};
+use crate::cli::console::{Console, Exit, Outcome};
+use crate::cli::flags::BuildFlags;
+use crate::config::KUSTOMIZATION_FILE_NAMES;
+use crate::diag::Result;
+use crate::inspect::{self, Pair, Survey};
+use crate::options::{Options, SecretMode};
+use crate::path;
+use crate::session::Session;
+use crate::world::World;
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    /// For a pull-request comment
+    Markdown,
+    Json,
+}
+
+#[derive(clap::Args)]
+#[command(
+    override_usage = "overseal diff [OPTIONS] <A> <B>\n       overseal diff [OPTIONS] --base <REV> [DIR]...",
+    after_help = "Exit status: 0 no change, 1 a change, 2 a failure.
+
+Examples:
+  overseal diff overlays/staging overlays/prod
+  overseal diff --base origin/main --format markdown"
+)]
+pub struct Diff {
+    /// Two kustomizations; or with --base, kustomizations and folders to find them in [default: .]
+    #[arg(value_name = "DIR")]
+    targets: Vec<String>,
+    /// Compare the working tree with this git revision
+    #[arg(long, value_name = "REV")]
+    base: Option<String>,
+    /// How the changes are printed
+    #[arg(long, default_value = "text")]
+    format: Format,
+    /// Print decrypted values and those of Secrets
+    #[arg(long)]
+    show_secrets: bool,
+    #[command(flatten)]
+    flags: BuildFlags,
+}
+
+impl Diff {
+    /// The exit status is that of `kubectl diff`.
+    pub fn run(self, console: &Console) -> Outcome {
+        let has_changes = self.compare(console).map_err(|_| Exit(2))?;
+        if has_changes { Err(Exit(1)) } else { Ok(()) }
+    }
+
+    fn compare(&self, console: &Console) -> Outcome<bool> {
+        let (world, options) = self.flags.prepare(console, SecretMode::Decrypt)?;
+        match (&self.base, &self.targets[..]) {
+            (None, [before, after]) => {
+                let pair = Pair { before: Some(world.target(before)), after: Some(world.target(after)) };
+                self.report(console, &Session::new(&world), &options, Ok(vec![pair]))
+            }
+            (None, _) => Err(console.fail(&fault!("usage", "`diff` takes two kustomizations, or `--base REV`"))),
+            (Some(name), targets) => {
+                let mut folders: Vec<String> = targets.iter().map(|folder| world.absolute(folder)).collect();
+                folders.extend(folders.is_empty().then(|| world.cwd.clone()));
+                let revision = Revision::export(&world, name, &folders[0]).map_err(|fault| console.fail(&fault))?;
+                let session = Session::new(&revision);
+                self.report(console, &session, &options, pairs(&session, &revision, &folders))
+            }
+        }
+    }
+
+    fn report(
+        &self,
+        console: &Console,
+        session: &Session,
+        options: &Options,
+        pairs: Result<Vec<Pair>>,
+    ) -> Outcome<bool> {
+        let compared = pairs.and_then(|pairs| inspect::diff(session, options, &pairs, self.show_secrets));
+        let diff = conclude(console, session, options, compared)?;
+        let text = match self.format {
+            Format::Text => diff.to_string(),
+            Format::Markdown => diff.markdown(),
+            Format::Json => versioned_json(&diff),
+        };
+        console.print(text.as_bytes()).map(|()| diff.has_changes())
+    }
+}
+
+/// Each kustomization that `folders` stand for, in the revision or in the working tree, with its twin in the other.
+fn pairs(session: &Session, revision: &Revision, folders: &[String]) -> Result<Vec<Pair>> {
+    let mut overlays = BTreeSet::new();
+    for folder in folders {
+        let folder = revision.inside_repository(folder)?;
+        let mut found = overlays_at(session, &folder)?;
+        found.extend(
+            overlays_at(session, &revision.twin(&folder))?.iter().map(|twin| revision.working_path(twin).to_owned()),
+        );
+        if found.is_empty() {
+            bail!("no-kustomization", "there is no kustomization in or below `{}`", revision.label(&folder));
+        }
+        overlays.extend(found);
+    }
+    let present = |folder: String| has_kustomization(session, &folder).then_some(folder);
+    Ok(overlays.into_iter().map(|now| Pair { before: present(revision.twin(&now)), after: present(now) }).collect())
+}
+
+fn has_kustomization(session: &Session, folder: &str) -> bool {
+    KUSTOMIZATION_FILE_NAMES.iter().any(|name| matches!(session.world.resolve(&path::join(folder, name)), Ok(Some(_))))
+}
+
+/// `folder` if it has a kustomization, or else those below it that no other uses.
+fn overlays_at(session: &Session, folder: &str) -> Result<Vec<String>> {
+    if has_kustomization(session, folder) {
+        return Ok(vec![folder.to_owned()]);
+    } else if session.world.resolve(folder)?.is_none() {
+        return Ok(Vec::new());
+    }
+    let survey = Survey::of(session, &[folder.to_owned()])?;
+    Ok(survey.outermost(&survey.buildable()).into_iter().map(str::to_owned).collect())
+}

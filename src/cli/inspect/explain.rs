@@ -1,0 +1,53 @@
+//! `overseal explain`.
+
+use super::{conclude, versioned_json};
+use crate::cli::console::{Console, Outcome};
+use crate::cli::flags::BuildFlags;
+use crate::inspect::{self, Query};
+use crate::options::SecretMode;
+use crate::session::Session;
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  overseal explain overlays/prod
+  overseal explain overlays/prod Deployment/web
+  overseal explain overlays/prod Deployment/web 'spec.template.spec.containers[name=app].image'")]
+pub struct Explain {
+    /// The folder or git URL of a kustomization; alone, it shows the tree of bases, components and files
+    #[arg(value_name = "DIR", default_value = ".")]
+    target: String,
+    /// A resource, by its final or any earlier name; `*` stands for any kind or name
+    #[arg(value_name = "[NAMESPACE/]KIND/NAME")]
+    resource: Option<String>,
+    /// The field whose writes to list
+    field: Option<String>,
+    /// How the answer is printed
+    #[arg(long, default_value = "text")]
+    format: Format,
+    /// Print decrypted values and those of Secrets
+    #[arg(long)]
+    show_secrets: bool,
+    #[command(flatten)]
+    flags: BuildFlags,
+}
+
+impl Explain {
+    pub fn run(self, console: &Console) -> Outcome {
+        let (world, options) = self.flags.prepare(console, SecretMode::Decrypt)?;
+        let session = Session::new(&world);
+        let query = Query { resource: self.resource, field: self.field, show_secrets: self.show_secrets };
+        let explained = inspect::explain(&session, &options, &world.target(&self.target), &query);
+        let explanation = conclude(console, &session, &options, explained)?;
+        let text = match self.format {
+            Format::Text => explanation.to_string(),
+            Format::Json => versioned_json(&explanation),
+        };
+        console.print(text.as_bytes())
+    }
+}

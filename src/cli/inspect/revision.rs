@@ -1,0 +1,198 @@
+//! The files of a git revision, beside those of the working tree.
+
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use tempfile::TempDir;
+
+use crate::diag::Result;
+use crate::helm::HelmHost;
+use crate::native::NativeWorld;
+use crate::native::files::{self, Disk};
+use crate::path;
+use crate::placeholder::SecretStore;
+use crate::plugin::PluginHost;
+use crate::remote::RemoteHost;
+use crate::sops::KeyHost;
+use crate::world::{Resolved, World};
+
+/// How git lists a submodule.
+const SUBMODULE_MODE: &str = "160000 ";
+
+/// A machine on which each path has a twin that shows it as it was in the revision.
+///
+/// The revision's files are written to a scratch folder, because Helm and plugins read from the disk. What git does not
+/// track, such as an ignored env file or a base outside the repository, is the same on both sides.
+pub struct Revision<'a> {
+    machine: &'a NativeWorld,
+    name: &'a str,
+    /// The top of the working tree.
+    top: String,
+    ignored: Vec<String>,
+    /// What precedes a path to make its twin.
+    prefix: String,
+    disk: Disk,
+    _scratch: TempDir,
+}
+
+impl<'a> Revision<'a> {
+    /// Takes `name` from the repository that `folder` lies in. Neither its working tree nor its index is written to.
+    pub fn export(machine: &'a NativeWorld, name: &'a str, folder: &str) -> Result<Revision<'a>> {
+        let existing =
+            Path::new(folder).ancestors().find(|folder| folder.is_dir()).and_then(Path::to_str).unwrap_or("/");
+        let top = git(existing, None, &["rev-parse", "--show-toplevel"])?.trim_end_matches('\n').to_owned();
+        let tree =
+            git(&top, None, &["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{name}^{{tree}}")]);
+        let tree = tree.map_err(|_| {
+            fault!("unknown-revision", "git knows no revision `{name}`")
+                .hint("a shallow clone may lack it; `git fetch` brings it")
+        })?;
+        let unwritable = |error| files::failure("create", "a scratch folder", &error);
+        let scratch = tempfile::Builder::new().prefix("overseal-").tempdir().map_err(unwritable)?;
+        let home = files::utf8(scratch.path().canonicalize().map_err(unwritable)?)?;
+        let prefix = format!("{home}/files");
+        check_out(&top, tree.trim_end(), &format!("{home}/index"), &prefix)?;
+        let ignored =
+            git(&top, None, &["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"])?;
+        let ignored = ignored.split_terminator('\0').map(|entry| path::join(&top, entry)).collect();
+        Ok(Revision { machine, name, top, ignored, prefix, disk: Disk::default(), _scratch: scratch })
+    }
+
+    /// `folder` with links resolved.
+    pub fn inside_repository(&self, folder: &str) -> Result<String> {
+        let folder = self.machine.resolve(folder)?.map_or_else(|| folder.to_owned(), |found| found.path);
+        if !path::is_within(&folder, &self.top) {
+            bail!("usage", "`{}` lies outside the repository `{}`", self.label(&folder), self.label(&self.top));
+        }
+        Ok(folder)
+    }
+
+    /// The twin of a path of the working tree.
+    pub fn twin(&self, path: &str) -> String {
+        path::clean(&format!("{}{path}", self.prefix))
+    }
+
+    /// The inverse of [`Revision::twin`]; any other path stays as it is.
+    pub fn working_path<'p>(&self, path: &'p str) -> &'p str {
+        match path.strip_prefix(&self.prefix) {
+            Some("") => "/",
+            Some(now) if path::is_absolute(now) => now,
+            _ => path,
+        }
+    }
+
+    /// Whether the scratch folder answers for `path`.
+    fn is_exported(&self, path: &str) -> bool {
+        let now = self.working_path(path);
+        let is_untracked =
+            || self.ignored.iter().any(|ignored| path::is_within(now, ignored)) && !Path::new(path).exists();
+        now != path && path::is_within(now, &self.top) && !is_untracked()
+    }
+}
+
+/// Writes the files of `tree` to the twin of `repository`, and those of each submodule that is checked out.
+fn check_out(repository: &str, tree: &str, index: &str, prefix: &str) -> Result<()> {
+    let run = |arguments: &[&str]| git(repository, Some(index), arguments);
+    run(&["read-tree", "--no-sparse-checkout", tree])?;
+    run(&["checkout-index", "--all", "--force", &format!("--prefix={prefix}{repository}/")])?;
+    let listing = run(&["ls-files", "-z", "--stage"])?;
+    std::fs::remove_file(index).ok();
+    for entry in listing.split_terminator('\0').filter_map(|entry| entry.strip_prefix(SUBMODULE_MODE)) {
+        let Some((commit, folder)) = entry.split_once(" 0\t") else { continue };
+        let submodule = path::join(repository, folder);
+        if Path::new(&submodule).join(".git").exists() {
+            check_out(&submodule, commit, index, prefix)?;
+        }
+    }
+    Ok(())
+}
+
+/// What git prints in `folder`. With an `index` of its own, it leaves the repository's alone.
+fn git(folder: &str, index: Option<&str>, arguments: &[&str]) -> Result<String> {
+    let mut command = Command::new("git");
+    for setting in ["core.splitIndex=false", "core.fsmonitor=false", "core.hooksPath=/dev/null", "index.sparse=false"] {
+        command.args(["-c", setting]);
+    }
+    // A git that runs us as a hook sets these for its own folder.
+    command.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE");
+    command.envs(index.map(|index| ("GIT_INDEX_FILE", index))).current_dir(folder).stdin(Stdio::null());
+    let output = command
+        .args(arguments)
+        .output()
+        .map_err(|error| fault!("git", "`--base` needs git, which cannot be run: {error}"))?;
+    if !output.status.success() {
+        let printed = String::from_utf8_lossy(&output.stderr);
+        bail!("git", "`git {}` failed: {}", arguments[0], printed.lines().next().unwrap_or_default());
+    }
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}
+
+impl World for Revision<'_> {
+    fn resolve(&self, path: &str) -> Result<Option<Resolved>> {
+        let now = self.working_path(path);
+        if now == path {
+            return self.machine.resolve(path);
+        } else if !self.is_exported(path) {
+            return Ok(self.machine.resolve(now)?.map(|found| Resolved { path: self.twin(&found.path), ..found }));
+        }
+        let found = self.disk.resolve(path).map_err(|error| files::failure("open", &self.label(path), &error))?;
+        // `--root` bounds the revision as it does the working tree.
+        match self.machine.resolve(self.working_path(found.as_ref().map_or(path, |found| &found.path))) {
+            Err(fault) if fault.code == "outside-root" => Err(fault),
+            _ => Ok(found),
+        }
+    }
+
+    fn read(&self, path: &str) -> Result<Vec<u8>> {
+        if !self.is_exported(path) {
+            return self.machine.read(self.working_path(path));
+        }
+        self.resolve(path)?;
+        files::read(path, || self.label(path))
+    }
+
+    fn list(&self, folder: &str) -> Result<Vec<String>> {
+        if !self.is_exported(folder) {
+            return self.machine.list(self.working_path(folder));
+        }
+        self.resolve(folder)?;
+        files::list(folder).map_err(|error| files::failure("list", &self.label(folder), &error))
+    }
+
+    fn label(&self, path: &str) -> String {
+        let now = self.working_path(path);
+        if now == path { self.machine.label(path) } else { format!("{}:{}", self.name, self.machine.label(now)) }
+    }
+
+    fn working_folder(&self) -> String {
+        self.machine.working_folder()
+    }
+
+    fn keys(&self) -> &dyn KeyHost {
+        self.machine.keys()
+    }
+
+    fn remotes(&self) -> Option<&dyn RemoteHost> {
+        self.machine.remotes()
+    }
+
+    fn plugins(&self) -> Option<&dyn PluginHost> {
+        self.machine.plugins()
+    }
+
+    fn helm(&self) -> Option<&dyn HelmHost> {
+        self.machine.helm()
+    }
+
+    fn secret_store(&self) -> Option<&dyn SecretStore> {
+        self.machine.secret_store()
+    }
+
+    fn now(&self) -> i64 {
+        self.machine.now()
+    }
+
+    fn for_each_parallel(&self, count: usize, job: &(dyn Fn(usize) + Sync)) {
+        self.machine.for_each_parallel(count, job);
+    }
+}

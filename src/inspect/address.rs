@@ -1,0 +1,125 @@
+//! The way from a document's root to one field, and its written form: `spec.containers[name=app].image`.
+
+use std::fmt::Write;
+
+use super::pairing::IDENTIFYING_KEYS;
+use crate::yaml::{Node, PathStep};
+
+pub type Address = Vec<PathStep>;
+
+pub fn child<'a>(node: &'a Node, step: &PathStep) -> Option<&'a Node> {
+    match step {
+        PathStep::Key(key) => node.get(key),
+        PathStep::Index(index) => node.items().get(*index),
+    }
+}
+
+pub fn at<'a>(root: &'a Node, address: &[PathStep]) -> Option<&'a Node> {
+    address.iter().try_fold(root, child)
+}
+
+/// `key=value`, where a field that is not secret tells the item from the others in `list`.
+pub fn identity(list: &Node, index: usize) -> Option<String> {
+    let item = list.items().get(index)?;
+    IDENTIFYING_KEYS.into_iter().find_map(|key| {
+        let value = item.get(key).filter(|value| !value.secrecy.is_secret())?.text();
+        let alike = list.items().iter().filter(|other| other.get(key).is_some_and(|other| other.text() == value));
+        (!value.is_empty() && !value.contains(']') && alike.count() == 1).then(|| format!("{key}={value}"))
+    })
+}
+
+/// Appends the step from `parent` to a written address.
+pub fn extend(written: &mut String, parent: Option<&Node>, step: &PathStep) {
+    let _ = match step {
+        PathStep::Key(key) if key.is_empty() || key.contains(['.', '[', ']']) => write!(written, "[{key}]"),
+        PathStep::Key(key) => write!(written, "{}{key}", if written.is_empty() { "" } else { "." }),
+        PathStep::Index(index) => match parent.and_then(|list| identity(list, *index)) {
+            Some(identity) => write!(written, "[{identity}]"),
+            None => write!(written, "[{index}]"),
+        },
+    };
+}
+
+pub fn spell(root: &Node, address: &[PathStep]) -> String {
+    let (mut written, mut node) = (String::new(), Some(root));
+    for step in address {
+        extend(&mut written, node, step);
+        node = node.and_then(|node| child(node, step));
+    }
+    written
+}
+
+/// Follows `written` as far as it leads, and returns that address with the text that is left.
+///
+/// The document decides where a key ends, so a key with dots needs no brackets or backslashes, though it may have them.
+pub fn follow<'t>(node: &Node, written: &'t str) -> (Address, &'t str) {
+    let written = written.strip_prefix('.').unwrap_or(written);
+    if written.is_empty() {
+        return (Address::new(), written);
+    }
+    let by_key = node.entries().iter().filter_map(|entry| {
+        Some((PathStep::Key(entry.key.shared_text()), &entry.value, after_key(written, entry.key.text())?))
+    });
+    let by_item = select_item(node, written).map(|(index, rest)| (PathStep::Index(index), &node.items()[index], rest));
+    let ways = by_key.chain(by_item).map(|(step, child, rest)| {
+        let (mut address, rest) = follow(child, rest);
+        address.insert(0, step);
+        (address, rest)
+    });
+    ways.min_by_key(|(_, rest)| rest.len()).unwrap_or((Address::new(), written))
+}
+
+fn after_key<'t>(written: &'t str, key: &str) -> Option<&'t str> {
+    let forms = [format!("[{key}]"), format!("[\"{key}\"]"), key.replace('.', "\\."), key.to_owned()];
+    let mut rests = forms.iter().filter(|form| !form.is_empty()).filter_map(|form| written.strip_prefix(form.as_str()));
+    rests.find(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
+}
+
+/// The item that `[key=value]`, `[2]` or `2` names, and the text after that.
+fn select_item<'t>(list: &Node, written: &'t str) -> Option<(usize, &'t str)> {
+    let (selector, rest) = match written.strip_prefix('[') {
+        Some(inside) => inside.split_once(']')?,
+        None => written.split_at(written.find(['.', '[']).unwrap_or(written.len())),
+    };
+    let index = match selector.split_once('=') {
+        Some((key, value)) => list.items().iter().position(|item| item.get(key).is_some_and(|own| own.text() == value)),
+        None => selector.parse().ok().filter(|index| *index < list.items().len()),
+    };
+    Some((index?, rest))
+}
+
+/// The written addresses of what the node at `address` holds.
+pub fn children(root: &Node, address: &[PathStep]) -> Vec<String> {
+    let Some(node) = at(root, address) else { return Vec::new() };
+    let keys = node.entries().iter().map(|entry| PathStep::Key(entry.key.shared_text()));
+    let parent = spell(root, address);
+    let spell_child = |step| {
+        let mut written = parent.clone();
+        extend(&mut written, Some(node), &step);
+        written
+    };
+    keys.chain((0..node.items().len()).map(PathStep::Index)).map(spell_child).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::source::Source;
+
+    #[test]
+    fn every_spelling_leads_to_the_same_field() {
+        let text = "env: [{name: x}, {name: a.b, labels: {app: 1, app.io/name: 2}}]";
+        let root = crate::yaml::read(&Source::detached(text)).unwrap().remove(0);
+        for written in [
+            "env[name=a.b].labels[app.io/name]",
+            ".env.[name=a.b].labels.[app.io/name]",
+            "env[1].labels.app.io/name",
+            r"env.1.labels.app\.io/name",
+            r#"env[1].labels["app.io/name"]"#,
+        ] {
+            let (address, rest) = follow(&root, written);
+            assert_eq!((spell(&root, &address).as_str(), rest), ("env[name=a.b].labels[app.io/name]", ""));
+        }
+        assert_eq!(follow(&root, "env[2].name"), (vec![PathStep::Key("env".into())], "[2].name"));
+    }
+}

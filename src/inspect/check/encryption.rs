@@ -1,0 +1,120 @@
+//! Files that are not encrypted as `.sops.yaml` says.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use memchr::memmem;
+
+use crate::diag::{Fault, Result};
+use crate::inspect::for_each_node;
+use crate::inspect::survey::Survey;
+use crate::load::File;
+use crate::path;
+use crate::session::Session;
+use crate::sops::{Config, CreationRule, EncryptedFile, Recipients};
+use crate::yaml::Node;
+
+const MANIFEST_ENDINGS: [&str; 3] = [".yaml", ".yml", ".json"];
+const OTHER_ENDINGS: [&str; 4] = [".env", ".ini", ".enc", ".sops"];
+
+/// Looks at every file that a rule covers, whether or not a kustomization lists it.
+pub fn faults(session: &Session, survey: &Survey) -> Vec<Fault> {
+    let sources: BTreeMap<&str, &str> = (survey.outlines.values())
+        .flat_map(|outline| outline.secret_sources.iter().map(|source| (source.as_str(), outline.file.as_str())))
+        .collect();
+    let may_hold_secrets = |file: &&String| {
+        let has_ending = MANIFEST_ENDINGS.iter().chain(&OTHER_ENDINGS).any(|ending| file.ends_with(ending));
+        (has_ending && path::file_name(file) != ".sops.yaml") || sources.contains_key(file.as_str())
+    };
+    let files: Vec<&String> = survey.files.iter().filter(may_hold_secrets).collect();
+    let folders: BTreeSet<&str> = files.iter().map(|file| path::parent(file)).collect();
+    let configs: BTreeMap<&str, _> =
+        folders.into_iter().map(|folder| (folder, Config::find(session, folder))).collect();
+    let examine = |file: &&String| match &configs[path::parent(file)] {
+        Ok(Some(config)) => examine(session, config, file, sources.get(file.as_str()).copied()),
+        Ok(None) => Ok(Vec::new()),
+        Err(fault) => Err(fault.clone()),
+    };
+    session
+        .map_parallel(&files, examine)
+        .into_iter()
+        .flat_map(|found| found.unwrap_or_else(|fault| vec![fault]))
+        .collect()
+}
+
+/// `generator` is the kustomization file whose `secretGenerator` reads `file`.
+fn examine(session: &Session, config: &Config, file: &str, generator: Option<&str>) -> Result<Vec<Fault>> {
+    let Some(rule) = config.rule_for(file)? else { return Ok(Vec::new()) };
+    let bytes = session.world.read(file)?;
+    let label = session.world.label(file);
+    if let Some(encrypted) = EncryptedFile::read(session, file, &bytes, None)? {
+        return Ok(wrong_recipients(&label, &encrypted.recipients(), rule)
+            .map(|fault| fault.in_file(file))
+            .into_iter()
+            .collect());
+    }
+    let advise = |fault: Fault| {
+        let fault = fault.note_at(rule.pos, "this rule says that the file is to be encrypted");
+        fault.hint(format!(
+            "run `overseal encrypt --in-place {label}`; if the file was ever committed, change its values"
+        ))
+    };
+    if let Some(kustomization) = generator {
+        // A rule so broad that it covers the kustomization too says nothing of this file, which git may well ignore.
+        let is_specific = config.rule_for(kustomization)?.is_none_or(|other| other.pos != rule.pos);
+        let fault = fault!("secret-not-encrypted", "`{label}` holds a Secret's values in clear text").in_file(file);
+        return Ok(if is_specific && !bytes.is_empty() { vec![advise(fault)] } else { Vec::new() });
+    }
+    if !MANIFEST_ENDINGS.iter().any(|ending| file.ends_with(ending)) || memmem::find(&bytes, b"Secret").is_none() {
+        return Ok(Vec::new());
+    }
+    // A file that is no YAML is a fault only to a build that reads it.
+    let documents = File { path: file.to_owned(), bytes }.documents(session).unwrap_or_default();
+    let mut faults = Vec::new();
+    for document in &documents {
+        for_each_node(document, &mut |node| faults.extend(clear_secret(node, rule).map(advise)));
+    }
+    Ok(faults)
+}
+
+/// A fault at the first value of a Secret that `rule` would encrypt.
+fn clear_secret(object: &Node, rule: &CreationRule) -> Option<Fault> {
+    if object.text_at(&["kind"]) != "Secret" || object.text_at(&["apiVersion"]) != "v1" {
+        return None;
+    }
+    let rule = &rule.scope.rule;
+    let clear = ["data", "stringData"].into_iter().find_map(|section| {
+        object.get(section)?.entries().iter().find(|entry| {
+            rule.encrypts(rule.matches_key(section) || rule.matches_key(entry.key.text()))
+                && is_real_value(&entry.value)
+        })
+    })?;
+    let name = format!("Secret/{}", object.text_at(&["metadata", "name"]));
+    Some(fault!(at clear.key.pos, "secret-not-encrypted", "{name} is in clear text").in_resource(name))
+}
+
+/// Not empty, and no stand-in for what Vault, Flux or SOPS supplies.
+fn is_real_value(value: &Node) -> bool {
+    let text = value.text().trim();
+    let is_stand_in = [("<", ">"), ("${", "}"), ("ENC[", "]")]
+        .iter()
+        .any(|(open, close)| text.starts_with(open) && text.ends_with(close));
+    !(value.is_null() || text.is_empty() || is_stand_in)
+}
+
+fn wrong_recipients(label: &str, actual: &Recipients, rule: &CreationRule) -> Option<Fault> {
+    let wanted = &rule.recipients;
+    if actual == wanted || wanted.iter().next().is_none() {
+        return None;
+    }
+    let only_in = |one: &Recipients, other: &Recipients, verdict: &str| -> Vec<String> {
+        one.iter().filter(|key| other.iter().all(|own| own != *key)).map(|key| format!("{key} {verdict}")).collect()
+    };
+    let mut notes = only_in(wanted, actual, "is in the rule, but cannot open the file");
+    notes.extend(only_in(actual, wanted, "can open the file, but is not in the rule"));
+    if notes.is_empty() {
+        notes.push("the keys are the same, but their groups or threshold differ".to_owned());
+    }
+    let fault = fault!("recipients-differ", "`{label}` is not encrypted to the recipients of its rule");
+    let fault = notes.into_iter().fold(fault, Fault::note).note_at(rule.pos, "the rule is here");
+    Some(fault.hint(format!("run `sops updatekeys {label}`")))
+}

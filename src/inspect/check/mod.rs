@@ -1,0 +1,209 @@
+//! Finds the faults of a whole repository, without a key.
+
+mod against;
+mod encryption;
+mod rendered;
+mod report;
+mod sarif;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+pub use against::first_difference;
+pub use report::{Report, Unchecked};
+
+use super::all_inputs;
+use super::survey::Survey;
+use crate::build::Builder;
+use crate::diag::{Diagnostic, Fault, Place, Result, Severity};
+use crate::options::{Options, SecretMode};
+use crate::path;
+use crate::session::Session;
+
+/// The warning of a redacted build about a file whose kind or name is encrypted.
+const NEEDS_KEY: &str = "needs-key";
+
+/// What a build fails with where a resource or one of its fields is missing.
+const ABSENCES: [&str; 3] = ["target-not-found", "field-not-found", "fan-out"];
+
+/// Checks all that lies at or below `paths`, which are absolute. `progress` hears how many builds are done, of how many.
+///
+/// The report holds the session's warnings. It fails only if a path does not exist.
+pub fn check(
+    session: &Session,
+    options: &Options,
+    paths: &[String],
+    progress: &(dyn Fn(usize, usize) + Sync),
+) -> Result<Report> {
+    let survey = Survey::of(session, paths)?;
+    let builder = Builder::new(session, Options { secrets: SecretMode::Redact, lint: true, ..options.clone() });
+    let mut run = Run {
+        builder: &builder,
+        survey: &survey,
+        covered: BTreeSet::new(),
+        excused: BTreeSet::new(),
+        diagnostics: Vec::new(),
+        unchecked: BTreeMap::new(),
+    };
+    run.build_all(progress);
+    run.account_for_components();
+    run.drop_false_alarms();
+    let faults = survey.faults.iter().cloned().chain(encryption::faults(session, &survey));
+    run.diagnostics.extend(faults.map(|fault| session.diagnostic(&fault, Severity::Error)));
+    run.diagnostics.extend(session.take_warnings());
+
+    let label = |path: &str| session.world.label(path);
+    let mut report = Report {
+        kustomizations: survey.buildable().into_iter().map(label).collect(),
+        diagnostics: Vec::new(),
+        not_checked: run.unchecked.into_iter().map(|(path, reason)| Unchecked { path: label(&path), reason }).collect(),
+    };
+    report.add(run.diagnostics);
+    Ok(report)
+}
+
+struct Run<'a> {
+    builder: &'a Builder<'a>,
+    survey: &'a Survey,
+    /// The folders that were built, alone or as part of another's build.
+    covered: BTreeSet<String>,
+    /// The folders whose patches and image rules may match in a build that could not be seen whole.
+    excused: BTreeSet<&'a str>,
+    diagnostics: Vec<Diagnostic>,
+    /// Why each path was not checked.
+    unchecked: BTreeMap<String, &'static str>,
+}
+
+/// What is kept of a build that succeeded.
+struct Built {
+    /// Every file and folder that it read.
+    inputs: Vec<String>,
+    leftovers: Vec<Fault>,
+    missing_keys: Vec<Fault>,
+}
+
+impl<'a> Run<'a> {
+    /// A base need not make sense alone, so it is built alone only if no build that uses it succeeds.
+    fn build_all(&mut self, progress: &(dyn Fn(usize, usize) + Sync)) {
+        let session = self.builder.session;
+        let mut pending = self.survey.buildable();
+        let inner = self.survey.used_by(&pending);
+        let (done, mut total) = (AtomicUsize::new(0), 0);
+        while !pending.is_empty() {
+            let wave = self.survey.outermost(&pending);
+            total += wave.len();
+            progress(done.load(Ordering::Relaxed), total);
+            let outcomes = session.map_parallel(&wave, |folder| {
+                let outcome = self.build(folder);
+                progress(done.fetch_add(1, Ordering::Relaxed) + 1, total);
+                outcome
+            });
+            self.take_warnings(wave.iter().all(|folder| inner.contains(folder)));
+            for (folder, outcome) in wave.into_iter().zip(outcomes) {
+                self.covered.insert(folder.to_owned());
+                match outcome {
+                    Ok(built) => self.accept(folder, built, inner.contains(folder)),
+                    Err(fault) => self.reject(folder, &fault),
+                }
+            }
+            pending.retain(|folder| !self.covered.contains(*folder));
+        }
+    }
+
+    fn build(&self, folder: &str) -> Result<Built> {
+        let output = self.builder.build(folder)?;
+        // Some faults, such as a repeated key, show only in printing.
+        output.documents(self.builder.session)?;
+        Ok(Built {
+            inputs: all_inputs(&output.layer).into_iter().map(|input| input.path.clone()).collect(),
+            leftovers: rendered::leftover_ciphertext(&output.resources),
+            missing_keys: rendered::missing_keys(&output.resources),
+        })
+    }
+
+    fn path_of(&self, diagnostic: &Diagnostic) -> Option<String> {
+        Some(path::join(&self.builder.session.world.working_folder(), &diagnostic.place.as_ref()?.file))
+    }
+
+    fn take_warnings(&mut self, of_bases: bool) {
+        for warning in self.builder.session.take_warnings() {
+            match warning.code {
+                NEEDS_KEY => {
+                    self.unchecked.extend(self.path_of(&warning).map(|file| (file, "its kind or name is encrypted")))
+                }
+                // That a build is redacted goes without saying here.
+                "redacted" => {}
+                "unused-var" if of_bases => {}
+                _ => self.diagnostics.push(warning),
+            }
+        }
+    }
+
+    fn accept(&mut self, folder: &'a str, built: Built, is_base: bool) {
+        let session = self.builder.session;
+        let is_partial = built.inputs.iter().any(|input| self.unchecked.contains_key(input));
+        if is_partial {
+            self.excuse_all(folder);
+        }
+        // An overlay, or a file that could not be read, may add the key.
+        let missing_keys = built.missing_keys.iter().filter(|_| !is_partial && !is_base);
+        self.diagnostics
+            .extend(missing_keys.chain(&built.leftovers).map(|fault| session.diagnostic(fault, Severity::Error)));
+        self.covered.extend(built.inputs);
+    }
+
+    fn reject(&mut self, folder: &'a str, fault: &Fault) {
+        if ABSENCES.contains(&fault.code) && !self.unchecked.is_empty() && self.lacks_a_file(folder) {
+            self.unchecked.insert(folder.to_owned(), "it may depend on a file whose kind or name is encrypted");
+            self.excuse_all(folder);
+            return;
+        }
+        self.excused.extend(self.survey.used_by(&[folder]).into_iter().filter(|used| self.survey.is_component(used)));
+        self.diagnostics.push(self.builder.session.diagnostic(fault, Severity::Error));
+    }
+
+    /// Builds `folder` again by itself, to tell its warnings from those of the builds that ran beside it.
+    fn lacks_a_file(&self, folder: &str) -> bool {
+        let session = self.builder.session;
+        Builder::new(session, self.builder.options.clone()).build(folder).ok();
+        session.take_warnings().iter().any(|warning| warning.code == NEEDS_KEY)
+    }
+
+    fn excuse_all(&mut self, folder: &'a str) {
+        self.excused.insert(folder);
+        self.excused.extend(self.survey.used_by(&[folder]));
+    }
+
+    /// A component cannot be built alone, so of one that no build took in, only the form is checked.
+    fn account_for_components(&mut self) {
+        let used = self.survey.used_by(&self.survey.buildable());
+        for folder in self.survey.found.iter().filter(|folder| !self.covered.contains(*folder)) {
+            match &self.survey.outlines[folder].fault {
+                Some(fault) => self.diagnostics.push(self.builder.session.diagnostic(fault, Severity::Error)),
+                None if used.contains(folder.as_str()) => {
+                    _ = self.unchecked.insert(folder.clone(), "every build that uses this component fails")
+                }
+                None => _ = self.unchecked.insert(folder.clone(), "no kustomization here uses this component"),
+            }
+        }
+    }
+
+    /// A shared patch or image rule is unused only if it matches in none of the builds that have it.
+    fn drop_false_alarms(&mut self) {
+        let session = self.builder.session;
+        let key = |place: Place| (place.file, place.line, place.column);
+        let matched: BTreeSet<_> =
+            session.take_matched_rules().into_iter().filter_map(|pos| session.place(pos)).map(key).collect();
+        let is_excused = |file: String| {
+            let folder = path::parent(&file);
+            // A component outside the checked paths has users that were not built.
+            self.excused.contains(folder) || (self.survey.is_component(folder) && !self.survey.found.contains(folder))
+        };
+        let is_false = |diagnostic: &Diagnostic| {
+            matches!(diagnostic.code, "unused-patch" | "unused-image")
+                && (diagnostic.place.clone().is_some_and(|place| matched.contains(&key(place)))
+                    || self.path_of(diagnostic).is_some_and(is_excused))
+        };
+        self.diagnostics = self.diagnostics.iter().filter(|diagnostic| !is_false(diagnostic)).cloned().collect();
+    }
+}

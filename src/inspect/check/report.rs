@@ -1,0 +1,52 @@
+//! What `check` found.
+
+use std::fmt::{self, Display, Formatter};
+
+use serde::Serialize;
+
+use crate::diag::{Diagnostic, Severity};
+use crate::inspect::{counted, one_line};
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Report {
+    /// The folders of the kustomizations that were found, less the components.
+    pub kustomizations: Vec<String>,
+    /// By file and line, each once however many builds ran into it.
+    pub diagnostics: Vec<Diagnostic>,
+    pub not_checked: Vec<Unchecked>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Unchecked {
+    pub path: String,
+    pub reason: &'static str,
+}
+
+impl Report {
+    pub fn add(&mut self, diagnostics: impl IntoIterator<Item = Diagnostic>) {
+        let key = |each: &Diagnostic| {
+            let place = each.place.as_ref().map(|place| (place.file.clone(), place.line, place.column));
+            (place, each.code, each.message.clone())
+        };
+        self.diagnostics.extend(diagnostics);
+        self.diagnostics.sort_by_cached_key(key);
+        self.diagnostics.dedup_by_key(|each| key(each));
+    }
+
+    pub fn count(&self, severity: Severity) -> usize {
+        self.diagnostics.iter().filter(|diagnostic| diagnostic.severity == severity).count()
+    }
+}
+
+impl Display for Report {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.diagnostics.iter().try_for_each(|diagnostic| writeln!(f, "{diagnostic}\n"))?;
+        for Unchecked { path, reason } in &self.not_checked {
+            writeln!(f, "not checked: {}: {reason}", one_line(path))?;
+        }
+        let (errors, warnings) = (self.count(Severity::Error), self.count(Severity::Warning));
+        let kustomizations = counted(self.kustomizations.len(), "kustomization");
+        writeln!(f, "{kustomizations}: {}, {}", counted(errors, "error"), counted(warnings, "warning"))
+    }
+}

@@ -1,0 +1,201 @@
+//! How two renders differ.
+
+mod fields;
+mod text;
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::mask::{Mask, with_secrets_marked};
+use super::pairing::Pairing;
+use super::{ResourceName, all_inputs, ciphertext, with_history};
+use crate::build::{Builder, Output};
+use crate::diag::Result;
+use crate::options::{Options, SecretMode};
+use crate::path;
+use crate::resource::{Resource, mark_secret_values};
+use crate::session::Session;
+use crate::yaml::{self, Dialect, Node};
+use fields::{Comparer, FieldChange};
+
+/// The length of `-` and a hash suffix.
+const SUFFIX_LENGTH: usize = 11;
+
+/// Two builds to compare, each an absolute path or a URL. An absent one has no resources.
+#[derive(Clone, Debug)]
+pub struct Pair {
+    pub before: Option<String>,
+    pub after: Option<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Diff {
+    /// Whether the builds were made without a key.
+    pub redacted: bool,
+    /// One for each pair, changed or not.
+    pub comparisons: Vec<Comparison>,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Comparison {
+    pub before: Option<String>,
+    pub after: Option<String>,
+    /// Only those that differ.
+    pub resources: Vec<ResourceChange>,
+    /// Only for redacted builds, where a change in such a file may show nowhere else.
+    pub encrypted_files: Vec<FileChange>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Change {
+    Added,
+    Removed,
+    Changed,
+    /// A list has its items in another order.
+    Reordered,
+}
+
+#[derive(Debug, Serialize)]
+pub struct ResourceChange {
+    pub change: Change,
+    /// As it is afterwards, unless it is removed.
+    pub resource: ResourceName,
+    pub fields: Vec<FieldChange>,
+    /// The whole of an added or removed resource.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub yaml: Option<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct FileChange {
+    pub change: Change,
+    pub file: String,
+}
+
+impl Diff {
+    pub fn has_changes(&self) -> bool {
+        self.comparisons.iter().any(Comparison::has_changes)
+    }
+}
+
+impl Comparison {
+    fn has_changes(&self) -> bool {
+        !(self.resources.is_empty() && self.encrypted_files.is_empty())
+    }
+}
+
+/// Builds and compares each pair.
+pub fn diff(session: &Session, options: &Options, pairs: &[Pair], show_secrets: bool) -> Result<Diff> {
+    let mask = Mask::unless(show_secrets);
+    with_history(session, options, mask, |builder| {
+        let comparisons = session.map_parallel(pairs, |pair| compare(builder, pair, mask));
+        let redacted = builder.options.secrets == SecretMode::Redact;
+        Ok(Diff { redacted, comparisons: comparisons.into_iter().collect::<Result<_>>()? })
+    })
+}
+
+fn compare(builder: &Builder, pair: &Pair, mask: Mask) -> Result<Comparison> {
+    let session = builder.session;
+    let build = |target: &Option<String>| target.as_ref().map(|target| builder.build(target)).transpose();
+    let (before, after) = (build(&pair.before)?, build(&pair.after)?);
+    let (before, after) = (before.as_ref(), after.as_ref());
+    let label = |output: &Output| session.world.label(&output.layer.folder);
+    let [old, new] = [before, after].map(|output| output.map_or(&[][..], |output| &output.resources));
+    let is_redacted = builder.options.secrets == SecretMode::Redact;
+    Ok(Comparison {
+        before: before.map(label),
+        after: after.map(label),
+        resources: compare_resources(Comparer { session, mask, is_redacted }, old, new)?,
+        encrypted_files: if is_redacted { compare_encrypted_files(session, before, after) } else { Vec::new() },
+    })
+}
+
+fn name_without_hash(resource: &Resource) -> &str {
+    let name = resource.id().name.as_str();
+    let length = name.len().saturating_sub(if resource.lineage.needs_hash { SUFFIX_LENGTH } else { 0 });
+    name.get(..length).unwrap_or(name)
+}
+
+/// Two overlays give one resource different names and namespaces, so its first identity counts where its last fails.
+fn pair_resources<'a>(before: &'a [Resource], after: &'a [Resource]) -> Pairing<'a, Resource> {
+    let key = |resource: &'a Resource, namespace: &'a str, name: &'a str| {
+        let id = resource.id().borrow();
+        Some((id.group, id.kind, namespace, name))
+    };
+    let namespace = |resource: &'a Resource| resource.id().borrow().effective_namespace();
+    Pairing::new(before, after)
+        .by_equal(|each| key(each, namespace(each), &each.id().name))
+        .by_unique(|each| key(each, namespace(each), name_without_hash(each)))
+        .by_unique(|each| key(each, namespace(each), each.original_id().name))
+        .by_unique(|each| key(each, each.original_id().effective_namespace(), each.original_id().name))
+        .by_unique(|each| key(each, "", each.original_id().name))
+}
+
+/// The document as the cluster would receive it.
+fn normal_form(resource: &Resource) -> Result<Node> {
+    let mut root = with_secrets_marked(&yaml::through_json(resource.root(), Dialect::Resource)?);
+    if resource.all_ids().any(|id| id.kind == "Secret") {
+        mark_secret_values(&mut root);
+    }
+    Ok(root)
+}
+
+fn compare_resources(comparer: Comparer, before: &[Resource], after: &[Resource]) -> Result<Vec<ResourceChange>> {
+    let mask = comparer.mask;
+    let whole = |change, resource: &Resource| -> Result<ResourceChange> {
+        let yaml = Some(mask.yaml(&normal_form(resource)?));
+        Ok(ResourceChange { change, resource: ResourceName::of(resource, mask), fields: Vec::new(), yaml })
+    };
+    let pairing = pair_resources(before, after);
+    let mut changes = Vec::new();
+    for (resource, source) in after.iter().zip(&pairing.sources) {
+        let Some(source) = source else {
+            changes.push(whole(Change::Added, resource)?);
+            continue;
+        };
+        let fields = comparer.documents(&normal_form(&before[*source])?, &normal_form(resource)?);
+        if !fields.is_empty() {
+            let resource = ResourceName::of(resource, mask);
+            changes.push(ResourceChange { change: Change::Changed, resource, fields, yaml: None });
+        }
+    }
+    for index in pairing.removed() {
+        changes.push(whole(Change::Removed, &before[index])?);
+    }
+    Ok(changes)
+}
+
+struct EncryptedInput<'a> {
+    path: &'a str,
+    /// The path from the build's folder.
+    relative: String,
+    content: Vec<u8>,
+}
+
+fn encrypted_inputs<'a>(session: &Session, output: Option<&'a Output>) -> Vec<EncryptedInput<'a>> {
+    let Some(Output { layer, .. }) = output else { return Vec::new() };
+    let by_path: BTreeMap<&str, _> = all_inputs(layer).into_iter().map(|input| (input.path.as_str(), input)).collect();
+    let read = |(path, input)| {
+        Some(EncryptedInput {
+            path,
+            content: ciphertext(session, input)?,
+            relative: path::relative(path, &layer.folder),
+        })
+    };
+    by_path.into_iter().filter_map(read).collect()
+}
+
+fn compare_encrypted_files(session: &Session, before: Option<&Output>, after: Option<&Output>) -> Vec<FileChange> {
+    let (before, after) = (encrypted_inputs(session, before), encrypted_inputs(session, after));
+    let pairing =
+        Pairing::new(&before, &after).by_equal(|file| Some(&file.relative)).by_equal(|file| Some(&file.content));
+    let describe = |change, file: &EncryptedInput| FileChange { change, file: session.world.label(file.path) };
+    let present = after.iter().zip(&pairing.sources).filter_map(|(file, source)| match source {
+        Some(source) => (before[*source].content != file.content).then(|| describe(Change::Changed, file)),
+        None => Some(describe(Change::Added, file)),
+    });
+    present.chain(pairing.removed().map(|index| describe(Change::Removed, &before[index]))).collect()
+}

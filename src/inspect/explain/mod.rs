@@ -1,0 +1,155 @@
+//! Where a build's values come from.
+
+mod history;
+mod text;
+mod tree;
+
+use serde::Serialize;
+
+use super::mask::Mask;
+use super::{ResourceName, address, with_history};
+use crate::diag::{Fault, Place, Result};
+use crate::options::Options;
+use crate::resource::{IdRef, Resource};
+use crate::session::Session;
+use crate::yaml;
+use history::{Cause, History, Write};
+
+/// What to explain: without a resource the tree of files, and without a field every line of the resource.
+#[derive(Clone, Debug, Default)]
+pub struct Query {
+    /// `KIND/NAME` or `NAMESPACE/KIND/NAME`, where `*` stands for any.
+    pub resource: Option<String>,
+    pub field: Option<String>,
+    pub show_secrets: bool,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Explanation {
+    /// The top kustomization comes first.
+    Layers(Vec<tree::Kustomization>),
+    Resources(Vec<Blame>),
+    Fields(Vec<FieldHistory>),
+}
+
+/// A rendered resource, line by line.
+#[derive(Debug, Serialize)]
+pub struct Blame {
+    pub resource: ResourceName,
+    pub lines: Vec<Line>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Line {
+    pub text: String,
+    /// The innermost field that the line shows.
+    pub field: String,
+    pub origin: Option<Place>,
+    /// What last wrote the value; for a line that holds only a key, what added the key.
+    pub step: Cause,
+}
+
+#[derive(Debug, Serialize)]
+pub struct FieldHistory {
+    pub resource: ResourceName,
+    pub field: String,
+    /// As YAML. Absent where a step removed the field.
+    pub value: Option<String>,
+    /// Oldest first.
+    pub writes: Vec<Write>,
+}
+
+/// Builds `target`, an absolute path or a URL, and answers `query` about it.
+pub fn explain(session: &Session, options: &Options, target: &str, query: &Query) -> Result<Explanation> {
+    let mask = Mask::unless(query.show_secrets);
+    let output = with_history(session, options, mask, |builder| builder.build(target))?;
+    let Some(wanted) = &query.resource else { return Ok(Explanation::Layers(tree::of(session, &output.layer))) };
+    let resources = select(&output.resources, wanted, mask)?;
+    let Some(field) = &query.field else {
+        let blames = session.map_parallel(&resources, |resource| blame(session, resource, mask));
+        return blames.into_iter().collect::<Result<_>>().map(Explanation::Resources);
+    };
+    let traced: Vec<_> = resources.iter().map(|resource| trace(session, resource, field, mask)).collect();
+    let any_has_it = traced.iter().any(Result::is_ok);
+    traced.into_iter().filter(|each| each.is_ok() || !any_has_it).collect::<Result<_>>().map(Explanation::Fields)
+}
+
+/// The resources that `wanted` names now, or else those that it once named.
+fn select<'a>(resources: &'a [Resource], wanted: &str, mask: Mask) -> Result<Vec<&'a Resource>> {
+    let (namespace, kind, name) = match wanted.splitn(3, '/').collect::<Vec<_>>()[..] {
+        [name] => ("*", "*", name),
+        [kind, name] => ("*", kind, name),
+        [namespace, kind, name, ..] => (namespace, kind, name),
+        [] => ("*", "*", "*"),
+    };
+    let fits = |id: IdRef| {
+        let is_kind =
+            kind.eq_ignore_ascii_case(id.kind) || kind.eq_ignore_ascii_case(&format!("{}.{}", id.kind, id.group));
+        (kind == "*" || is_kind)
+            && ["*", id.name].contains(&name)
+            && ["*", id.namespace, id.effective_namespace()].contains(&namespace)
+    };
+    // A fanned-out or moved resource may be asked for by its present namespace and its first name.
+    let once_fit = |resource: &&Resource| {
+        let namespace = resource.id().borrow().effective_namespace();
+        resource.former_ids().any(|id| fits(id) || fits(IdRef { namespace, ..id }))
+    };
+    let mut found: Vec<&Resource> = resources.iter().filter(|resource| fits(resource.id().borrow())).collect();
+    if found.is_empty() {
+        found.extend(resources.iter().filter(once_fit));
+    }
+    if found.is_empty() && (kind, name) != ("*", "*") {
+        let fault = fault!("resource-not-found", "the build has no `{wanted}`");
+        let candidates = resources.iter().map(|resource| {
+            let distances = resource
+                .all_ids()
+                .map(|id| distance(name, id.name) * 2 + if kind == "*" { 0 } else { distance(kind, id.kind).min(6) });
+            (distances.min().unwrap_or_default(), ResourceName::of(resource, mask).to_string())
+        });
+        return Err(with_nearest(fault, candidates.collect()));
+    }
+    Ok(found)
+}
+
+fn distance(a: &str, b: &str) -> usize {
+    strsim::osa_distance(&a.to_lowercase(), &b.to_lowercase())
+}
+
+/// Hints at the three candidates with the least distance.
+fn with_nearest(fault: Fault, mut candidates: Vec<(usize, String)>) -> Fault {
+    candidates.sort();
+    let nearest: Vec<String> = candidates.iter().take(3).map(|(_, name)| format!("`{name}`")).collect();
+    if nearest.is_empty() { fault } else { fault.hint(format!("nearest: {}", nearest.join(", "))) }
+}
+
+fn blame(session: &Session, resource: &Resource, mask: Mask) -> Result<Blame> {
+    let history = History::of(session, resource);
+    let root = history.last_state();
+    let (mut text, mut traced) = (String::new(), Vec::new());
+    yaml::write_canonical_traced(&mask.apply(root), &mut text, &mut traced)?;
+    let lines = text.split_terminator('\n').zip(traced).map(|(text, line)| {
+        let (step, step_pos) = history.origin(&line.path);
+        let origin = session.place(line.pos.or(step_pos));
+        Line { text: text.to_owned(), field: address::spell(root, &line.path), origin, step }
+    });
+    Ok(Blame { resource: ResourceName::of(resource, mask), lines: lines.collect() })
+}
+
+fn trace(session: &Session, resource: &Resource, field: &str, mask: Mask) -> Result<FieldHistory> {
+    let history = History::of(session, resource);
+    let name = ResourceName::of(resource, mask);
+    if let Some((field, writes)) = history.writes(field, mask) {
+        let value = writes.last().and_then(|write| write.value.clone());
+        return Ok(FieldHistory { resource: name, field, value, writes });
+    }
+    let root = history.last_state();
+    let (reached, rest) = address::follow(root, field);
+    let parent = address::spell(root, &reached);
+    let missed = rest.split_inclusive(']').next().and_then(|rest| rest.split('.').next()).unwrap_or_default();
+    let missed = if missed.starts_with('[') { missed } else { missed.split('[').next().unwrap_or_default() };
+    let ranked = |child: String| (distance(missed, child[parent.len()..].trim_start_matches('.')), child);
+    let fault =
+        fault!("field-not-found", "{name} has no field `{field}`").in_resource(resource.describe()).in_field(field);
+    Err(with_nearest(fault, address::children(root, &reached).into_iter().map(ranked).collect()))
+}

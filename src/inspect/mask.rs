@@ -1,0 +1,79 @@
+//! Keeps secret values out of what is shown.
+
+use crate::resource::mark_secret_values;
+use crate::yaml::{self, Node};
+
+/// What is hidden.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Mask {
+    Secrets,
+    Nothing,
+}
+
+impl Mask {
+    pub fn unless(show_secrets: bool) -> Mask {
+        if show_secrets { Mask::Nothing } else { Mask::Secrets }
+    }
+
+    pub fn text(self, scalar: &Node) -> &str {
+        if self == Mask::Secrets { scalar.shown() } else { scalar.text() }
+    }
+
+    /// `node` with a marker in the place of each hidden value.
+    pub fn apply(self, node: &Node) -> Node {
+        let mut masked = node.clone();
+        if self == Mask::Secrets && holds_secret(node) {
+            masked.for_each_scalar_mut(&mut |scalar| {
+                if scalar.secrecy.is_secret() {
+                    *scalar = Node::string(scalar.shown(), scalar.pos).with_secrecy(scalar.secrecy);
+                }
+            });
+        }
+        masked
+    }
+
+    /// `node` as YAML, with no final line break. A long string is not folded.
+    pub fn yaml(self, node: &Node) -> String {
+        let node = self.apply(node);
+        let mut text = String::new();
+        if yaml::write_canonical(&node, &mut text).is_err() {
+            // Only an earlier state can be so, such as a map with a repeated key that a patch then removes.
+            return format!("<{} that cannot be printed>", node.shape());
+        }
+        text.truncate(text.trim_end_matches('\n').len());
+        let is_folded = node.is_scalar() && text.contains('\n') && !node.text().contains('\n');
+        match text.chars().next() {
+            Some('"' | '\'') if is_folded => serde_json::Value::from(node.text()).to_string(),
+            _ if is_folded => node.text().to_owned(),
+            _ => text,
+        }
+    }
+}
+
+pub fn holds_secret(node: &Node) -> bool {
+    let mut found = false;
+    node.for_each_scalar(&mut |scalar| found |= scalar.secrecy.is_secret());
+    found
+}
+
+/// `document` with the values of each Secret in it marked, even of one that another object embeds.
+pub fn with_secrets_marked(document: &Node) -> Node {
+    let mut document = document.clone();
+    mark(&mut document);
+    document
+}
+
+fn is_secret_object(node: &Node) -> bool {
+    node.text_at(&["kind"]) == "Secret"
+}
+
+fn mark(node: &mut Node) {
+    let mut has_secret_object = false;
+    super::for_each_node(node, &mut |each| has_secret_object |= is_secret_object(each));
+    if is_secret_object(node) {
+        mark_secret_values(node);
+    } else if has_secret_object {
+        node.items_mut().into_iter().flat_map(|items| items.make_mut()).for_each(mark);
+        node.entries_mut().into_iter().flat_map(|entries| entries.make_mut()).for_each(|entry| mark(&mut entry.value));
+    }
+}

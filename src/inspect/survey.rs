@@ -1,0 +1,158 @@
+//! Finds the kustomizations below some folders, and which of them use which, without building any.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::config::{KUSTOMIZATION_FILE_NAMES, Kustomization};
+use crate::diag::{Fault, Result};
+use crate::generate::split_file_entry;
+use crate::load::File;
+use crate::path;
+use crate::remote::lock::VENDOR_FOLDER;
+use crate::session::Session;
+use crate::world::FileKind;
+use crate::yaml::{Node, Text};
+
+const SKIPPED_FOLDERS: [&str; 3] = [".git", "node_modules", VENDOR_FOLDER];
+
+/// What a kustomization file says of itself.
+#[derive(Default)]
+pub struct Outline {
+    pub file: String,
+    pub is_component: bool,
+    /// The local folders that it lists.
+    uses: Vec<String>,
+    /// The files that its `secretGenerator` reads.
+    pub secret_sources: Vec<String>,
+    /// Why the file cannot be read.
+    pub fault: Option<Fault>,
+}
+
+#[derive(Default)]
+pub struct Survey {
+    pub(super) files: BTreeSet<String>,
+    /// The folders below the surveyed paths that hold a kustomization.
+    pub(super) found: BTreeSet<String>,
+    /// By folder: those in `found`, and all that they use.
+    pub(super) outlines: BTreeMap<String, Outline>,
+    /// What could not be listed.
+    pub(super) faults: Vec<Fault>,
+}
+
+impl Survey {
+    /// `paths` are absolute, and name folders or files. Links below them are not followed.
+    pub fn of(session: &Session, paths: &[String]) -> Result<Survey> {
+        let mut survey = Survey::default();
+        for path in paths {
+            match session.world.resolve(path)? {
+                Some(found) if found.kind == FileKind::Folder => survey.walk(session, found.path),
+                Some(found) => _ = survey.files.insert(found.path),
+                None => bail!("file-not-found", "`{}` does not exist", session.world.label(path)),
+            }
+        }
+        let is_kustomization = |file: &&String| KUSTOMIZATION_FILE_NAMES.contains(&path::file_name(file));
+        let below: BTreeSet<String> =
+            survey.files.iter().filter(is_kustomization).map(|file| path::parent(file).to_owned()).collect();
+        let mut pending: Vec<String> = below.iter().cloned().collect();
+        while !pending.is_empty() {
+            let outlines =
+                session.map_parallel(&pending, |folder| Some((folder.clone(), Outline::read(session, folder)?)));
+            let outlines: Vec<_> = outlines.into_iter().flatten().collect();
+            let used: BTreeSet<String> = outlines.iter().flat_map(|(_, outline)| outline.uses.clone()).collect();
+            survey.outlines.extend(outlines);
+            pending = used.into_iter().filter(|folder| !survey.outlines.contains_key(folder)).collect();
+        }
+        survey.found = below.into_iter().filter(|folder| survey.outlines.contains_key(folder)).collect();
+        Ok(survey)
+    }
+
+    fn walk(&mut self, session: &Session, top: String) {
+        let mut pending = vec![top];
+        while let Some(folder) = pending.pop() {
+            let names = session.world.list(&folder).map_err(|fault| self.faults.push(fault)).unwrap_or_default();
+            // A chart's templates are no YAML until Helm has run.
+            let is_chart = names.iter().any(|name| name == "Chart.yaml");
+            for name in names
+                .iter()
+                .filter(|name| !(SKIPPED_FOLDERS.contains(&name.as_str()) || is_chart && *name == "templates"))
+            {
+                let path = path::join(&folder, name);
+                match session.world.resolve(&path) {
+                    Ok(Some(found)) if found.kind == FileKind::Folder && found.path == path => pending.push(path),
+                    Ok(Some(found)) if found.kind == FileKind::File && found.path == path => {
+                        _ = self.files.insert(path)
+                    }
+                    Ok(Some(_)) if KUSTOMIZATION_FILE_NAMES.contains(&name.as_str()) => _ = self.files.insert(path),
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    pub(super) fn is_component(&self, folder: &str) -> bool {
+        self.outlines.get(folder).is_some_and(|outline| outline.is_component)
+    }
+
+    /// The kustomizations that were found, less the components.
+    pub fn buildable(&self) -> Vec<&str> {
+        self.found.iter().filter(|folder| !self.is_component(folder)).map(String::as_str).collect()
+    }
+
+    /// Those of `folders` that no other of them uses; all of them if they form a cycle.
+    pub fn outermost<'a>(&self, folders: &[&'a str]) -> Vec<&'a str> {
+        let used = self.used_by(folders);
+        let outermost: Vec<&str> = folders.iter().copied().filter(|folder| !used.contains(folder)).collect();
+        if outermost.is_empty() { folders.to_vec() } else { outermost }
+    }
+
+    /// The folders that `folders` use, at any depth.
+    pub(super) fn used_by(&self, folders: &[&str]) -> BTreeSet<&str> {
+        let uses = |folder: &str| self.outlines.get(folder).into_iter().flat_map(|outline| &outline.uses);
+        let mut pending: Vec<&String> = folders.iter().flat_map(|folder| uses(folder)).collect();
+        let mut used = BTreeSet::new();
+        while let Some(folder) = pending.pop() {
+            if used.insert(folder.as_str()) {
+                pending.extend(uses(folder));
+            }
+        }
+        used
+    }
+}
+
+fn read_document(session: &Session, file: &str) -> Result<Node> {
+    File { path: file.to_owned(), bytes: session.world.read(file)? }.first_document(session)
+}
+
+/// Leaves the file's warnings to the build.
+pub fn read_kustomization(session: &Session, file: &str) -> Result<Kustomization> {
+    Kustomization::from_node(&read_document(session, file)?, &|_| {})
+}
+
+impl Outline {
+    /// `None` where the folder has no kustomization.
+    fn read(session: &Session, folder: &str) -> Option<Outline> {
+        let resolve = |entry: &str, kind| {
+            let found = session.world.resolve(&path::join(folder, entry)).ok()??;
+            (found.kind == kind).then_some(found.path)
+        };
+        let file = KUSTOMIZATION_FILE_NAMES.into_iter().find_map(|name| resolve(name, FileKind::File))?;
+        let document = read_document(session, &file);
+        let field = |key| document.as_ref().map_or("", |root| root.text_at(&[key]));
+        // Flux has an object of the same kind, which people save under the same name.
+        if field("apiVersion").starts_with("kustomize.toolkit.fluxcd.io/") {
+            return None;
+        }
+        let is_component = field("kind") == "Component";
+        let own = match document.and_then(|root| Kustomization::from_node(&root, &|_| {})) {
+            Ok(own) => own,
+            Err(fault) => return Some(Outline { file, is_component, fault: Some(fault), ..Outline::default() }),
+        };
+        let lists = [&own.resources, &own.components, &own.generators, &own.transformers, &own.validators];
+        let uses = lists.into_iter().flatten().filter_map(|entry| resolve(entry, FileKind::Folder)).collect();
+        let sources = own.secret_generator.iter().flat_map(|generator| {
+            let files = generator.files.iter().filter_map(|entry| Some(split_file_entry(entry).ok()?.1));
+            generator.envs.iter().cloned().chain(files)
+        });
+        let secret_sources = sources.filter_map(|entry: Text| resolve(&entry, FileKind::File)).collect();
+        Some(Outline { file, is_component, uses, secret_sources, fault: None })
+    }
+}
