@@ -7,13 +7,14 @@ use crate::secrecy::Ledger;
 use crate::sops::Keyring;
 use crate::source::{Pos, Sources};
 use crate::world::World;
-use crate::{placeholder, remote};
+use crate::{placeholder, remote, secrets};
 
 pub struct Session<'w> {
     pub world: &'w dyn World,
     pub sources: Sources,
     pub ledger: Ledger,
     pub keyring: Keyring,
+    pub secrets: secrets::State,
     pub remotes: remote::State,
     pub placeholders: placeholder::State,
     warnings: Mutex<Vec<Fault>>,
@@ -27,6 +28,7 @@ impl<'w> Session<'w> {
             sources: Sources::default(),
             ledger: Ledger::default(),
             keyring: Keyring::default(),
+            secrets: secrets::State::default(),
             remotes: remote::State::default(),
             placeholders: placeholder::State::default(),
             warnings: Mutex::default(),
@@ -60,7 +62,7 @@ impl<'w> Session<'w> {
     pub fn conclude<T>(&self, result: Result<T>, strict: bool) -> (Option<T>, Vec<Diagnostic>) {
         let mut diagnostics = self.take_warnings();
         let result = match result {
-            Ok(_) if strict && !diagnostics.is_empty() => {
+            Ok(_) if strict && diagnostics.iter().any(|warning| warning.code != secrets::HASH_NOTICE) => {
                 Err(fault!("strict", "warnings fail the build in strict mode"))
             }
             result => result,

@@ -32,7 +32,7 @@ pub fn finish(folder: &Folder, built: Built, top: Option<&Kustomization>) -> Res
     secrets::before_references(folder, &mut set)?;
     hash::apply(&mut set)?;
     references::apply(&mut set, &specs.name_reference)?;
-    vars.apply(folder.session, &mut set, &specs.var_reference)?;
+    secrets::excuse(folder, vars.apply(folder.session, &mut set, &specs.var_reference))?;
     set.iter().try_for_each(Resource::check_identity)?;
     set.retain(|resource| {
         metadata::annotation(resource.root(), metadata::LOCAL_CONFIG).is_none_or(|value| value.text() == "false")

@@ -41,6 +41,10 @@ fn add(level: &Level, built: &mut Built, generated: Vec<Resource>, origin: Optio
     generated.into_iter().try_for_each(|mut resource| {
         origin.iter().try_for_each(|origin| origin.stamp_if_new(&mut resource).map(drop))?;
         level.admit(&mut resource, &built.api);
+        if secrets::lacks_files(level.folder) && built.resources.find_by_any_id(resource.id().borrow()).is_empty() {
+            // What it would merge into or replace may have been left out.
+            return built.resources.push(resource);
+        }
         absorb(&mut built.resources, resource)
     })
 }

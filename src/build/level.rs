@@ -215,7 +215,8 @@ impl<'a> Level<'a> {
     fn apply_component(&self, built: Built, entry: &Text) -> Result<Built> {
         let found = self.folder.find(entry)?;
         let origin = self.inherited.origin.as_ref().map(|origin| origin.below(entry, found.fetched.as_ref()));
-        let folder = self.folder.enter(entry, found)?;
+        let mut folder = self.folder.enter(entry, found)?;
+        folder.is_component = true;
         let level = Level::read(self.builder, &folder, Inherited { origin, ..self.inherited.clone() })?;
         if !level.kustomization.is_component() {
             let fault = fault!("wrong-kind", "`{}` is no Component", folder.label(&folder.path));

@@ -63,8 +63,9 @@ impl<'a> Builder<'a> {
 
     fn build_level(&self, level: &Level) -> Result<Output> {
         let built = level.as_root().run(Built::default())?;
+        let finished = finish::finish(level.folder, built, Some(&level.kustomization));
         let layer = level.take_layer();
-        match finish::finish(level.folder, built, Some(&level.kustomization)) {
+        match finished {
             Ok(resources) => Ok(Output { resources, layer }),
             Err(fault) => Err(trace_late(fault, self.session, &layer)),
         }

@@ -9,7 +9,6 @@ use crate::config::{self, Image, Metadata, Pairs, PatchOptions, Replacement, Rep
 use crate::diag::{Context, Result};
 use crate::field::FieldSpec;
 use crate::load::Folder;
-use crate::plugin;
 use crate::resource::{Resource, ResourceSet, StepKind, metadata};
 use crate::schema::Schema;
 use crate::transform::affix::{self, Side};
@@ -17,6 +16,7 @@ use crate::transform::namespace::{Namespace, Subjects};
 use crate::transform::patches::{Form, Patch};
 use crate::transform::{hash, images, labels, replacements, replicas, value_add};
 use crate::yaml::{self, Located, Node, Text};
+use crate::{plugin, secrets};
 
 pub fn run(level: &Level, built: &mut Built) -> Result<()> {
     run_fields(level, built)?;
@@ -101,7 +101,9 @@ fn run_fields(level: &Level, Built { resources, specs, api, .. }: &mut Built) ->
         run("PatchJson6902Transformer", &mut |set| patch.as_ref().map_err(Clone::clone)?.apply(folder, schema, set))?;
     }
     for entry in &own.replicas {
-        run("ReplicaCountTransformer", &mut |set| replicas::apply(set, entry, &specs.replicas))?;
+        run("ReplicaCountTransformer", &mut |set| {
+            secrets::excuse(folder, replicas::apply(set, entry, &specs.replicas))
+        })?;
     }
     // One pass serves all images, unless each must leave its own record.
     for batch in own.images.chunks(if origin.is_some() { 1 } else { usize::MAX }) {
@@ -203,7 +205,7 @@ fn run_builtin(folder: &Folder, schema: &Schema, set: &mut ResourceSet, resource
             sides.try_for_each(|(_, side, text)| affix::apply(folder.session, set, side, text, specs))
         }
         "ReplacementTransformer" => replacements::apply(folder, set, &config.replacements),
-        "ReplicaCountTransformer" => replicas::apply(set, &config.replica, specs),
+        "ReplicaCountTransformer" => secrets::excuse(folder, replicas::apply(set, &config.replica, specs)),
         "ValueAddTransformer" => value_add::apply(folder, set, resource.root()),
         _ => Err(plugin_configs::unknown_builtin(resource, "transformer", &BUILTIN)),
     }

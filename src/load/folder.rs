@@ -31,6 +31,8 @@ pub struct Folder<'a> {
     /// The top of the remote source that this folder lies in. Nothing outside it can be named.
     clone: Option<String>,
     parent: Option<&'a Folder<'a>>,
+    /// A component works on what its parent has gathered.
+    pub is_component: bool,
     depth: usize,
     inputs: Mutex<Vec<Input>>,
 }
@@ -50,6 +52,7 @@ impl<'a> Folder<'a> {
             path: "/".to_owned(),
             clone: None,
             parent: None,
+            is_component: false,
             depth: 0,
             inputs: Mutex::default(),
         };
@@ -180,6 +183,7 @@ impl<'a> Folder<'a> {
             path: found.path,
             clone,
             parent: Some(self),
+            is_component: false,
             depth,
             inputs: Mutex::default(),
         })
@@ -201,6 +205,15 @@ impl<'a> Folder<'a> {
 
     pub fn record(&self, input: Input) {
         self.inputs.lock().unwrap_or_else(PoisonError::into_inner).push(input);
+    }
+
+    /// Whether an input that `is_wanted` went into the resources that this kustomization works on.
+    pub fn has_read(&self, is_wanted: &dyn Fn(&Input) -> bool) -> bool {
+        let leads_to_one = |input: &Input| {
+            is_wanted(input) || input.layer.as_ref().is_some_and(|layer| layer.trace_to(is_wanted).is_some())
+        };
+        let is_here = self.inputs.lock().unwrap_or_else(PoisonError::into_inner).iter().any(leads_to_one);
+        is_here || self.parent.is_some_and(|parent| self.is_component && parent.has_read(is_wanted))
     }
 
     /// What has been read here, with `file` as the kustomization.

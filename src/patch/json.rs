@@ -3,6 +3,7 @@
 
 use crate::diag::{Fault, Result};
 use crate::field;
+use crate::sops::is_redacted;
 use crate::source::Pos;
 use crate::yaml::{self, Dialect, Node, Style, Tag, Value};
 
@@ -89,7 +90,7 @@ fn apply(operation: &Node, root: &mut Node) -> Result<()> {
         "test" => {
             let path = pointer("path")?;
             let found = path.read(root)?;
-            if is_same_json(&found, &value()) {
+            if is_same_json(&found, &value()) || is_redacted(&found) {
                 return Ok(());
             }
             let fault =

@@ -78,7 +78,8 @@ impl<'a> Patch<'a> {
             })
         };
         let patches = folder.session.map_parallel(entries, load).into_iter().collect::<Result<Vec<_>>>()?;
-        if patches.iter().all(|patch| matches!(&patch.content, Content::Merges(merges) if merges.is_empty())) {
+        let is_empty = |patch: &Patch| matches!(&patch.content, Content::Merges(merges) if merges.is_empty());
+        if patches.iter().all(is_empty) && !secrets::lacks_files(folder) {
             bail!(at entries.first().map_or(Pos::NONE, |entry| entry.pos), "bad-patch", "these patches are all empty");
         }
         Ok(patches)
@@ -90,13 +91,13 @@ impl<'a> Patch<'a> {
             (Content::Json(_), None) => Ok(()),
             (Content::Json(operations), Some(target)) => {
                 let targets = select(folder, set, target)?;
-                targets
-                    .into_iter()
-                    .try_for_each(|each| set.update(each, |resource| self.apply_json(operations, resource)))
+                targets.into_iter().try_for_each(|each| {
+                    secrets::excuse(folder, set.update(each, |resource| self.apply_json(operations, resource)))
+                })
             }
             (Content::Merges(merges), None) => merges.iter().try_for_each(|patch| {
-                let target = own_target(set, patch, schema).via(self.entry)?;
-                self.merge_into(merger, set, &[target], patch)
+                let target = own_target(set, patch, schema).via(self.entry);
+                secrets::excuse(folder, target.and_then(|target| self.merge_into(merger, set, &[target], patch)))
             }),
             (Content::Merges(merges), Some(target)) => match &merges[..] {
                 [] => Ok(()),
@@ -191,7 +192,7 @@ fn restore_identity(root: &mut Node, before: &Node, options: PatchOptions) {
 
 fn select(folder: &Folder, set: &mut ResourceSet, target: &Located<Target>) -> Result<Vec<Handle>> {
     let found = Selector::new(target)?.select_for_patch(set);
-    if found.is_empty() {
+    if found.is_empty() && !secrets::lacks_files(folder) {
         let of_kind = set.iter().filter(|resource| target.kind.is_empty() || resource.id().kind == *target.kind);
         let near = nearest(&target.name, of_kind.filter_map(Resource::clear_name)).filter(|_| !target.name.is_empty());
         // A shared component often aims at resources that only some builds have, so this is no error.

@@ -8,19 +8,23 @@ use crate::load::{Folder, Role};
 use crate::resource::{IdRef, Resource, ResourceSet, Selector, StepKind};
 use crate::secrets;
 use crate::session::Session;
+use crate::sops::is_redacted;
 use crate::source::{MAX_FILE_BYTES, Pos};
 use crate::yaml::{self, Located, Node, Text};
 
 pub fn apply(folder: &Folder, set: &mut ResourceSet, entries: &[Located<Replacement>]) -> Result<()> {
     for entry in entries {
         if entry.path.is_empty() {
-            replace(folder.session, set, entry)?;
+            secrets::excuse(folder, replace(folder.session, set, entry))?;
             continue;
         } else if entry.source.is_some() || entry.targets.as_ref().is_some_and(|targets| !targets.is_empty()) {
             bail!(at entry.pos, "bad-replacement", "a replacement has either `path` or `source` and `targets`, not both");
         }
         let from_file = read_file(folder, &entry.path).via(entry.path.pos)?;
-        from_file.iter().try_for_each(|each| replace(folder.session, set, each)).via(entry.path.pos)?;
+        from_file
+            .iter()
+            .try_for_each(|each| secrets::excuse(folder, replace(folder.session, set, each)))
+            .via(entry.path.pos)?;
     }
     Ok(())
 }
@@ -29,6 +33,7 @@ fn read_file(folder: &Folder, path: &Text) -> Result<Vec<Located<Replacement>>> 
     match secrets::documents(folder, folder.read(path, Role::Configuration)?)?.first() {
         Some(list) if list.is_seq() => yaml::from_node_lenient(list),
         Some(one) if one.is_map() => Ok(vec![yaml::from_node_lenient(one)?]),
+        None if secrets::lacks_files(folder) => Ok(Vec::new()),
         _ => bail!("bad-replacement", "`{}` must hold a replacement or a list of them", &**path),
     }
 }
@@ -78,7 +83,7 @@ fn source_value(set: &mut ResourceSet, source: &Located<ReplacementSource>) -> R
 }
 
 fn pick_part(value: &Node, FieldOptions { delimiter, index, .. }: &FieldOptions) -> Result<Node> {
-    if delimiter.is_empty() {
+    if delimiter.is_empty() || is_redacted(value) {
         return Ok(value.clone());
     } else if !value.is_scalar() {
         bail!("bad-replacement", "`delimiter` needs a scalar, but the source is {}", value.shape());
@@ -137,6 +142,7 @@ impl Copier<'_> {
         let create = self.options.create.then(|| Shape::of(self.value));
         let pos = self.written.pos;
         let count = match self.path.find_enclosing_scalar(root) {
+            Some((holder, _)) if is_redacted(holder) => return Ok(()),
             Some((holder, rest)) => embedded::edit(self.session, holder, self.value, |document| {
                 rest.write(document, create, pos, &mut |slot| self.assign(slot, ""))
             }),
@@ -152,7 +158,7 @@ impl Copier<'_> {
 
     fn assign(&self, slot: &mut Node, delimiter: &str) -> Result<()> {
         let value = self.value;
-        if !slot.is_scalar() {
+        if !slot.is_scalar() || (delimiter.is_empty() && is_redacted(value)) {
             if !delimiter.is_empty() {
                 bail!(at slot.pos, "bad-replacement", "`delimiter` needs a scalar, but the target is {}", slot.shape());
             }

@@ -74,7 +74,7 @@ fn not_finite(node: &Node) -> Fault {
 }
 
 /// Go replaces each bad byte, where Rust would replace a run of them at once.
-pub(super) fn replace_invalid_bytes(bytes: &[u8]) -> String {
+pub fn replace_invalid_bytes(bytes: &[u8]) -> String {
     let mut text = String::with_capacity(bytes.len());
     for chunk in bytes.utf8_chunks() {
         text.push_str(chunk.valid());

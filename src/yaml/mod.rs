@@ -19,7 +19,7 @@ mod write;
 pub use comments::{Comment, Comments};
 pub use config::{from_node, from_node_lenient};
 pub use encoding::decode_text;
-pub use json::{through_json, write_json};
+pub use json::{replace_invalid_bytes, through_json, write_json};
 pub use marked::{Located, Text};
 pub use node::{Entry, Node, Secrecy, Style, Tag, Value};
 pub use number::format_float;
