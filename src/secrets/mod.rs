@@ -1,45 +1,106 @@
 //! SOPS files in a build: what each secret mode does as files load and before resources are printed.
 
+mod fan_out;
+mod flux;
+mod godotenv;
+mod ksops;
+mod open;
+mod redact;
+mod seal;
+mod sealing_keys;
+mod state;
+mod validate;
+
+pub use godotenv::parse_godotenv;
+pub use ksops::{is_ksops, run_ksops};
+pub use open::{documents, documents_of_nodes, open};
+pub use redact::{HASH_NOTICE, excuse, lacks_files};
+pub use seal::{annotate, keep_if_unchanged};
+pub use state::State;
+
 use crate::diag::Result;
-use crate::load::{File, Folder};
-use crate::options::SecretMode;
+use crate::load::Folder;
+use crate::options::{Options, SecretMode};
 use crate::resource::{Resource, ResourceSet};
-use crate::sops::{self, OpenOptions, Opened};
-use crate::yaml::Node;
+use crate::yaml::{Node, Secrecy};
 
-/// Opens `file` as the mode says. `None` if it is no SOPS file or stays encrypted.
-pub fn open(folder: &Folder, file: &File) -> Result<Option<Opened>> {
-    if folder.options.secrets == SecretMode::Keep {
-        return Ok(None);
-    }
-    let redact = folder.options.secrets == SecretMode::Redact;
-    sops::open(
-        folder.session,
-        &file.path,
-        &file.bytes,
-        OpenOptions { verify_mac: !folder.options.ignore_mac, redact, store: None },
-    )
-}
+/// The fields of a Secret that hold its values.
+const SECTIONS: [&str; 2] = ["data", "stringData"];
 
-/// The documents of a resource or patch file.
-pub fn documents(folder: &Folder, file: File) -> Result<Vec<Node>> {
-    match open(folder, &file)? {
-        Some(opened) => opened.documents(),
-        None => file.documents(folder.session),
-    }
-}
+/// The fields that tell one resource from another.
+const IDENTITY: [&[&str]; 4] = [&["apiVersion"], &["kind"], &["metadata", "name"], &["metadata", "namespace"]];
 
 /// What a generator with this configuration yields, if it is ksops.
-pub fn ksops(_folder: &Folder, _config: &Resource) -> Result<Option<Vec<Resource>>> {
-    Ok(None)
+pub fn ksops(folder: &Folder, config: &Resource) -> Result<Option<Vec<Resource>>> {
+    is_ksops(config.root()).then(|| run_ksops(folder, config.root())).transpose()
 }
 
 /// Runs once at the top of a build, before hash suffixes and name references are settled.
-pub fn before_references(_folder: &Folder, _set: &mut ResourceSet) -> Result<()> {
-    Ok(())
+pub fn before_references(folder: &Folder, set: &mut ResourceSet) -> Result<()> {
+    fan_out::apply(folder, set)
 }
 
 /// Runs last, on the resources in their final order.
-pub fn finish(_folder: &Folder, _resources: &mut Vec<Resource>) -> Result<()> {
-    Ok(())
+pub fn finish(folder: &Folder, resources: &mut [Resource]) -> Result<()> {
+    let mode = folder.options.secrets;
+    for resource in resources.iter_mut() {
+        if mode != SecretMode::Keep {
+            flux::decrypt_what_is_left(folder, resource)?;
+        }
+        validate::check(folder, resource);
+    }
+    match mode {
+        SecretMode::Keep => Ok(()),
+        SecretMode::Redact => redact::apply(folder, resources),
+        SecretMode::Seal => seal::apply(folder, resources, |root| has_clear_values(root) || holds_marks(root)),
+        // An overlay may have exempted a resource that had been decrypted by then.
+        SecretMode::Decrypt => seal::apply(folder, resources, |root| flux::is_exempt(root) && holds_marks(root)),
+    }
+}
+
+/// Whether a finished resource is for its owner's eyes only.
+pub fn holds_clear_secret(options: &Options, resource: &Resource) -> bool {
+    match options.secrets {
+        SecretMode::Decrypt => has_clear_values(resource.root()) || holds_marks(resource.root()),
+        SecretMode::Keep => holds_marks(resource.root()),
+        SecretMode::Seal | SecretMode::Redact => false,
+    }
+}
+
+fn is_secret(root: &Node) -> bool {
+    root.text_at(&["kind"]) == "Secret" && matches!(root.text_at(&["apiVersion"]), "v1" | "")
+}
+
+fn is_encrypted(root: &Node) -> bool {
+    root.at(&["sops", "mac"]).is_some()
+}
+
+/// SOPS leaves null and the empty string as they are.
+fn is_blank(scalar: &Node) -> bool {
+    scalar.is_null() || scalar.text().is_empty()
+}
+
+/// Whether this is a Secret with a value that is not encrypted, wherever that came from.
+fn has_clear_values(root: &Node) -> bool {
+    let mut found = false;
+    if is_secret(root) && !is_encrypted(root) && !flux::holds_only_sops_files(root) {
+        let sections = SECTIONS.iter().filter_map(|section| root.get(section));
+        sections.for_each(|section| section.for_each_scalar(&mut |value| found |= !is_blank(value)));
+    }
+    found
+}
+
+/// The marks of the secret values in and below `node`.
+fn marks(node: &Node) -> Vec<Secrecy> {
+    let mut marks = Vec::new();
+    node.for_each_scalar(&mut |value| {
+        if value.secrecy.is_secret() && !is_blank(value) && marks.last() != Some(&value.secrecy) {
+            marks.push(value.secrecy);
+        }
+    });
+    marks
+}
+
+fn holds_marks(node: &Node) -> bool {
+    !marks(node).is_empty()
 }

@@ -7,9 +7,15 @@ use super::metadata::Metadata;
 use super::tree::{Comment, Content, Document, Field, Leaf, Member};
 use super::walk::{Site, Then, Visitor, walk};
 use crate::diag::{Fault, Result};
+use crate::yaml::Node;
 
 /// What stands for an encrypted value where no key is used. It is valid base64, as a Secret's `data` must be.
 pub const REDACTED: &str = "REDACTED";
+
+/// Whether `node` is a marker, whose real value and type are unknown.
+pub fn is_redacted(node: &Node) -> bool {
+    node.secrecy.is_secret() && node.text() == REDACTED
+}
 
 pub struct Decryption<'a> {
     /// The file, as messages name it.

@@ -26,7 +26,7 @@ mod walk;
 mod wrapping;
 
 pub use config::{Config, CreationRule};
-pub use decrypt::REDACTED;
+pub use decrypt::{REDACTED, is_redacted};
 pub use envelope::{ENVELOPE_START, Secret};
 pub use file::{EncryptedFile, is_encrypted, open};
 pub use keys::age_file::generate_key;

@@ -45,7 +45,16 @@ impl Opened {
 
     /// What `sops decrypt` prints.
     pub fn bytes(&self) -> Result<Secret> {
-        self.store.write(&self.documents, Indents::default(), Purpose::Output)
+        self.bytes_as(self.store)
+    }
+
+    /// What it prints with `--output-type`.
+    pub fn bytes_as(&self, store: Store) -> Result<Secret> {
+        store.write(&self.documents, Indents::default(), Purpose::Output)
+    }
+
+    pub fn store(&self) -> Store {
+        self.store
     }
 
     /// What a YAML reader makes of [`Opened::bytes`], with positions in the encrypted file

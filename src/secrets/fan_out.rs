@@ -1,0 +1,104 @@
+//! Copies one resource into many namespaces.
+
+use rustc_hash::FxHashSet;
+
+use super::excuse;
+use crate::diag::{Context, Fault, Result};
+use crate::field::quote_if_ambiguous;
+use crate::load::Folder;
+use crate::resource::{LabelSelector, Resource, ResourceSet, StepKind, is_dns_subdomain, metadata};
+use crate::sops::ENVELOPE_START;
+use crate::yaml::Node;
+
+pub const NAMESPACES: &str = "overseal.dev/namespaces";
+pub const SELECTOR: &str = "overseal.dev/namespace-selector";
+
+pub fn apply(folder: &Folder, set: &mut ResourceSet) -> Result<()> {
+    if !set.iter().any(|resource| request(resource).is_some()) {
+        return Ok(());
+    }
+    let known: Vec<Resource> = set.iter().filter(|resource| resource.id().is_core("Namespace")).cloned().collect();
+    let mut spread = Vec::new();
+    for resource in std::mem::take(set).into_vec() {
+        match request(&resource) {
+            None => spread.push(resource),
+            Some(value) if value.text().starts_with(ENVELOPE_START) => {
+                let warning = fault!(at value.pos, "needs-key", "this annotation is encrypted, so no copies are made");
+                folder.session.warn(warning);
+                spread.push(resource);
+            }
+            Some(value) => {
+                let copies = copies(&resource, value, &known).map(|copies| spread.extend(copies)).at(value.pos);
+                excuse(folder, copies).map_err(|fault| fault.in_resource(resource.describe()))?;
+            }
+        }
+    }
+    *set =
+        ResourceSet::new(spread).map_err(|fault| fault.note(format!("`{NAMESPACES}` or `{SELECTOR}` made a copy")))?;
+    Ok(())
+}
+
+fn request(resource: &Resource) -> Option<&Node> {
+    let annotations = metadata::annotations(resource.root())?;
+    annotations.get(NAMESPACES).or_else(|| annotations.get(SELECTOR))
+}
+
+fn copies(resource: &Resource, value: &Node, known: &[Resource]) -> Result<Vec<Resource>> {
+    let subject = resource.describe();
+    if resource.id().is_cluster_scoped {
+        bail!("bad-fan-out", "{subject} is cluster-scoped, so it cannot be copied into namespaces");
+    } else if value.is_null() || value.text().trim_matches([' ', ',', '\n']).is_empty() {
+        let fault = fault!("bad-fan-out", "the fan-out annotation of {subject} is empty or no string");
+        return Err(fault.hint(format!("write `{NAMESPACES}: a, b` or `{SELECTOR}: team=web`")));
+    }
+    let mut names = match [NAMESPACES, SELECTOR].map(|key| metadata::annotation(resource.root(), key).is_some()) {
+        [true, true] => bail!("bad-fan-out", "{subject} has both `{NAMESPACES}` and `{SELECTOR}`, and may have one"),
+        [true, false] => listed(value, known)?,
+        [false, _] => selected(value, known)?,
+    };
+    if names.is_empty() {
+        let fault = fault!("target-not-found", "`{}` matches no Namespace to copy {subject} into", value.shown());
+        return Err(fault.note("only the Namespace objects of this build count").hint("add them, or list the names"));
+    }
+    let mut seen = FxHashSet::default();
+    names.retain(|name| seen.insert(name.shared_text()));
+    let copy = |name: Node| {
+        let mut copy = resource.clone();
+        copy.edit(StepKind::FanOut.at(value.pos), |root| {
+            [NAMESPACES, SELECTOR].iter().for_each(|key| drop(metadata::remove_annotation(root, key)));
+            root.get_or_insert("metadata", || Node::empty_map(value.pos)).set("namespace", name);
+            Ok(())
+        })?;
+        Ok(copy)
+    };
+    names.into_iter().map(copy).collect()
+}
+
+fn name_of(namespace: &Resource) -> Option<Node> {
+    namespace.root().at(&["metadata", "name"]).map(metadata::as_text)
+}
+
+fn listed(list: &Node, known: &[Resource]) -> Result<Vec<Node>> {
+    let mut names = Vec::new();
+    for item in list.text().split(',').map(str::trim).filter(|item| !item.is_empty()) {
+        let name = quote_if_ambiguous(Node::string(item, list.pos).with_secrecy(list.secrecy));
+        if item == "*" {
+            names.extend(known.iter().filter_map(name_of));
+        } else if is_dns_subdomain(item) && item.len() <= 63 && !item.contains('.') {
+            names.push(name);
+        } else {
+            let fault = fault!("bad-fan-out", "`{}` in `{NAMESPACES}` is no namespace name", name.shown());
+            return Err(fault.hint("separate the names with commas"));
+        }
+    }
+    Ok(names)
+}
+
+fn selected(selector: &Node, known: &[Resource]) -> Result<Vec<Node>> {
+    let parsed = LabelSelector::parse(selector.text()).map_err(|fault| match selector.secrecy.is_secret() {
+        true => Fault::new(fault.code, "this encrypted selector is malformed"),
+        false => fault,
+    })?;
+    let matching = known.iter().filter(|namespace| parsed.matches(namespace.root().at(&["metadata", "labels"])));
+    Ok(matching.filter_map(name_of).collect())
+}

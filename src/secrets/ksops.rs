@@ -1,0 +1,173 @@
+//! The ksops generator, built in.
+
+use std::collections::BTreeMap;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use ecow::EcoString;
+use serde::Deserialize;
+use zeroize::Zeroizing;
+
+use super::open::Opener;
+use super::{parse_godotenv, redact};
+use crate::config::Pairs;
+use crate::diag::{Context, Result};
+use crate::field::quote_if_ambiguous;
+use crate::generate::{NEEDS_HASH, split_file_entry};
+use crate::load::{File, Folder, Role};
+use crate::options::SecretMode;
+use crate::resource::{Resource, metadata, resources_from_documents};
+use crate::sops::{self, ENVELOPE_START, Opened, Secret};
+use crate::source::Pos;
+use crate::yaml::{self, Located, Node, Secrecy, Text};
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Config {
+    files: Option<Vec<Text>>,
+    secret_from: Option<Vec<Located<SecretFrom>>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct SecretFrom {
+    metadata: Metadata,
+    r#type: Text,
+    files: Vec<Text>,
+    binary_files: Vec<Text>,
+    envs: Vec<Text>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Metadata {
+    name: Text,
+    namespace: Text,
+    labels: Pairs,
+    annotations: Pairs,
+}
+
+pub fn is_ksops(config: &Node) -> bool {
+    config.text_at(&["apiVersion"]) == "viaduct.ai/v1" && matches!(config.text_at(&["kind"]), "ksops" | "ksops-exec")
+}
+
+/// What ksops prints for `config` when it runs in `folder`.
+pub fn run_ksops(folder: &Folder, config: &Node) -> Result<Vec<Resource>> {
+    let Config { files, secret_from } = yaml::from_node_lenient(config)?;
+    if files.is_none() && secret_from.is_none() {
+        bail!(at config.pos, "bad-plugin-config", "a ksops generator needs `files` or `secretFrom`");
+    }
+    let mut opener = Opener::new(folder);
+    if opener.mode == SecretMode::Keep && folder.options.ksops_always_decrypts {
+        opener.mode = SecretMode::Decrypt;
+    }
+    let (session, files, secret_from) = (folder.session, files.unwrap_or_default(), secret_from.unwrap_or_default());
+    let listed = session.map_parallel(&files, |entry| resources_in(opener, entry).via(entry.pos));
+    let made = session.map_parallel(&secret_from, |entry| Ok(vec![make_secret(opener, entry)?]));
+    Ok(listed.into_iter().chain(made).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+}
+
+fn read(folder: &Folder, entry: &Text, role: Role) -> Result<File> {
+    let file = folder.read_unrestricted(entry, folder.find(entry)?, role)?;
+    if !sops::is_encrypted(&file.path, &file.bytes) {
+        let fault = fault!(at entry.pos, "sops-not-encrypted", "`{}` is not a SOPS file", folder.label(&file.path));
+        return Err(fault.note("ksops reads only encrypted files").hint("encrypt it with `overseal encrypt -i`"));
+    }
+    Ok(file)
+}
+
+fn resources_in(opener: Opener, entry: &Text) -> Result<Vec<Resource>> {
+    let mut documents = opener.documents(read(opener.folder, entry, Role::Resource)?)?;
+    for root in &mut documents {
+        // In a file that stays encrypted, this could be read as neither true nor false.
+        if metadata::annotation(root, NEEDS_HASH).is_some_and(|value| value.text().starts_with(ENVELOPE_START)) {
+            metadata::remove_annotation(root, NEEDS_HASH);
+        }
+    }
+    resources_from_documents(documents)
+}
+
+/// A file of `secretFrom`: decrypted, or as it is where the mode keeps it.
+struct Content {
+    path: String,
+    bytes: Secret,
+    opened: Option<Opened>,
+}
+
+impl Content {
+    fn read(opener: Opener, entry: &Text) -> Result<Content> {
+        let file = read(opener.folder, entry, Role::GeneratorData)?;
+        let opened = opener.open(&file).via(entry.pos)?;
+        let bytes = opened.as_ref().map_or(Ok(Zeroizing::new(file.bytes)), Opened::bytes).via(entry.pos)?;
+        Ok(Content { path: file.path, bytes, opened })
+    }
+
+    fn value(&self, text: &str, pos: Pos) -> Node {
+        let secrecy = self.opened.as_ref().map_or(Secrecy::CLEAR, Opened::secrecy);
+        quote_if_ambiguous(Node::string(text, pos).with_secrecy(secrecy))
+    }
+}
+
+type Values = BTreeMap<EcoString, Node>;
+
+fn make_secret(opener: Opener, entry: &Located<SecretFrom>) -> Result<Resource> {
+    let (mut string_data, mut data) = (Values::new(), Values::new());
+    for source in &entry.files {
+        let (key, path) = split_file_entry(source)?;
+        let content = Content::read(opener, &path)?;
+        if str::from_utf8(&content.bytes).is_err() {
+            let warning =
+                fault!(at source.pos, "invalid-secret", "`{key}` is no UTF-8 text, so `stringData` garbles it");
+            opener.folder.session.warn(warning.hint("list the file under `binaryFiles`"));
+        }
+        string_data.insert(key.into(), content.value(&yaml::replace_invalid_bytes(&content.bytes), source.pos));
+    }
+    for source in &entry.binary_files {
+        let (key, path) = split_file_entry(source)?;
+        let content = Content::read(opener, &path)?;
+        data.insert(key.into(), content.value(&Zeroizing::new(STANDARD.encode(&*content.bytes)), source.pos));
+    }
+    entry.envs.iter().try_for_each(|env| add_variables(opener, env, &mut string_data).via(env.pos))?;
+
+    let (pos, about) = (entry.pos, &entry.metadata);
+    let text = |text: &Text| (!text.is_empty()).then(|| quote_if_ambiguous(text.node()));
+    let map = |values: Values| (!values.is_empty()).then(|| Node::map(values, pos));
+    let pairs =
+        |pairs: &Pairs| map(pairs.iter().map(|(key, text)| (key.clone(), metadata::as_text(&text.node()))).collect());
+    let present = |fields: &[(&str, Option<Node>)]| {
+        Node::map(fields.iter().filter_map(|(key, value)| Some((*key, value.clone()?))), pos)
+    };
+    let metadata = present(&[
+        ("name", text(&about.name)),
+        ("namespace", text(&about.namespace)),
+        ("labels", pairs(&about.labels)),
+        ("annotations", pairs(&about.annotations)),
+    ]);
+    Resource::new(present(&[
+        ("apiVersion", Some(Node::string("v1", pos))),
+        ("kind", Some(Node::string("Secret", pos))),
+        ("metadata", Some(metadata)),
+        ("type", text(&entry.r#type)),
+        ("data", map(data)),
+        ("stringData", map(string_data)),
+    ]))
+}
+
+fn add_variables(opener: Opener, env: &Text, values: &mut Values) -> Result<()> {
+    let content = Content::read(opener, env)?;
+    let text = Zeroizing::new(yaml::replace_invalid_bytes(&content.bytes));
+    let variables = match parse_godotenv(&text) {
+        Ok(variables) => variables,
+        // The file was encrypted whole, names and all.
+        Err(_) if opener.mode == SecretMode::Redact && *text == sops::REDACTED => {
+            redact::leave_out(opener.folder, &content.path);
+            return Ok(());
+        }
+        Err(fault) => return Err(fault.in_file(&content.path)),
+    };
+    for (name, value) in &variables {
+        let pos = content.opened.as_ref().map_or(Pos::NONE, |opened| opened.position_of_key(name));
+        values.insert(name.into(), content.value(value, pos.or(env.pos)));
+    }
+    Ok(())
+}

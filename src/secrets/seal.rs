@@ -1,0 +1,191 @@
+//! Encrypts finished resources again, each as a SOPS document of its own.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use ecow::EcoString;
+
+use super::sealing_keys::KeyChooser;
+use super::{IDENTITY, SECTIONS, holds_marks, is_blank, is_encrypted, is_secret};
+use crate::diag::{Context, Result};
+use crate::load::Folder;
+use crate::resource::{Resource, StepKind, metadata};
+use crate::session::Session;
+use crate::sops::{self, EncryptedFile, FileKeys, OpenOptions, Rule, RuleKind, Scope};
+use crate::source::Source;
+use crate::yaml::{self, Dialect, Node, Value};
+
+/// kubectl keeps a copy of a Secret's values here, so one that was exported from a cluster has it.
+pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
+/// A SOPS rule goes by keys at any depth, so it cannot name these and leave a resource's identity clear.
+const CLEAR_KEYS: [&str; 6] = ["apiVersion", "kind", "metadata", "name", "namespace", "type"];
+
+/// All that a sealed document is made of.
+#[derive(Clone)]
+pub struct Sealing {
+    clear: Node,
+    keys: Arc<FileKeys>,
+    scope: Scope,
+}
+
+/// Seals the resources that `is_wanted`.
+pub fn apply(folder: &Folder, resources: &mut [Resource], is_wanted: impl Fn(&Node) -> bool) -> Result<()> {
+    let mut wanted: Vec<&mut Resource> = resources.iter_mut().filter(|resource| is_wanted(resource.root())).collect();
+    if wanted.is_empty() {
+        return Ok(());
+    }
+    let chooser = KeyChooser::new(folder);
+    let sealed = folder.session.map_parallel(&wanted, |resource| {
+        let scope = scope_of(resource)?;
+        Sealing { clear: resource.root().clone(), keys: chooser.keys_for(resource)?, scope }.run(folder.session)
+    });
+    wanted.iter_mut().zip(sealed).try_for_each(|(resource, sealed)| replace(resource, sealed))
+}
+
+fn replace(resource: &mut Resource, document: Result<Node>) -> Result<()> {
+    let pos = resource.pos();
+    resource.edit(StepKind::Output.at(pos), |root| {
+        *root = Node { pos, ..document? };
+        Ok(())
+    })
+}
+
+impl Sealing {
+    fn run(self, session: &Session) -> Result<Node> {
+        // The MAC must cover the values as they will be printed, and in that order.
+        let mut clear = as_printed(&self.clear)?;
+        copy_marks(&yaml::through_json(&self.clear, Dialect::Resource)?, &mut clear)?;
+        let sealed = sops::encrypt_node(session, &clear, &self.keys, &self.scope)?;
+        session.secrets.records().sealed.insert(sealed.text_at(&["sops", "mac"]).into(), self);
+        Ok(sealed)
+    }
+
+    /// `None` unless this session sealed the resource.
+    fn of(session: &Session, resource: &Resource) -> Option<Sealing> {
+        session.secrets.records().sealed.get(resource.root().text_at(&["sops", "mac"])).cloned()
+    }
+
+    /// Whether `earlier` is a sound SOPS document that this sealing could have made.
+    fn is_met_by(&self, session: &Session, earlier: &Node) -> Result<bool> {
+        let Some(file) = EncryptedFile::from_nodes(session, "/", std::slice::from_ref(earlier))? else {
+            return Ok(false);
+        };
+        let settings = |scope: &Scope| (scope.rule.kind, scope.rule.pattern.clone(), scope.mac_only_encrypted);
+        if file.recipients() != self.keys.recipients() || settings(file.scope()) != settings(&self.scope) {
+            return Ok(false);
+        }
+        match &file.open(session, OpenOptions::default())?.documents()?[..] {
+            [clear] => Ok(print(clear)? == print(&self.clear)?),
+            _ => Ok(false),
+        }
+    }
+}
+
+fn print(root: &Node) -> Result<String> {
+    let mut text = String::new();
+    yaml::write_canonical(root, &mut text).map(|()| text)
+}
+
+/// What a reader finds in the printed document.
+fn as_printed(root: &Node) -> Result<Node> {
+    let (documents, _) = yaml::read_as_written(&Source::detached(print(root)?))?;
+    Ok(documents.into_iter().next().unwrap_or_else(|| Node::null(root.pos)))
+}
+
+/// With the marks in place, encryption refuses to leave a secret value clear.
+fn copy_marks(from: &Node, to: &mut Node) -> Result<()> {
+    (to.pos, to.secrecy) = (from.pos, from.secrecy);
+    match &mut to.value {
+        Value::Scalar { .. } => Ok(()),
+        Value::Seq { items, .. } => from.items().iter().zip(items.make_mut()).try_for_each(|(a, b)| copy_marks(a, b)),
+        Value::Map { entries, .. } => entries.make_mut().iter_mut().try_for_each(|entry| {
+            let changed = || fault!(at from.pos, "cannot-seal", "a key of this map changes when it is printed");
+            copy_marks(from.get(entry.key.text()).ok_or_else(changed)?, &mut entry.value)
+        }),
+    }
+}
+
+/// The rule that encrypts a Secret's values and every secret value, and little else.
+fn scope_of(resource: &Resource) -> Result<Scope> {
+    let root = yaml::through_json(resource.root(), Dialect::Resource)?;
+    if is_encrypted(&root) {
+        let fault =
+            fault!("cannot-seal", "a secret value was copied into {}, which stays encrypted", resource.describe());
+        return Err(fault.hint("put the value into its file with `overseal edit`"));
+    }
+    for path in IDENTITY.into_iter().chain([&["type"][..]]) {
+        if let Some(field) = root.at(path).filter(|field| holds_marks(field)) {
+            let (subject, path) = (resource.describe(), path.join("."));
+            let fault = fault!(at field.pos, "cannot-seal", "`{path}` of {subject} holds a secret value");
+            return Err(fault.in_field(path).note("that field stays clear in sealed output"));
+        }
+    }
+    let mut keys = BTreeSet::new();
+    if is_secret(&root) {
+        keys.extend(SECTIONS.map(EcoString::from));
+        keys.extend(metadata::annotation(&root, LAST_APPLIED).map(|_| LAST_APPLIED.into()));
+    }
+    choose_keys(&root, None, &mut keys)?;
+    let keys: Vec<String> = keys.iter().map(|key| regex_lite::escape(key)).collect();
+    let rule = Rule::new(RuleKind::EncryptedRegex, &format!("^({})$", keys.join("|"))).at(root.pos)?;
+    Ok(Scope { rule, mac_only_encrypted: false })
+}
+
+/// Adds, for each secret value that `keys` do not cover yet, the nearest key above it that a rule may name.
+fn choose_keys(node: &Node, nearest: Option<&Node>, keys: &mut BTreeSet<EcoString>) -> Result<()> {
+    if node.secrecy.is_secret() && !is_blank(node) {
+        let Some(key) = nearest else {
+            bail!(at node.pos, "cannot-seal", "this secret value is in a field that stays clear in sealed output");
+        };
+        keys.insert(key.shared_text());
+    }
+    node.items().iter().try_for_each(|item| choose_keys(item, nearest, keys))?;
+    for entry in node.entries() {
+        if entry.key.secrecy.is_secret() {
+            bail!(at entry.key.pos, "cannot-seal", "a secret value is used as a key, and SOPS leaves keys clear");
+        } else if !keys.contains(entry.key.text()) {
+            let own = Some(&entry.key).filter(|key| !CLEAR_KEYS.contains(&key.text()));
+            choose_keys(&entry.value, own.or(nearest), keys)?;
+        }
+    }
+    Ok(())
+}
+
+/// Sets an annotation of a finished resource. A sealed one is sealed again, since its MAC covers annotations.
+pub fn annotate(session: &Session, resource: &mut Resource, key: &str, value: &str) -> Result<()> {
+    let set = |root: &mut Node| metadata::set_annotation(root, key, Node::string(value, root.pos));
+    let annotated = match Sealing::of(session, resource) {
+        Some(mut sealing) => {
+            set(&mut sealing.clear);
+            sealing.run(session)
+        }
+        None => {
+            let mut root = resource.root().clone();
+            set(&mut root);
+            Ok(root)
+        }
+    };
+    replace(resource, annotated)
+}
+
+/// Puts `earlier` in the place of a sealed resource if it has the same clear text and recipients, so that version
+/// control shows no change. One that is damaged, or that no key opens, counts as changed.
+pub fn keep_if_unchanged(session: &Session, resource: &mut Resource, earlier: &Node) -> Result<()> {
+    let Some(sealing) = Sealing::of(session, resource) else { return Ok(()) };
+    // A host adds annotations of its own. If one that was sealed goes with them, the MAC fails.
+    let mut earlier = earlier.clone();
+    if let Some(annotations) = earlier.at_mut(&["metadata", "annotations"]).and_then(Node::entries_mut) {
+        annotations.retain(|entry| metadata::annotation(&sealing.clear, entry.key.text()).is_some());
+        if annotations.is_empty() {
+            earlier.get_mut("metadata").and_then(|metadata| metadata.remove("annotations"));
+        }
+    }
+    match as_printed(&earlier) {
+        Ok(earlier) if sealing.is_met_by(session, &earlier).unwrap_or(false) => {
+            session.secrets.records().sealed.insert(earlier.text_at(&["sops", "mac"]).into(), sealing);
+            replace(resource, Ok(earlier))
+        }
+        _ => Ok(()),
+    }
+}

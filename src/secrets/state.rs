@@ -1,0 +1,37 @@
+//! What one session remembers of the SOPS files that it read and the resources that it sealed.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use ecow::EcoString;
+use rustc_hash::FxHashMap;
+
+use super::seal::Sealing;
+
+#[derive(Default)]
+pub struct State(Mutex<Records>);
+
+#[derive(Default)]
+pub(super) struct Records {
+    /// Paths, by the label that a file's keys carry.
+    pub encrypted: BTreeMap<String, String>,
+    pub left_out: BTreeSet<String>,
+    /// By the MAC of the sealed document.
+    pub sealed: FxHashMap<EcoString, Sealing>,
+}
+
+impl State {
+    pub(super) fn records(&self) -> MutexGuard<'_, Records> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The paths of the SOPS files that were decrypted or redacted.
+    pub fn encrypted_files(&self) -> Vec<String> {
+        self.records().encrypted.values().cloned().collect()
+    }
+
+    /// The paths of those that redaction had to leave out.
+    pub fn left_out(&self) -> Vec<String> {
+        self.records().left_out.iter().cloned().collect()
+    }
+}
