@@ -1,28 +1,45 @@
 //! Helm charts, rendered by the real helm program.
+//!
+//! [`render`] finds a `chart`, joins its `values` and hands both to the host. `generator` turns the fields of a
+//! kustomization into such calls.
 
-use crate::config::Kustomization;
+mod chart;
+mod failure;
+mod generator;
+mod parameter;
+mod release;
+mod values;
+
+pub use chart::{Chart, ChartFiles, RemoteChart};
+pub use generator::{generate, generate_from_config};
+pub use parameter::{Parameter, ParameterKind};
+pub use release::{Release, Template, render};
+pub use values::{load_values, read_values};
+
 use crate::diag::Result;
-use crate::load::Folder;
-use crate::resource::Resource;
-use crate::yaml::Node;
 
 #[derive(Clone, Debug, Default)]
 pub struct HelmOptions {
+    /// Lets a kustomization list charts.
     pub enabled: bool,
+    /// This field and the next hold for a chart that does not set its own.
+    pub kube_version: String,
+    pub api_versions: Vec<String>,
+    pub debug: bool,
+}
+
+/// What helm made of a chart.
+pub enum Rendered {
+    Manifests(Vec<u8>),
+    /// Its standard error, which may quote any value.
+    Complaint(String),
 }
 
 /// Runs helm for a build.
-pub trait HelmHost: Sync {}
+pub trait HelmHost: Sync {
+    /// Runs `helm template`. `values` is a YAML document, which must reach helm through a pipe alone.
+    fn template(&self, chart: &ChartFiles, release: &str, flags: &[String], values: &str) -> Result<Rendered>;
 
-/// The resources of the kustomization's charts, in order. `namespace` is its own, or else an enclosing one's.
-pub fn generate(_folder: &Folder, kustomization: &Kustomization, _namespace: &str) -> Result<Vec<Resource>> {
-    match kustomization.helm_charts.iter().chain(&kustomization.helm_chart_inflation_generator).next() {
-        Some(chart) => bail!(at chart.pos, "helm-disabled", "charts need `--enable-helm`"),
-        None => Ok(Vec::new()),
-    }
-}
-
-/// The resources of a `HelmChartInflationGenerator`.
-pub fn generate_from_config(_folder: &Folder, config: &Node) -> Result<Vec<Resource>> {
-    bail!(at config.pos, "helm-disabled", "charts need `--enable-helm`")
+    /// The URL that the user has given this name with `helm repo add`.
+    fn repository_named(&self, name: &str) -> Result<Option<String>>;
 }

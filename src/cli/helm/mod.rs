@@ -1,14 +1,44 @@
 //! The flags for Helm charts and placeholders.
 
+use std::path::PathBuf;
+
 use crate::diag::Result;
+use crate::helm::HelmOptions;
 use crate::native::NativeWorld;
 use crate::options::Options;
 
 #[derive(clap::Args, Default)]
-pub struct HelmFlags {}
+#[command(next_help_heading = "Charts and placeholders")]
+pub struct HelmFlags {
+    /// Let a kustomization render charts with helm
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    enable_helm: Option<bool>,
+    /// The helm program [default: helm]
+    #[arg(long, value_name = "PATH")]
+    helm_command: Option<PathBuf>,
+    /// An API version for Capabilities.APIVersions, where a chart's entry lists none; repeatable
+    #[arg(long, value_name = "VERSION")]
+    helm_api_versions: Vec<String>,
+    /// The version for Capabilities.KubeVersion, where a chart's entry has none
+    #[arg(long, value_name = "VERSION")]
+    helm_kube_version: Option<String>,
+    /// Run helm with --debug
+    #[arg(long)]
+    helm_debug: bool,
+}
 
 impl HelmFlags {
-    pub fn apply(&self, _world: &mut NativeWorld, _options: &mut Options) -> Result<()> {
+    /// Must follow the plugin flags: as in kustomize, enabling plugins enables helm.
+    pub fn apply(&self, world: &mut NativeWorld, options: &mut Options) -> Result<()> {
+        options.helm = HelmOptions {
+            enabled: self.enable_helm == Some(true) || options.plugins.enabled,
+            kube_version: self.helm_kube_version.clone().unwrap_or_default(),
+            api_versions: self.helm_api_versions.clone(),
+            debug: self.helm_debug,
+        };
+        if let Some(command) = &self.helm_command {
+            world.helm.command.clone_from(command);
+        }
         Ok(())
     }
 }

@@ -1,7 +1,12 @@
 //! Reads secrets from HashiCorp Vault.
 
-use crate::placeholder::SecretStore;
+use crate::diag::Result;
+use crate::placeholder::{Lookup, SecretData, SecretStore};
 
 pub struct Vault {}
 
-impl SecretStore for Vault {}
+impl SecretStore for Vault {
+    fn read(&self, _wanted: &[&Lookup]) -> Vec<Result<SecretData>> {
+        Vec::new()
+    }
+}

@@ -1,0 +1,41 @@
+//! What is told of a chart that helm refuses.
+
+use super::{Rendered, values};
+use crate::diag::Fault;
+use crate::yaml::Node;
+
+const MAX_LINES: usize = 40;
+
+/// For a chart that got no secret.
+pub fn quoted(chart: &str, complaint: &str) -> Fault {
+    with_lines(headline(chart), complaint)
+}
+
+/// A template can print a secret in any form, so nothing of `complaint` is shown but the template's name. A second
+/// run without the secrets usually fails in the same way, and what it says is safe.
+pub fn withheld(chart: &str, complaint: &str, secrets: &[&Node], with_stand_ins: Rendered) -> Fault {
+    let is_path = |c: char| c.is_ascii_alphanumeric() || "/._-:".contains(c);
+    let template = complaint.split(|c| !is_path(c)).find(|word| word.contains("/templates/"));
+    let fault = match template.filter(|template| !values::quotes_any(template, secrets)) {
+        Some(template) => headline(chart).note(format!("it fails in {}", template.trim_end_matches(':'))),
+        None => headline(chart),
+    };
+    match with_stand_ins {
+        Rendered::Complaint(safe) => with_lines(fault.note("with stand-ins for the secret values, helm says:"), &safe),
+        Rendered::Manifests(_) => fault
+            .note("helm's message is not shown, as it may quote a secret value")
+            .hint("the chart renders with stand-ins, so a secret is the cause: one that needs `quote` or `toYaml` in the template, or that the chart rejects"),
+    }
+}
+
+fn headline(chart: &str) -> Fault {
+    fault!("helm-failed", "helm cannot render the chart `{chart}`")
+}
+
+fn with_lines(fault: Fault, complaint: &str) -> Fault {
+    let is_noise =
+        |line: &str| line.is_empty() || line.contains("found symbolic link") || line.starts_with("Use --debug");
+    let lines: Vec<&str> = complaint.lines().map(str::trim_end).filter(|line| !is_noise(line)).collect();
+    let last = lines.iter().skip(lines.len().saturating_sub(MAX_LINES));
+    last.fold(fault, |fault, line| fault.note(line.strip_prefix("Error: ").unwrap_or(line)))
+}

@@ -1,0 +1,221 @@
+//! The charts of a kustomization, and the `HelmChartInflationGenerator`.
+
+use serde::Deserialize;
+
+use super::{Chart, Release, RemoteChart, Template, chart, load_values, read_values, render, values};
+use crate::config::Kustomization;
+use crate::diag::{Context, Result};
+use crate::load::Folder;
+use crate::patch::Merger;
+use crate::path;
+use crate::resource::Resource;
+use crate::schema::Schema;
+use crate::source::Pos;
+use crate::world::FileKind;
+use crate::yaml::{self, Dialect, Node, Text};
+
+/// The range that helm's `--devel` stands for.
+const ANY_VERSION: &str = ">0.0.0-0";
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+struct Globals {
+    chart_home: String,
+    config_home: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+struct ChartEntry {
+    name: String,
+    version: String,
+    repo: String,
+    release_name: String,
+    namespace: String,
+    additional_values_files: Vec<Text>,
+    values_file: Text,
+    values_inline: Option<Node>,
+    values_merge: Text,
+    #[serde(rename = "includeCRDs")]
+    include_crds: bool,
+    skip_hooks: bool,
+    api_versions: Vec<String>,
+    kube_version: String,
+    name_template: String,
+    skip_tests: bool,
+    debug: bool,
+    devel: bool,
+}
+
+/// An entry of `helmChartInflationGenerator`.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+struct LegacyEntry {
+    chart_name: String,
+    chart_version: String,
+    chart_repo_url: String,
+    chart_home: String,
+    helm_home: String,
+    values: Text,
+    values_local: Option<Node>,
+    values_merge: Text,
+    release_name: String,
+    chart_repo_name: Option<Node>,
+    helm_bin: Option<Node>,
+    release_namespace: Option<Node>,
+    extra_args: Option<Node>,
+}
+
+/// The resources of the kustomization's charts, in order. `namespace` is its own, or else an enclosing one's.
+pub fn generate(folder: &Folder, kustomization: &Kustomization, namespace: &str) -> Result<Vec<Resource>> {
+    let mut globals = Globals::default();
+    let mut entries = Vec::new();
+    for node in &kustomization.helm_charts {
+        entries.push((yaml::from_node::<ChartEntry>(node)?, node.pos));
+    }
+    for node in &kustomization.helm_chart_inflation_generator {
+        entries.push((yaml::from_node::<LegacyEntry>(node)?.modernize(folder, &mut globals), node.pos));
+    }
+    if let Some(stated) = &kustomization.helm_globals {
+        globals = yaml::from_node(stated)?;
+    }
+    for (entry, _) in entries.iter_mut().filter(|(entry, _)| entry.namespace.is_empty()) {
+        namespace.clone_into(&mut entry.namespace);
+    }
+    let rendered =
+        folder.session.map_parallel(&entries, |(entry, pos)| entry.generate(folder, &globals, *pos).via(*pos));
+    Ok(rendered.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+}
+
+/// The resources of a `HelmChartInflationGenerator`.
+pub fn generate_from_config(folder: &Folder, config: &Node) -> Result<Vec<Resource>> {
+    let is_argument = |key: &str| !matches!(key, "apiVersion" | "kind" | "metadata" | "valuesInline");
+    for entry in config.entries().iter().filter(|entry| is_argument(entry.key.text())) {
+        if !values::secrets(&entry.value).is_empty() {
+            let fault = fault!(at entry.key.pos, "helm-chart", "`{}` is encrypted, but cannot be kept secret from other processes", entry.key.text());
+            return Err(fault.hint("encrypt `valuesInline` alone, or move the values into an encrypted `valuesFile`"));
+        }
+    }
+    yaml::from_node_lenient::<ChartEntry>(config)?.generate(folder, &yaml::from_node_lenient(config)?, config.pos)
+}
+
+impl LegacyEntry {
+    fn modernize(self, folder: &Folder, globals: &mut Globals) -> ChartEntry {
+        let dropped = [
+            ("chartRepoName", self.chart_repo_name),
+            ("helmBin", self.helm_bin),
+            ("releaseNamespace", self.release_namespace),
+            ("extraArgs", self.extra_args),
+        ];
+        for (name, node) in dropped.into_iter().filter_map(|(name, node)| Some((name, node?))) {
+            let warning = fault!(at node.pos, "ignored-field", "`{name}` has no effect, as in kustomize");
+            folder.session.warn(warning.hint("`helmCharts` replaces `helmChartInflationGenerator`"));
+        }
+        for (global, own) in [(&mut globals.chart_home, self.chart_home), (&mut globals.config_home, self.helm_home)] {
+            if !own.is_empty() {
+                *global = own;
+            }
+        }
+        ChartEntry {
+            name: self.chart_name,
+            version: self.chart_version,
+            repo: self.chart_repo_url,
+            values_file: self.values,
+            values_inline: self.values_local,
+            values_merge: self.values_merge,
+            release_name: self.release_name,
+            ..ChartEntry::default()
+        }
+    }
+}
+
+impl ChartEntry {
+    fn generate(&self, folder: &Folder, globals: &Globals, pos: Pos) -> Result<Vec<Resource>> {
+        if !folder.options.helm.enabled && folder.session.world.helm().is_some() {
+            return Err(
+                fault!(at pos, "helm-disabled", "charts need `--enable-helm`").hint("it lets the build run helm")
+            );
+        } else if self.name.is_empty() {
+            bail!(at pos, "helm-chart", "this chart has no `name`");
+        }
+        let chart = self.chart(folder, globals)?;
+        let mut values = vec![self.own_values(folder, &chart, pos)?];
+        for entry in &self.additional_values_files {
+            values.push(load_values(folder, entry)?);
+        }
+        let template = Template {
+            release_name: self.release_name.clone(),
+            name_template: self.name_template.clone(),
+            namespace: self.namespace.clone(),
+            kube_version: self.kube_version.clone(),
+            api_versions: self.api_versions.clone(),
+            include_crds: self.include_crds,
+            skip_tests: self.skip_tests,
+            skip_hooks: self.skip_hooks,
+            skip_schema_validation: false,
+            debug: self.debug,
+        };
+        let mut resources = render(folder, &Release { chart, values, parameters: Vec::new(), template, pos })?;
+        for resource in &mut resources {
+            resource.lineage.from_helm = true;
+            resource.reserve_annotations();
+        }
+        Ok(resources)
+    }
+
+    /// A chart that lies where kustomize would have unpacked it is used as it is.
+    fn chart(&self, folder: &Folder, globals: &Globals) -> Result<Chart> {
+        let world = folder.session.world;
+        let mut home =
+            path::join(&folder.path, if globals.chart_home.is_empty() { "charts" } else { &globals.chart_home });
+        if !self.version.is_empty() && !self.repo.is_empty() {
+            home = format!("{home}/{}-{}", self.name, self.version);
+        }
+        let local = path::clean(&format!("{home}/{}", self.name));
+        if world.resolve(&local)?.is_some_and(|found| found.kind == FileKind::Folder) {
+            return Ok(Chart::Folder(folder.find(&Text { text: local.into(), ..Text::default() })?.path));
+        } else if self.repo.is_empty() {
+            let fault =
+                fault!("helm-chart", "there is no chart at `{}`, and no `repo` to fetch it from", folder.label(&local));
+            return Err(fault.suggest(&self.name, world.list(&home).unwrap_or_default().iter().map(String::as_str)));
+        }
+        let config_home = match globals.config_home.as_str() {
+            "" => None,
+            written => world.resolve(&path::join(&world.working_folder(), written))?.map(|found| found.path),
+        };
+        let version = if self.version.is_empty() && self.devel { ANY_VERSION } else { &self.version }.to_owned();
+        Ok(Chart::Remote(RemoteChart { repository: self.repo.clone(), name: self.name.clone(), version, config_home }))
+    }
+
+    /// `valuesFile`, or else the chart's own, joined with `valuesInline`.
+    fn own_values(&self, folder: &Folder, chart: &Chart, pos: Pos) -> Result<Node> {
+        const MERGES: [&str; 3] = ["override", "merge", "replace"];
+        let merge = &self.values_merge;
+        if !merge.is_empty() && !MERGES.contains(&&**merge) {
+            let fault = fault!(at merge.pos, "invalid-value", "`valuesMerge` must be `override`, `merge` or `replace`");
+            return Err(fault.suggest(merge, MERGES));
+        }
+        let from_file = || match chart {
+            _ if !self.values_file.is_empty() => load_values(folder, &self.values_file),
+            Chart::Folder(top) => {
+                load_values(folder, &Text { text: path::join(top, "values.yaml").into(), pos, ..Text::default() })
+            }
+            Chart::Remote(remote) => match chart::file(folder, &remote.obtain(folder)?, "values.yaml")? {
+                Some(file) => read_values(folder, file),
+                None => Ok(Node::empty_map(pos)),
+            },
+        };
+        let inline = self.values_inline.as_ref().map(values::normalize).transpose()?;
+        let Some(inline) = inline.filter(|inline| !inline.entries().is_empty()) else { return from_file() };
+        let (mut base, patch) = match &**merge {
+            "replace" => return Ok(inline),
+            "merge" => (inline, from_file()?),
+            _ => (from_file()?, inline),
+        };
+        // kustomize joins the two as it would a resource and its patch.
+        match (Merger { schema: &Schema::default(), sources: &folder.session.sources }).apply(&mut base, &patch)? {
+            true => yaml::through_json(&base, Dialect::Resource),
+            false => Ok(Node::empty_map(pos)),
+        }
+    }
+}

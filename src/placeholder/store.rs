@@ -1,0 +1,131 @@
+//! Reads each secret that placeholders name, once a session.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde_json::Value;
+
+use super::Backend;
+use super::modifier::to_json;
+use super::syntax::Placeholder;
+use crate::diag::Result;
+use crate::load::{Folder, Role};
+use crate::options::SecretMode;
+use crate::path;
+use crate::secrecy::SecretOrigin;
+use crate::sops::{self, OpenOptions};
+use crate::yaml::{Secrecy, Text};
+
+/// A secret, as placeholders name it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Lookup {
+    pub path: String,
+    pub version: Option<String>,
+    /// What the resource's annotation says, for a store that cannot tell by itself.
+    pub kv_version: Option<KvVersion>,
+}
+
+/// The version of a Vault key/value engine.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum KvVersion {
+    One,
+    Two,
+}
+
+impl KvVersion {
+    pub fn parse(text: &str, setting: &str) -> Result<KvVersion> {
+        match text {
+            "1" => Ok(KvVersion::One),
+            "2" => Ok(KvVersion::Two),
+            _ => bail!("placeholder-setting", "`{setting}` must be 1 or 2"),
+        }
+    }
+}
+
+/// A secret's keys and values.
+pub type SecretData = serde_json::Map<String, Value>;
+
+/// Where placeholders find their values.
+pub trait SecretStore: Sync {
+    /// One answer for each of `wanted`, in order. A session asks for no secret twice, and for as many at once as it
+    /// can: those in one of a chart's values documents, or all those in a build's resources.
+    fn read(&self, wanted: &[&Lookup]) -> Vec<Result<SecretData>>;
+}
+
+pub struct Held {
+    pub data: SecretData,
+    pub secrecy: Secrecy,
+}
+
+/// The secrets that one session has read.
+#[derive(Default)]
+pub struct State(Mutex<FxHashMap<Lookup, Result<Arc<Held>>>>);
+
+impl State {
+    fn known(&self) -> MutexGuard<'_, FxHashMap<Lookup, Result<Arc<Held>>>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Reads the secrets of `placeholders`. A failure is kept for [`get`] to report.
+pub fn read_ahead<'a>(folder: &Folder, placeholders: impl Iterator<Item = &'a Placeholder>) {
+    if folder.options.secrets == SecretMode::Redact {
+        return;
+    }
+    let session = folder.session;
+    // Held throughout, so that a second build waits for these answers and does not ask again.
+    let mut known = session.placeholders.known();
+    let mut seen = FxHashSet::default();
+    let is_new =
+        |lookup: &&'a Lookup| !known.contains_key(lookup) && seen.insert(*lookup) && permit(folder, lookup).is_ok();
+    let wanted: Vec<&Lookup> = placeholders.map(|placeholder| &placeholder.secret).filter(is_new).collect();
+    let answers: Vec<Result<Held>> = match (&folder.options.placeholders.backend, session.world.secret_store()) {
+        (Backend::SopsFiles, _) => wanted.iter().map(|lookup| read_sops_file(folder, lookup)).collect(),
+        (Backend::Store, Some(store)) if !wanted.is_empty() => {
+            let secrecy = session.ledger.register(SecretOrigin::Store);
+            store.read(&wanted).into_iter().map(|data| Ok(Held { data: data?, secrecy })).collect()
+        }
+        _ => Vec::new(),
+    };
+    known.extend(wanted.into_iter().cloned().zip(answers.into_iter().map(|answer| answer.map(Arc::new))));
+}
+
+/// What [`read_ahead`] got.
+pub fn get(folder: &Folder, lookup: &Lookup) -> Result<Arc<Held>> {
+    permit(folder, lookup)?;
+    let answer = folder.session.placeholders.known().get(lookup).cloned();
+    answer.unwrap_or_else(|| match &folder.options.placeholders.backend {
+        Backend::Unsupported(name) => Err(fault!("placeholder-setting", "the back end `{name}` is not supported")
+            .hint("AVP_TYPE can be `vault` or `sops`")),
+        _ => Err(fault!("placeholder-setting", "there is no secret store to read `{}` from", lookup.path)
+            .hint("set VAULT_ADDR, or AVP_TYPE=sops for SOPS files")),
+    })
+}
+
+fn permit(folder: &Folder, lookup: &Lookup) -> Result<()> {
+    let climbs = || lookup.path.split('/').any(|segment| segment == "..");
+    match &folder.options.placeholders.path_rule {
+        Some(rule) if !rule.is_match(&lookup.path) || climbs() => {
+            Err(fault!("placeholder-path", "AVP_PATH_VALIDATION does not allow the path `{}`", lookup.path)
+                .note(format!("a path must match `{rule}` and hold no `..`")))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn read_sops_file(folder: &Folder, lookup: &Lookup) -> Result<Held> {
+    if lookup.version.is_some() {
+        bail!("placeholder-version", "`{}` is a SOPS file, which has no versions", lookup.path);
+    }
+    let entry =
+        Text { text: path::join(&folder.session.world.working_folder(), &lookup.path).into(), ..Text::default() };
+    let file = folder.read_unrestricted(&entry, folder.find(&entry)?, Role::Configuration)?;
+    let options = OpenOptions { verify_mac: !folder.options.ignore_mac, ..OpenOptions::default() };
+    let Some(opened) = sops::open(folder.session, &file.path, &file.bytes, options)? else {
+        bail!("placeholder-path", "`{}` is no SOPS file", lookup.path);
+    };
+    match opened.documents()?.first().map(to_json).transpose()? {
+        Some(Value::Object(data)) => Ok(Held { data, secrecy: opened.secrecy() }),
+        _ => bail!("placeholder-path", "`{}` holds no YAML or JSON map", lookup.path),
+    }
+}
