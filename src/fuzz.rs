@@ -6,6 +6,7 @@ use crate::diag::{Fault, Result};
 use crate::field::{FieldPath, FieldSpec, Gvk, Shape};
 use crate::generate::parse_env_file;
 use crate::resource::LabelSelector;
+use crate::secrets::parse_godotenv;
 use crate::sops::store;
 use crate::source::{Pos, Provenance, Source, Sources};
 use crate::yaml::{self, Dialect, Layout, Node};
@@ -18,8 +19,9 @@ fn assert_placed(fault: &Fault, input: &Source) {
     assert!((input.pos(0)..=input.pos(input.text.len())).contains(&fault.pos), "{fault:?}");
 }
 
-/// Reads the env files of generators and SOPS's dotenv store, which must read its own output the same way.
+/// Reads the env files of generators and of ksops, and SOPS's dotenv store, which must read its own output the same way.
 pub fn dotenv(text: &str) {
+    _ = parse_godotenv(text);
     for line in parse_env_file(text) {
         assert!(text[line.offset..].starts_with(line.key) && !line.value.contains('\n'));
     }

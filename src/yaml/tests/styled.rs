@@ -84,9 +84,9 @@ fn made_nodes_keep_their_type() {
     assert_eq!(text, "- \"yes\"\n- \"1\"\n- \"\"\n- 1\n- !!binary /w==\n");
 }
 
-/// go-yaml prints `|4`, `''` and an extra empty line here, which change the values.
+/// go-yaml prints `|4`, `''` and extra empty lines here, which change the values.
 #[test]
 fn what_go_yaml_would_garble_stays_as_it_is() {
-    let text = "- |2\n   a\n- {b: null}\n- >\n  c\n   d\n";
+    let text = "- |2\n   a\n- {b: null}\n- >\n  c\n   d\n- |+\n  e\n\n# note\n";
     assert_eq!(restyled(&text.replace("null", ""), Layout::SOPS, |_| {}), text);
 }

@@ -4,7 +4,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::analysis::Features;
+use super::analysis::{Features, is_break};
 use super::canonical::MAX_SIMPLE_KEY_BYTES;
 use super::page::{Margins, Page, UNLIMITED};
 use crate::diag::Result;
@@ -76,7 +76,9 @@ impl<'a> Writer<'a> {
         self.comment_lines(&comment.head, 0);
         self.node(root, 0, Role::Root, &comment.line)?;
         self.comment_lines(&comment.foot, 0);
-        self.foot_indent = Some(0);
+        // A block scalar that keeps its empty lines would take in one more.
+        let ends_in_empty_line = self.page.out.strip_suffix(is_break).is_some_and(|rest| rest.ends_with(is_break));
+        self.foot_indent = (!ends_in_empty_line).then_some(0);
         self.comment_lines(&own.foot, 0);
         self.page.check_size(root)
     }
