@@ -8,7 +8,7 @@ use crate::options::Reorder;
 use crate::resource::{Resource, ResourceSet, StepKind, metadata};
 use crate::source::Pos;
 use crate::transform::{hash, labels, references, sort};
-use crate::yaml::{Node, Text};
+use crate::yaml::{Entry, Node, Text};
 use crate::{KUSTOMIZE_VERSION, placeholder, secrets};
 
 /// Annotations that tools use among themselves, and that never reach the output.
@@ -80,11 +80,13 @@ fn put_in_order(folder: &Folder, resources: &mut [Resource], top: &Kustomization
 }
 
 fn tidy_annotations(resource: &mut Resource, unwanted: &[&str]) -> Result<()> {
-    if metadata::annotations(resource.root()).is_none() {
-        return Ok(());
-    }
-    resource.edit(StepKind::Output.at(resource.pos()), |root: &mut Node| {
-        unwanted.iter().for_each(|key| drop(metadata::remove_annotation(root, key)));
+    let Some(annotations) = metadata::annotations(resource.root()) else { return Ok(()) };
+    let is_unwanted = |entry: &Entry| unwanted.contains(&entry.key.text());
+    let has_unwanted = annotations.entries().iter().any(is_unwanted);
+    resource.edit(StepKind::Output.at(resource.pos()), |root| {
+        if has_unwanted && let Some(entries) = root.at_mut(&["metadata", "annotations"]).and_then(Node::entries_mut) {
+            entries.retain(|entry| !is_unwanted(entry));
+        }
         metadata::make_textual(root, "annotations");
         Ok(())
     })

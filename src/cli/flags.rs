@@ -18,7 +18,7 @@ enum LoadRestrictor {
 
 #[derive(clap::Args)]
 pub struct BuildFlags {
-    /// What to do with SOPS files [default: decrypt]
+    /// What to do with SOPS files; a command that prints resources decrypts them unless told otherwise
     #[arg(long, value_name = "MODE")]
     pub secrets: Option<SecretMode>,
     /// Skip the MAC check of SOPS files, as Flux does

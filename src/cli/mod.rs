@@ -24,9 +24,9 @@ use console::{Console, ErrorFormat, Outcome};
 /// Renders kustomize overlays and decrypts SOPS secrets as it goes
 #[derive(Parser)]
 #[command(name = "overseal", version, args_override_self = true)]
-struct Cli {
+struct Cli<C: Subcommand = Command> {
     #[command(subcommand)]
-    command: Command,
+    command: C,
     /// How errors and warnings are printed
     #[arg(long, global = true, value_name = "FORMAT", default_value = "text")]
     error_format: ErrorFormat,
@@ -35,10 +35,17 @@ struct Cli {
     stack_trace: bool,
 }
 
+// Describing every command takes longer than a small build, so `build` can be parsed alone.
 #[derive(Subcommand)]
-enum Command {
+enum BuildCommand {
     /// Render a kustomization, as `kustomize build` does
     Build(Box<build::Build>),
+}
+
+#[derive(Subcommand)]
+enum Command {
+    #[command(flatten)]
+    Build(BuildCommand),
     #[command(flatten)]
     Inspect(inspect::Command),
     #[command(flatten)]
@@ -71,10 +78,15 @@ fn run() -> Outcome {
     }
     let program = std::env::args_os().next().unwrap_or_default();
     let as_kustomize = Path::new(&program).file_stem().is_some_and(|name| name == "kustomize");
-    let cli = Cli::parse();
+    let cli = if std::env::args_os().nth(1).is_some_and(|word| word == "build") {
+        let Cli { command, error_format, stack_trace } = Cli::parse();
+        Cli { command: Command::Build(command), error_format, stack_trace }
+    } else {
+        Cli::parse()
+    };
     let console = Console::new(cli.error_format);
     match cli.command {
-        Command::Build(command) => command.run(&console, as_kustomize),
+        Command::Build(BuildCommand::Build(command)) => command.run(&console, as_kustomize),
         Command::Inspect(command) => command.run(&console),
         Command::Sops(command) => command.run(&console),
         Command::Function(command) => command.run(&console),
@@ -89,7 +101,7 @@ fn run() -> Outcome {
             .print(format!("overseal {} (kustomize {KUSTOMIZE_VERSION})\n", env!("CARGO_PKG_VERSION")).as_bytes()),
         Command::Completion { shell } => {
             let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Cli::command(), "overseal", &mut script);
+            clap_complete::generate(shell, &mut <Cli>::command(), "overseal", &mut script);
             console.print(&script)
         }
     }

@@ -61,20 +61,23 @@ pub fn failure(verb: &str, label: &str, error: &io::Error) -> Fault {
 /// Reads a file, pipe or device up to the size limit. `label` names it in a message.
 pub fn read(path: impl AsRef<Path>, label: impl Fn() -> String) -> Result<Vec<u8>> {
     let unreadable = |error| failure("read", &label(), &error);
-    let file = File::open(path).map_err(unreadable)?;
+    let mut file = File::open(path).map_err(unreadable)?;
     let size = file.metadata().map_err(unreadable)?.len();
     if size > MAX_FILE_BYTES as u64 {
         return Err(file_too_large(&label()));
     }
-    read_limited(file, size as usize, &label)
+    // One read that asks for a byte more than the size gets the whole of a regular file, and shows that it did.
+    let mut content = vec![0; size as usize + 1];
+    let count = file.read(&mut content).map_err(unreadable)?;
+    content.truncate(count);
+    if count > 0 && count as u64 == size { Ok(content) } else { read_rest(file, content, &label) }
 }
 
 pub fn read_standard_input() -> Result<Vec<u8>> {
-    read_limited(io::stdin().lock(), 0, &|| "standard input".to_owned())
+    read_rest(io::stdin().lock(), Vec::new(), &|| "standard input".to_owned())
 }
 
-fn read_limited(reader: impl Read, expected_size: usize, label: &dyn Fn() -> String) -> Result<Vec<u8>> {
-    let mut content = Vec::with_capacity(expected_size + 1);
+fn read_rest(reader: impl Read, mut content: Vec<u8>, label: &dyn Fn() -> String) -> Result<Vec<u8>> {
     reader.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut content).map_err(|e| failure("read", &label(), &e))?;
     if content.len() > MAX_FILE_BYTES { Err(file_too_large(&label())) } else { Ok(content) }
 }

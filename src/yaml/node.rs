@@ -222,12 +222,12 @@ impl Node {
 
     #[inline]
     pub fn index_of(&self, key: &str) -> Option<usize> {
-        self.entries().iter().position(|entry| entry.key.text() == key)
+        self.entries().iter().position(|entry| entry.has_key(key))
     }
 
     #[inline]
     pub fn entry(&self, key: &str) -> Option<&Entry> {
-        self.entries().iter().find(|entry| entry.key.text() == key)
+        self.entries().iter().find(|entry| entry.has_key(key))
     }
 
     #[inline]
@@ -310,6 +310,13 @@ impl Node {
 }
 
 impl Entry {
+    /// Keys often share a length and a start, and seldom their last byte too, which saves most full comparisons.
+    #[inline]
+    fn has_key(&self, key: &str) -> bool {
+        let (own, key) = (self.key.text().as_bytes(), key.as_bytes());
+        own.len() == key.len() && own.last() == key.last() && own == key
+    }
+
     pub fn new(key: impl Into<EcoString>, value: Node) -> Entry {
         Entry { key: Node::string(key, value.pos), value }
     }

@@ -116,7 +116,7 @@ pub fn peer(name: &str) -> Option<PathBuf> {
         assert!(std::env::var_os("CI").is_none(), "`{name}` is not installed");
         // Written past the test harness, which hides what a passing test prints.
         let test = std::thread::current().name().unwrap_or("a test").to_owned();
-        writeln!(std::io::stderr(), "SKIPPED {test}: `{name}` is not installed").unwrap();
+        std::io::stderr().write_all(format!("SKIPPED {test}: `{name}` is not installed\n").as_bytes()).unwrap();
     }
     found
 }

@@ -1,46 +1,18 @@
 //! The programs that hold keys: a user's key command, gpg, and the real sops. Secrets pass through pipes alone.
 
-use std::io::{self, IsTerminal, Read, Write};
+use std::io::{self, IsTerminal};
 use std::path::Path;
-use std::process::{Command, ExitStatus, Stdio};
-use std::thread;
-
-use zeroize::Zeroizing;
+use std::process::{Command, Stdio};
 
 use super::places::{self, KeyCommand};
 use crate::diag::{Fault, Result};
+use crate::native::process::run;
 use crate::sops::keys::{KeySource, PrivateKey, holds_private_key};
 use crate::sops::{Secret, Store};
-use crate::source::MAX_FILE_BYTES;
-
-/// Room for any key, so that a growing buffer leaves no copy of it behind.
-const KEY_BUFFER_BYTES: usize = 16 << 10;
 
 /// Exit statuses of sops.
 const SOPS_MAC_MISMATCH: i32 = 51;
 const SOPS_NO_KEY: i32 = 128;
-
-struct Finished {
-    status: ExitStatus,
-    output: Secret,
-    /// Standard error, if the caller piped it.
-    complaint: String,
-}
-
-fn run(command: &mut Command, input: &[u8]) -> io::Result<Finished> {
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
-    let (stdin, stdout, stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
-    let mut output = Zeroizing::new(Vec::with_capacity(KEY_BUFFER_BYTES));
-    let mut complaint = Vec::new();
-    let read = thread::scope(|scope| {
-        // A program may exit without reading its input.
-        scope.spawn(move || stdin.map(|mut stdin| stdin.write_all(input)));
-        scope.spawn(|| stderr.map(|mut stderr| stderr.read_to_end(&mut complaint)));
-        stdout.map_or(Ok(0), |stdout| stdout.take(MAX_FILE_BYTES as u64).read_to_end(&mut output))
-    });
-    let status = child.wait()?;
-    read.map(|_| Finished { status, output, complaint: String::from_utf8_lossy(&complaint).into_owned() })
-}
 
 /// The command line is not quoted in any message, as it may hold a secret.
 pub fn run_key_command(command: &KeyCommand, recipient: &str) -> KeySource {
