@@ -12,6 +12,12 @@ pub fn read(source: &Source) -> Result<Content> {
     if reader.peek().is_some() { Err(reader.expected("the end of the file")) } else { Ok(content) }
 }
 
+/// Any JSON text as a node. `None` if it is not JSON.
+pub fn read_node(bytes: &[u8]) -> Option<Node> {
+    let content = read(&Source::detached(str::from_utf8(bytes).ok()?)).ok()?;
+    Some(maker().value(Member::item(content, <_>::default()).as_field()?))
+}
+
 /// Keeps what serde_json's own values lose: positions, order and repeated keys.
 struct Reader<'a> {
     source: &'a Source,

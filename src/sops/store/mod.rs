@@ -15,6 +15,7 @@ use super::tree::{self, Content, Document, Field, Leaf, Member};
 use crate::diag::Result;
 use crate::source::{Pos, Source};
 use crate::yaml::{Comments, Node};
+pub use json::read_node as read_json;
 pub use yaml::split_nodes;
 
 /// The key, the section or, with `_`, the prefix under which a file keeps its metadata.
