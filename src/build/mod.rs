@@ -1,5 +1,7 @@
 //! The kustomize pipeline: from a folder to its finished resources.
 
+#[cfg(any(feature = "native", feature = "wasm"))]
+pub mod files;
 mod finish;
 mod generators;
 mod level;

@@ -66,6 +66,12 @@ impl fmt::Display for ResourceName {
     }
 }
 
+/// `document` with a marker in the place of each secret value.
+#[cfg(feature = "wasm")]
+pub fn masked(document: &Node) -> Node {
+    Mask::Secrets.apply(&mask::with_secrets_marked(document))
+}
+
 /// Runs `work` on builds that keep their history. Unless secrets are to be shown, a missing key makes it start again
 /// on redacted builds.
 fn with_history<T>(
