@@ -8,8 +8,9 @@ use ecow::EcoString;
 use serde::Deserialize;
 use zeroize::Zeroizing;
 
+use super::godotenv::parse_godotenv;
+use super::leave_out_nameless;
 use super::open::Opener;
-use super::{parse_godotenv, redact};
 use crate::config::Pairs;
 use crate::diag::{Context, Result};
 use crate::field::quote_if_ambiguous;
@@ -19,7 +20,7 @@ use crate::options::SecretMode;
 use crate::resource::{Resource, metadata, resources_from_documents};
 use crate::sops::{self, ENVELOPE_START, Opened, Secret};
 use crate::source::Pos;
-use crate::yaml::{self, Located, Node, Secrecy, Text};
+use crate::yaml::{self, Dialect, Located, Node, Secrecy, Text};
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -53,7 +54,8 @@ pub fn is_ksops(config: &Node) -> bool {
 
 /// What ksops prints for `config` when it runs in `folder`.
 pub fn run_ksops(folder: &Folder, config: &Node) -> Result<Vec<Resource>> {
-    let Config { files, secret_from } = yaml::from_node_lenient(config)?;
+    // ksops gets the configuration as kustomize prints it, where a plain `yes` has become a string.
+    let Config { files, secret_from } = yaml::from_node_lenient(&yaml::through_json(config, Dialect::Resource)?)?;
     if files.is_none() && secret_from.is_none() {
         bail!(at config.pos, "bad-plugin-config", "a ksops generator needs `files` or `secretFrom`");
     }
@@ -156,15 +158,10 @@ fn make_secret(opener: Opener, entry: &Located<SecretFrom>) -> Result<Resource> 
 fn add_variables(opener: Opener, env: &Text, values: &mut Values) -> Result<()> {
     let content = Content::read(opener, env)?;
     let text = Zeroizing::new(yaml::replace_invalid_bytes(&content.bytes));
-    let variables = match parse_godotenv(&text) {
-        Ok(variables) => variables,
-        // The file was encrypted whole, names and all.
-        Err(_) if opener.mode == SecretMode::Redact && *text == sops::REDACTED => {
-            redact::leave_out(opener.folder, &content.path);
-            return Ok(());
-        }
-        Err(fault) => return Err(fault.in_file(&content.path)),
-    };
+    if leave_out_nameless(opener.folder, &content.path, &text) {
+        return Ok(());
+    }
+    let variables = parse_godotenv(&text).map_err(|fault| fault.in_file(&content.path))?;
     for (name, value) in &variables {
         let pos = content.opened.as_ref().map_or(Pos::NONE, |opened| opened.position_of_key(name));
         values.insert(name.into(), content.value(value, pos.or(env.pos)));

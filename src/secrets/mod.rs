@@ -11,10 +11,11 @@ mod sealing_keys;
 mod state;
 mod validate;
 
+#[cfg(fuzzing)]
 pub use godotenv::parse_godotenv;
 pub use ksops::{is_ksops, run_ksops};
-pub use open::{documents, documents_of_nodes, open};
-pub use redact::{HASH_NOTICE, excuse, lacks_files};
+pub use open::{documents, open};
+pub use redact::{HASH_NOTICE, excuse, lacks_files, leave_out_nameless};
 pub use seal::{annotate, keep_if_unchanged};
 pub use state::State;
 
@@ -90,11 +91,11 @@ fn has_clear_values(root: &Node) -> bool {
     found
 }
 
-/// The marks of the secret values in and below `node`.
+/// The marks of the decrypted and stored values in and below `node`.
 fn marks(node: &Node) -> Vec<Secrecy> {
     let mut marks = Vec::new();
     node.for_each_scalar(&mut |value| {
-        if value.secrecy.is_secret() && !is_blank(value) && marks.last() != Some(&value.secrecy) {
+        if value.secrecy.index().is_some() && !is_blank(value) && marks.last() != Some(&value.secrecy) {
             marks.push(value.secrecy);
         }
     });

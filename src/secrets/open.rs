@@ -17,11 +17,6 @@ pub fn documents(folder: &Folder, file: File) -> Result<Vec<Node>> {
     Opener::new(folder).documents(file)
 }
 
-/// [`documents`] for a file that a host has already parsed.
-pub fn documents_of_nodes(folder: &Folder, path: &str, written: Vec<Node>) -> Result<Vec<Node>> {
-    Opener::new(folder).documents_of_nodes(path, written)
-}
-
 #[derive(Clone, Copy)]
 pub struct Opener<'a> {
     pub folder: &'a Folder<'a>,

@@ -2,9 +2,10 @@
 
 use super::seal::LAST_APPLIED;
 use super::{IDENTITY, SECTIONS, fan_out, has_clear_values, holds_marks, is_blank, marks};
-use crate::diag::Result;
+use crate::diag::{Fault, Result};
 use crate::generate::{BEHAVIOR, NEEDS_HASH};
 use crate::load::Folder;
+use crate::options::SecretMode;
 use crate::resource::{Resource, StepKind, metadata};
 use crate::secrecy::SecretOrigin;
 use crate::sops::REDACTED;
@@ -35,6 +36,15 @@ pub fn leave_out(folder: &Folder, path: &str) {
     folder.session.warn(warning);
 }
 
+/// Leaves out an env file that was encrypted whole, names and all, so that its `text` is one marker.
+pub fn leave_out_nameless(folder: &Folder, path: &str, text: &str) -> bool {
+    let is_nameless = folder.options.secrets == SecretMode::Redact && text == REDACTED;
+    if is_nameless {
+        leave_out(folder, path);
+    }
+    is_nameless
+}
+
 /// Whether a file was left out of what this kustomization has gathered.
 pub fn lacks_files(folder: &Folder) -> bool {
     let left_out = folder.session.secrets.left_out();
@@ -61,7 +71,8 @@ pub fn apply(folder: &Folder, resources: &mut [Resource]) -> Result<()> {
     for resource in resources {
         let (has_values, marks) = (has_clear_values(resource.root()), marks(resource.root()));
         has_hashed_markers |= resource.lineage.needs_hash && !marks.is_empty();
-        if !has_values && !is_stored(marks) {
+        // `explain` and `diff` mask these values themselves, and must see whether they change.
+        if folder.options.record_history || (!has_values && !is_stored(marks)) {
             continue;
         }
         resource.edit(StepKind::Output.at(resource.pos()), |root| {
@@ -79,7 +90,7 @@ pub fn apply(folder: &Folder, resources: &mut [Resource]) -> Result<()> {
     }
     if has_hashed_markers && !folder.options.lint {
         let notice = "secrets are redacted, so hash suffixes may differ from those of a decrypted build";
-        session.warn(crate::diag::Fault::new(HASH_NOTICE, notice));
+        session.warn(Fault::new(HASH_NOTICE, notice));
     }
     Ok(())
 }

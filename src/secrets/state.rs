@@ -13,7 +13,7 @@ pub struct State(Mutex<Records>);
 
 #[derive(Default)]
 pub(super) struct Records {
-    /// Paths, by the label that a file's keys carry.
+    /// The paths of the SOPS files, by the label that their keys carry.
     pub encrypted: BTreeMap<String, String>,
     pub left_out: BTreeSet<String>,
     /// By the MAC of the sealed document.
@@ -25,12 +25,7 @@ impl State {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// The paths of the SOPS files that were decrypted or redacted.
-    pub fn encrypted_files(&self) -> Vec<String> {
-        self.records().encrypted.values().cloned().collect()
-    }
-
-    /// The paths of those that redaction had to leave out.
+    /// The paths of the files that redaction had to leave out.
     pub fn left_out(&self) -> Vec<String> {
         self.records().left_out.iter().cloned().collect()
     }
