@@ -126,7 +126,7 @@ impl<'a> Attacher<'a> {
             return Ok(Comment::default());
         }
         let reader = &mut self.reader;
-        reader.at = start;
+        (reader.at, reader.line_start) = (start, reader.line_start.min(start));
         match node.style() {
             _ if is_alias => reader.at += 1 + reader.anchor_name(start)?.len(),
             Style::SingleQuoted | Style::DoubleQuoted => drop(reader.quoted()?),
@@ -315,7 +315,7 @@ impl<'a> Attacher<'a> {
         let began_on_first_line = self.reader.line_start == 0;
         let before = &self.reader.text[..self.reader.at];
         let mut breaks = before[before.trim_ascii_end().len()..].matches('\n').count();
-        self.reader.skip_byte_order_mark();
+        self.reader.skip_known_byte_order_mark();
         self.reader.skip_blanks();
         if self.reader.peek() == b'#' && breaks == 0 && after != After::Opening {
             let text = self.take_comment();
@@ -371,6 +371,7 @@ impl<'a> Attacher<'a> {
         let mut breaks = 0;
         self.reader.skip_blanks();
         while self.reader.take_break() {
+            self.reader.skip_known_byte_order_mark();
             self.reader.skip_blanks();
             breaks += 1;
         }

@@ -139,6 +139,14 @@ impl Reader<'_> {
 
     pub(super) fn skip_byte_order_mark(&mut self) {
         if self.at == self.line_start && self.bytes[self.at..].starts_with(BYTE_ORDER_MARK) {
+            self.skipped_marks.push(self.at);
+            self.skip_known_byte_order_mark();
+        }
+    }
+
+    /// A mark that the first pass did not skip is a part of some text.
+    pub(super) fn skip_known_byte_order_mark(&mut self) {
+        if self.skipped_marks.binary_search(&self.at).is_ok() {
             self.at += BYTE_ORDER_MARK.len();
             self.line_start = self.at;
         }

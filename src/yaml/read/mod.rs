@@ -62,6 +62,8 @@ struct Reader<'a> {
     may_open_block: bool,
     /// The text holds U+0085, U+2028 or U+2029, which end a line in YAML 1.1.
     has_unicode_breaks: bool,
+    /// The offsets of the byte order marks that started documents.
+    skipped_marks: Vec<usize>,
     depth: usize,
     /// The members of all open collections, so that each is allocated once and at its final size.
     items: Vec<Node>,
@@ -89,6 +91,7 @@ impl<'a> Reader<'a> {
             line_start: 0,
             may_open_block: true,
             has_unicode_breaks: false,
+            skipped_marks: Vec::new(),
             depth: 0,
             items: Vec::new(),
             entries: Vec::with_capacity(32),

@@ -77,6 +77,12 @@ fn text_and_tags_may_end_in_a_bracket() {
 }
 
 #[test]
+fn comments_stay_in_place_around_byte_order_marks() {
+    let printed = restyled("a\n---\n\u{FEFF}# one\nb: c\n\u{FEFF}d: e # two\n", Layout::KYAML, |_| {});
+    assert_eq!(printed, "a\n---\n# one\nb: c\n\"\\uFEFF\\x64\": e # two\n");
+}
+
+#[test]
 fn made_nodes_keep_their_type() {
     let nodes = [("yes", Tag::Str), ("1", Tag::Str), ("", Tag::Str), ("1", Tag::Int), ("/w==", Tag::Binary)];
     let list = Node::seq(nodes.map(|(text, tag)| Node::tagged(text, tag, Pos::NONE)), Pos::NONE);
