@@ -9,9 +9,9 @@ use super::list::ResourceList;
 use super::{item, read_detached};
 use crate::diag::{Fault, Result};
 use crate::options::SecretMode;
-use crate::path;
 use crate::sops::keys::holds_private_key;
 use crate::yaml::{Entry, Node};
+use crate::{path, secrets};
 
 pub const API_VERSION: &str = "overseal.dev/v1alpha1";
 pub const KIND: &str = "Overseal";
@@ -22,7 +22,9 @@ pub const MODES: [(&str, SecretMode); 4] = [
     ("keep", SecretMode::Keep),
 ];
 
-const FIELDS: [&str; 6] = ["path", "output", "secrets", "files", "binaryFiles", "keys"];
+pub const LOAD_ANYWHERE: &str = "LoadRestrictionsNone";
+
+const FIELDS: [&str; 7] = ["path", "output", "secrets", "loadRestrictor", "files", "binaryFiles", "keys"];
 /// What kpt calls every ConfigMap that it makes of arguments or of a Kptfile's `configMap`.
 const INLINE_NAME: &str = "function-input";
 
@@ -36,6 +38,7 @@ pub struct Config {
     pub path: Option<String>,
     output: Option<String>,
     pub secrets: Option<SecretMode>,
+    pub load_anywhere: bool,
     pub files: Files,
     pub keys: Vec<String>,
     /// The whole object, if it configures ksops.
@@ -82,11 +85,11 @@ impl Config {
         match (object.text_at(&["apiVersion"]), kind) {
             (API_VERSION, KIND) => config.read_section(object, "spec", &[])?,
             ("v1", "ConfigMap") => config.read_section(object, "data", &["immutable"])?,
-            ("viaduct.ai/v1", "ksops" | "ksops-exec") => config.ksops = Some(item::as_in_file(object)),
+            _ if secrets::is_ksops(object) => config.ksops = Some(item::as_in_file(object)),
             (api_version, _) => {
                 let fault = fault!("unknown-config", "`{api_version}` `{kind}` is no configuration of this function")
                     .hint(format!("use `{API_VERSION}` `{KIND}`, a ConfigMap with the same keys, or a ksops object"));
-                return Err(config.locate(fault, "kind"));
+                return Err(config.locate(fault.in_field("kind")));
             }
         }
         // Several of these in one pipeline must not take each other's output for their own.
@@ -103,11 +106,12 @@ impl Config {
 
     /// Lays `fault` at one of the settings.
     pub fn blame(&self, fault: Fault, setting: &str) -> Fault {
-        self.locate(fault, &format!("{}.{setting}", self.section))
+        self.locate(fault.in_field(format!("{}.{setting}", self.section)))
     }
 
-    fn locate(&self, fault: Fault, field: &str) -> Fault {
-        let fault = self.resource.iter().fold(fault.in_field(field), Fault::in_resource);
+    /// Lays `fault` at the configuration, unless it has a place.
+    pub fn locate(&self, fault: Fault) -> Fault {
+        let fault = self.resource.iter().fold(fault, Fault::in_resource);
         self.file.iter().fold(fault, |fault, file| fault.in_file(file))
     }
 
@@ -116,11 +120,11 @@ impl Config {
         let top = [&["apiVersion", "kind", "metadata", section], ignored].concat();
         if let Some(Entry { key, .. }) = object.entries().iter().find(|entry| !top.contains(&entry.key.text())) {
             let fault = unknown_field(key, &top).note(format!("the settings belong under `{section}`"));
-            return Err(self.locate(fault, shown(key)));
+            return Err(self.locate(fault.in_field(shown(key))));
         }
         let Some(settings) = object.get(section).filter(|settings| !settings.is_null()) else { return Ok(()) };
         if !settings.is_map() {
-            return Err(self.locate(wrong_type("a map", settings), section));
+            return Err(self.locate(wrong_type("a map", settings).in_field(section)));
         }
         for Entry { key, value } in settings.entries() {
             self.read_setting(key, value).map_err(|fault| self.blame(fault, shown(key)))?;
@@ -138,6 +142,10 @@ impl Config {
             "path" => self.path = Some(path::clean(string(value)?)),
             "output" => self.output = Some(string(value)?.to_owned()),
             "secrets" => self.secrets = Some(parse_mode(string(value)?)?),
+            "loadRestrictor" => match string(value)? {
+                rule @ (LOAD_ANYWHERE | "LoadRestrictionsRootOnly") => self.load_anywhere = rule == LOAD_ANYWHERE,
+                _ => bail!("invalid-value", "the rule must be `LoadRestrictionsRootOnly` or `{LOAD_ANYWHERE}`"),
+            },
             "files" => self.read_files(value, |text| Some(text.into()))?,
             "binaryFiles" => self.read_files(value, |text| BASE64_STANDARD.decode(text).ok())?,
             "keys" => {

@@ -12,7 +12,7 @@ use crate::resource::metadata;
 use crate::yaml::Node;
 
 const FUNCTION_ANNOTATIONS: [&str; 2] = ["config.kubernetes.io/function", "config.k8s.io/function"];
-const PIPED_FORM: &str = "kpt fn render PACKAGE -o stdout | kpt fn eval - --fn-config CONFIG -o unwrap";
+const PIPED_FORM: &str = "kpt fn render PACKAGE -o stdout | kpt fn eval - --image IMAGE --fn-config CONFIG -o unwrap";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Host {
@@ -75,7 +75,10 @@ impl Host {
                 diagnostic.notes.retain(|note| !note.message.starts_with("searched"));
                 diagnostic.hints = vec![
                     "set `secrets: keep` in the function's configuration".to_owned(),
-                    format!("then decrypt with `{PIPED_FORM}`, where CONFIG lies outside the package and has `keys`"),
+                    format!(
+                        "then decrypt with `{PIPED_FORM}`, where CONFIG lies outside the package and has `path`, \
+                         `secrets: decrypt` and `keys`"
+                    ),
                 ];
             }
             ("sops-no-key", _) => {
@@ -83,6 +86,12 @@ impl Host {
                 let give = format!("give the function a key in SOPS_AGE_KEY_FILE or SOPS_AGE_KEY{in_config}");
                 diagnostic.hints.retain(|hint| hint.contains("--sops-command"));
                 diagnostic.hints.extend([give, KEEP.to_owned()]);
+            }
+            ("load-restriction", _) => {
+                diagnostic.hints.retain(|hint| !hint.contains("--load-restrictor"));
+                diagnostic
+                    .hints
+                    .push("`loadRestrictor: LoadRestrictionsNone` in the configuration lifts this rule".to_owned());
             }
             ("file-not-found" | "no-kustomization", Host::KptRender | Host::KptEval) if !has_disk => {
                 diagnostic.hints.push("if it is on disk, kpt did not send it: run `overseal pack`".to_owned());
@@ -95,7 +104,5 @@ impl Host {
 fn is_among_items(list: &ResourceList) -> bool {
     let Some(config) = &list.config else { return false };
     let settings = |object: &Node| object.get("spec").or_else(|| object.get("data")).map(|found| canonical(found).ok());
-    let is_namesake =
-        |other: &&Node| (item::kind(other), item::name(other)) == (item::kind(config), item::name(config));
-    list.items.iter().filter(is_namesake).any(|other| settings(other) == settings(config))
+    list.items.iter().filter(|other| item::is_namesake(other, config)).any(|other| settings(other) == settings(config))
 }

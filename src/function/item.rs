@@ -52,6 +52,10 @@ pub fn kind(item: &Node) -> &str {
     item.text_at(&["kind"])
 }
 
+pub fn is_namesake(a: &Node, b: &Node) -> bool {
+    (kind(a), name(a)) == (kind(b), name(b))
+}
+
 pub fn is_encrypted(item: &Node) -> bool {
     item.at(&["sops", "mac"]).is_some()
 }

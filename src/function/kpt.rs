@@ -1,23 +1,25 @@
 //! What kpt gets back. It writes each item to that item's path, and deletes the files of those that are missing.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::config::{is_overseal, stays_inside};
 use super::host::Host;
 use super::item::{self, KPTFILE, RENDERED_BY};
-use super::list::{ResourceList, text};
+use super::list::ResourceList;
 use super::render::Job;
 use crate::build::Output;
 use crate::diag::{Fault, Result};
 use crate::load::{File, Layer, Role};
 use crate::options::SecretMode;
-use crate::resource::{StepKind, metadata};
 use crate::world::{FileKind, World};
 use crate::yaml::Node;
 use crate::{path, secrets};
 
 pub fn run(job: &Job, list: &ResourceList, host: Host) -> Result<Vec<Node>> {
-    match (source_folder(job, list)?, job.options.secrets) {
+    match (source_folder(job, list)?, job.mode()) {
         (Some(folder), SecretMode::Decrypt) => render_to_print(job, list, host, &folder),
         (Some(folder), _) => render_in_place(job, list, &folder),
         (None, SecretMode::Seal | SecretMode::Keep) => refuse_encrypted_json(job).map(|()| list.items.clone()),
@@ -55,36 +57,32 @@ fn outside_package(job: &Job, relative: &str, setting: &str) -> Fault {
     job.config.blame(fault.hint("paths start at the folder of the Kptfile, and stay below it"), setting)
 }
 
-/// The marked resources of a build. Under `seal` they are still clear, since the MAC must cover the mark.
 fn build_marked(job: &Job, folder: &str) -> Result<Output> {
-    let mode = if job.options.secrets == SecretMode::Seal { SecretMode::Decrypt } else { job.options.secrets };
-    let mut output = job.build(folder, mode)?;
-    for resource in &mut output.resources {
-        resource.edit(StepKind::Output.at(resource.pos()), |root| {
-            metadata::set_annotation(root, RENDERED_BY, text(&job.config.name));
-            Ok(())
-        })?;
-    }
+    let mut output = job.build(folder)?;
+    let mark = |resource| secrets::annotate(job.session, resource, RENDERED_BY, &job.config.name);
+    output.resources.iter_mut().try_for_each(mark)?;
     Ok(output)
 }
 
-/// A file that exists, for items that must never be written. kpt prints an item whose path leads through a file, but
-/// an attempt to write it fails before anything is written or deleted.
-fn obstacle<'a>(list: &'a ResourceList, host: Host) -> &'a str {
+/// A path that leads through a file. kpt prints an item with such a path, but an attempt to write it fails before
+/// anything is written or deleted.
+fn unwritable_file(job: &Job, list: &ResourceList, host: Host) -> String {
     let mut paths = list.items.iter().filter_map(item::path);
     let is_in_package = host == Host::KptRender || paths.clone().any(|file| file == KPTFILE);
-    paths.find(|_| !is_in_package).unwrap_or(KPTFILE)
+    let obstacle = if is_in_package { KPTFILE } else { paths.next().unwrap_or(KPTFILE) };
+    format!("{obstacle}/{}.yaml", job.config.name.replace('/', "-"))
 }
 
 /// Clear text: the Kptfile, and resources that cannot be written.
 fn render_to_print(job: &Job, list: &ResourceList, host: Host, folder: &str) -> Result<Vec<Node>> {
     inside_package(job, &job.config.output(), "output")?;
     let rendered = job.items(&build_marked(job, folder)?)?;
-    let obstacle = obstacle(list, host);
-    // Earlier steps of the pipeline may have rendered other overlays.
+    let file = unwritable_file(job, list, host);
+    // Earlier steps of the pipeline, and subpackages, may have rendered other overlays.
     let is_clear_output = |other: &Node| {
-        item::path(other).is_some_and(|file| path::parent(file) == obstacle)
-            && item::rendered_by(other).is_some_and(|name| name != job.config.name)
+        item::path(other).is_some_and(|theirs| path::parent(theirs) == path::parent(&file))
+            && item::rendered_by(other).is_some()
+            && job.package.file_of(other) != Some(path::join(&job.package.root, &file))
     };
     if rendered.is_empty() && !list.items.iter().any(is_clear_output) {
         let fault = fault!("empty-output", "`{}` renders no resource", job.package.label(folder))
@@ -92,15 +90,14 @@ fn render_to_print(job: &Job, list: &ResourceList, host: Host, folder: &str) -> 
         return Err(job.config.blame(fault, "path"));
     }
     let kept = list.items.iter().filter(|other| item::path(other) == Some(KPTFILE) || is_clear_output(other));
-    let file = format!("{obstacle}/{}.yaml", job.config.name.replace('/', "-"));
     let rendered = rendered.into_iter().enumerate().map(|(index, clear)| item::placed(clear, &file, index));
     Ok(kept.cloned().chain(rendered).collect())
 }
 
 /// Opens the encrypted items where they stand, as items that cannot be written. The others pass.
 fn open_items(job: &Job, list: &ResourceList, host: Host) -> Result<Vec<Node>> {
-    let (mut items, mut done) = (Vec::new(), BTreeSet::new());
-    let blocked = format!("{}/{}.yaml", obstacle(list, host), job.config.name.replace('/', "-"));
+    let (mut items, mut done) = (Vec::new(), FxHashSet::default());
+    let blocked = unwritable_file(job, list, host);
     for item in &list.items {
         let opened = match job.package.file_of(item) {
             _ if !item::is_encrypted(item) => {
@@ -139,16 +136,18 @@ fn render_in_place(job: &Job, list: &ResourceList, folder: &str) -> Result<Vec<N
     let replaced = replaced_files(job, &destination, &inputs);
     let is_replaced = |item: &&Node| job.package.file_of(item).is_some_and(|file| replaced.contains(file.as_str()));
     let (earlier, kept): (Vec<&Node>, Vec<&Node>) = list.items.iter().partition(is_replaced);
-    if job.options.secrets == SecretMode::Seal {
-        let _earlier: Vec<Node> = earlier.into_iter().map(item::as_in_file).collect();
-        job.builder(SecretMode::Seal).in_folder(folder, |folder| secrets::finish(folder, &mut output.resources))?;
-    }
-    if job.options.secrets != SecretMode::Redact {
-        refuse_clear_secrets(&output)?;
+    let earlier: FxHashMap<_, _> = earlier.into_iter().map(|item| (identity(item), item)).collect();
+    for resource in &mut output.resources {
+        if secrets::holds_clear_secret(&job.builder.options, resource) {
+            let fault = fault!(at resource.pos(), "clear-secret", "kpt would write a secret value into the tree");
+            return Err(fault.in_resource(resource.describe()).hint("use `secrets: seal`"));
+        } else if let Some(earlier) = earlier.get(&identity(resource.root())) {
+            secrets::keep_if_unchanged(job.session, resource, earlier)?;
+        }
     }
 
     let mut items: Vec<Node> = kept.into_iter().cloned().collect();
-    let mut counts = BTreeMap::<String, usize>::new();
+    let mut counts = FxHashMap::<String, usize>::default();
     for (name, rendered) in output.file_names().into_iter().zip(job.items(&output)?) {
         let file = format!("{}/{name}", job.config.output());
         let count = counts.entry(name).or_default();
@@ -158,14 +157,19 @@ fn render_in_place(job: &Job, list: &ResourceList, folder: &str) -> Result<Vec<N
     Ok(items)
 }
 
+fn identity(object: &Node) -> [String; 4] {
+    let (api_version, namespace) = (object.text_at(&["apiVersion"]), object.text_at(&["metadata", "namespace"]));
+    [api_version, item::kind(object), namespace, item::name(object)].map(str::to_owned)
+}
+
 /// The files that a build read, each with whether a generator did.
 pub fn inputs(top: &Layer) -> BTreeMap<String, bool> {
-    let (mut files, mut seen, mut pending) = (BTreeMap::new(), BTreeSet::new(), vec![top]);
+    let (mut files, mut seen, mut pending) = (BTreeMap::new(), FxHashSet::default(), vec![top]);
     while let Some(layer) = pending.pop() {
         files.entry(layer.file.clone()).or_default();
         for input in &layer.inputs {
             match &input.layer {
-                Some(below) => pending.extend(seen.insert(std::sync::Arc::as_ptr(below)).then_some(&**below)),
+                Some(below) => pending.extend(seen.insert(Arc::as_ptr(below)).then_some(&**below)),
                 None => *files.entry(input.path.clone()).or_default() |= input.role == Role::GeneratorData,
             }
         }
@@ -178,14 +182,14 @@ fn is_own(job: &Job, item: &Node) -> bool {
 }
 
 /// The files of the output folder, and of any former one. A marked file among sources is a copy that the user made.
-fn replaced_files<'a>(job: &'a Job, destination: &str, inputs: &BTreeMap<String, bool>) -> BTreeSet<&'a str> {
+fn replaced_files<'a>(job: &'a Job, destination: &str, inputs: &BTreeMap<String, bool>) -> FxHashSet<&'a str> {
     let sent = &job.package.sent;
     let sources = sent.iter().filter(|(file, sent)| {
         sent.package != job.package.root
             || inputs.contains_key(*file)
             || !sent.items.iter().all(|item| is_own(job, item))
     });
-    let with_sources: BTreeSet<&str> = sources.map(|(file, _)| path::parent(file)).collect();
+    let with_sources: FxHashSet<&str> = sources.map(|(file, _)| path::parent(file)).collect();
     let is_replaced = |file: &&str| path::is_within(file, destination) || !with_sources.contains(path::parent(file));
     sent.keys().map(String::as_str).filter(is_replaced).collect()
 }
@@ -237,19 +241,6 @@ fn refuse_encrypted_json(job: &Job) -> Result<()> {
         }
         None => Ok(()),
     }
-}
-
-/// The last guard of the working tree. Placeholders are resolved under `keep` too.
-fn refuse_clear_secrets(output: &Output) -> Result<()> {
-    for resource in &output.resources {
-        let mut is_secret = false;
-        resource.root().for_each_scalar(&mut |scalar| is_secret |= scalar.secrecy.is_secret());
-        if is_secret {
-            let fault = fault!(at resource.pos(), "clear-secret", "kpt would write a secret value into the tree");
-            return Err(fault.in_resource(resource.describe()).hint("use `secrets: seal`"));
-        }
-    }
-    Ok(())
 }
 
 fn warn_of_reformatted_data(job: &Job, inputs: &BTreeMap<String, bool>) {

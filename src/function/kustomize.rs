@@ -9,21 +9,17 @@ use crate::path;
 use crate::yaml::Node;
 
 pub fn run(job: &Job, list: &ResourceList) -> Result<Vec<Node>> {
-    let (mode, root) = (job.options.secrets, &job.package.root);
+    let (mode, root) = (job.mode(), &job.package.root);
     // A generator's one item is its own configuration.
-    let identity = |object| (item::kind(object), item::name(object));
-    let mut items = list.items.clone();
-    items.retain({
-        let config = list.config.as_ref().map(identity);
-        move |other| config != Some((item::kind(other), item::name(other)))
-    });
+    let is_config = |other: &Node| list.config.as_ref().is_some_and(|config| item::is_namesake(config, other));
+    let mut items: Vec<Node> = list.items.iter().filter(|other| !is_config(other)).cloned().collect();
     match &job.config.path {
-        Some(folder) => items.extend(job.items(&job.build(&path::join(root, folder), mode)?)?),
+        Some(folder) => items.extend(job.items(&job.build(&path::join(root, folder))?)?),
         None if job.config.ksops.is_some() && mode == SecretMode::Seal => {
-            items.extend(job.items(&job.build(root, mode)?)?);
+            items.extend(job.items(&job.build(root)?)?);
         }
         None if job.config.ksops.is_some() => {
-            for resource in job.builder(mode).in_folder(root, |folder| job.generate(folder))? {
+            for resource in job.builder.in_folder(root, |folder| job.generate(folder))? {
                 items.push(as_printed(resource.root())?);
             }
         }

@@ -9,9 +9,12 @@ mod item;
 mod kpt;
 mod kustomize;
 mod list;
+#[cfg(feature = "native")]
+pub mod pack;
 mod package;
 mod render;
 
+use crate::build::Builder;
 use crate::diag::{Diagnostic, Fault, Result, Severity};
 use crate::options::Options;
 use crate::session::Session;
@@ -90,10 +93,14 @@ fn process(
     list: &ResourceList,
 ) -> Result<(Option<Vec<Node>>, Vec<Diagnostic>)> {
     let (host, config) = (Host::of(list), Config::of_list(list)?);
-    let options = Options { secrets: host.secret_mode(list, &config, invocation)?, ..invocation.options.clone() };
+    let options = Options {
+        secrets: host.secret_mode(list, &config, invocation)?,
+        load_anywhere: invocation.options.load_anywhere || config.load_anywhere,
+        ..invocation.options.clone()
+    };
     let package = Package::new(world, list, &config, host)?;
     let (session, strict) = (Session::new(&package), options.strict);
-    let job = Job { session: &session, options, package: &package, config: &config };
+    let job = Job { session: &session, builder: Builder::new(&session, options), package: &package, config: &config };
     let items = if host == Host::Kustomize { kustomize::run(&job, list) } else { kpt::run(&job, list, host) };
     package.stale_copies().for_each(|warning| session.warn(warning));
     let (items, mut diagnostics) = session.conclude(items, strict);

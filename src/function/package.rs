@@ -12,7 +12,7 @@ use crate::memory::MemoryWorld;
 use crate::path;
 use crate::placeholder::SecretStore;
 use crate::plugin::PluginHost;
-use crate::remote::RemoteHost;
+use crate::remote::{Origin, Pin, Policy, RemoteHost, Tree};
 use crate::sops::KeyHost;
 use crate::world::{FileKind, Resolved, World};
 use crate::yaml::{self, Node};
@@ -21,6 +21,7 @@ use crate::yaml::{self, Node};
 const UNKNOWN_ROOT: &str = "/package";
 
 /// A file that the host sent.
+#[derive(Default)]
 pub struct Sent<'a> {
     /// In the file's order.
     pub items: Vec<&'a Node>,
@@ -39,6 +40,7 @@ pub struct Package<'a> {
     /// The files that come before those on disk.
     memory: MemoryWorld,
     has_own_keys: bool,
+    remotes: Option<Remotes<'a>>,
     /// Packed files that differ from those on disk.
     stale: BTreeSet<String>,
 }
@@ -57,6 +59,7 @@ impl<'a> Package<'a> {
         let mut package = Package {
             machine,
             has_disk: on_disk.is_some(),
+            remotes: machine.remotes().map(|host| Remotes { host, has_disk: on_disk.is_some() }),
             root: on_disk.unwrap_or_else(|| UNKNOWN_ROOT.to_owned()),
             host_root: host_root.unwrap_or_default(),
             sent: BTreeMap::new(),
@@ -93,28 +96,29 @@ impl<'a> Package<'a> {
     }
 
     fn add_items(&mut self, list: &'a ResourceList) -> Result<()> {
-        let mut by_file = BTreeMap::<String, Vec<&Node>>::new();
+        let mut sent = BTreeMap::<String, Sent>::new();
         for item in &list.items {
-            self.file_of(item).into_iter().for_each(|file| by_file.entry(file).or_default().push(item));
+            self.file_of(item).into_iter().for_each(|file| sent.entry(file).or_default().items.push(item));
         }
-        let kptfiles = by_file.keys().filter(|file| path::file_name(file) == item::KPTFILE);
+        let kptfiles = sent.keys().filter(|file| path::file_name(file) == item::KPTFILE);
         let packages: Vec<String> = kptfiles.map(|file| path::parent(file).to_owned()).collect();
-        for (file, mut items) in by_file {
+        for (file, Sent { items, package }) in &mut sent {
             items.sort_by_key(|item| item::index(item));
             let documents: Vec<Node> = items.iter().map(|item| item::as_in_file(item)).collect();
-            if !self.disk_holds(&file, &documents) {
-                self.memory.insert(&file, list.write_stream(&documents)?);
+            if !self.disk_holds(file, &documents) {
+                self.memory.insert(file, list.write_stream(&documents)?);
             }
-            let around = packages.iter().filter(|folder| path::is_within(&file, folder));
-            let package = around.max_by_key(|folder| folder.len()).unwrap_or(&self.root).clone();
-            self.sent.insert(file, Sent { items, package });
+            let around = packages.iter().filter(|folder| path::is_within(file, folder));
+            package.clone_from(around.max_by_key(|folder| folder.len()).unwrap_or(&self.root));
         }
         // A configuration from outside the package has no packed files of its own. A faulty one fails in its own turn.
-        let configs = self.sent.values().flat_map(|sent| {
-            let objects = sent.items.iter().filter(|item| config::is_overseal(item));
-            objects.filter_map(|object| Some((sent.package.clone(), Config::read(object, None).ok()?.files)))
-        });
-        configs.collect::<Vec<_>>().iter().for_each(|(folder, files)| self.add_packed(folder, files));
+        for Sent { items, package } in sent.values() {
+            let configs = items.iter().filter(|item| config::is_overseal(item));
+            configs
+                .flat_map(|object| Config::read(object, None))
+                .for_each(|found| self.add_packed(package, &found.files));
+        }
+        self.sent = sent;
         Ok(())
     }
 
@@ -148,8 +152,35 @@ impl<'a> Package<'a> {
     }
 }
 
+/// The machine's remote sources. A vendored tree that is packed lies on no disk and is not whole, so it has no hash.
+struct Remotes<'a> {
+    host: &'a dyn RemoteHost,
+    has_disk: bool,
+}
+
+impl RemoteHost for Remotes<'_> {
+    fn policy(&self) -> &Policy {
+        self.host.policy()
+    }
+
+    fn fetch(&self, origin: &Origin, pin: Option<&Pin>) -> Result<Tree> {
+        self.host.fetch(origin, pin)
+    }
+
+    fn hash_folder(&self, folder: &str) -> Result<Option<String>> {
+        if self.has_disk { self.host.hash_folder(folder) } else { Ok(None) }
+    }
+
+    fn for_each_concurrently(&self, count: usize, job: &(dyn Fn(usize) + Sync)) {
+        self.host.for_each_concurrently(count, job);
+    }
+}
+
 impl World for Package<'_> {
     fn resolve(&self, path: &str) -> Result<Option<Resolved>> {
+        if path == self.root {
+            return Ok(Some(Resolved { path: path.to_owned(), kind: FileKind::Folder }));
+        }
         let in_memory = self.memory.resolve(path)?;
         if !self.is_on_machine(path) || in_memory.as_ref().is_some_and(|found| found.kind == FileKind::File) {
             return Ok(in_memory);
@@ -186,7 +217,7 @@ impl World for Package<'_> {
     }
 
     fn remotes(&self) -> Option<&dyn RemoteHost> {
-        self.machine.remotes()
+        self.remotes.as_ref().map(|remotes| remotes as &dyn RemoteHost)
     }
 
     fn plugins(&self) -> Option<&dyn PluginHost> {

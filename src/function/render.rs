@@ -2,36 +2,36 @@
 
 use super::config::Config;
 use super::package::Package;
-use super::{item, read_detached};
+use super::{canonical, item, read_detached};
 use crate::build::{Builder, Output};
-use crate::diag::Result;
+use crate::diag::{Fault, Result};
 use crate::generate::take_generator_annotations;
 use crate::load::{File, Folder};
-use crate::options::{Options, SecretMode};
+use crate::options::SecretMode;
 use crate::resource::Resource;
-use crate::secrets;
 use crate::session::Session;
 use crate::source::Pos;
 use crate::yaml::{self, Layout, Node};
+use crate::{path, secrets};
 
 /// One call of the function.
 pub struct Job<'a> {
     pub session: &'a Session<'a>,
-    pub options: Options,
+    pub builder: Builder<'a>,
     pub package: &'a Package<'a>,
     pub config: &'a Config,
 }
 
-impl<'a> Job<'a> {
-    pub fn builder(&self, secrets: SecretMode) -> Builder<'a> {
-        Builder::new(self.session, Options { secrets, ..self.options.clone() })
+impl Job<'_> {
+    pub fn mode(&self) -> SecretMode {
+        self.builder.options.secrets
     }
 
     /// Builds the kustomization in `folder`; or, for a ksops configuration, what that generates there.
-    pub fn build(&self, folder: &str, secrets: SecretMode) -> Result<Output> {
-        let builder = self.builder(secrets);
+    pub fn build(&self, folder: &str) -> Result<Output> {
+        let builder = &self.builder;
         if self.config.ksops.is_none() {
-            let is_unplaced = |fault: &crate::diag::Fault| fault.pos == Pos::NONE && fault.file.is_none();
+            let is_unplaced = |fault: &Fault| fault.pos == Pos::NONE && fault.file.is_none();
             let blame = |fault| if is_unplaced(&fault) { self.config.blame(fault, "path") } else { fault };
             return builder.build(folder).map_err(blame);
         }
@@ -46,14 +46,13 @@ impl<'a> Job<'a> {
     pub fn generate(&self, folder: &Folder) -> Result<Vec<Resource>> {
         let Some(object) = &self.config.ksops else { return Ok(Vec::new()) };
         // Its positions are those of the ResourceList, which this session does not know.
-        let object = read_detached(super::canonical(object)?)?.remove(0);
-        Ok(secrets::ksops(folder, &Resource::new(object)?)?.unwrap_or_default())
+        secrets::run_ksops(folder, &as_printed(object)?).map_err(|fault| self.config.locate(fault))
     }
 
     /// The documents of the encrypted `file`, decrypted or redacted.
     pub fn open(&self, file: File) -> Result<Vec<Node>> {
         let open = |folder: &Folder| secrets::documents(folder, file);
-        self.builder(self.options.secrets).in_folder(&self.package.root, open)?.iter().map(as_printed).collect()
+        self.builder.in_folder(&self.package.root, open)?.iter().map(as_printed).collect()
     }
 
     /// [`Job::open`] for an item that belongs to no file.
@@ -61,7 +60,7 @@ impl<'a> Job<'a> {
         let mut text = String::new();
         yaml::write_styled(&item::as_in_file(encrypted), None, Layout::KYAML, &mut text)?;
         let name = format!("{}_{}.yaml", item::kind(encrypted), item::name(encrypted)).replace('/', "_");
-        self.open(File { path: crate::path::join(&self.package.root, &name), bytes: text.into_bytes() })
+        self.open(File { path: path::join(&self.package.root, &name), bytes: text.into_bytes() })
     }
 
     /// The resources as `overseal build` prints them.
@@ -72,5 +71,5 @@ impl<'a> Job<'a> {
 
 /// `document` with the key order, scalars and styles that a build prints, and with no positions.
 pub fn as_printed(document: &Node) -> Result<Node> {
-    Ok(read_detached(super::canonical(document)?)?.remove(0))
+    Ok(read_detached(canonical(document)?)?.remove(0))
 }

@@ -1,5 +1,8 @@
 //! The KRM function, and packing a tree for kpt.
 
+mod git;
+mod pack;
+
 use std::io::IsTerminal;
 use std::path::Path;
 
@@ -20,12 +23,15 @@ pub enum Command {
     /// Run as a KRM function: a ResourceList in, and one out
     #[command(name = "fn")]
     Function(Box<Function>),
+    /// Make a kustomize tree a kpt package
+    Pack(Box<pack::Pack>),
 }
 
 impl Command {
     pub fn run(self, console: &Console) -> Outcome {
         match self {
             Command::Function(command) => command.run(console),
+            Command::Pack(command) => command.run(console),
         }
     }
 }
