@@ -1,0 +1,12 @@
+//! The KRM function, driven by the real kpt and kustomize.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod container;
+mod fixture;
+mod kpt;
+mod kustomize;
+mod pack;
+mod protocol;
+mod wasm;
