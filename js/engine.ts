@@ -2,7 +2,7 @@
 
 import { OversealError } from "./error.ts";
 import { Host, type Surroundings } from "./host.ts";
-import { main, shell } from "./modules.ts";
+import { callCore } from "./modules.ts";
 import type { Diagnostic } from "./types.ts";
 
 export interface Reply<Value> {
@@ -22,19 +22,12 @@ export interface Request {
   [field: string]: unknown;
 }
 
-async function run(host: Host, request: string, input: Uint8Array): Promise<string> {
-  // Another call may retire the instance before this one resumes.
-  while (!main.isLoaded) await main.load();
-  shell.host = host;
-  try {
-    return main.use((module) => module.call(request, input));
-  } finally {
-    shell.host = undefined;
-  }
-}
-
 /** Throws only if the engine itself does; the core's own failures are in the reply. */
-export async function ask<Value>(request: Request, around: Surroundings, input: Uint8Array = new Uint8Array()): Promise<Reply<Value>> {
+export async function ask<Value>(
+  request: Request,
+  around: Surroundings,
+  input: Uint8Array = new Uint8Array(),
+): Promise<Reply<Value>> {
   const host = new Host(around);
   const json = JSON.stringify({
     ...request,
@@ -43,14 +36,8 @@ export async function ask<Value>(request: Request, around: Surroundings, input: 
     hasPlaceholders: around.placeholders !== undefined,
   });
   let answer;
-  do {
-    answer = await run(host, json, input).catch((error: unknown) => {
-      // Code that V8 has optimised needs over twice the stack. After an overflow the module is compiled afresh,
-      // and in that state it reaches the limits on depth.
-      if (error instanceof OversealError && error.code === "limit") return run(host, json, input);
-      throw error;
-    });
-  } while (await host.catchUp());
+  do answer = await callCore(host, json, input);
+  while (await host.catchUp());
   return { ...(JSON.parse(answer) as Reply<Value>), output: host.output, cause: host.cause };
 }
 

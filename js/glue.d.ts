@@ -2,7 +2,7 @@
 // gives a separate instance. src/wasm/ is the other side.
 
 interface Glue {
-  (options: { module_or_path: WebAssembly.Module }): Promise<{ memory: WebAssembly.Memory }>;
+  (options: { module_or_path: WebAssembly.Module }): Promise<WebAssembly.Exports & { memory: WebAssembly.Memory }>;
 }
 
 declare module "glue:npm" {

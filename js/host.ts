@@ -6,7 +6,7 @@ import { OversealError } from "./error.ts";
 import { fault, reason } from "./fault.ts";
 import { pgp } from "./modules.ts";
 import type { KeySource, MachineKeys } from "./platform.ts";
-import type { Files, PlaceholderHook, RemoteHook, RemoteRequest, SecretRequest } from "./types.ts";
+import type { Files, PlaceholderHook, RemoteHook, RemoteRequest } from "./types.ts";
 import { isContent, MemoryVolume, type Volume } from "./volume.ts";
 
 export interface Surroundings {
@@ -15,6 +15,8 @@ export interface Surroundings {
   machineKeys?: MachineKeys;
   remote?: RemoteHook;
   placeholders?: PlaceholderHook;
+  /** What a file that the command is about to write holds now. It may lie outside the root. */
+  earlierOutput?: (path: string) => Uint8Array | undefined;
 }
 
 /** Each remote source appears as a numbered folder in here. */
@@ -86,6 +88,10 @@ export class Host {
     return this.#volume(path).label(path);
   }
 
+  earlierOutput(path: string): Uint8Array | undefined {
+    return this.#around.earlierOutput?.(path);
+  }
+
   now(): number {
     return Date.now() / 1000;
   }
@@ -93,7 +99,8 @@ export class Host {
   random(bytes: Uint8Array<ArrayBuffer>): void {
     // It fills no more than this at a time.
     const most = 1 << 16;
-    for (let start = 0; start < bytes.length; start += most) crypto.getRandomValues(bytes.subarray(start, start + most));
+    for (let start = 0; start < bytes.length; start += most)
+      crypto.getRandomValues(bytes.subarray(start, start + most));
   }
 
   /** `bytes` lies in the module's memory. */
@@ -114,7 +121,8 @@ export class Host {
   }
 
   keysFromCommands(recipient: string): string {
-    const sources = this.#commandKeys.get(recipient) ?? JSON.stringify(this.#around.machineKeys?.fromCommands(recipient) ?? []);
+    const sources =
+      this.#commandKeys.get(recipient) ?? JSON.stringify(this.#around.machineKeys?.fromCommands(recipient) ?? []);
     this.#commandKeys.set(recipient, sources);
     return sources;
   }
@@ -160,9 +168,10 @@ export class Host {
   }
 
   /** The secret's keys and values, as JSON. */
-  secret(json: string): string | undefined {
-    return this.#answer(`secret ${json}`, async () => {
-      const values = await this.#around.placeholders?.(JSON.parse(json) as SecretRequest);
+  secret(path: string, version?: string): string | undefined {
+    const request = version === undefined ? { path } : { path, version };
+    return this.#answer(`secret ${JSON.stringify(request)}`, async () => {
+      const values = await this.#around.placeholders?.(request);
       return values === undefined || values === null ? undefined : JSON.stringify(values);
     });
   }

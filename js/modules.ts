@@ -1,4 +1,4 @@
-// Loads the two WebAssembly modules when they are first needed, and replaces an instance that is no longer fit.
+// Loads the WebAssembly modules when they are first needed, and replaces an instance that is no longer fit.
 
 import { platform } from "#platform";
 import bindMain from "glue:npm";
@@ -19,15 +19,22 @@ function withSerial(module: Uint8Array, serial: number): Uint8Array<ArrayBuffer>
   return bytes;
 }
 
-class Module<Exports extends Glue> {
-  readonly #name: ModuleName;
-  readonly #bind: () => Exports;
-  #overflows = 0;
-  #compiled: WebAssembly.Module | undefined;
-  #loading: Promise<void> | undefined;
-  #instance: { exports: Exports; memory: WebAssembly.Memory } | undefined;
+/** Firefox has a class of its own for a full stack. */
+function isOverflow(error: unknown): boolean {
+  return error instanceof RangeError || (error instanceof Error && error.name === "InternalError");
+}
 
-  constructor(name: ModuleName, bind: () => Exports) {
+class Module<Functions extends Glue> {
+  readonly #name: ModuleName;
+  readonly #bind: () => Functions;
+  readonly #compiled = new Map<ModuleName, WebAssembly.Module>();
+  #overflows = 0;
+  /** The module that holds the rest of this one's code, once a call has needed that. */
+  #extra: ModuleName | undefined;
+  #loading: Promise<void> | undefined;
+  #instance: { functions: Functions; memory: WebAssembly.Memory; hasExtra: boolean } | undefined;
+
+  constructor(name: ModuleName, bind: () => Functions) {
     this.#name = name;
     this.#bind = bind;
   }
@@ -36,19 +43,28 @@ class Module<Exports extends Glue> {
     return this.#instance !== undefined;
   }
 
-  async #compile(): Promise<WebAssembly.Module> {
-    const bytes = await platform.readModule(this.#name);
-    return WebAssembly.compile(this.#overflows === 0 ? bytes : withSerial(bytes, this.#overflows));
+  async #compile(name: ModuleName): Promise<WebAssembly.Module> {
+    try {
+      let module = this.#compiled.get(name);
+      if (!module) {
+        const bytes = await platform.readModule(name);
+        module = await WebAssembly.compile(this.#overflows === 0 ? bytes : withSerial(bytes, this.#overflows));
+        this.#compiled.set(name, module);
+      }
+      return module;
+    } catch (cause) {
+      // The calls that can do without the extra module still work.
+      this.#extra = undefined;
+      throw fault("io", `cannot load ${name}.wasm: ${reason(cause)}`, { cause });
+    }
   }
 
   async #instantiate(): Promise<void> {
-    try {
-      this.#compiled ??= await this.#compile();
-      const exports = this.#bind();
-      this.#instance = { exports, ...(await exports({ module_or_path: this.#compiled })) };
-    } catch (cause) {
-      throw fault("io", `cannot load ${this.#name}.wasm: ${reason(cause)}`, { cause });
-    }
+    const [functions, extra] = [this.#bind(), this.#extra];
+    const exports = await functions({ module_or_path: await this.#compile(this.#name) });
+    // Its functions write themselves into the main module's table.
+    if (extra) await WebAssembly.instantiate(await this.#compile(extra), { primary: exports });
+    this.#instance = { functions, memory: exports.memory, hasExtra: extra !== undefined };
   }
 
   /** A load that failed is tried again by the next call. */
@@ -57,30 +73,57 @@ class Module<Exports extends Glue> {
   }
 
   /** Only while the module is loaded. A trap leaves an instance in an unknown state, so the next call gets a new one. */
-  use<T>(action: (exports: Exports) => T): T {
+  use<T>(action: (functions: Functions) => T): T {
     const instance = this.#instance;
     if (!instance) throw fault("internal", `${this.#name}.wasm is not loaded`);
     try {
-      return action(instance.exports);
+      return action(instance.functions);
     } catch (cause) {
       // The modules throw their own refusals as strings.
-      if (typeof cause === "string") throw fault("io", cause);
+      if (typeof cause === "string") throw fault("usage", cause);
       this.#instance = undefined;
-      // Firefox has a class of its own for a full stack.
-      if (cause instanceof RangeError || (cause as Error).name === "InternalError") {
-        this.#compiled = undefined;
-        this.#overflows++;
-        throw fault("limit", `the input is too deep or too large for WebAssembly here: ${reason(cause)}`, { cause });
-      }
-      throw fault("internal", `the engine stopped, perhaps for lack of memory: ${reason(cause)}`, { cause });
+      if (!isOverflow(cause))
+        throw fault("internal", `the engine stopped, perhaps for lack of memory: ${reason(cause)}`, { cause });
+      this.#compiled.clear();
+      this.#overflows++;
+      throw fault("limit", `the input is too deep or too large for WebAssembly here: ${reason(cause)}`, { cause });
     } finally {
       if (instance.memory.buffer.byteLength > MAX_IDLE_BYTES) this.#instance = undefined;
+    }
+  }
+
+  /** Loads the module and uses it, again if the first attempt stopped for a reason that can be removed. */
+  async run<T>(extra: ModuleName, action: (functions: Functions) => T): Promise<T> {
+    for (let overflowed = false; ;) {
+      // Another call may retire the instance before this one resumes.
+      while (!this.#instance) await this.load();
+      const { hasExtra } = this.#instance;
+      try {
+        return this.use(action);
+      } catch (error) {
+        const { cause } = error as Error;
+        // Code that V8 has optimised needs over twice the stack. Compiled afresh, it reaches the limits on depth.
+        if (isOverflow(cause) && !overflowed) overflowed = true;
+        else if (cause instanceof WebAssembly.RuntimeError && !hasExtra) this.#extra = extra;
+        else throw error;
+      }
     }
   }
 }
 
 /** The main module's imports are the methods of `shell.host`, which is set for the length of one call. */
-export const shell: { host: object | undefined } = { host: undefined };
+const shell: { host: object | undefined } = { host: undefined };
+const main = new Module("overseal", () => bindMain(shell));
 
-export const main = new Module("overseal", () => bindMain(shell));
 export const pgp = new Module("overseal-pgp", bindPgp);
+
+export function callCore(host: object, request: string, input: Uint8Array): Promise<string> {
+  return main.run("overseal-extra", (core) => {
+    shell.host = host;
+    try {
+      return core.call(request, input);
+    } finally {
+      shell.host = undefined;
+    }
+  });
+}

@@ -19,7 +19,10 @@ export const ORDERS = ["legacy", "none"];
 export const TEXT: Expectation = ["a string", (value) => typeof value === "string"];
 export const FLAG: Expectation = ["true or false", (value) => typeof value === "boolean"];
 export const CONTENT: Expectation = ["a string or a Uint8Array", isContent];
-export const OBJECT: Expectation = ["an object", (value) => typeof value === "object" && value !== null && !Array.isArray(value)];
+export const OBJECT: Expectation = [
+  "an object",
+  (value) => typeof value === "object" && value !== null && !Array.isArray(value),
+];
 const HOOK: Expectation = ["a function", (value) => typeof value === "function"];
 
 export function oneOf(choices: readonly string[]): Expectation {
@@ -52,7 +55,10 @@ function checkOptions(operation: string, options: object, schema: Record<string,
   if (!OBJECT[1](options)) throw fault("usage", `\`${operation}\` takes an object of options`);
   const names = Object.keys(schema);
   const stray = Object.keys(options).find((name) => !names.includes(name));
-  if (stray !== undefined) throw fault("usage", `\`${operation}\` has no option \`${stray}\``, { hint: `the options are ${names.join(", ")}` });
+  if (stray !== undefined)
+    throw fault("usage", `\`${operation}\` has no option \`${stray}\``, {
+      hint: `the options are ${names.join(", ")}`,
+    });
   for (const [name, [words, test, isRequired]] of Object.entries(schema)) {
     const value = (options as Record<string, unknown>)[name];
     if ((isRequired || value !== undefined) && !test(value)) throw fault("usage", `\`${name}\` must be ${words}`);
@@ -60,11 +66,18 @@ function checkOptions(operation: string, options: object, schema: Record<string,
 }
 
 /** The machine's keys go only with its files: a server that renders a stranger's `files` decrypts nothing by accident. */
-export function prepare<Options extends object>(operation: string, options: Options, schema: Schema<Options>): [Request, Surroundings] {
+export function prepare<Options extends object>(
+  operation: string,
+  options: Options,
+  schema: Schema<Options>,
+): [Request, Surroundings] {
   checkOptions(operation, options, schema);
   const { files, root, keys = [], remote, placeholders, ...settings }: RenderOptions = options;
   if (files !== undefined && root !== undefined) throw fault("usage", "give `files` or `root`, not both");
   const place = root === undefined ? { volume: new MemoryVolume(files ?? {}) } : platform.machine(root);
   const given = keys.map((key, index) => ({ label: `keys[${index}]`, text: toText(key) }));
-  return [{ ...settings, operation }, { ...place, keys: given, remote, placeholders }];
+  return [
+    { ...settings, operation },
+    { ...place, keys: given, remote, placeholders },
+  ];
 }

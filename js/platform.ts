@@ -2,7 +2,7 @@
 
 import type { Volume } from "./volume.ts";
 
-export type ModuleName = "overseal" | "overseal-pgp";
+export type ModuleName = "overseal" | "overseal-extra" | "overseal-pgp";
 
 /** A place where keys were looked for: its text, or why it has none. */
 export type KeySource = { label: string; text: string } | { label: string; problem: string };

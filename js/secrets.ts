@@ -15,10 +15,15 @@ const FILE: Schema<FileOptions> = {
   ignoreMac: FLAG,
 };
 
-async function convert<Options extends FileOptions>(operation: string, options: Options, schema: Schema<Options>): Promise<Uint8Array> {
+async function convert<Options extends FileOptions>(
+  operation: string,
+  options: Options,
+  schema: Schema<Options>,
+): Promise<Uint8Array> {
   const [request, around] = prepare(operation, options, schema);
   const { content, path } = options;
-  if (content === undefined && path === undefined) throw fault("usage", `\`${operation}\` needs \`content\` or \`path\``);
+  if (content === undefined && path === undefined)
+    throw fault("usage", `\`${operation}\` needs \`content\` or \`path\``);
   const file = { content: undefined, encoding: undefined, hasContent: content !== undefined, path: path ?? "content" };
   return succeeded(await ask({ ...request, ...file }, around, toBytes(content ?? ""))).output;
 }
@@ -40,7 +45,10 @@ export async function decrypt(options: DecryptOptions & { encoding?: string }): 
 export async function encrypt(options: EncryptOptions): Promise<string> {
   const schema = { ...FILE, recipients: listOf(TEXT), encryptedRegex: TEXT, previous: TEXT };
   if (options?.previous !== undefined && (options.recipients ?? options.encryptedRegex) !== undefined) {
-    throw fault("usage", "`previous` brings its own recipients and rule, so it takes no `recipients` or `encryptedRegex`");
+    throw fault(
+      "usage",
+      "`previous` brings its own recipients and rule, so it takes no `recipients` or `encryptedRegex`",
+    );
   }
   return toText(await convert("encrypt", options, schema));
 }

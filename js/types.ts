@@ -60,7 +60,9 @@ export interface SecretRequest {
 }
 
 /** Gives the keys and values of a secret, or nothing if there is no such secret. */
-export type PlaceholderHook = (request: SecretRequest) => Promise<Record<string, Json> | undefined> | Record<string, Json> | undefined;
+export type PlaceholderHook = (
+  request: SecretRequest,
+) => Promise<Record<string, Json> | undefined> | Record<string, Json> | undefined;
 
 /** Where files and keys come from. */
 export interface SourceOptions {
@@ -92,6 +94,8 @@ export interface RenderOptions extends SourceOptions {
 export interface BuildOptions extends RenderOptions {
   /** The kustomization's folder. Default: the top of the tree. */
   path?: string;
+  /** Puts a marker in the place of each secret value, for display. Unlike `redact`, it leaves hash suffixes as they are. */
+  mask?: boolean;
 }
 
 /** A Kubernetes object. */

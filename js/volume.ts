@@ -76,7 +76,8 @@ export class MemoryVolume implements Volume {
 
   #find(path: string): Folder | Content | undefined {
     let found: Folder | Content | undefined = this.#top;
-    for (const segment of segmentsOf(path.slice(this.cwd.length))) found = found instanceof Map ? found.get(segment) : undefined;
+    for (const segment of segmentsOf(path.slice(this.cwd.length)))
+      found = found instanceof Map ? found.get(segment) : undefined;
     return found;
   }
 
@@ -88,7 +89,8 @@ export class MemoryVolume implements Volume {
 
   read(path: string): Uint8Array {
     const found = this.#find(path);
-    if (found === undefined || found instanceof Map) throw fault("file-not-found", `\`${this.label(path)}\` does not exist`);
+    if (found === undefined || found instanceof Map)
+      throw fault("file-not-found", `\`${this.label(path)}\` does not exist`);
     const bytes = toBytes(found);
     if (bytes.length > MAX_FILE_BYTES) throw tooLarge(this.label(path));
     return bytes;

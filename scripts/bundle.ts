@@ -26,7 +26,16 @@ const glue: Plugin = {
 function bundle(entry: string, outfile: string, options: BuildOptions): Promise<unknown> {
   // Without a document, the glue does not look for the page's script.
   const define = { VERSION: JSON.stringify(version), document: "undefined" };
-  return build({ absWorkingDir: root, entryPoints: [entry], outfile, bundle: true, target: "es2022", plugins: [glue], define, ...options });
+  return build({
+    absWorkingDir: root,
+    entryPoints: [entry],
+    outfile,
+    bundle: true,
+    target: "es2022",
+    plugins: [glue],
+    define,
+    ...options,
+  });
 }
 
 function write(path: string, text: string): void {

@@ -1,15 +1,15 @@
 // The commands. Each turns flags into a call on the core and prints the result.
 
-import { statSync } from "node:fs";
-import { join } from "node:path";
+import { mkdirSync, statSync } from "node:fs";
+import { extname } from "node:path";
 
 import { ask, type Reply, type Request } from "../engine.ts";
 import { fault } from "../fault.ts";
-import { Disk, readFile, toCore } from "../node/disk.ts";
+import { attempt, Disk, readFile, toCore } from "../node/disk.ts";
 import { machineKeys, readKeyFile } from "../node/keys.ts";
 import { LOAD_RESTRICTORS, ORDERS, SECRET_MODES, STORES } from "../options.ts";
 import { type Arguments, type Command, type Flag, usageError } from "./flags.ts";
-import { complain, print, readInput, writeAtomically } from "./io.ts";
+import { complain, earlierOutput, print, readInput, writeAtomically } from "./io.ts";
 
 /** Filled in by the build. */
 declare const VERSION: string;
@@ -23,8 +23,12 @@ async function report<Value>(given: Arguments, request: Request, input?: Uint8Ar
   for (const key of keys) {
     if ("problem" in key) throw fault("sops-key", `cannot use ${key.label}: ${key.problem}`);
   }
-  const around = { volume: new Disk(".", given.last("root")), keys, machineKeys };
-  const reply = await ask<Value>({ ...request, ignoreMac: given.isOn("ignore-mac"), fromCommandLine: true }, around, input);
+  const around = { volume: new Disk(".", given.last("root")), keys, machineKeys, earlierOutput };
+  const reply = await ask<Value>(
+    { ...request, ignoreMac: given.isOn("ignore-mac"), fromCommandLine: true },
+    around,
+    input,
+  );
   const asJson = given.last("error-format") === "json";
   (asJson ? reply.diagnostics.map((diagnostic) => JSON.stringify(diagnostic)) : reply.texts).forEach(complain);
   return reply;
@@ -43,9 +47,20 @@ const KEY_FLAGS: Record<string, Flag> = {
 
 const NATIVE_ONLY = {
   "does not hand files to sops": ["--sops-command"],
-  "does not run helm": ["--enable-helm", "--helm-command", "--helm-api-versions", "--helm-kube-version", "--helm-debug"],
+  "does not run helm": [
+    "--enable-helm",
+    "--helm-command",
+    "--helm-api-versions",
+    "--helm-kube-version",
+    "--helm-debug",
+  ],
   "does not run plugins": ["--as-current-user", "--env", "-e", "--mount", "--network", "--network-name"],
-  "reads remote bases only where they are vendored": ["--git-credentials", "--allow-remote", "--locked", "--verify-signatures"],
+  "reads remote bases only where they are vendored": [
+    "--git-credentials",
+    "--allow-remote",
+    "--locked",
+    "--verify-signatures",
+  ],
   "does not reach a secret store": ["--placeholders"],
 };
 
@@ -71,28 +86,48 @@ function renderSettings(given: Arguments): Record<string, unknown> {
   };
 }
 
+interface OutputFile {
+  path: string;
+  text: string;
+  isPrivate: boolean;
+}
+
 const build: Command = {
   summary: "Render a kustomization, as `kustomize build` does",
   operand: "DIR",
   flags: {
-    output: { short: "o", value: "PATH", help: "Write to this file; or, if it is a folder, one file for each resource" },
+    output: {
+      short: "o",
+      value: "PATH",
+      help: "Write to this file; or, if it is a folder, one file for each resource",
+    },
     secrets: { value: SECRET_MODES, help: "What to do with SOPS files" },
     ...RENDER_FLAGS,
   },
   nativeOnly: NATIVE_ONLY,
   async run(given) {
-    const target = given.last("output");
-    const toFolder = !!target && statSync(target, { throwIfNoEntry: false })?.isDirectory();
-    const { output, value } = await call<[name: string, text: string][]>(given, {
-      ...renderSettings(given),
-      operation: toFolder ? "buildFiles" : "build",
-      // A URL must stay as it is written.
-      path: given.operand?.match(/^\w{2,}[:@]/) ? given.operand : toCore(given.operand ?? "."),
-      secrets: given.last("secrets"),
-    });
-    if (!target) print(output);
-    else if (!toFolder) writeAtomically(target, output, true);
-    else for (const [name, text] of value) writeAtomically(join(target, name), text, true);
+    // A URL must stay as it is written.
+    const path = given.operand?.match(/^\w{2,}[:@]/) ? given.operand : toCore(given.operand ?? ".");
+    const request = { ...renderSettings(given), path, secrets: given.last("secrets") };
+    const output = given.last("output");
+    if (!output) return print((await call(given, { ...request, operation: "build" })).output);
+
+    const existing = attempt(
+      "open",
+      () => output,
+      () => statSync(output, { throwIfNoEntry: false }),
+    );
+    // sops opens a sealed resource only from a file of its own, so a new path without an ending is then a folder.
+    const outputIsFolder =
+      output.endsWith("/") || (existing?.isDirectory() ?? (request.secrets === "seal" && !extname(output)));
+    const { value } = await call<OutputFile[]>(given, { ...request, operation: "buildFiles", output, outputIsFolder });
+    if (outputIsFolder)
+      attempt(
+        "create",
+        () => output,
+        () => mkdirSync(output, { recursive: true }),
+      );
+    for (const { path, text, isPrivate } of value) writeAtomically(path, text, isPrivate);
   },
 };
 
@@ -101,7 +136,11 @@ const fn: Command = {
   flags: RENDER_FLAGS,
   nativeOnly: NATIVE_ONLY,
   async run(given) {
-    const request = { ...renderSettings(given), operation: "runFunction", functionSecrets: process.env.OVERSEAL_FN_SECRETS };
+    const request = {
+      ...renderSettings(given),
+      operation: "runFunction",
+      functionSecrets: process.env.OVERSEAL_FN_SECRETS,
+    };
     const { output, failed } = await report(given, request, readInput());
     // A host reads the results from it, after a failure too.
     print(output);

@@ -50,7 +50,8 @@ export class Arguments {
     });
     for (const token of parseArgs({ args, options: Object.fromEntries(options), strict: false, tokens: true }).tokens) {
       if (token.kind === "positional") {
-        if (command.operand === undefined || this.operand !== undefined) throw usageError("there are too many arguments");
+        if (command.operand === undefined || this.operand !== undefined)
+          throw usageError("there are too many arguments");
         this.operand = token.value;
       } else if (token.kind === "option") {
         const flag = Object.hasOwn(flags, token.name) ? flags[token.name] : undefined;
@@ -63,7 +64,8 @@ export class Arguments {
   #add(name: string, { value: expected }: Flag, value = expected === undefined ? "true" : undefined): void {
     if (value === undefined) throw usageError(`\`--${name}\` needs a value`);
     const choices = expected ?? ["true", "false"];
-    if (typeof choices !== "string" && !choices.includes(value)) throw usageError(`\`--${name}\` must be one of ${choices.join(", ")}`);
+    if (typeof choices !== "string" && !choices.includes(value))
+      throw usageError(`\`--${name}\` must be one of ${choices.join(", ")}`);
     this.#values.set(name, [...this.all(name), value]);
   }
 
@@ -83,7 +85,9 @@ export class Arguments {
 function unknownFlag(command: Command, flag: string): OversealError {
   const why = Object.entries(command.nativeOnly ?? {}).find(([, flags]) => flags.includes(flag))?.[0];
   if (why !== undefined) return needsNative(`\`${flag}\``, why);
-  return usageError(/^--?[\w-]+$/.test(flag) ? `there is no flag \`${flag}\`` : "an argument is no flag, but starts like one");
+  return usageError(
+    /^--?[\w-]+$/.test(flag) ? `there is no flag \`${flag}\`` : "an argument is no flag, but starts like one",
+  );
 }
 
 export function table(rows: readonly (readonly [string, string])[]): string {
@@ -95,7 +99,9 @@ export function help(name: string, { summary, operand, flags }: Command): string
   const rows = Object.entries({ ...flags, ...COMMON }).flatMap(([flag, { help, short, value }]) => {
     const argument = value === undefined ? "" : ` <${typeof value === "string" ? value : "VALUE"}>`;
     const choices = typeof value === "object" ? ` [${value.join(", ")}]` : "";
-    return help === undefined ? [] : [[`${short ? `-${short}, ` : "    "}--${flag}${argument}`, help + choices] as const];
+    return help === undefined
+      ? []
+      : [[`${short ? `-${short}, ` : "    "}--${flag}${argument}`, help + choices] as const];
   });
   return `${summary}\n\nUsage: overseal ${name} [OPTIONS]${operand ? ` [${operand}]` : ""}\n\nOptions:\n${table(rows)}`;
 }

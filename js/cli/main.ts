@@ -22,7 +22,8 @@ async function dispatch([name, ...args]: string[]): Promise<void> {
   if (name === undefined) throw usageError("name a command");
   if (["--version", "-V"].includes(name)) name = "version";
   if (["help", "--help", "-h"].includes(name)) return print(HELP);
-  if (NATIVE_COMMANDS.includes(name)) throw needsNative(`\`overseal ${name}\``, `has only ${[...COMMANDS.keys()].join(", ")}`);
+  if (NATIVE_COMMANDS.includes(name))
+    throw needsNative(`\`overseal ${name}\``, `has only ${[...COMMANDS.keys()].join(", ")}`);
   const command = COMMANDS.get(name);
   if (!command) throw usageError(`the first argument must be one of ${[...COMMANDS.keys()].join(", ")}`);
   const given = new Arguments(command, args);

@@ -30,7 +30,8 @@ export function attempt<T>(verb: string, label: () => string, action: () => T): 
     if (error instanceof OversealError) throw error;
     // Node writes "EACCES: permission denied, open '/path'".
     const why = /^E[A-Z]+: ([^,]*)/.exec(reason(error))?.[1] ?? reason(error);
-    if (errorCode(error) === "ENOENT") throw fault("file-not-found", `cannot ${verb} \`${label()}\`: no such file or folder`);
+    if (errorCode(error) === "ENOENT")
+      throw fault("file-not-found", `cannot ${verb} \`${label()}\`: no such file or folder`);
     throw fault("io", `cannot ${verb} \`${label()}\`: ${why}`);
   }
 }
@@ -75,7 +76,13 @@ export function readFile(path: string, label = () => path): Buffer {
 }
 
 function realFolder(folder: string): string {
-  return toCore(attempt("open", () => folder, () => realpathSync.native(folder)));
+  return toCore(
+    attempt(
+      "open",
+      () => folder,
+      () => realpathSync.native(folder),
+    ),
+  );
 }
 
 export class Disk implements Volume {
@@ -108,7 +115,11 @@ export class Disk implements Volume {
   }
 
   resolve(path: string): string | undefined {
-    const found = attempt("open", () => this.label(path), () => this.#lookUp(path));
+    const found = attempt(
+      "open",
+      () => this.label(path),
+      () => this.#lookUp(path),
+    );
     const root = this.#root;
     if (root !== undefined && root !== "/" && !`${found ?? path}/`.startsWith(`${root}/`)) {
       throw fault("outside-root", `\`${this.label(path)}\` lies outside the root \`${this.label(root)}\``);
@@ -121,7 +132,11 @@ export class Disk implements Volume {
   }
 
   list(folder: string): string[] {
-    return attempt("list", () => this.label(folder), () => readdirSync(toLocal(this.resolve(folder) ?? folder)));
+    return attempt(
+      "list",
+      () => this.label(folder),
+      () => readdirSync(toLocal(this.resolve(folder) ?? folder)),
+    );
   }
 
   label(path: string): string {

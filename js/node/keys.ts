@@ -19,7 +19,8 @@ function configurationFolder(): string {
 
 /** `namedBy` is the flag or variable that gave the path, if one did. It may have given the key itself, by mistake. */
 export function readKeyFile(namedBy: string, path: string): KeySource {
-  if (/AGE-SECRET-KEY-|AGE-PLUGIN-|PRIVATE KEY( BLOCK)?-----/.test(path)) return { label: namedBy, problem: "it must name a file, but holds a key" };
+  if (/AGE-SECRET-KEY-|AGE-PLUGIN-|PRIVATE KEY( BLOCK)?-----/.test(path))
+    return { label: namedBy, problem: "it must name a file, but holds a key" };
   const label = `${namedBy} \`${path}\``.trimStart();
   if (!existsSync(path)) return { label, problem: "no such file" };
   try {
@@ -56,7 +57,9 @@ function fromCommand(label: string, recipient: string): KeySource[] {
   const command = env[label];
   if (!command) return [];
   try {
-    return [{ label, text: outputOf(shellWords(command), { env: { ...env, SOPS_AGE_RECIPIENT: recipient } }).toString() }];
+    return [
+      { label, text: outputOf(shellWords(command), { env: { ...env, SOPS_AGE_RECIPIENT: recipient } }).toString() },
+    ];
   } catch (error) {
     return [{ label, problem: reason(error) }];
   }
@@ -75,10 +78,15 @@ export const machineKeys: MachineKeys = {
     readKeyFile("", join(homedir(), ".ssh/id_ed25519")),
     readKeyFile("", join(homedir(), ".ssh/id_rsa")),
   ],
-  fromCommands: (recipient) => ["SOPS_AGE_KEY_CMD", "SOPS_AGE_SSH_PRIVATE_KEY_CMD"].flatMap((name) => fromCommand(name, recipient)),
+  fromCommands: (recipient) =>
+    ["SOPS_AGE_KEY_CMD", "SOPS_AGE_SSH_PRIVATE_KEY_CMD"].flatMap((name) => fromCommand(name, recipient)),
   unwrapWithGpg(input) {
     // gpg would create the folder, and find nothing in it.
-    if (!env.SOPS_GPG_EXEC && !existsSync(env.GNUPGHOME || join(homedir(), ".gnupg"))) throw fault("io", "it has no keyring here");
-    return outputOf([env.SOPS_GPG_EXEC || "gpg", "--batch", "--quiet", "--no-auto-key-locate", "--skip-verify", "--decrypt"], { input });
+    if (!env.SOPS_GPG_EXEC && !existsSync(env.GNUPGHOME || join(homedir(), ".gnupg")))
+      throw fault("io", "it has no keyring here");
+    return outputOf(
+      [env.SOPS_GPG_EXEC || "gpg", "--batch", "--quiet", "--no-auto-key-locate", "--skip-verify", "--decrypt"],
+      { input },
+    );
   },
 };

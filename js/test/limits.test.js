@@ -8,7 +8,7 @@ const memories = [];
 const { instantiate } = WebAssembly;
 WebAssembly.instantiate = async (...args) => {
   const instance = await instantiate(...args);
-  memories.push(instance.exports.memory);
+  if (instance.exports.memory) memories.push(instance.exports.memory);
   return instance;
 };
 
@@ -27,7 +27,10 @@ function nested(levels) {
 }
 
 function stacked(levels) {
-  const overlays = Array.from({ length: levels - 1 }, (_, level) => [`${level}/kustomization.yaml`, `resources: [../${level + 1}]\n`]);
+  const overlays = Array.from({ length: levels - 1 }, (_, level) => [
+    `${level}/kustomization.yaml`,
+    `resources: [../${level + 1}]\n`,
+  ]);
   const base = Object.entries(small).map(([name, text]) => [`${levels - 1}/${name}`, text]);
   return { files: new Map([...overlays, ...base]), path: "0" };
 }
@@ -62,7 +65,11 @@ test("memory stays flat over 1,000 builds, good and bad", async () => {
   const key = await generateKey();
   const secret = await encrypt({ content: SECRET, path: "secret.yaml", recipients: [key.recipient] });
   const maps = Array.from({ length: 50 }, (_, index) => configMap(`map-${index}`)).join("---\n");
-  const files = { "kustomization.yaml": "namePrefix: a-\nresources: [maps.yaml, secret.yaml]\n", "maps.yaml": maps, "secret.yaml": secret };
+  const files = {
+    "kustomization.yaml": "namePrefix: a-\nresources: [maps.yaml, secret.yaml]\n",
+    "maps.yaml": maps,
+    "secret.yaml": secret,
+  };
   async function builds(count) {
     for (let done = 0; done < count; done += 2) {
       await build({ files, keys: [key.identity] });

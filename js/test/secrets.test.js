@@ -16,8 +16,14 @@ const encrypted = await encrypt({ content: SECRET, path, recipients, encryptedRe
 test("what encrypt writes, decrypt opens", async () => {
   assert.match(encrypted, /name: db\nstringData:\n +password: ENC\[AES256_GCM/);
   assert.equal(await decrypt({ content: encrypted, path, keys }), SECRET);
-  assert.equal(await decrypt({ files: { [path]: encrypted }, path, keys, extract: '["stringData"]["password"]' }), PASSWORD);
-  assert.equal(JSON.parse(await decrypt({ content: encrypted, keys, outputType: "json" })).stringData.password, PASSWORD);
+  assert.equal(
+    await decrypt({ files: { [path]: encrypted }, path, keys, extract: '["stringData"]["password"]' }),
+    PASSWORD,
+  );
+  assert.equal(
+    JSON.parse(await decrypt({ content: encrypted, keys, outputType: "json" })).stringData.password,
+    PASSWORD,
+  );
 });
 
 test("files go both ways between the package and sops", needs("sops"), async () => {
@@ -78,7 +84,8 @@ test("no error shows a key or a value", async () => {
 test("PGP comes from the second module, or in the command from gpg", needs("gpg", "sops"), async (t) => {
   const env = { GNUPGHOME: tree() };
   t.after(() => run("gpgconf", ["--kill", "all"], { env }));
-  const gpg = (...args) => success(run("gpg", ["--batch", "--passphrase", "", "--pinentry-mode", "loopback", ...args], { env }));
+  const gpg = (...args) =>
+    success(run("gpg", ["--batch", "--passphrase", "", "--pinentry-mode", "loopback", ...args], { env }));
   gpg("--quick-generate-key", "test@example.com", "future-default");
   const [, fingerprint] = /^fpr:+(\w+)/m.exec(gpg("--list-keys", "--with-colons"));
   const pgpKey = gpg("--armor", "--export-secret-keys");
@@ -91,3 +98,14 @@ test("PGP comes from the second module, or in the command from gpg", needs("gpg"
   const ours = await encrypt({ content: SECRET, path, recipients: [fingerprint], keys: [gpg("--armor", "--export")] });
   assert.equal(success(run("sops", ["decrypt", path], { cwd: tree({ [path]: ours }), env })), SECRET);
 });
+
+for (const type of ["ed25519", "rsa"]) {
+  test(`an SSH key of type ${type} encrypts and decrypts`, needs("ssh-keygen"), async () => {
+    const file = join(tree(), "key");
+    success(run("ssh-keygen", ["-q", "-t", type, "-N", "", "-C", "", "-f", file]));
+    const keys = [readFileSync(file)];
+    const recipients = await recipientsOf(keys[0]);
+    assert.deepEqual(recipients, [readFileSync(`${file}.pub`, "utf8").trim()]);
+    assert.equal(await decrypt({ content: await encrypt({ content: SECRET, path, recipients }), keys }), SECRET);
+  });
+}

@@ -2,7 +2,16 @@
 
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join, relative } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -16,7 +25,9 @@ export const SHOP = join(project, "examples/shop");
 const PATH = [join(project, ".tools/bin"), process.env.PATH].join(delimiter);
 
 export function findProgram(name) {
-  return PATH.split(delimiter).map((folder) => join(folder, name)).find(existsSync);
+  return PATH.split(delimiter)
+    .map((folder) => join(folder, name))
+    .find(existsSync);
 }
 
 /** The options of a test that needs peer tools. Without one it fails in CI, and elsewhere is reported as skipped. */
@@ -50,7 +61,13 @@ export const EMPTY_HOME = tree();
 /** Runs a program with none of the caller's settings or keys. */
 export function run(program, args, { env, ...options } = {}) {
   const environment = { PATH, HOME: EMPTY_HOME, ...env };
-  const finished = spawnSync(program, args, { encoding: "utf8", input: "", maxBuffer: Infinity, env: environment, ...options });
+  const finished = spawnSync(program, args, {
+    encoding: "utf8",
+    input: "",
+    maxBuffer: Infinity,
+    env: environment,
+    ...options,
+  });
   assert.ifError(finished.error);
   return finished;
 }
@@ -73,7 +90,10 @@ export function refusal({ status, stdout, stderr }, expectedStatus = 1) {
 
 /** The error of a call that must fail with `code`. */
 export async function rejection(call, code) {
-  const error = await call.then(() => assert.fail("the call succeeded"), (error) => error);
+  const error = await call.then(
+    () => assert.fail("the call succeeded"),
+    (error) => error,
+  );
   assert.ok(error instanceof OversealError, error);
   assert.equal(error.code, code, error.message);
   return error;
@@ -82,6 +102,18 @@ export async function rejection(call, code) {
 export function configMap(name, data = "a: b") {
   return `apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: ${name}\ndata:\n  ${data}\n`;
 }
+
+const DIGEST = "0a".repeat(32);
+
+/** A tree as `overseal vendor` leaves it. */
+export const VENDORED = {
+  "kustomization.yaml": "resources:\n- ssh://git@example.com/org/bases.git//web?ref=v1\n",
+  "overseal.lock": `version: 1
+remotes:
+- {kind: git, url: "ssh://git@example.com/org/bases.git", ref: v1, resolved: "${"5f".repeat(20)}", hash: "sha256:${DIGEST}"}
+`,
+  [`overseal.vendor/v1/bases-${DIGEST.slice(0, 16)}/web/kustomization.yaml`]: "configMapGenerator:\n- name: vendored\n",
+};
 
 export const PASSWORD = "correct-horse-battery";
 export const SECRET = `apiVersion: v1\nkind: Secret\nmetadata:\n    name: db\nstringData:\n    password: ${PASSWORD}\n`;

@@ -1,25 +1,39 @@
 //! The operations that render.
 
+use zeroize::Zeroizing;
+
 use super::request::Request;
 use super::{Yield, host};
+use crate::build::files::Target;
 use crate::build::{Builder, Output};
 use crate::diag::{Diagnostic, Result};
 use crate::function::{self, Invocation};
+use crate::inspect;
+use crate::resource::StepKind;
 use crate::session::Session;
+use crate::source::Pos;
 use crate::world::World;
 use crate::yaml;
 
 /// Delivers the YAML, and yields the resources.
 pub fn build(session: &Session, request: &Request) -> Result<Yield> {
-    let output = Builder::new(session, request.options()).build(&request.target())?;
-    host::deliver(output.yaml(session)?.as_bytes());
+    let mut output = Builder::new(session, request.options()).build(&request.target(&request.path))?;
+    for resource in output.resources.iter_mut().filter(|_| request.mask) {
+        resource.edit(StepKind::Output.at(Pos::NONE), |root| {
+            *root = inspect::masked(root);
+            Ok(())
+        })?;
+    }
+    host::deliver(Zeroizing::new(output.yaml(session)?).as_bytes());
     if request.from_command_line { Ok(Yield::NOTHING) } else { resources_as_json(&output) }
 }
 
-/// Yields the name and text of each file that `build -o FOLDER` writes.
+/// Yields the files that `build -o` writes.
 pub fn build_files(session: &Session, request: &Request) -> Result<Yield> {
-    let output = Builder::new(session, request.options()).build(&request.target())?;
-    Ok(Yield::of(&output.file_names().into_iter().zip(output.documents(session)?).collect::<Vec<_>>()))
+    let builder = Builder::new(session, request.options());
+    let target = if request.output_is_folder { Target::Folder(&request.output) } else { Target::File(&request.output) };
+    let output = builder.build(&request.target(&request.path))?;
+    Ok(Yield::of(&output.into_files(&builder, target, &host::earlier_output)?))
 }
 
 /// Delivers a ResourceList, after a failure too.

@@ -14,6 +14,8 @@ extern "C" {
     #[wasm_bindgen(catch)]
     pub fn list(folder: &str) -> Result<Vec<String>, JsValue>;
     pub fn label(path: &str) -> String;
+    #[wasm_bindgen(js_name = earlierOutput)]
+    pub fn earlier_output(path: &str) -> Option<Vec<u8>>;
     pub fn now() -> f64;
     #[wasm_bindgen(catch)]
     fn random(bytes: &mut [u8]) -> Result<(), JsValue>;
@@ -36,7 +38,7 @@ extern "C" {
     pub fn fetch(request: &str, label: &str, file_name: &str) -> Result<Option<String>, JsValue>;
     /// The keys and values of a secret, as JSON.
     #[wasm_bindgen(catch)]
-    pub fn secret(request: &str) -> Result<Option<String>, JsValue>;
+    pub fn secret(path: &str, version: Option<&str>) -> Result<Option<String>, JsValue>;
 
     #[wasm_bindgen(js_name = codeOf)]
     fn code_of(error: &JsValue) -> String;

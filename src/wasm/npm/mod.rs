@@ -2,6 +2,7 @@
 
 mod build;
 mod host;
+mod inspect;
 mod keys;
 mod request;
 mod secrets;
@@ -35,6 +36,9 @@ fn run(session: &Session, request: &Request, input: &[u8]) -> Result<Yield> {
     match request.operation.as_str() {
         "build" => build::build(session, request),
         "buildFiles" => build::build_files(session, request),
+        "explain" => inspect::explain(session, request),
+        "diff" => inspect::diff(session, request),
+        "check" => inspect::check(session, request),
         "decrypt" => secrets::decrypt(session, request, input),
         "encrypt" => secrets::encrypt(session, request, input),
         "generateKey" => secrets::generate_key(session, request),

@@ -15,7 +15,7 @@ pub struct Request {
     pub from_command_line: bool,
     pub has_remote: bool,
     pub has_placeholders: bool,
-    path: String,
+    pub path: String,
     pub strict: bool,
     pub ignore_mac: bool,
     secrets: SecretMode,
@@ -26,6 +26,16 @@ pub struct Request {
     enable_exec: bool,
     /// Overrides the mode that the function would choose for its host.
     pub function_secrets: Option<String>,
+
+    pub output: String,
+    pub output_is_folder: bool,
+    pub mask: bool,
+    pub show_secrets: bool,
+    pub resource: Option<String>,
+    pub field: Option<String>,
+    pub before: String,
+    pub after: String,
+    pub paths: Vec<String>,
 
     /// The call's input stands for the file at `path`.
     pub has_content: bool,
@@ -40,13 +50,18 @@ pub struct Request {
 }
 
 impl Request {
-    pub fn path(&self) -> String {
-        path::join(&self.cwd, &self.path)
+    pub fn absolute(&self, path: &str) -> String {
+        path::join(&self.cwd, path)
+    }
+
+    /// The SOPS file that the request is about.
+    pub fn file(&self) -> String {
+        self.absolute(&self.path)
     }
 
     /// The folder or URL to build.
-    pub fn target(&self) -> String {
-        if remote::is_remote(&self.path) { self.path.clone() } else { self.path() }
+    pub fn target(&self, written: &str) -> String {
+        if remote::is_remote(written) { written.to_owned() } else { self.absolute(written) }
     }
 
     pub fn options(&self) -> Options {

@@ -12,15 +12,15 @@ use crate::sops::{
 
 /// The text that the caller passed, or else that of the file.
 fn content(session: &Session, request: &Request, input: &[u8]) -> Result<Secret> {
-    if request.has_content { Ok(input.to_vec()) } else { session.world.read(&request.path()) }.map(Secret::new)
+    if request.has_content { Ok(input.to_vec()) } else { session.world.read(&request.file()) }.map(Secret::new)
 }
 
 /// The command looks from the working folder, as sops does. A caller of the package has none, and means the file's.
 fn config(session: &Session, request: &Request) -> Result<Option<Config>> {
     match &request.config {
-        Some(config) => Config::read(session, &path::join(&request.cwd, config)).map(Some),
+        Some(config) => Config::read(session, &request.absolute(config)).map(Some),
         None if request.from_command_line => Config::find(session, &request.cwd),
-        None => Config::find(session, path::parent(&request.path())),
+        None => Config::find(session, path::parent(&request.file())),
     }
 }
 
@@ -41,12 +41,12 @@ fn decrypt_options<'a>(request: &'a Request, config: Option<&Config>) -> Decrypt
 pub fn decrypt(session: &Session, request: &Request, input: &[u8]) -> Result<Yield> {
     let config = config(session, request)?;
     let options = decrypt_options(request, config.as_ref());
-    host::deliver(&sops::decrypt(session, &request.path(), &content(session, request, input)?, options)?);
+    host::deliver(&sops::decrypt(session, &request.file(), &content(session, request, input)?, options)?);
     Ok(Yield::NOTHING)
 }
 
 pub fn encrypt(session: &Session, request: &Request, input: &[u8]) -> Result<Yield> {
-    let (path, config, clear) = (request.path(), config(session, request)?, content(session, request, input)?);
+    let (path, config, clear) = (request.file(), config(session, request)?, content(session, request, input)?);
     let encrypted = match &request.previous {
         Some(previous) => {
             let (draft, _) =
@@ -64,7 +64,7 @@ pub fn encrypt(session: &Session, request: &Request, input: &[u8]) -> Result<Yie
 
 /// What the caller chose, over what `.sops.yaml` says.
 fn creation_rule(session: &Session, request: &Request, config: Option<&Config>) -> Result<(Recipients, Scope)> {
-    let rule = config.map(|config| config.rule_for(&request.path())).transpose()?.flatten();
+    let rule = config.map(|config| config.rule_for(&request.file())).transpose()?.flatten();
     let mut scope = rule.map(|rule| rule.scope.clone()).unwrap_or_default();
     if let Some(pattern) = &request.encrypted_regex {
         scope.rule = Rule::new(RuleKind::EncryptedRegex, pattern)?;
@@ -76,7 +76,7 @@ fn creation_rule(session: &Session, request: &Request, config: Option<&Config>) 
     match (request.recipients.as_slice(), rule) {
         ([], Some(rule)) => Ok((rule.recipients.clone(), scope)),
         ([], None) => {
-            Err(fault!("sops-recipients", "nothing says who may open `{}`", session.world.label(&request.path()))
+            Err(fault!("sops-recipients", "nothing says who may open `{}`", session.world.label(&request.file()))
                 .hint("pass `recipients`, or add a creation rule to `.sops.yaml`"))
         }
         (given, _) => Ok((Recipients::new(vec![given.iter().map(recipient).collect()], 0), scope)),

@@ -1,11 +1,13 @@
 //! The [`World`] that JavaScript provides.
 
 use serde::Serialize;
+use zeroize::Zeroizing;
 
 use super::host;
 use super::keys::HostKeys;
 use super::request::Request;
 use crate::diag::Result;
+use crate::placeholder::{Lookup, SecretData, SecretStore};
 use crate::remote::{Kind, Origin, Pin, Policy, RemoteHost, Tree};
 use crate::sops::KeyHost;
 use crate::world::{FileKind, Resolved, World};
@@ -14,6 +16,7 @@ pub struct HostWorld {
     cwd: String,
     keys: HostKeys,
     remotes: Option<HostRemotes>,
+    store: Option<HostStore>,
 }
 
 impl HostWorld {
@@ -22,6 +25,7 @@ impl HostWorld {
             cwd: request.cwd.clone(),
             keys: HostKeys::new(request.from_command_line),
             remotes: request.has_remote.then(HostRemotes::default),
+            store: request.has_placeholders.then_some(HostStore),
         }
     }
 }
@@ -58,6 +62,10 @@ impl World for HostWorld {
 
     fn remotes(&self) -> Option<&dyn RemoteHost> {
         self.remotes.as_ref().map(|remotes| remotes as _)
+    }
+
+    fn secret_store(&self) -> Option<&dyn SecretStore> {
+        self.store.as_ref().map(|store| store as _)
     }
 
     fn now(&self) -> i64 {
@@ -97,5 +105,20 @@ impl RemoteHost for HostRemotes {
             Ok(None) => bail!("remote-not-found", "the `remote` hook has nothing for `{origin}`"),
             Err(error) => bail!("remote-failed", "cannot fetch `{origin}`: {}", host::reason_of(&error)),
         }
+    }
+}
+
+/// The caller's `placeholders` hook.
+struct HostStore;
+
+impl SecretStore for HostStore {
+    fn read(&self, wanted: &[&Lookup]) -> Vec<Result<SecretData>> {
+        let read = |Lookup { path, version, .. }: &Lookup| match host::secret(path, version.as_deref()) {
+            Ok(Some(json)) => serde_json::from_str(&Zeroizing::new(json))
+                .map_err(|_| fault!("placeholder-store", "the `placeholders` hook must give an object for `{path}`")),
+            Ok(None) => bail!("secret-not-found", "the `placeholders` hook has no secret `{path}`"),
+            Err(error) => bail!("placeholder-store", "cannot read the secret `{path}`: {}", host::reason_of(&error)),
+        };
+        wanted.iter().copied().map(read).collect()
     }
 }
