@@ -2,8 +2,10 @@
 //
 //     npm run build -- [package] [playground] [kpt]
 
+import { join } from "node:path";
+
 import { bundlePackage } from "./bundle.ts";
-import { buildModule } from "./wasm.ts";
+import { buildModule, root } from "./wasm.ts";
 
 const PARTS: Record<string, () => unknown> = {
   /** dist/ */
@@ -11,6 +13,11 @@ const PARTS: Record<string, () => unknown> = {
     buildModule("npm");
     buildModule("pgp");
     await bundlePackage();
+  },
+  /** www/dist/, from the package */
+  async playground() {
+    const vite = await import("vite");
+    await vite.build({ root: join(root, "www"), logLevel: "warn" });
   },
   /** functions/dist/overseal.wasm */
   kpt: () => buildModule("kpt"),

@@ -1,0 +1,9 @@
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+
+resources:
+  - budget.yaml
+
+replicas:
+  - name: api
+    count: 3

@@ -1,0 +1,30 @@
+// Keeps a copy of the site, so that it works offline after one visit. It never sees a user's files.
+
+declare const self: ServiceWorkerGlobalScope;
+/** Filled in by the build. */
+declare const SITE: { version: string; files: string[] };
+
+const PREFIX = `overseal ${self.registration.scope} `;
+const CACHE = PREFIX + SITE.version;
+
+async function install(): Promise<void> {
+  const cache = await caches.open(CACHE);
+  await cache.addAll(SITE.files.map((file) => new Request(file, { cache: "no-cache" })));
+}
+
+async function activate(): Promise<void> {
+  const outdated = (await caches.keys()).filter((name) => name.startsWith(PREFIX) && name !== CACHE);
+  await Promise.all(outdated.map((name) => caches.delete(name)));
+  await self.clients.claim();
+}
+
+async function respond(request: Request): Promise<Response> {
+  const kept = (what: RequestInfo) => caches.match(what, { cacheName: CACHE, ignoreVary: true });
+  if (request.mode !== "navigate") return (await kept(request)) ?? fetch(request);
+  // The page itself comes from the network where it can, so that a new release shows at once.
+  return fetch(request).catch(async () => (await kept("index.html")) ?? Response.error());
+}
+
+self.addEventListener("install", (event) => event.waitUntil(install()));
+self.addEventListener("activate", (event) => event.waitUntil(activate()));
+self.addEventListener("fetch", (event) => event.respondWith(respond(event.request)));

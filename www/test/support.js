@@ -1,0 +1,169 @@
+// Serves the built playground on the loopback address, and drives it in Chromium.
+
+import assert from "node:assert/strict";
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { after, test } from "node:test";
+import { setTimeout } from "node:timers/promises";
+import { gunzipSync, gzipSync } from "node:zlib";
+
+import { needs } from "../../js/test/support.js";
+import { launch, serve } from "../../scripts/browser.ts";
+
+let browser;
+after(() => browser?.close());
+
+export function fragment(workspace) {
+  return `#v1=${gzipSync(JSON.stringify({ version: 1, ...workspace })).toString("base64url")}`;
+}
+
+export function linkTo(files, settings) {
+  return fragment({ files: Object.entries(files).map(([path, text]) => ({ path, text })), ...settings });
+}
+
+export function unpack(link) {
+  return gunzipSync(Buffer.from(link.split("#v1=")[1], "base64url")).toString();
+}
+
+/** Repeats `check` until it stops throwing. */
+export async function eventually(check) {
+  for (let tries = 600; ; tries--) {
+    try {
+      return await check();
+    } catch (error) {
+      if (tries === 0) throw error;
+      await setTimeout(50);
+    }
+  }
+}
+
+/** The page, in the words of its user. */
+class Playground {
+  constructor(page, server) {
+    this.page = page;
+    this.url = server.url;
+    this.stopServer = server.close;
+    this.editor = page.getByRole("textbox", { name: "Editor" });
+    this.output = page.locator("section.output .cm-content");
+    this.problems = page.locator("section.editor .problems");
+    this.message = page.getByRole("status");
+    this.dialog = page.getByRole("dialog");
+  }
+
+  /** Starts on `files`, by way of a link. */
+  async open(files, settings) {
+    await this.page.goto(this.url + linkTo(files, settings));
+    await eventually(async () => assert.deepEqual((await this.paths()).sort(), Object.keys(files).sort()));
+  }
+
+  async visit() {
+    await this.page.goto(this.url);
+    await this.shows(this.output, /apiVersion/);
+  }
+
+  paths() {
+    return this.page.locator(".tree button:not([aria-expanded])").evaluateAll((rows) => rows.map(({ title }) => title));
+  }
+
+  press(name, within = this.page) {
+    return within.getByRole("button", { name, exact: true }).click();
+  }
+
+  async choose(menu, item) {
+    await this.press(menu);
+    await this.page.locator(".menu:popover-open").getByText(item).click();
+  }
+
+  file(path) {
+    return this.page.locator(".tree").getByTitle(path, { exact: true }).click();
+  }
+
+  mode(name) {
+    return this.page.getByRole("radiogroup").getByText(name, { exact: true }).click();
+  }
+
+  async replaceText(text) {
+    await this.editor.focus();
+    await this.page.keyboard.press("ControlOrMeta+a");
+    await this.page.keyboard.insertText(text);
+  }
+
+  shows(where, pattern) {
+    return eventually(async () => assert.match(await where.innerText(), pattern));
+  }
+
+  async upload(item, files) {
+    const [chooser] = await Promise.all([this.page.waitForEvent("filechooser"), this.choose("Open", item)]);
+    await chooser.setFiles(files);
+  }
+
+  async download(action) {
+    const [download] = await Promise.all([this.page.waitForEvent("download"), action()]);
+    return readFile(await download.path());
+  }
+
+  async link() {
+    const link = await this.dialog.getByLabel("Link").inputValue();
+    await this.page.keyboard.press("Escape");
+    return link;
+  }
+
+  /** All that the page has put in cookies, web storage and IndexedDB, and the addresses in its caches. */
+  async stored() {
+    const state = await this.page.context().storageState({ indexedDB: true });
+    const rest = await this.page.evaluate(async () => {
+      const opened = await Promise.all((await caches.keys()).map((name) => caches.open(name)));
+      const requests = (await Promise.all(opened.map((cache) => cache.keys()))).flat();
+      return [{ ...sessionStorage }, history.state, location.href, window.name, requests.map(({ url }) => url)];
+    });
+    return JSON.stringify([state, rest]);
+  }
+
+  saved(pattern) {
+    return eventually(async () => assert.match(await this.stored(), pattern));
+  }
+}
+
+/** A test in a new browser profile. Each also proves that the page raised no error and asked no other origin. */
+export function scenario(name, body, contextOptions) {
+  test(name, needs("chromium"), async (t) => {
+    browser ??= await launch();
+    const server = await serve(join(import.meta.dirname, ".."));
+    const { url } = server;
+    t.after(server.close);
+    const context = await browser.newContext({ viewport: { width: 1400, height: 1600 }, ...contextOptions });
+    t.after(() => context.close());
+    const faults = [];
+    context.on("weberror", (error) => faults.push(error.error()));
+    const requests = [];
+    context.on("request", (request) => requests.push(request));
+
+    await body(new Playground(await context.newPage(), server), t);
+
+    assert.deepEqual(faults, []);
+    const isPlainGet = (request) => request.method() === "GET" && !request.url().includes("?");
+    const strays = requests.filter(
+      (request) =>
+        !request
+          .url()
+          .replace(/^blob:/, "")
+          .startsWith(url) || !isPlainGet(request),
+    );
+    assert.deepEqual(
+      strays.filter((request) => request.failure()?.errorText !== "csp").map((request) => request.url()),
+      [],
+    );
+  });
+}
+
+export const DEPLOYMENT = "apiVersion: apps/v1\nkind: Deployment\nmetadata:\n  name: web\nspec:\n  replicas: 1\n";
+
+export const TREE = {
+  "base/kustomization.yaml": "resources:\n- web.yaml\n",
+  "base/web.yaml": DEPLOYMENT,
+  "dev/kustomization.yaml": "resources:\n- ../base\n",
+  "prod/kustomization.yaml": "resources:\n- ../base\ncomponents:\n- ../scale\nreplicas:\n- name: web\n  count: 9\n",
+  "scale/kustomization.yaml":
+    "apiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component\npatches:\n- path: three.yaml\n",
+  "scale/three.yaml": DEPLOYMENT.replace("replicas: 1", "replicas: 3"),
+};
