@@ -1,15 +1,20 @@
 //! Finds a chart's files, and those of the dependencies that it lacks.
 
+use std::time::Duration;
+
 use rustc_hash::FxHashSet;
 
 use crate::diag::{Context, Result};
 use crate::load::{File, Folder, Input, Role};
 use crate::path;
+use crate::remote::{self, Kind, Origin, Url};
 use crate::source::Pos;
 use crate::world::FileKind;
 use crate::yaml::{Node, Text};
 
 const MAX_NESTING: usize = 32;
+/// As in helm: the index of a large repository has tens of megabytes.
+const FETCH_TIMEOUT: Duration = Duration::from_secs(120);
 
 pub enum Chart {
     /// An absolute path.
@@ -37,8 +42,27 @@ pub struct ChartFiles {
 
 impl RemoteChart {
     /// The folder of the unpacked chart, from the vendored tree, the cache or the repository.
-    pub fn obtain(&self, _folder: &Folder) -> Result<String> {
-        bail!("remote-unavailable", "the chart `{}` is not in the tree", self.name)
+    pub fn obtain(&self, folder: &Folder) -> Result<String> {
+        Ok(remote::obtain(folder.session, folder.remotes, &self.origin()?)?.folder)
+    }
+
+    fn origin(&self) -> Result<Origin> {
+        let (kind, repository) = match self.repository.strip_prefix("oci://") {
+            Some(rest) => (Kind::Oci, Url::parse(&format!("https://{rest}"))),
+            None => (Kind::Chart, Url::parse(&self.repository)),
+        };
+        let Some(repository) = repository.ok().filter(|url| url.scheme.is_web() && !url.expose().contains('?')) else {
+            return Err(fault!("helm-chart", "the repository of the chart `{}` is not supported", self.name)
+                .hint("it must be an https://, http:// or oci:// URL without a query"));
+        };
+        let is_name = |part: &str| part.starts_with(char::is_alphanumeric) && !part.contains(['?', '#', '%', '\\']);
+        let is_version = self.version.chars().all(|c| c.is_ascii_alphanumeric() || " .,:@_+-*^~<>=!|".contains(c));
+        if !self.name.split('/').all(is_name) || !is_version {
+            bail!("helm-chart", "no repository can hold a chart `{}` of the version `{}`", self.name, self.version);
+        }
+        let url = repository.with_path(&format!("{}/{}", repository.path().trim_end_matches('/'), self.name))?;
+        let (reference, helm_home) = (self.version.clone(), self.config_home.clone());
+        Ok(Origin { reference, helm_home, timeout: FETCH_TIMEOUT, ..Origin::new(kind, url) })
     }
 }
 
@@ -128,17 +152,9 @@ fn missing_dependencies(folder: &Folder, top: &str, manifest: Node) -> Result<Ve
 
 fn locate(folder: &Folder, parent: &str, repository: &str, name: &str, version: &str) -> Result<Chart> {
     if let Some(local) = repository.strip_prefix("file://") {
-        let entry = Text { text: path::join(parent, local).into(), ..Text::default() };
-        let is_fetched = |(_, tree): &(_, crate::remote::Tree)| path::is_within(parent, &tree.folder);
-        let found = folder.find(&entry)?;
-        if folder
-            .session
-            .remotes
-            .trees()
-            .iter()
-            .find(|tree| is_fetched(tree))
-            .is_some_and(|(_, tree)| !path::is_within(&found.path, &tree.folder))
-        {
+        let found = folder.find(&Text { text: path::join(parent, local).into(), ..Text::default() })?;
+        let mut fetched = folder.session.remotes.trees().into_iter().map(|(_, tree)| tree.folder);
+        if fetched.any(|top| path::is_within(parent, &top) && !path::is_within(&found.path, &top)) {
             bail!("outside-clone", "`{repository}` lies outside the remote source of `{}`", folder.label(parent));
         }
         return Ok(Chart::Folder(found.path));

@@ -68,6 +68,15 @@ struct LegacyEntry {
 
 /// The resources of the kustomization's charts, in order. `namespace` is its own, or else an enclosing one's.
 pub fn generate(folder: &Folder, kustomization: &Kustomization, namespace: &str) -> Result<Vec<Resource>> {
+    let Some(first) = kustomization.helm_charts.iter().chain(&kustomization.helm_chart_inflation_generator).next()
+    else {
+        return kustomization
+            .helm_globals
+            .iter()
+            .try_for_each(|stated| yaml::from_node::<Globals>(stated).map(drop))
+            .map(|()| Vec::new());
+    };
+    check_enabled(folder, first)?;
     let mut globals = Globals::default();
     let mut entries = Vec::new();
     for node in &kustomization.helm_charts {
@@ -89,6 +98,7 @@ pub fn generate(folder: &Folder, kustomization: &Kustomization, namespace: &str)
 
 /// The resources of a `HelmChartInflationGenerator`.
 pub fn generate_from_config(folder: &Folder, config: &Node) -> Result<Vec<Resource>> {
+    check_enabled(folder, config)?;
     let is_argument = |key: &str| !matches!(key, "apiVersion" | "kind" | "metadata" | "valuesInline");
     for entry in config.entries().iter().filter(|entry| is_argument(entry.key.text())) {
         if !values::secrets(&entry.value).is_empty() {
@@ -97,6 +107,15 @@ pub fn generate_from_config(folder: &Folder, config: &Node) -> Result<Vec<Resour
         }
     }
     yaml::from_node_lenient::<ChartEntry>(config)?.generate(folder, &yaml::from_node_lenient(config)?, config.pos)
+}
+
+#[inline(always)]
+fn check_enabled(folder: &Folder, chart: &Node) -> Result<()> {
+    match super::host(folder) {
+        Ok(_) if folder.options.helm.enabled => Ok(()),
+        Ok(_) => bail!(at chart.pos, "helm-disabled", "charts need `--enable-helm`"),
+        Err(fault) => Err(fault.at(chart.pos)),
+    }
 }
 
 impl LegacyEntry {
@@ -131,11 +150,7 @@ impl LegacyEntry {
 
 impl ChartEntry {
     fn generate(&self, folder: &Folder, globals: &Globals, pos: Pos) -> Result<Vec<Resource>> {
-        if !folder.options.helm.enabled && folder.session.world.helm().is_some() {
-            return Err(
-                fault!(at pos, "helm-disabled", "charts need `--enable-helm`").hint("it lets the build run helm")
-            );
-        } else if self.name.is_empty() {
+        if self.name.is_empty() {
             bail!(at pos, "helm-chart", "this chart has no `name`");
         }
         let chart = self.chart(folder, globals)?;

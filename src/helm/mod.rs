@@ -17,6 +17,7 @@ pub use release::{Release, Template, render};
 pub use values::{load_values, read_values};
 
 use crate::diag::Result;
+use crate::load::Folder;
 
 #[derive(Clone, Debug, Default)]
 pub struct HelmOptions {
@@ -42,4 +43,14 @@ pub trait HelmHost: Sync {
 
     /// The URL that the user has given this name with `helm repo add`.
     fn repository_named(&self, name: &str) -> Result<Option<String>>;
+}
+
+/// Always inlined, so that the linker drops all that follows a call to it from a wasm module.
+#[inline(always)]
+fn host<'a>(folder: &Folder<'a>) -> Result<&'a dyn HelmHost> {
+    match if cfg!(feature = "native") { folder.session.world.helm() } else { None } {
+        Some(host) => Ok(host),
+        None => Err(fault!("helm-unavailable", "a chart needs the helm program, which cannot be run here")
+            .hint("render it with the `overseal` command")),
+    }
 }

@@ -68,10 +68,7 @@ pub fn render(folder: &Folder, release: &Release) -> Result<Vec<Resource>> {
 }
 
 fn render_unplaced(folder: &Folder, release: &Release) -> Result<Vec<Resource>> {
-    let Some(host) = folder.session.world.helm() else {
-        return Err(fault!("helm-unavailable", "a chart needs the helm program, which cannot be run here")
-            .hint("render it with the `overseal` command"));
-    };
+    let host = super::host(folder)?;
     let chart = release.chart.gather(folder)?;
     let mut flags = release.template.flags(folder);
     let mut joined = Node::empty_map(release.pos);

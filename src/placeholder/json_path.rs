@@ -1,8 +1,8 @@
 //! kubectl's JSONPath templates, which differ from RFC 9535 in their braces, escapes and output.
 
-use serde_json::Value;
-
-use super::modifier::Datum;
+use super::modifier::{Datum, parse_json};
+use crate::source::Pos;
+use crate::yaml::{Node, Tag};
 
 pub struct JsonPath(Vec<Part>);
 
@@ -21,7 +21,7 @@ enum Step {
     /// `..`: the value and all below it.
     Descendants,
     /// `[?(@.name=="a")]`. Without a comparison the field need only exist.
-    Filter(Vec<Step>, Option<(bool, Value)>),
+    Filter(Vec<Step>, Option<(bool, Node)>),
 }
 
 impl JsonPath {
@@ -29,7 +29,9 @@ impl JsonPath {
         let (mut parts, mut rest) = (Vec::new(), template);
         while let Some((text, after)) = rest.split_once('{') {
             let (query, after) = after.split_once('}')?;
-            let quoted = serde_json::from_str(query).map(Part::Text).ok();
+            let quoted = parse_json(query.as_bytes())
+                .filter(|it| it.resolved_tag() == Tag::Str)
+                .map(|it| Part::Text(it.text().into()));
             parts.extend([Part::Text(text.to_owned()), quoted.or_else(|| steps(query).map(Part::Query))?]);
             rest = after;
         }
@@ -38,14 +40,12 @@ impl JsonPath {
     }
 
     /// Several matches are separated by spaces. `None` if a query has no match.
-    pub fn print(&self, root: &Value) -> Option<Vec<u8>> {
+    pub fn print(&self, root: &Node) -> Option<Vec<u8>> {
         let print = |part: &Part| match part {
             Part::Text(text) => Some(text.clone().into_bytes()),
             Part::Query(steps) => {
-                let matches = select(steps, root).into_iter().map(|value| Datum::from(value.clone()).into_bytes());
-                Some(matches.collect::<Vec<_>>())
-                    .filter(|printed| !printed.is_empty())
-                    .map(|printed| printed.join(&b' '))
+                let printed = select(steps, root).into_iter().map(|value| Datum::of(value).into_bytes().ok());
+                Some(printed.collect::<Option<Vec<_>>>().filter(|printed| !printed.is_empty())?.join(&b' '))
             }
         };
         Some(self.0.iter().map(print).collect::<Option<Vec<_>>>()?.concat())
@@ -102,7 +102,8 @@ fn filter(condition: &str) -> Option<Step> {
     let Some((left, right)) = condition.split_once("==").or_else(|| condition.split_once("!=")) else {
         return Some(Step::Filter(steps(condition)?, None));
     };
-    let literal = unquoted(right.trim()).map(Value::from).or_else(|| serde_json::from_str(right).ok())?;
+    let literal =
+        unquoted(right.trim()).map(|text| Node::string(text, Pos::NONE)).or_else(|| parse_json(right.as_bytes()))?;
     Some(Step::Filter(steps(left)?, Some((condition.contains("=="), literal))))
 }
 
@@ -110,17 +111,17 @@ fn unquoted(text: &str) -> Option<&str> {
     ['\'', '"'].into_iter().find_map(|quote| text.strip_prefix(quote)?.strip_suffix(quote))
 }
 
-fn select<'a>(steps: &[Step], root: &'a Value) -> Vec<&'a Value> {
+fn select<'a>(steps: &[Step], root: &'a Node) -> Vec<&'a Node> {
     steps.iter().fold(vec![root], |values, step| values.into_iter().flat_map(|value| step.take(value)).collect())
 }
 
-fn children(value: &Value) -> impl Iterator<Item = &Value> {
-    value.as_array().into_iter().flatten().chain(value.as_object().into_iter().flat_map(|fields| fields.values()))
+fn children(value: &Node) -> impl Iterator<Item = &Node> {
+    value.items().iter().chain(value.entries().iter().map(|entry| &entry.value))
 }
 
 impl Step {
-    fn take<'a>(&self, value: &'a Value) -> Vec<&'a Value> {
-        let items = value.as_array().map_or(&[][..], Vec::as_slice);
+    fn take<'a>(&self, value: &'a Node) -> Vec<&'a Node> {
+        let items = value.items();
         let place = |index: isize| if index < 0 { items.len().checked_add_signed(index) } else { Some(index as usize) };
         match self {
             Step::Fields(names) => names.iter().filter_map(|name| value.get(name)).collect(),
@@ -134,8 +135,8 @@ impl Step {
                 std::iter::once(value).chain(children(value).flat_map(|child| self.take(child))).collect()
             }
             Step::Filter(steps, comparison) => {
-                let passes = |found: &&Value| {
-                    comparison.as_ref().is_none_or(|(is_equal, literal)| (*found == literal) == *is_equal)
+                let passes = |found: &&Node| {
+                    comparison.as_ref().is_none_or(|(is_equal, literal)| (found.text() == literal.text()) == *is_equal)
                 };
                 items.iter().filter(|item| select(steps, item).iter().any(passes)).collect()
             }

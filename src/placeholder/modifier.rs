@@ -1,13 +1,14 @@
 //! What may follow a `|` in a placeholder.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use serde_json::Value;
+
 use sha2::{Digest, Sha256};
 
 use super::json_path::JsonPath;
 use crate::diag::{Fault, Result};
+use crate::sops::store::read_json;
 use crate::source::Source;
-use crate::yaml::{self, Dialect, Node};
+use crate::yaml::{self, Dialect, Node, Tag};
 
 const NAMES: [&str; 7] = ["base64encode", "base64decode", "sha256sum", "jsonParse", "yamlParse", "jsonPath", "indent"];
 
@@ -26,29 +27,21 @@ pub enum Datum {
     /// A string, which need not be UTF-8 once it has been decoded.
     Bytes(Vec<u8>),
     /// Anything else.
-    Typed(Value),
-}
-
-impl From<Value> for Datum {
-    fn from(value: Value) -> Datum {
-        match value {
-            Value::String(text) => Datum::Bytes(text.into_bytes()),
-            other => Datum::Typed(other),
-        }
-    }
+    Typed(Node),
 }
 
 impl Datum {
-    /// What is no string becomes its JSON.
-    pub fn into_bytes(self) -> Vec<u8> {
-        match self {
-            Datum::Bytes(bytes) => bytes,
-            Datum::Typed(value) => value.to_string().into_bytes(),
-        }
+    pub fn of(value: &Node) -> Datum {
+        if value.resolved_tag() == Tag::Str { Datum::Bytes(value.text().into()) } else { Datum::Typed(value.clone()) }
     }
 
-    pub fn is_collection(&self) -> bool {
-        matches!(self, Datum::Typed(Value::Array(_) | Value::Object(_)))
+    /// What is no string becomes its JSON.
+    pub fn into_bytes(self) -> Result<Vec<u8>> {
+        let mut json = String::new();
+        match self {
+            Datum::Bytes(bytes) => Ok(bytes),
+            Datum::Typed(value) => yaml::write_json(&value, &mut json, None).map(|()| json.into_bytes()),
+        }
     }
 }
 
@@ -77,9 +70,8 @@ impl Modifier {
     /// No fault quotes the value, or passes on what a parser says of it.
     pub fn apply(&self, datum: Datum) -> Result<Datum> {
         let unfit = |problem: &str| Fault::new("placeholder-modifier", problem);
-        let parse_json =
-            |bytes: &[u8]| serde_json::from_slice::<Value>(bytes).map_err(|_| unfit("the value is not JSON"));
-        let bytes = datum.into_bytes();
+        let json = |bytes: &[u8]| parse_json(bytes).ok_or_else(|| unfit("the value is not JSON"));
+        let bytes = datum.into_bytes()?;
         Ok(match self {
             Modifier::Base64Encode => Datum::Bytes(BASE64_STANDARD.encode(bytes).into_bytes()),
             Modifier::Base64Decode => {
@@ -89,11 +81,11 @@ impl Modifier {
             Modifier::Sha256Sum => {
                 Datum::Bytes(Sha256::digest(bytes).iter().flat_map(|byte| format!("{byte:02x}").into_bytes()).collect())
             }
-            Modifier::JsonParse => parse_json(&bytes)?.into(),
-            Modifier::YamlParse => parse_yaml(bytes).ok_or_else(|| unfit("the value is not YAML"))?.into(),
-            Modifier::JsonPath(path) => Datum::Bytes(
-                path.print(&parse_json(&bytes)?).ok_or_else(|| unfit("`jsonPath` finds nothing in the value"))?,
-            ),
+            Modifier::JsonParse => Datum::of(&json(&bytes)?),
+            Modifier::YamlParse => Datum::of(&parse_yaml(bytes).ok_or_else(|| unfit("the value is not YAML"))?),
+            Modifier::JsonPath(path) => {
+                Datum::Bytes(path.print(&json(&bytes)?).ok_or_else(|| unfit("`jsonPath` finds nothing in the value"))?)
+            }
             Modifier::Indent(width) => {
                 let lines = bytes.split(|byte| *byte == b'\n').map(<[u8]>::trim_ascii).filter(|line| !line.is_empty());
                 Datum::Bytes(lines.collect::<Vec<_>>().join(format!("\n{:1$}", "", usize::from(*width)).as_bytes()))
@@ -102,14 +94,12 @@ impl Modifier {
     }
 }
 
-fn parse_yaml(bytes: Vec<u8>) -> Option<Value> {
+fn parse_yaml(bytes: Vec<u8>) -> Option<Node> {
     let documents = yaml::read(&Source::detached(String::from_utf8(bytes).ok()?)).ok()?;
-    to_json(&yaml::through_json(documents.first()?, Dialect::Yaml11).ok()?).ok()
+    yaml::through_json(documents.first()?, Dialect::Yaml11).ok()
 }
 
-pub fn to_json(node: &Node) -> Result<Value> {
-    let mut text = zeroize::Zeroizing::new(String::new());
-    yaml::write_json(node, &mut text, None)?;
-    serde_json::from_str(&text)
-        .map_err(|_| fault!(at node.pos, "limit", "a secret nests deeper than the limit of 128 levels"))
+/// With each scalar in its normal form, so that equal values have equal text.
+pub fn parse_json(bytes: &[u8]) -> Option<Node> {
+    yaml::through_json(&read_json(bytes)?, Dialect::Resource).ok()
 }

@@ -3,10 +3,10 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use serde_json::Value;
+use zeroize::Zeroizing;
 
 use super::Backend;
-use super::modifier::to_json;
+use super::modifier::parse_json;
 use super::syntax::Placeholder;
 use crate::diag::Result;
 use crate::load::{Folder, Role};
@@ -14,7 +14,7 @@ use crate::options::SecretMode;
 use crate::path;
 use crate::secrecy::SecretOrigin;
 use crate::sops::{self, OpenOptions};
-use crate::yaml::{Secrecy, Text};
+use crate::yaml::{self, Dialect, Node, Secrecy, Text};
 
 /// A secret, as placeholders name it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -42,8 +42,8 @@ impl KvVersion {
     }
 }
 
-/// A secret's keys and values.
-pub type SecretData = serde_json::Map<String, Value>;
+/// A secret's keys and values, as the text of a JSON object.
+pub type SecretData = Zeroizing<String>;
 
 /// Where placeholders find their values.
 pub trait SecretStore: Sync {
@@ -53,7 +53,8 @@ pub trait SecretStore: Sync {
 }
 
 pub struct Held {
-    pub data: SecretData,
+    /// A map, as it comes back from JSON.
+    pub data: Node,
     pub secrecy: Secrecy,
 }
 
@@ -83,7 +84,11 @@ pub fn read_ahead<'a>(folder: &Folder, placeholders: impl Iterator<Item = &'a Pl
         (Backend::SopsFiles, _) => wanted.iter().map(|lookup| read_sops_file(folder, lookup)).collect(),
         (Backend::Store, Some(store)) if !wanted.is_empty() => {
             let secrecy = session.ledger.register(SecretOrigin::Store);
-            store.read(&wanted).into_iter().map(|data| Ok(Held { data: data?, secrecy })).collect()
+            let hold = |answer: Result<SecretData>| match parse_json(answer?.as_bytes()).filter(Node::is_map) {
+                Some(data) => Ok(Held { data, secrecy }),
+                None => bail!("placeholder-type", "a secret must be a map of keys to values"),
+            };
+            store.read(&wanted).into_iter().map(hold).collect()
         }
         _ => Vec::new(),
     };
@@ -124,8 +129,10 @@ fn read_sops_file(folder: &Folder, lookup: &Lookup) -> Result<Held> {
     let Some(opened) = sops::open(folder.session, &file.path, &file.bytes, options)? else {
         bail!("placeholder-path", "`{}` is no SOPS file", lookup.path);
     };
-    match opened.documents()?.first().map(to_json).transpose()? {
-        Some(Value::Object(data)) => Ok(Held { data, secrecy: opened.secrecy() }),
+    match opened.documents()?.first() {
+        Some(data) if data.is_map() => {
+            Ok(Held { data: yaml::through_json(data, Dialect::Resource)?, secrecy: opened.secrecy() })
+        }
         _ => bail!("placeholder-path", "`{}` holds no YAML or JSON map", lookup.path),
     }
 }

@@ -1,7 +1,6 @@
 //! Puts values in the place of placeholders.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use serde_json::Value;
 
 use super::modifier::{Datum, Modifier};
 use super::rules::Rules;
@@ -58,17 +57,18 @@ impl Substitution<'_> {
             let (datum, mark) = self.value_of(&placeholder).map_err(unresolved)?;
             secrecy = self.folder.session.ledger.join(secrecy, mark);
             match datum {
-                Datum::Typed(value) if placeholder.range.len() == text.len() && !is_textual => {
-                    *scalar = to_node(value, scalar.pos, secrecy);
+                Datum::Typed(mut value) if placeholder.range.len() == text.len() && !is_textual => {
+                    value.for_each_scalar_mut(&mut |leaf| (leaf.pos, leaf.secrecy) = (scalar.pos, secrecy));
+                    *scalar = Node { pos: scalar.pos, ..value };
                     return Ok(());
                 }
-                _ if datum.is_collection() && !is_textual => {
+                Datum::Typed(value) if !value.is_scalar() && !is_textual => {
                     let fault = fault!("placeholder-type", "a map or list cannot stand inside other text");
                     return Err(unresolved(
                         fault.hint("pick a field with `| jsonPath {.NAME}`, or take its JSON with `| jsonPath {}`"),
                     ));
                 }
-                _ => result.extend([&text.as_bytes()[copied..placeholder.range.start], &datum.into_bytes()].concat()),
+                _ => result.extend([&text.as_bytes()[copied..placeholder.range.start], &datum.into_bytes()?].concat()),
             }
             copied = placeholder.range.end;
         }
@@ -97,24 +97,13 @@ impl Substitution<'_> {
         let held = store::get(self.folder, &placeholder.secret)?;
         let Some(value) = held.data.get(&placeholder.key).filter(|value| !value.is_null()) else {
             let (path, key) = (&placeholder.secret.path, placeholder.shown_key());
-            let with_values = held.data.iter().filter(|(_, value)| !value.is_null()).map(|(key, _)| key.as_str());
+            let with_values =
+                held.data.entries().iter().filter(|entry| !entry.value.is_null()).map(|entry| entry.key.text());
             return Err(
                 Fault::new(MISSING_KEY, format!("the secret `{path}` has no key `{key}`")).suggest(key, with_values)
             );
         };
-        let datum =
-            placeholder.modifiers.iter().try_fold(value.clone().into(), |datum, modifier| modifier.apply(datum))?;
+        let datum = placeholder.modifiers.iter().try_fold(Datum::of(value), |datum, modifier| modifier.apply(datum))?;
         Ok((datum, held.secrecy))
-    }
-}
-
-fn to_node(value: Value, pos: Pos, secrecy: Secrecy) -> Node {
-    match value {
-        Value::Array(items) => Node::seq(items.into_iter().map(|item| to_node(item, pos, secrecy)), pos),
-        Value::Object(fields) => {
-            Node::map(fields.into_iter().map(|(key, value)| (key, to_node(value, pos, secrecy))), pos)
-        }
-        Value::String(text) => Node::string(text, pos).with_secrecy(secrecy),
-        other => Node::plain(other.to_string(), pos).with_secrecy(secrecy),
     }
 }

@@ -27,7 +27,7 @@ impl SecretStore for Host {
             "json": r#"{"users": [{"name": "ann", "id": 1}, {"name": "bo", "id": 2}], "a.b": "dot"}"#,
             "map": {"user": "ann"},
         });
-        wanted.iter().map(|_| Ok(data.as_object().unwrap().clone())).collect()
+        wanted.iter().map(|_| Ok(data.to_string().into())).collect()
     }
 }
 

@@ -36,7 +36,7 @@ pub struct Pin {
     pub reference: String,
     #[serde(rename = "skipSubmodules", default, skip_serializing_if = "std::ops::Not::not")]
     pub skips_submodules: bool,
-    /// The commit, for a repository.
+    /// The commit of a repository, or the version of a chart.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub resolved: String,
     /// `sha256:` and the digest of the tree's names and contents.

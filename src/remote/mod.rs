@@ -44,32 +44,48 @@ pub enum Kind {
     Git,
     /// One file on a web server.
     File,
+    /// A Helm chart, by its repository's URL and then its name.
+    Chart,
+    /// A Helm chart in an OCI registry, by its address with https for the scheme.
+    Oci,
 }
 
-/// Something that is fetched whole: a repository at a ref, or a file.
+/// Something that is fetched whole: a repository at a ref, a file, or a chart.
 #[derive(Clone)]
 pub struct Origin {
     pub kind: Kind,
     pub url: Url,
-    /// Empty for the default branch.
+    /// A git ref, or a chart's version or range. Empty for the default branch or the newest release.
     pub reference: String,
     pub submodules: bool,
     /// The limit for each step of the fetch.
     pub timeout: Duration,
+    /// The folder of helm's logins, where it is not the usual one.
+    pub helm_home: Option<String>,
 }
 
 impl Origin {
     /// With kustomize's defaults.
     pub fn new(kind: Kind, url: Url) -> Origin {
-        Origin { kind, url, reference: String::new(), submodules: true, timeout: Duration::from_secs(27) }
+        Origin {
+            kind,
+            url,
+            reference: String::new(),
+            submodules: true,
+            timeout: Duration::from_secs(27),
+            helm_home: None,
+        }
     }
 }
 
 impl fmt::Display for Origin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.reference.as_str() {
-            "" => self.url.fmt(f),
-            reference => write!(f, "{}?ref={reference}", self.url),
+        let url = self.url.to_string();
+        f.write_str(&if self.kind == Kind::Oci { url.replacen("https", "oci", 1) } else { url })?;
+        match (self.kind, self.reference.as_str()) {
+            (_, "") => Ok(()),
+            (Kind::Git | Kind::File, reference) => write!(f, "?ref={reference}"),
+            (Kind::Chart | Kind::Oci, version) => write!(f, "@{version}"),
         }
     }
 }

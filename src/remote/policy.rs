@@ -50,6 +50,7 @@ impl Prefix {
         let has_scheme = text.contains("://") || (authority.contains('@') && authority.contains(':'));
         let url = match text {
             "file://" => Url::parse("file:///"),
+            _ if text.starts_with("oci://") => Url::parse(&text.replacen("oci", "https", 1)),
             _ if has_scheme => Url::parse(text),
             _ => Url::parse(&format!("https://{text}")),
         };

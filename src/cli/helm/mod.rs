@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use crate::diag::Result;
 use crate::helm::HelmOptions;
 use crate::native::NativeWorld;
+use crate::native::vault::Settings;
 use crate::options::Options;
 
 #[derive(clap::Args, Default)]
@@ -25,6 +26,9 @@ pub struct HelmFlags {
     /// Run helm with --debug
     #[arg(long)]
     helm_debug: bool,
+    /// Resolve <path:...> placeholders; on by itself when AVP_TYPE is set
+    #[arg(long)]
+    placeholders: bool,
 }
 
 impl HelmFlags {
@@ -39,6 +43,9 @@ impl HelmFlags {
         if let Some(command) = &self.helm_command {
             world.helm.command.clone_from(command);
         }
+        let settings = Settings::from_environment();
+        options.placeholders = settings.placeholders(self.placeholders)?;
+        settings.offer_vault(world);
         Ok(())
     }
 }

@@ -1,6 +1,10 @@
-//! Runs the helm program.
+//! Runs the helm program, and fetches charts for it.
 
+mod archive;
 mod logins;
+mod registry;
+mod repository;
+mod version;
 
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
@@ -8,6 +12,8 @@ use std::process::{Command, Stdio};
 use std::{env, fs, io};
 
 use tempfile::TempDir;
+
+pub use repository::fetch as fetch_chart;
 
 use super::{files, process};
 use crate::diag::{Fault, Result};

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use zeroize::Zeroizing;
 
+use super::http::Trust;
 use super::tree::failure;
 use crate::diag::Result;
 use crate::native::files;
@@ -76,6 +77,13 @@ impl Secret {
                 .hint("the files are identity, known_hosts, username, password, bearerToken and ca.crt"));
         }
         Ok(secret)
+    }
+
+    pub fn trust(&self) -> Trust<'_> {
+        Trust {
+            authority: self.certificate_authority.as_deref(),
+            client_certificate_and_key: self.client_certificate.as_ref().map(|(a, b)| (a.as_path(), b.as_path())),
+        }
     }
 
     fn serves(&self, scheme: Scheme) -> bool {

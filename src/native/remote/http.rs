@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use ureq::tls::{Certificate, ClientCert, PemItem, PrivateKey, RootCerts, TlsConfig, parse_pem};
 use ureq::{Agent, Body};
+use zeroize::Zeroizing;
 
 use super::NativeRemotes;
 use super::credentials::{Authorization, Secret};
@@ -35,7 +36,7 @@ pub fn agent(url: &Url, trust: Trust, timeout: Duration) -> Result<Agent> {
         roots.extend_from_slice(system_roots());
         roots.extend(trust.authority.map(read_certificates).transpose()?.unwrap_or_default());
         if let Some((certificate, key_path)) = trust.client_certificate_and_key {
-            let key = PrivateKey::from_pem(&zeroize::Zeroizing::new(read(key_path)?))
+            let key = PrivateKey::from_pem(&Zeroizing::new(read(key_path)?))
                 .map_err(|_| fault!("remote-credentials", "`{}` holds no PEM private key", key_path.display()))?;
             tls = tls.client_cert(Some(ClientCert::new_with_certs(&read_certificates(certificate)?, key)));
         }
@@ -75,20 +76,37 @@ pub struct Response {
     pub redirects: Vec<Url>,
 }
 
+/// A login from elsewhere than the URL and `--git-credentials`.
+pub struct Access<'a> {
+    pub trust: Trust<'a>,
+    /// The value of the `Authorization` header.
+    pub authorization: Option<Zeroizing<String>>,
+}
+
 /// Downloads `entry`. Each hop is held against the policy and gets only the credentials that are meant for it.
 pub fn get(remotes: &NativeRemotes, entry: &Url, timeout: Duration) -> Result<Response> {
-    remotes.policy.check(entry)?;
+    get_with(remotes, entry, entry, timeout, &|_| None)
+}
+
+/// [`get`] for a URL that `entry` has led to. `other_access` is asked for each hop.
+pub fn get_with<'a>(
+    remotes: &NativeRemotes,
+    first: &Url,
+    entry: &Url,
+    timeout: Duration,
+    other_access: &dyn Fn(&Url) -> Option<Access<'a>>,
+) -> Result<Response> {
+    remotes.policy.check(first)?;
     let mut redirects = Vec::new();
     while redirects.len() <= MAX_REDIRECTS {
-        let url = redirects.last().unwrap_or(entry);
-        let mut response = send(url, remotes.credentials.find(url, entry), timeout)?;
+        let url = redirects.last().unwrap_or(first);
+        let mut response = send(url, remotes.credentials.find(url, entry), other_access(url), timeout)?;
         let header = |name| response.headers().get(name).and_then(|value| value.to_str().ok());
         match (response.status().as_u16(), header("location")) {
             (300..=399, Some(location)) => redirects.push(follow(&remotes.policy, url, location)?),
             (200..=299, _) => {
                 let says_html = header("content-type").is_some_and(|kind| kind.starts_with("text/html"));
-                let body = response.body_mut().with_config().limit(MAX_FILE_BYTES as u64 + 1).read_to_vec();
-                let body = body.map_err(|error| failure(url, &error, timeout))?;
+                let body = read_body(&mut response, url, timeout)?;
                 let is_web_page = says_html && body.trim_ascii_start().starts_with(b"<");
                 return Ok(Response { body, is_web_page, redirects });
             }
@@ -103,28 +121,40 @@ pub fn get(remotes: &NativeRemotes, entry: &Url, timeout: Duration) -> Result<Re
     Err(too_many_redirects(entry))
 }
 
-fn send(url: &Url, secret: Option<&Secret>, timeout: Duration) -> Result<ureq::http::Response<Body>> {
-    let trust = secret.map_or_else(Trust::default, |secret| Trust {
-        authority: secret.certificate_authority.as_deref(),
-        client_certificate_and_key: secret.client_certificate.as_ref().map(|(a, b)| (a.as_path(), b.as_path())),
-    });
+pub fn read_body(response: &mut ureq::http::Response<Body>, url: &Url, timeout: Duration) -> Result<Vec<u8>> {
+    let body = response.body_mut().with_config().limit(MAX_FILE_BYTES as u64 + 1).read_to_vec();
+    body.map_err(|error| failure(url, &error, timeout))
+}
+
+fn send(
+    url: &Url,
+    secret: Option<&Secret>,
+    other: Option<Access>,
+    timeout: Duration,
+) -> Result<ureq::http::Response<Body>> {
+    let Access { mut trust, authorization: other } =
+        other.unwrap_or(Access { trust: Trust::default(), authorization: None });
+    if let Some(given) = secret.map(Secret::trust) {
+        trust.authority = given.authority.or(trust.authority);
+        trust.client_certificate_and_key = given.client_certificate_and_key.or(trust.client_certificate_and_key);
+    }
     let agent = agent(url, trust, timeout)?;
-    let call = |authorization: Option<&Authorization>| {
+    let call = |authorization: Option<&Zeroizing<String>>| {
         let mut request = agent.get(url.expose().replace(' ', "%20"));
         if let Some(authorization) = authorization {
-            request = request.header("authorization", authorization.header().as_str());
+            request = request.header("authorization", authorization.as_str());
         }
         request.call().map_err(|error| failure(url, &error, timeout))
     };
-    let authorization = Authorization::choose(url, secret);
+    let authorization = Authorization::choose(url, secret).map(|chosen| chosen.header());
     // Credentials that were not given for this server by name wait until it asks for some.
     if authorization.is_some() && url.login.is_none() && secret.is_some_and(|secret| secret.prefix.is_none()) {
-        let anonymous = call(None)?;
-        if anonymous.status() != 401 {
-            return Ok(anonymous);
+        let first = call(other.as_ref())?;
+        if first.status() != 401 {
+            return Ok(first);
         }
     }
-    call(authorization.as_ref())
+    call(authorization.or(other).as_ref())
 }
 
 /// Where a `Location` header leads, if the policy lets a client go there. A login stays on its own server.

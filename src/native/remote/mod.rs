@@ -55,6 +55,7 @@ impl NativeRemotes {
         let query = if origin.reference.is_empty() { String::new() } else { format!("?ref={}", origin.reference) };
         Some(match origin.kind {
             Kind::Git if path != folder => format!("{}//{}{query}", origin.url, path::relative(path, folder)),
+            Kind::Chart | Kind::Oci if path != folder => format!("{origin}/{}", path::relative(path, folder)),
             _ => origin.to_string(),
         })
     }
@@ -143,10 +144,6 @@ impl NativeRemotes {
     }
 
     fn fetch_file(&self, origin: &Origin, pin: Option<&Pin>) -> Result<Tree> {
-        if self.signers.is_some() && pin.is_none() {
-            return Err(fault!("remote-unsigned", "the plain file `{origin}` cannot carry a signature")
-                .hint(format!("pin it in {LOCK_FILE} with `overseal lock`, or take it from a repository")));
-        }
         self.cached_or(origin, pin, |folder| {
             let response = http::get(self, &origin.url, origin.timeout)?;
             let name = origin.url.file_name();
@@ -168,9 +165,15 @@ impl RemoteHost for NativeRemotes {
 
     fn fetch(&self, origin: &Origin, pin: Option<&Pin>) -> Result<Tree> {
         self.permit(&origin.url)?;
+        if origin.kind != Kind::Git && self.signers.is_some() && pin.is_none() {
+            let what = if origin.kind == Kind::File { "plain file" } else { "chart" };
+            return Err(fault!("remote-unsigned", "the {what} `{origin}` cannot carry a signature")
+                .hint(format!("pin it in {LOCK_FILE} with `overseal lock`, or take it from a repository")));
+        }
         match origin.kind {
             Kind::Git => git::fetch(self, origin, pin),
             Kind::File => self.fetch_file(origin, pin),
+            Kind::Chart | Kind::Oci => super::helm::fetch_chart(self, origin, pin),
         }
     }
 

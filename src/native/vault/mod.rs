@@ -1,12 +1,120 @@
-//! Reads secrets from HashiCorp Vault.
+//! HashiCorp Vault: secrets for placeholders, and the transit engine for the keys of SOPS files.
 
-use crate::diag::Result;
-use crate::placeholder::{Lookup, SecretData, SecretStore};
+mod client;
+mod kv;
+mod login;
+mod settings;
 
-pub struct Vault {}
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::{Value, json};
+use zeroize::Zeroizing;
+
+pub use settings::Settings;
+
+use crate::diag::{Fault, Result};
+use crate::placeholder::{KvVersion, Lookup, SecretData, SecretStore};
+use crate::remote::Url;
+use crate::sops::{Secret, WrappedKey};
+use client::{Answer, Client, escaped};
+
+/// Logs in when it is first needed.
+pub struct Vault {
+    settings: Settings,
+    connection: OnceLock<Result<Connection>>,
+}
+
+struct Connection {
+    client: Client,
+    token: Zeroizing<String>,
+    mounts: Mutex<Vec<Mount>>,
+}
+
+/// Where a secrets engine is enabled.
+#[derive(Clone)]
+struct Mount {
+    /// With a final slash.
+    path: String,
+    engine: String,
+    /// Any other engine answers as version 1 does.
+    kv_version: KvVersion,
+}
+
+impl Vault {
+    fn new(settings: Settings) -> Vault {
+        Vault { settings, connection: OnceLock::new() }
+    }
+
+    fn connection(&self) -> Result<&Connection> {
+        let connect = || {
+            let client = Client::new(&self.settings)?;
+            Ok(Connection { token: login::token(&client, &self.settings)?, client, mounts: Mutex::default() })
+        };
+        self.connection.get_or_init(connect).as_ref().map_err(Clone::clone)
+    }
+
+    /// Anyone who can write a SOPS file chooses the address in it, so the token never follows that address.
+    fn unwrap_key(&self, entry: &WrappedKey) -> Result<Secret> {
+        let (engine, key) = (entry.field("engine_path").trim_matches('/'), entry.field("key_name"));
+        let named = Url::parse(entry.field("vault_address"))?;
+        let configured = self.settings.get("VAULT_ADDR").and_then(|address| Url::parse(address).ok());
+        if !configured.is_some_and(|ours| ours.is_on_server_of(&named) && ours.segments() == named.segments()) {
+            bail!("vault-address", "Vault at `{named}` was not asked, because VAULT_ADDR does not name it");
+        }
+        let (connection, path) = (self.connection()?, format!("{engine}/decrypt/{key}"));
+        // To any other engine, this request could be a write.
+        if connection.mount_of(&path)?.is_some_and(|mount| mount.engine != "transit") || key.contains('/') {
+            bail!("vault-failed", "`{engine}/keys/{key}` is no key of a transit engine");
+        }
+        let answer = connection.call(&escaped(&path)?, Some(&json!({"ciphertext": entry.ciphertext()})))?;
+        let plaintext = answer.body["data"]["plaintext"].as_str().and_then(|text| BASE64_STANDARD.decode(text).ok());
+        plaintext.map(Secret::from).ok_or_else(|| connection.refusal(&answer, &path))
+    }
+}
 
 impl SecretStore for Vault {
-    fn read(&self, _wanted: &[&Lookup]) -> Vec<Result<SecretData>> {
-        Vec::new()
+    fn read(&self, wanted: &[&Lookup]) -> Vec<Result<SecretData>> {
+        let read = |lookup: &&Lookup| {
+            let stated =
+                self.settings.get("AVP_KV_VERSION").map(|text| KvVersion::parse(text, "AVP_KV_VERSION")).transpose()?;
+            self.connection()?.read_secret(lookup, stated)
+        };
+        wanted.iter().map(read).collect()
+    }
+}
+
+impl Connection {
+    fn call(&self, path: &str, body: Option<&Value>) -> Result<Answer> {
+        self.client.call(path, Some(&self.token), body)
+    }
+
+    /// Vault tells this to any token that may do something in the mount.
+    fn mount_of(&self, path: &str) -> Result<Option<Mount>> {
+        let mut mounts = self.mounts.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(known) = mounts.iter().find(|mount| path.starts_with(&mount.path)) {
+            return Ok(Some(known.clone()));
+        }
+        let answer = self.call(&format!("sys/internal/ui/mounts/{}", escaped(path)?), None)?;
+        let data = &answer.body["data"];
+        let mount = data["path"].as_str().zip(data["type"].as_str()).map(|(path, engine)| Mount {
+            path: path.to_owned(),
+            engine: engine.to_owned(),
+            kv_version: if data["options"]["version"] == "2" { KvVersion::Two } else { KvVersion::One },
+        });
+        mounts.extend(mount.clone());
+        Ok(mount)
+    }
+
+    fn refusal(&self, answer: &Answer, path: &str) -> Fault {
+        let (address, reason) = (&self.client.address, answer.reason().replace(self.token.as_str(), "<secret>"));
+        match answer.status {
+            403 if reason.contains("invalid token") => {
+                fault!("vault-login", "Vault at `{address}` does not accept the token: it is wrong or has expired")
+            }
+            403 => fault!("vault-denied", "Vault denies access to `{path}`")
+                .hint("check the path, and that a policy of this login allows it"),
+            _ => fault!("vault-failed", "Vault at `{address}` fails for `{path}` ({reason})"),
+        }
     }
 }

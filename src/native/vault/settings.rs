@@ -1,0 +1,61 @@
+//! The settings of argocd-vault-plugin and of Vault's own client.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use regex_lite::Regex;
+use zeroize::Zeroizing;
+
+use super::Vault;
+use crate::diag::Result;
+use crate::native::NativeWorld;
+use crate::placeholder::{Backend, PlaceholderOptions};
+
+/// By the names of their environment variables. An empty value counts as none.
+#[derive(Clone, Default)]
+pub struct Settings(BTreeMap<String, Zeroizing<String>>);
+
+impl Settings {
+    /// The `AVP_*` and `VAULT_*` among `variables`. `ARGOCD_ENV_*` never counts, for an Application chooses those.
+    pub fn new(variables: impl IntoIterator<Item = (String, String)>) -> Settings {
+        let is_ours = |(name, value): &(String, String)| {
+            (name.starts_with("AVP_") || name.starts_with("VAULT_")) && !value.is_empty()
+        };
+        Settings(variables.into_iter().filter(is_ours).map(|(name, value)| (name, value.into())).collect())
+    }
+
+    pub fn from_environment() -> Settings {
+        let variables = std::env::vars_os();
+        Settings::new(variables.filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok())))
+    }
+
+    pub(super) fn get(&self, name: &str) -> Option<&str> {
+        self.0.get(name).map(|value| value.as_str())
+    }
+
+    pub(super) fn require(&self, name: &str, purpose: &str) -> Result<&str> {
+        self.get(name).ok_or_else(|| fault!("vault-setting", "{purpose} needs {name}, which is not set"))
+    }
+
+    /// Placeholders are on if `is_requested`, or if a back end is named.
+    pub fn placeholders(&self, is_requested: bool) -> Result<PlaceholderOptions> {
+        let backend = match self.get("AVP_TYPE") {
+            None if !is_requested => return Ok(PlaceholderOptions::default()),
+            None | Some("vault") => Backend::Store,
+            Some("sops") => Backend::SopsFiles,
+            Some(other) => Backend::Unsupported(other.to_owned()),
+        };
+        let path_rule = self.get("AVP_PATH_VALIDATION").map(Regex::new).transpose();
+        let path_rule = path_rule
+            .map_err(|error| fault!("placeholder-setting", "AVP_PATH_VALIDATION is no regular expression: {error}"))?;
+        Ok(PlaceholderOptions { enabled: true, backend, path_rule })
+    }
+
+    /// Lets `world` ask Vault for placeholders and for the keys of SOPS files. Nothing is checked or contacted until
+    /// it does, and without VAULT_ADDR nothing ever is.
+    pub fn offer_vault(self, world: &mut NativeWorld) {
+        let vault = Arc::new(Vault::new(self));
+        world.vault = Some(vault.clone());
+        world.keys.vault = Some(Box::new(move |entry| Some(vault.unwrap_key(entry))));
+    }
+}
