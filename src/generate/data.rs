@@ -148,6 +148,9 @@ fn read_pairs(folder: &Folder, kind: DataKind, entry: &Generator) -> Result<Vec<
 fn read_env_file(folder: &Folder, file: File, opened: Option<Opened>, entry: Pos, pairs: &mut Vec<Pair>) -> Result<()> {
     if let Some(opened) = opened {
         let text = Zeroizing::new(yaml::decode_text(opened.bytes()?.to_vec())?);
+        if secrets::leave_out_nameless(folder, &file.path, &text) {
+            return Ok(());
+        }
         let pair = |key, value| Pair::new(key, value, opened.position_of_key(key).or(entry), opened.secrecy());
         pairs.extend(parse_env_file(&text).map(|line| pair(line.key, line.value)));
     } else {
