@@ -110,6 +110,7 @@ impl Command {
             }
             Command::Keygen(_) => {}
         }
+        crate::native::vault::Settings::from_environment().offer_vault(&mut world);
         Ok(world)
     }
 }

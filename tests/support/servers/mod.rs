@@ -3,9 +3,13 @@
 //! A test program that includes this module must include `support` too.
 #![allow(dead_code, reason = "each test program uses a part")]
 
+pub mod charts;
+pub mod daemon;
 pub mod git;
 pub mod http;
+pub mod kubernetes;
 pub mod ssh;
+pub mod vault;
 
 use std::net::{Shutdown, TcpListener, TcpStream};
 use std::sync::atomic::{AtomicBool, Ordering};
