@@ -7,7 +7,7 @@ use zeroize::Zeroizing;
 
 use super::open::Opener;
 use super::validate::decode_base64;
-use super::{SECTIONS, is_encrypted, is_secret};
+use super::{SECTIONS, holds_decrypted, is_encrypted, is_secret};
 use crate::diag::{Context, Result};
 use crate::load::{File, Folder};
 use crate::resource::{Resource, StepKind, metadata};
@@ -75,7 +75,7 @@ fn file_at(folder: &Folder, pos: Pos) -> String {
 
 /// The clear form of a value under `data` that is a SOPS file. An envelope with no file around it is refused.
 fn open_value(folder: &Folder, section: &str, key: &str, value: &Node) -> Result<Option<Node>> {
-    if value.secrecy.is_secret() {
+    if holds_decrypted(folder.session, value) {
         return Ok(None);
     }
     let decoded = (section == "data").then(|| decode_base64(value.text())).flatten();

@@ -22,7 +22,9 @@ pub use state::State;
 use crate::diag::Result;
 use crate::load::Folder;
 use crate::options::{Options, SecretMode};
-use crate::resource::{Resource, ResourceSet};
+use crate::resource::{Resource, ResourceSet, StepKind};
+use crate::secrecy::SecretOrigin;
+use crate::session::Session;
 use crate::yaml::{Node, Secrecy};
 
 /// The fields of a Secret that hold its values.
@@ -38,7 +40,30 @@ pub fn ksops(folder: &Folder, config: &Resource) -> Result<Option<Vec<Resource>>
 
 /// Runs once at the top of a build, before hash suffixes and name references are settled.
 pub fn before_references(folder: &Folder, set: &mut ResourceSet) -> Result<()> {
-    fan_out::apply(folder, set)
+    fan_out::apply(folder, set)?;
+    mark_clear_values(folder, set)
+}
+
+/// Runs before steps that copy fields. Where a mode hides all values of Secrets, it must hide the copies of those that
+/// were never encrypted too.
+pub fn mark_clear_values(folder: &Folder, set: &mut ResourceSet) -> Result<()> {
+    if !matches!(folder.options.secrets, SecretMode::Seal | SecretMode::Redact) || folder.options.record_history {
+        return Ok(());
+    }
+    let secrecy = folder.session.ledger.register(SecretOrigin::Store);
+    let mark = |root: &mut Node| {
+        for section in SECTIONS {
+            let Some(values) = root.get_mut(section) else { continue };
+            values.for_each_scalar_mut(&mut |value| {
+                if !value.secrecy.is_secret() {
+                    value.secrecy = secrecy;
+                }
+            });
+        }
+        Ok(())
+    };
+    let secrets = set.find(None, |resource| has_clear_values(resource.root()));
+    secrets.into_iter().try_for_each(|each| set.update(each, |it| it.edit(StepKind::Output.at(it.pos()), mark)))
 }
 
 /// Runs last, on the resources in their final order.
@@ -100,6 +125,12 @@ fn marks(node: &Node) -> Vec<Secrecy> {
         }
     });
     marks
+}
+
+/// Whether any value in or below `node` came out of a SOPS file.
+fn holds_decrypted(session: &Session, node: &Node) -> bool {
+    let marks = marks(node);
+    !marks.is_empty() && session.ledger.origins(marks).iter().any(|origin| matches!(origin, SecretOrigin::Sops(_)))
 }
 
 fn holds_marks(node: &Node) -> bool {

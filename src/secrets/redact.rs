@@ -1,7 +1,7 @@
 //! Builds without a key: a marker stands for each secret value.
 
 use super::seal::LAST_APPLIED;
-use super::{IDENTITY, SECTIONS, fan_out, has_clear_values, holds_marks, is_blank, marks};
+use super::{IDENTITY, SECTIONS, fan_out, has_clear_values, holds_decrypted, holds_marks, is_blank, marks};
 use crate::diag::{Fault, Result};
 use crate::generate::{BEHAVIOR, NEEDS_HASH};
 use crate::load::Folder;
@@ -70,7 +70,7 @@ pub fn apply(folder: &Folder, resources: &mut [Resource]) -> Result<()> {
     };
     for resource in resources {
         let (has_values, marks) = (has_clear_values(resource.root()), marks(resource.root()));
-        has_hashed_markers |= resource.lineage.needs_hash && !marks.is_empty();
+        has_hashed_markers |= resource.lineage.needs_hash && holds_decrypted(session, resource.root());
         // `explain` and `diff` mask these values themselves, and must see whether they change.
         if folder.options.record_history || (!has_values && !is_stored(marks)) {
             continue;

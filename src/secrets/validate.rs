@@ -8,12 +8,12 @@ use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
 use serde::de::IgnoredAny;
 use zeroize::Zeroizing;
 
-use super::{SECTIONS, is_encrypted, lacks_files};
+use super::{SECTIONS, holds_decrypted, is_encrypted, lacks_files};
 use crate::diag::Fault;
 use crate::load::Folder;
 use crate::options::SecretMode;
 use crate::resource::{Resource, is_dns_subdomain, metadata};
-use crate::sops::{ENVELOPE_START, Secret};
+use crate::sops::{ENVELOPE_START, Secret, is_redacted};
 use crate::yaml::{Entry, Node, Tag};
 
 const MAX_SECRET_BYTES: usize = 1 << 20;
@@ -73,9 +73,14 @@ impl<'a> Checker<'a> {
 
     /// Whether the text is not yet what the server will see: a marker, an envelope, or a variable for Flux.
     fn is_unknown(&self, node: &Node) -> bool {
-        (node.secrecy.is_secret() && self.folder.options.secrets == SecretMode::Redact)
+        (self.folder.options.secrets == SecretMode::Redact && self.is_marker(node))
             || (is_encrypted(self.resource.root()) && node.text().starts_with(ENVELOPE_START))
             || node.text().contains("${")
+    }
+
+    /// A generator may have encoded the marker, or the file that holds it.
+    fn is_marker(&self, node: &Node) -> bool {
+        is_redacted(node) || (node.is_scalar() && holds_decrypted(self.folder.session, node))
     }
 
     fn metadata(&self) {
