@@ -3,11 +3,11 @@
 //
 //     npx tsx functions/check-suite.ts OVERSEAL SUITE [--all] [--exec FUNCTION] [-k TEXT]
 
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { cpSync, existsSync, mkdtempSync, readFileSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { dirname, join, relative, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 
@@ -23,7 +23,7 @@ interface Case {
 const SAMPLE = 20;
 /** What the sample must hold: how a kustomization shows it, and how the packed configuration does. */
 const FEATURES = {
-  "env files": { source: /^\s+envs:/m, packed: /^ {4}\S+\.env: /m },
+  "env files": { source: /^[ -]+envs:/m, packed: /^ {4}\S+\.env: /m },
   "JSON patches": { source: /^patchesJson6902:[^]*^\s+(- )?path: \S+\.(ya?ml|json)$/m, packed: /\bop"?: "?(add|replace|remove)/ },
 };
 /** Lists resources in one order, without the function's mark. */
@@ -65,10 +65,23 @@ function normalize(scratch: string, resources: string): string {
   return run(scratch, overseal, "build", "--secrets", "keep");
 }
 
+/** The smallest folder that holds all that the case reads. kpt goes through a whole package at each render. */
+function packageOf({ root, dir = ".", flags = [] }: Case): string {
+  const [top, overlay] = [join(suite, root), join(suite, root, dir)];
+  const isTooSmall = (folder: string): boolean => {
+    const args = ["pack", folder, "--path", relative(folder, overlay) || ".", "--check", ...flags];
+    return spawnSync(overseal, args).stderr.includes("outside-package");
+  };
+  let folder = overlay;
+  while (folder !== top && isTooSmall(folder)) folder = dirname(folder);
+  return folder;
+}
+
 /** Returns the packed configuration. */
-function check({ root, dir = ".", flags = [] }: Case, scratch: string): string {
-  const tree = join(scratch, "tree");
-  cpSync(join(suite, root), tree, { recursive: true });
+function check(one: Case, scratch: string): string {
+  const [source, tree, flags] = [packageOf(one), join(scratch, "tree"), one.flags ?? []];
+  const dir = relative(source, join(suite, one.root, one.dir ?? ".")) || ".";
+  cpSync(source, tree, { recursive: true });
   const build = (): string => run(tree, overseal, "build", dir, "--secrets", "keep", ...flags);
   const wasm = values.exec.endsWith(".wasm") ? ["--allow-alpha-wasm"] : [];
   const render = (): string => run(tree, "kpt", "fn", "render", "--allow-exec", ...wasm);

@@ -23,7 +23,7 @@ pub fn survives(file: &str, content: &[u8]) -> bool {
             || line.starts_with(['%', '.', '\u{feff}'])
             || line.contains("#ENC[")
     };
-    if file.ends_with(".json") || text.lines().any(is_odd_line) {
+    if file.ends_with(".json") || text.lines().any(is_odd_line) || has_loose_comment(text) {
         return false;
     }
     let source = Sources::default().add(Provenance::File(file.to_owned()), text.to_owned());
@@ -33,6 +33,29 @@ pub fn survives(file: &str, content: &[u8]) -> bool {
         is_accepted(file, document) && keeps_metadata(document) && keeps_values(document, false, &mut BTreeSet::new())
     };
     !documents.is_empty() && documents.iter().all(is_safe)
+}
+
+/// kpt drops a document that is only a comment. And it repeats, at every render, a comment that it reads back in another
+/// place, as happens to those that do not head a document or stand right above a line of their own indentation.
+fn has_loose_comment(text: &str) -> bool {
+    let (mut has_content, mut comment_indent) = (false, None);
+    for line in text.lines() {
+        let rest = line.trim_start();
+        let indent = line.len() - rest.len();
+        let breaks_off = rest.is_empty() || comment_indent != Some(indent);
+        if comment_indent.is_some() && (line.starts_with("---") || has_content && breaks_off) {
+            return true;
+        } else if rest.starts_with('#') {
+            comment_indent = Some(indent);
+        } else if line.starts_with("---") {
+            has_content = false;
+        } else if rest.trim_start_matches(['-', ' ']).starts_with('#') {
+            return true;
+        } else if !rest.is_empty() {
+            (has_content, comment_indent) = (true, None);
+        }
+    }
+    comment_indent.is_some()
 }
 
 /// Anything else fails the whole render.
@@ -88,7 +111,7 @@ mod tests {
     #[test]
     fn only_plain_resources_and_kustomizations_survive() {
         let after_head = |rest: &str| survives("/a.yaml", format!("{HEAD}{rest}").as_bytes());
-        assert!(after_head("data:\n  a: |\n    text\n--- # end\n"));
+        assert!(after_head("# above\ndata: # beside\n  a: |\n    text\n--- # end\n"));
         assert!(survives("/kustomization.yaml", b"resources: [a.yaml]\n"));
         for rest in [
             "  annotations: {}\n",
@@ -97,6 +120,9 @@ mod tests {
             "data: {a: }\n",
             "a: &a {b: c}\nd: *a\n",
             "a: 1\na: 2\n",
+            "a:\n- # after a dash\n  b: 1\n",
+            "# apart\n\na: 1\n",
+            "---\n# alone\n",
             "---\n- op: add\n",
         ] {
             assert!(!after_head(rest), "{rest}");
