@@ -73,8 +73,8 @@ impl Chart {
 
     fn gather_at_depth(&self, folder: &Folder, depth: usize) -> Result<ChartFiles> {
         let top = match self {
-            Chart::Folder(top) => admit_local(folder, top)?,
-            Chart::Remote(remote) => remote.obtain(folder)?,
+            Chart::Folder(top) => admit(folder, top)?,
+            Chart::Remote(remote) => admit(folder, &remote.obtain(folder)?)?,
         };
         let Some(manifest) = document(folder, &top, "Chart.yaml")? else {
             bail!("helm-chart", "`{}` is no chart: it has no Chart.yaml", folder.label(&top));
@@ -93,8 +93,8 @@ impl Chart {
     }
 }
 
-/// helm follows links, so each file of the chart must be one that the build may read.
-fn admit_local(folder: &Folder, top: &str) -> Result<String> {
+/// helm follows links, so each file of the chart, even a vendored one, must be one that the build may read.
+fn admit(folder: &Folder, top: &str) -> Result<String> {
     let world = folder.session.world;
     let Some(top) = world.resolve(top)?.filter(|found| found.kind == FileKind::Folder) else {
         bail!("helm-chart", "there is no chart at `{}`", folder.label(top));

@@ -91,12 +91,18 @@ fn render_unplaced(folder: &Folder, release: &Release) -> Result<Vec<Resource>> 
         Rendered::Complaint(text) if secrets.is_empty() => Err(failure::quoted(&label, &text)),
         Rendered::Complaint(text) => {
             let with_stand_ins = run(&values::with_stand_ins(&joined))?;
-            Err(failure::withheld(&label, &text, &secrets, with_stand_ins))
+            Err(failure::withheld(&label, &text, &release.private(&label, &secrets), with_stand_ins))
         }
     }
 }
 
 impl Release {
+    /// A database's encrypted user name is often the chart's or the release's name too, which gives nothing away.
+    fn private<'a>(&self, label: &str, secrets: &[&'a Node]) -> Vec<&'a Node> {
+        let public = [self.template.release_name.as_str(), &self.template.namespace, label];
+        secrets.iter().copied().filter(|secret| !public.iter().any(|name| name.contains(secret.text()))).collect()
+    }
+
     fn read_output(&self, session: &Session, label: &str, text: Vec<u8>, secrets: &[&Node]) -> Result<Vec<Resource>> {
         let provenance = Provenance::Generated { label: format!("the output of the chart {label}"), by: self.pos };
         let source = session.sources.add(provenance, yaml::decode_text(text)?)?;
@@ -108,10 +114,7 @@ impl Release {
         };
         let mut documents = yaml::read(&source)
             .map_err(|fault| fault!(at fault.pos, "helm-failed", "the chart `{label}` prints invalid YAML"))?;
-        // A database's encrypted user name is often the release's name too, which gives nothing away.
-        let public = [self.template.release_name.as_str(), &self.template.namespace, label];
-        let is_private = |secret: &&Node| !public.iter().any(|name| name.contains(secret.text()));
-        let private: Vec<&Node> = secrets.iter().copied().filter(is_private).collect();
+        let private = self.private(label, secrets);
         documents.iter_mut().for_each(|document| mark(document, secrecy, &private));
         resources_from_documents(documents)
     }

@@ -1,0 +1,14 @@
+//! Helm charts and placeholders, against the real helm, kustomize, Vault, registry and kube-apiserver.
+
+#[path = "../support/servers/mod.rs"]
+mod servers;
+#[path = "../support/mod.rs"]
+mod support;
+
+mod fixture;
+mod local;
+mod registry;
+mod repository;
+mod values;
+mod vault;
+mod vault_faults;
