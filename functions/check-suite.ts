@@ -26,12 +26,8 @@ const FEATURES = {
   "env files": { source: /^[ -]+envs:/m, packed: /^ {4}\S+\.env: /m },
   "JSON patches": { source: /^patchesJson6902:[^]*^\s+(- )?path: \S+\.(ya?ml|json)$/m, packed: /\bop"?: "?(add|replace|remove)/ },
 };
-/** Lists resources in one order, without the function's mark. */
-const NORMALIZE = `resources: [resources.yaml]
-patches:
-- target: {annotationSelector: overseal.dev/rendered-by}
-  patch: '[{op: remove, path: /metadata/annotations/overseal.dev~1rendered-by}]'
-`;
+/** Lists resources in one order, and gives all of them the same mark. */
+const NORMALIZE = "resources: [resources.yaml]\ncommonAnnotations: {overseal.dev/rendered-by: any}\n";
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
