@@ -32,7 +32,10 @@ impl Peer<'_> {
         let (program, target) = (self.program, self.world.absolute(folder));
         let ours = builder.build(&target).and_then(|output| Ok((output.yaml(builder.session)?, output)));
         // The other program knows nothing of the limits on what may be read or fetched.
-        if ours.as_ref().is_err_and(|fault| fault.code == "outside-root" || fault.code.starts_with("remote-")) {
+        if ours
+            .as_ref()
+            .is_err_and(|fault| ["outside-root", "remote-", "lock-"].iter().any(|code| fault.code.starts_with(code)))
+        {
             return Ok(None);
         }
         let finding = match (ours, self.build(&target)?) {
@@ -65,6 +68,8 @@ impl Peer<'_> {
             (options.managed_by_label, "--enable-managedby-label"),
             (options.helm.enabled, "--enable-helm"),
             (options.plugins.enabled, "--enable-alpha-plugins"),
+            (options.plugins.allow_exec, "--enable-exec"),
+            (options.plugins.allow_network, "--network"),
         ];
         let mut command = Command::new(self.program);
         command.arg("build").args(flags.into_iter().filter(|(is_set, _)| *is_set).map(|(_, flag)| flag)).arg(target);

@@ -20,12 +20,6 @@ use crate::options::{Options, SecretMode};
 use crate::path;
 use crate::session::Session;
 
-/// The warning of a redacted build about a file whose kind or name is encrypted.
-const NEEDS_KEY: &str = "needs-key";
-
-/// What a build fails with where a resource or one of its fields is missing.
-const ABSENCES: [&str; 3] = ["target-not-found", "field-not-found", "fan-out"];
-
 /// Checks all that lies at or below `paths`, which are absolute. `progress` hears how many builds are done, of how many.
 ///
 /// The report holds the session's warnings. It fails only if a path does not exist.
@@ -48,6 +42,9 @@ pub fn check(
     run.build_all(progress);
     run.account_for_components();
     run.drop_false_alarms();
+    run.unchecked.extend(
+        session.secrets.left_out().into_iter().map(|file| (file, "its kind or name is encrypted, so it needs a key")),
+    );
     let faults = survey.faults.iter().cloned().chain(encryption::faults(session, &survey));
     run.diagnostics.extend(faults.map(|fault| session.diagnostic(&fault, Severity::Error)));
     run.diagnostics.extend(session.take_warnings());
@@ -126,24 +123,18 @@ impl<'a> Run<'a> {
     }
 
     fn take_warnings(&mut self, of_bases: bool) {
-        for warning in self.builder.session.take_warnings() {
-            match warning.code {
-                NEEDS_KEY => {
-                    self.unchecked.extend(self.path_of(&warning).map(|file| (file, "its kind or name is encrypted")))
-                }
-                // That a build is redacted goes without saying here.
-                "redacted" => {}
-                "unused-var" if of_bases => {}
-                _ => self.diagnostics.push(warning),
-            }
-        }
+        // A left-out file is listed as not checked, and an overlay may be what uses a base's var.
+        let is_fault =
+            |warning: &Diagnostic| warning.code != "needs-key" && !(of_bases && warning.code == "unused-var");
+        self.diagnostics.extend(self.builder.session.take_warnings().into_iter().filter(is_fault));
     }
 
     fn accept(&mut self, folder: &'a str, built: Built, is_base: bool) {
         let session = self.builder.session;
-        let is_partial = built.inputs.iter().any(|input| self.unchecked.contains_key(input));
+        let is_partial = session.secrets.left_out().iter().any(|file| built.inputs.contains(file));
         if is_partial {
-            self.excuse_all(folder);
+            self.excused.insert(folder);
+            self.excused.extend(self.survey.used_by(&[folder]));
         }
         // An overlay, or a file that could not be read, may add the key.
         let missing_keys = built.missing_keys.iter().filter(|_| !is_partial && !is_base);
@@ -153,25 +144,8 @@ impl<'a> Run<'a> {
     }
 
     fn reject(&mut self, folder: &'a str, fault: &Fault) {
-        if ABSENCES.contains(&fault.code) && !self.unchecked.is_empty() && self.lacks_a_file(folder) {
-            self.unchecked.insert(folder.to_owned(), "it may depend on a file whose kind or name is encrypted");
-            self.excuse_all(folder);
-            return;
-        }
         self.excused.extend(self.survey.used_by(&[folder]).into_iter().filter(|used| self.survey.is_component(used)));
         self.diagnostics.push(self.builder.session.diagnostic(fault, Severity::Error));
-    }
-
-    /// Builds `folder` again by itself, to tell its warnings from those of the builds that ran beside it.
-    fn lacks_a_file(&self, folder: &str) -> bool {
-        let session = self.builder.session;
-        Builder::new(session, self.builder.options.clone()).build(folder).ok();
-        session.take_warnings().iter().any(|warning| warning.code == NEEDS_KEY)
-    }
-
-    fn excuse_all(&mut self, folder: &'a str) {
-        self.excused.insert(folder);
-        self.excused.extend(self.survey.used_by(&[folder]));
     }
 
     /// A component cannot be built alone, so of one that no build took in, only the form is checked.

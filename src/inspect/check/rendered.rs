@@ -17,8 +17,7 @@ pub fn leftover_ciphertext(resources: &[Resource]) -> Vec<Fault> {
         let opts_out = metadata::annotation(root, "kustomize.toolkit.fluxcd.io/decrypt");
         // An operator in the cluster opens these, and a ConfigMap may carry a whole SOPS file for its pod to open.
         let is_meant = opts_out.is_some_and(|value| value.text() == "disabled") || root.get("sops").is_some();
-        let is_leftover =
-            |text: &str| text.contains("ENC[AES256_GCM,data:") && !sops::is_encrypted("", text.as_bytes());
+        let is_leftover = |text: &str| text.contains(sops::ENVELOPE_START) && !sops::is_encrypted("", text.as_bytes());
         let mut first = None;
         root.for_each_scalar(&mut |scalar| first = first.or_else(|| is_leftover(scalar.text()).then_some(scalar.pos)));
         let name = resource.describe();

@@ -1,0 +1,9 @@
+//! `overseal explain`, `diff` and `check`, as a user runs them.
+
+mod check;
+mod diff;
+mod docs;
+mod explain;
+mod fixture;
+#[path = "../support/mod.rs"]
+mod support;
