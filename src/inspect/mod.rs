@@ -14,9 +14,12 @@ use std::fmt;
 
 use serde::Serialize;
 
-pub use check::{Report, check, first_difference};
+#[cfg(feature = "native")]
+pub use check::first_difference;
+pub use check::{Report, check};
 pub use diff::{Diff, Pair, diff};
 pub use explain::{Explanation, Query, explain};
+#[cfg(feature = "native")]
 pub use survey::Survey;
 
 use crate::build::Builder;

@@ -1,7 +1,7 @@
 use serde_json::Value;
 
 use crate::fixture::{DEPLOYMENT, KEY, commit_all, ended, git, items, json, secret, with_key, word, write_encrypted};
-use crate::support::Tree;
+use crate::support::{OVERSEAL, Tree, run};
 
 /// A line for each resource, field and encrypted file that differs.
 fn changes(diff: &Value) -> Vec<String> {
@@ -111,8 +111,8 @@ fn without_a_key_encrypted_files_are_compared_by_their_ciphertext() {
     assert_eq!(ended(tree.overseal(&["diff", "--base=HEAD"]), 0), "");
 
     tree.write("../home/editor", "sed s/first/second/ \"$1\" >\"$1.new\" && mv \"$1.new\" \"$1\"\n");
-    let mut edit = tree.command(crate::support::OVERSEAL);
-    crate::support::run(edit.args(["edit", KEY, "db.enc.yaml"]).env("EDITOR", "sh ../home/editor")).success();
+    let mut edit = tree.command(OVERSEAL);
+    run(edit.args(["edit", KEY, "db.enc.yaml"]).env("EDITOR", "sh ../home/editor")).success();
     let password = ["changed Secret", "  changed stringData.password: <secret> > <secret>"];
     assert_eq!(changes(&json(&tree, &["diff", "--base=HEAD", KEY], 1)), password);
     assert_eq!(changes(&json(&tree, &["diff", "--base=HEAD"], 1)), [&password[..], &["changed db.enc.yaml"]].concat());

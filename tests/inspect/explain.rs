@@ -1,5 +1,7 @@
+use std::os::unix::fs::PermissionsExt;
+
 use crate::fixture::{DEPLOYMENT, KEY, items, json, place, secret, with_key, word, write_encrypted};
-use crate::support::Tree;
+use crate::support::{OVERSEAL, Tree, run};
 
 const BASE: &str = "resources:
 - web.yaml
@@ -160,13 +162,12 @@ transformers:
     );
     assert_eq!(
         history(&tree, &["Deployment/web", "spec.zone"]),
-        ["value-add prod/kustomization.yaml:17 via prod/kustomization.yaml:14: - > east"]
+        ["value-add prod/kustomization.yaml:17 via prod/kustomization.yaml:18: - > east"]
     );
 }
 
 #[test]
 fn traces_what_a_plugin_changes_and_nothing_else() {
-    use std::os::unix::fs::PermissionsExt;
     let tree = overlay("transformers:\n- scale.yaml\n");
     let function = "config.kubernetes.io/function: 'exec: {path: ./scale}'";
     tree.write(
@@ -208,6 +209,26 @@ fn traces_decryption_and_fan_out() {
         ["fan-out prod/db.enc.yaml:5: - > a", "fan-out prod/db.enc.yaml:5: - > b"]
     );
     tree.overseal(&["explain", "prod", "Secret/db", "--show-secrets"]).refusal(&["sops-no-key"]);
+}
+
+#[test]
+fn traces_a_placeholder_to_its_store() {
+    let tree = with_key(overlay("commonAnnotations:\n  token: <path:store.enc.yaml#TOKEN>\n"));
+    write_encrypted(&tree, "store.enc.yaml", "TOKEN: copper-finch\n");
+    let args = ["explain", "prod", "Deployment/web", "metadata.annotations.token", KEY];
+    let printed = run(tree.command(OVERSEAL).args(args).env("AVP_TYPE", "sops")).success();
+    let expected = "Deployment/web metadata.annotations.token
+value:  <secret>
+
+1. annotations at prod/kustomization.yaml:4
+   after:  <path:store.enc.yaml#TOKEN>
+
+2. placeholder at prod/kustomization.yaml:4
+   before: <path:store.enc.yaml#TOKEN>
+   after:  <secret>
+   from:   store.enc.yaml (encrypted)
+";
+    assert_eq!(printed, expected);
 }
 
 #[test]

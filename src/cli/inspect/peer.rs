@@ -73,6 +73,11 @@ impl Peer<'_> {
         ];
         let mut command = Command::new(self.program);
         command.arg("build").args(flags.into_iter().filter(|(is_set, _)| *is_set).map(|(_, flag)| flag)).arg(target);
+        if options.helm.enabled {
+            command.arg("--helm-command").arg(&self.world.helm.command);
+            command.arg(format!("--helm-kube-version={}", options.helm.kube_version));
+            command.args(options.helm.api_versions.iter().map(|version| format!("--helm-api-versions={version}")));
+        }
         let output = command.stdin(Stdio::null()).output().map_err(|error| {
             fault!("io", "cannot run `{}`: {error}", self.program).hint("`--against` takes a program's name or path")
         })?;

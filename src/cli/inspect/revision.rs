@@ -1,5 +1,7 @@
 //! The files of a git revision, beside those of the working tree.
 
+use std::fs::Permissions;
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
@@ -48,7 +50,11 @@ impl<'a> Revision<'a> {
                 .hint("a shallow clone may lack it; `git fetch` brings it")
         })?;
         let unwritable = |error| files::failure("create", "a scratch folder", &error);
-        let scratch = tempfile::Builder::new().prefix("overseal-").tempdir().map_err(unwritable)?;
+        let scratch = tempfile::Builder::new()
+            .prefix("overseal-")
+            .permissions(Permissions::from_mode(0o700))
+            .tempdir()
+            .map_err(unwritable)?;
         let home = files::utf8(scratch.path().canonicalize().map_err(unwritable)?)?;
         let prefix = format!("{home}/files");
         check_out(&top, tree.trim_end(), &format!("{home}/index"), &prefix)?;

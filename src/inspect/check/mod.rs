@@ -1,5 +1,6 @@
 //! Finds the faults of a whole repository, without a key.
 
+#[cfg(feature = "native")]
 mod against;
 mod encryption;
 mod rendered;
@@ -9,8 +10,9 @@ mod sarif;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+#[cfg(feature = "native")]
 pub use against::first_difference;
-pub use report::{Report, Unchecked};
+pub use report::Report;
 
 use super::all_inputs;
 use super::survey::Survey;
@@ -19,6 +21,7 @@ use crate::diag::{Diagnostic, Fault, Place, Result, Severity};
 use crate::options::{Options, SecretMode};
 use crate::path;
 use crate::session::Session;
+use report::Unchecked;
 
 /// Checks all that lies at or below `paths`, which are absolute. `progress` hears how many builds are done, of how many.
 ///

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::place_in_file;
 use crate::diag::Place;
 use crate::inspect::address::{self, Address};
 use crate::inspect::mask::{Mask, with_secrets_marked};
@@ -153,7 +154,7 @@ impl<'a> History<'a> {
             (Some(before), Some(after)) if !after.is_scalar() => first_new_position(before, after),
             (_, after) => after.map(|value| value.pos),
         };
-        let place = self.session.place(pos.unwrap_or_default().or(step_pos));
+        let place = place_in_file(self.session, pos.unwrap_or_default().or(step_pos));
         // These steps run once over the whole build, and no entry asks for them.
         let has_entry = !matches!(step, Cause::Step(HashSuffix | NameReference | Output | Var));
         let is_elsewhere =
@@ -164,7 +165,7 @@ impl<'a> History<'a> {
         };
         Write {
             step,
-            entry: self.session.place(step_pos).filter(|entry| has_entry && is_elsewhere(entry)),
+            entry: place_in_file(self.session, step_pos).filter(|entry| has_entry && is_elsewhere(entry)),
             place,
             before,
             value: change.after.map(|value| mask.yaml(value)),

@@ -12,6 +12,7 @@ use crate::diag::{Fault, Place, Result};
 use crate::options::Options;
 use crate::resource::{IdRef, Resource};
 use crate::session::Session;
+use crate::source::{Pos, Provenance};
 use crate::yaml;
 use history::{Cause, History, Write};
 
@@ -123,6 +124,14 @@ fn with_nearest(fault: Fault, mut candidates: Vec<(usize, String)>) -> Fault {
     if nearest.is_empty() { fault } else { fault.hint(format!("nearest: {}", nearest.join(", "))) }
 }
 
+/// The place of `pos`; for text that a program printed, which no one can open, the entry that ran the program.
+fn place_in_file(session: &Session, pos: Pos) -> Option<Place> {
+    match session.sources.locate(pos)?.source.provenance {
+        Provenance::Generated { by, .. } if by != Pos::NONE => place_in_file(session, by),
+        _ => session.place(pos),
+    }
+}
+
 fn blame(session: &Session, resource: &Resource, mask: Mask) -> Result<Blame> {
     let history = History::of(session, resource);
     let root = history.last_state();
@@ -130,7 +139,7 @@ fn blame(session: &Session, resource: &Resource, mask: Mask) -> Result<Blame> {
     yaml::write_canonical_traced(&mask.apply(root), &mut text, &mut traced)?;
     let lines = text.split_terminator('\n').zip(traced).map(|(text, line)| {
         let (step, step_pos) = history.origin(&line.path);
-        let origin = session.place(line.pos.or(step_pos));
+        let origin = place_in_file(session, line.pos.or(step_pos));
         Line { text: text.to_owned(), field: address::spell(root, &line.path), origin, step }
     });
     Ok(Blame { resource: ResourceName::of(resource, mask), lines: lines.collect() })
