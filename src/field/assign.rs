@@ -56,9 +56,19 @@ pub fn untyped(text: impl Into<EcoString>, pos: Pos) -> Node {
 
 /// A plain string that YAML 1.1 would misread.
 pub fn is_ambiguous(node: &Node) -> bool {
+    let text = node.text();
+    // Only text that a transformer made can be plain and still look like a collection or comment.
+    let is_made = matches!(node.value, Value::Scalar { tag: Tag::Str | Tag::Untyped, .. });
+    let has_syntax = || {
+        !text.contains('\n')
+            && (text.starts_with(['[', '{', '#'])
+                || text.starts_with("- ")
+                || text.ends_with(':')
+                || text.contains(": "))
+    };
     node.style() == Style::Plain
-        && !node.text().is_empty()
-        && yaml::is_non_string_in_yaml11(node.text())
+        && !text.is_empty()
+        && (yaml::is_non_string_in_yaml11(text) || (is_made && has_syntax()))
         && is_string(node)
 }
 

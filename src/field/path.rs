@@ -235,7 +235,10 @@ impl Writer<'_> {
 
     fn descend(&mut self, node: &mut Node, path: &[Segment]) -> Result<usize> {
         let Some((segment, rest)) = path.split_first() else { return (self.leaf)(node).map(|()| 1) };
-        if node.is_null() {
+        if node.is_null() && node.text().is_empty() && self.create.is_some() {
+            let fault = fault!(at node.pos, "field-not-found", "no field can be created inside this empty value");
+            return Err(fault.hint("remove the key, or write `{}` or `[]` after it"));
+        } else if node.is_null() {
             // kustomize reports success here, though it writes nothing.
             return Ok(usize::from(self.create.is_some() && *segment != Segment::Every));
         }

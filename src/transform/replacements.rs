@@ -144,7 +144,11 @@ impl Copier<'_> {
         let count = match self.path.find_enclosing_scalar(root) {
             Some((holder, _)) if is_redacted(holder) => return Ok(()),
             Some((holder, rest)) => embedded::edit(self.session, holder, self.value, |document| {
-                rest.write(document, create, pos, &mut |slot| self.assign(slot, ""))
+                rest.write(document, create, pos, &mut |slot| {
+                    // A comment beside the field is found by its position.
+                    let own_pos = slot.pos;
+                    self.assign(slot, "").map(|()| slot.pos = own_pos)
+                })
             }),
             None => self.path.write(root, create, pos, &mut |slot| self.assign(slot, &self.options.delimiter)),
         };
