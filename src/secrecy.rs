@@ -9,7 +9,7 @@ use crate::yaml::Secrecy;
 pub enum SecretOrigin {
     /// Decrypted from a SOPS file.
     Sops(Arc<FileKeys>),
-    /// Read from a secret store, which has no recipients.
+    /// Read from a secret store or a Secret in clear text, which have no recipients.
     Store,
 }
 

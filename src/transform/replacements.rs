@@ -13,6 +13,7 @@ use crate::source::{MAX_FILE_BYTES, Pos};
 use crate::yaml::{self, Located, Node, Text};
 
 pub fn apply(folder: &Folder, set: &mut ResourceSet, entries: &[Located<Replacement>]) -> Result<()> {
+    secrets::mark_clear_values(folder, set)?;
     for entry in entries {
         if entry.path.is_empty() {
             secrets::excuse(folder, replace(folder.session, set, entry))?;

@@ -2,8 +2,9 @@
 
 use serde_yaml::Value;
 
-use crate::fixture::{MANIFEST, PASSWORD, line_with};
+use crate::fixture::{MANIFEST, PASSWORD, have, line_with};
 use crate::project::{Project, VALUES_ONLY, assert_hidden, base64, parse, secret};
+use crate::support::run;
 
 const SEAL: [&str; 4] = ["--secrets", "seal", "-o", "out"];
 const SEALED_DB: &str = "out/v1_secret_db.yaml";
@@ -227,4 +228,43 @@ fn files_with_clear_secrets_are_for_their_owner_alone() {
         [project.mode("clear/apps_v1_deployment_web.yaml"), project.mode(SEALED_DB)],
         [project.mode("web.yaml"); 2]
     );
+}
+
+#[test]
+fn sops_still_opens_what_kpt_has_rewritten() {
+    let Some(project) = spreading_project().filter(|_| have(&["kpt"])) else { return };
+    project.build(&SEAL).success();
+    let sealed = project.files_in("out");
+    project.write(
+        "out/Kptfile",
+        "{apiVersion: kpt.dev/v1, kind: Kptfile, metadata: {name: out}, pipeline: {mutators: [{exec: cat}]}}",
+    );
+    run(&mut project.tool("kpt", &["fn", "render", "out", "--allow-exec"])).success();
+    for name in sealed.keys() {
+        project.sops(&["decrypt", &format!("out/{name}")]).success();
+    }
+}
+
+#[test]
+fn key_groups_keep_working() {
+    let Some(project) = Project::new("resources: [db.yaml]") else { return };
+    let groups = format!("[{{age: [{}]}}, {{age: [{}]}}]", project.recipient, project.keygen("other.txt"));
+    project.write(".sops.yaml", format!("creation_rules: [{{key_groups: {groups}}}]"));
+    project.write("db.yaml", project.sops(&["encrypt", "clear.yaml"]).success());
+    project.build(&[&SEAL[..], &["--key", "other.txt"]].concat()).success();
+
+    assert_ne!(project.sops(&["decrypt", SEALED_DB]).code, Some(0));
+    let with_both = run(project.tool("sops", &["decrypt", SEALED_DB]).env("SOPS_AGE_KEY_FILE", "other.txt"));
+    assert_eq!(parse(&with_both.success()), parse(MANIFEST));
+}
+
+#[test]
+fn copies_from_a_secret_that_was_never_encrypted_are_hidden_too() {
+    let copies = &SPREADING[SPREADING.find("vars:").unwrap()..];
+    let Some(project) = Project::new(&format!("resources: [clear.yaml, web.yaml]\n{copies}")) else { return };
+    project.write(".sops.yaml", format!("creation_rules: [{{age: {}}}]", project.recipient));
+    assert_eq!(project.build(&[]).success().matches(PASSWORD).count(), 5);
+    for mode in ["seal", "redact"] {
+        assert_hidden(&project.build(&["--secrets", mode]).success(), PASSWORD);
+    }
 }
