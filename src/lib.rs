@@ -10,7 +10,6 @@ mod config;
 mod field;
 mod function;
 mod generate;
-mod gitops;
 mod helm;
 mod inspect;
 mod load;
@@ -35,6 +34,8 @@ mod yaml;
 #[cfg(feature = "native")]
 #[doc(hidden)]
 pub mod cli;
+#[cfg(feature = "native")]
+mod gitops;
 #[cfg(feature = "wasm-kpt")]
 mod kpt_wasm;
 #[cfg(feature = "native")]

@@ -1,5 +1,6 @@
 //! The steps that run once, at the top of a build.
 
+use super::LastStep;
 use super::level::Built;
 use crate::config::{Kustomization, Pairs};
 use crate::diag::Result;
@@ -27,7 +28,12 @@ const TRANSIENT: [&str; 11] = [
 ];
 
 /// Without a `top` kustomization the resources keep their order.
-pub fn finish(folder: &Folder, built: Built, top: Option<&Kustomization>) -> Result<Vec<Resource>> {
+pub fn finish(
+    folder: &Folder,
+    built: Built,
+    top: Option<&Kustomization>,
+    last_step: LastStep,
+) -> Result<Vec<Resource>> {
     let Built { resources: mut set, specs, vars, .. } = built;
     secrets::before_references(folder, &mut set)?;
     hash::apply(&mut set)?;
@@ -55,7 +61,7 @@ pub fn finish(folder: &Folder, built: Built, top: Option<&Kustomization>) -> Res
     let unwanted: Vec<&str> =
         optional.into_iter().filter(|(_, option)| !wants(option)).map(|(key, _)| key).chain(TRANSIENT).collect();
     resources.iter_mut().try_for_each(|resource| tidy_annotations(resource, &unwanted))?;
-    secrets::finish(folder, &mut resources)?;
+    last_step(folder, &mut resources)?;
     Ok(resources)
 }
 

@@ -22,20 +22,26 @@ use crate::options::Options;
 use crate::path;
 use crate::remote;
 use crate::resource::{Resource, ResourceSet};
+use crate::secrets;
 use crate::session::Session;
 use crate::yaml::Node;
 use level::{Built, Inherited, Level, MemoKey};
+
+/// What is done to a build's resources once they are complete and in order.
+pub type LastStep<'a> = &'a (dyn Fn(&Folder, &mut [Resource]) -> Result<()> + Sync);
 
 /// Runs builds with one set of options, on any number of threads. A base that several of them use is built once.
 pub struct Builder<'a> {
     pub session: &'a Session<'a>,
     pub options: Options,
+    /// Applies the secret mode. Whatever takes its place must do so too.
+    pub last_step: LastStep<'a>,
     bases: Mutex<FxHashMap<MemoKey, (Built, Arc<Layer>)>>,
 }
 
 impl<'a> Builder<'a> {
     pub fn new(session: &'a Session<'a>, options: Options) -> Builder<'a> {
-        Builder { session, options, bases: Mutex::default() }
+        Builder { session, options, last_step: &secrets::finish, bases: Mutex::default() }
     }
 
     /// Builds the kustomization at `target`, which is an absolute path or a URL.
@@ -53,7 +59,10 @@ impl<'a> Builder<'a> {
     /// apply, and their order stays.
     pub fn build_resources(&self, folder: &Folder, resources: Vec<Resource>) -> Result<Output> {
         let built = Built::of(ResourceSet::new(resources)?);
-        Ok(Output { resources: finish::finish(folder, built, None)?, layer: folder.take_layer(String::new()) })
+        Ok(Output {
+            resources: finish::finish(folder, built, None, self.last_step)?,
+            layer: folder.take_layer(String::new()),
+        })
     }
 
     /// Opens `target` as the top folder of a build.
@@ -63,9 +72,15 @@ impl<'a> Builder<'a> {
         work(&Folder::open(self.session, &self.options, &remotes, target)?)
     }
 
+    /// [`Builder::in_folder`], where no local file outside the folder `repository` may be named.
+    pub fn in_repository<R>(&self, repository: &str, path: &str, work: impl FnOnce(&Folder) -> Result<R>) -> Result<R> {
+        let remotes = remote::begin(self.session, path)?;
+        work(&Folder::open(self.session, &self.options, &remotes, path)?.confined_to(repository))
+    }
+
     fn build_level(&self, level: &Level) -> Result<Output> {
         let built = level.as_root().run(Built::default())?;
-        let finished = finish::finish(level.folder, built, Some(&level.kustomization));
+        let finished = finish::finish(level.folder, built, Some(&level.kustomization), self.last_step);
         let layer = level.take_layer();
         match finished {
             Ok(resources) => Ok(Output { resources, layer }),

@@ -30,6 +30,8 @@ pub struct Folder<'a> {
     pub path: String,
     /// The top of the remote source that this folder lies in. Nothing outside it can be named.
     clone: Option<String>,
+    /// The same limit for local files, where the build is that of one repository.
+    repository: Option<&'a str>,
     parent: Option<&'a Folder<'a>>,
     /// A component works on what its parent has gathered.
     pub is_component: bool,
@@ -51,6 +53,7 @@ impl<'a> Folder<'a> {
             remotes,
             path: "/".to_owned(),
             clone: None,
+            repository: None,
             parent: None,
             is_component: false,
             depth: 0,
@@ -63,6 +66,10 @@ impl<'a> Folder<'a> {
         }
         (folder.path, folder.clone) = (found.path, found.fetched.map(|fetched| fetched.root));
         Ok(folder)
+    }
+
+    pub fn confined_to(self, repository: &'a str) -> Folder<'a> {
+        Folder { repository: Some(repository), ..self }
     }
 
     pub fn label(&self, path: &str) -> String {
@@ -87,6 +94,10 @@ impl<'a> Folder<'a> {
         if let Some(found) = if is_remote && entry.contains("://") { None } else { world.resolve(&local)? } {
             if let Some(clone) = self.clone.as_ref().filter(|clone| !path::is_within(&found.path, clone)) {
                 bail!("outside-clone", "`{}` lies outside the remote source `{}`", &**entry, self.label(clone));
+            } else if let Some(top) =
+                self.repository.filter(|top| self.clone.is_none() && !path::is_within(&found.path, top))
+            {
+                bail!("outside-clone", "`{}` lies outside the repository `{}`", &**entry, self.label(top));
             }
             return Ok(Found { path: found.path, kind: found.kind, fetched: None });
         } else if !is_remote {
@@ -144,7 +155,7 @@ impl<'a> Folder<'a> {
         for name in KUSTOMIZATION_FILE_NAMES {
             let found = world.resolve(&path::join(&self.path, name))?;
             let is_allowed = |path: &str| match &self.clone {
-                None if self.options.load_anywhere => true,
+                None if self.options.load_anywhere => self.repository.is_none_or(|top| path::is_within(path, top)),
                 _ => path::is_within(path, &self.path),
             };
             present.extend(found.filter(|found| found.kind == FileKind::File && is_allowed(&found.path)).map(|_| name));
@@ -182,6 +193,7 @@ impl<'a> Folder<'a> {
             remotes,
             path: found.path,
             clone,
+            repository: self.repository,
             parent: Some(self),
             is_component: false,
             depth,

@@ -11,6 +11,7 @@ mod sealing_keys;
 mod state;
 mod validate;
 
+pub use flux::{decrypt_what_is_left, is_exempt};
 #[cfg(fuzzing)]
 pub use godotenv::parse_godotenv;
 pub use ksops::{is_ksops, run_ksops};
@@ -18,6 +19,7 @@ pub use open::{documents, open};
 pub use redact::{HASH_NOTICE, excuse, lacks_files, leave_out_nameless};
 pub use seal::{annotate, keep_if_unchanged};
 pub use state::State;
+pub use validate::decode_base64;
 
 use crate::diag::Result;
 use crate::load::Folder;
