@@ -1,12 +1,23 @@
 //! The commands that stand in for Argo CD and Flux.
 
+mod argocd;
+mod render;
+
 use super::console::{Console, Outcome};
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Render Argo CD Applications and Flux Kustomizations
+    Render(Box<render::Render>),
+    /// Run as Argo CD's config management plugin
+    Argocd(Box<argocd::Argocd>),
+}
 
 impl Command {
-    pub fn run(self, _console: &Console) -> Outcome {
-        match self {}
+    pub fn run(self, console: &Console) -> Outcome {
+        match self {
+            Command::Render(command) => command.run(console),
+            Command::Argocd(command) => command.run(console),
+        }
     }
 }

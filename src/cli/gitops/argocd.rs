@@ -1,0 +1,53 @@
+//! `overseal argocd`.
+
+use std::collections::BTreeMap;
+
+use crate::build::Builder;
+use crate::cli::console::{Console, Outcome};
+use crate::cli::flags::BuildFlags;
+use crate::gitops::argocd;
+use crate::options::SecretMode;
+use crate::path;
+use crate::session::Session;
+
+/// The flags come from the plugin's configuration, which no Application can change.
+#[derive(clap::Args)]
+#[command(
+    after_help = "It renders the working folder, and reads the ARGOCD_APP_* and KUBE_* variables that Argo CD sets.
+
+Example:
+  ARGOCD_APP_NAME=shop ARGOCD_APP_NAMESPACE=prod ARGOCD_APP_SOURCE_PATH=overlays/prod overseal argocd"
+)]
+pub struct Argocd {
+    #[command(flatten)]
+    flags: BuildFlags,
+}
+
+impl Argocd {
+    pub fn run(self, console: &Console) -> Outcome {
+        let (mut world, mut options) = self.flags.prepare(console, SecretMode::Decrypt)?;
+        let environment: BTreeMap<String, String> = std::env::vars_os()
+            .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
+            .collect();
+        let variable = |name: &str| environment.get(name).filter(|value| !value.is_empty());
+        if let Some(version) = variable("KUBE_VERSION") {
+            options.helm.kube_version.clone_from(version);
+        }
+        if let Some(versions) = variable("KUBE_API_VERSIONS") {
+            options.helm.api_versions = versions.split(',').map(str::to_owned).collect();
+        }
+        let root = repository_root(&world.cwd, variable("ARGOCD_APP_SOURCE_PATH").map_or(".", String::as_str));
+        world.confine_to(&root).map_err(|fault| console.fail(&fault))?;
+
+        let session = Session::new(&world);
+        let builder = Builder::new(&session, options);
+        let documents = argocd::generate(&builder, &root, &environment).and_then(|output| output.documents(&session));
+        console.print_documents(&console.conclude_build(&builder, documents)?)
+    }
+}
+
+/// Argo CD runs a plugin in the source's folder. Where that does not end in the source's path, it is all there is.
+fn repository_root(working_folder: &str, source_path: &str) -> String {
+    let root = working_folder.strip_suffix(&path::clean(&format!("/{source_path}")));
+    root.filter(|root| !root.is_empty()).unwrap_or(working_folder).to_owned()
+}

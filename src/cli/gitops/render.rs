@@ -1,0 +1,55 @@
+//! `overseal render`.
+
+use crate::build::Builder;
+use crate::cli::console::{Console, Outcome};
+use crate::cli::flags::BuildFlags;
+use crate::cli::output::Destination;
+use crate::gitops::{self, Request, StandIn, Workspace};
+use crate::options::SecretMode;
+use crate::session::Session;
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  overseal render application.yaml --source https://github.com/org/values=.
+  overseal render clusters/prod/apps.yaml --with clusters/prod/flux-system/gotk-sync.yaml
+  overseal render clusters/prod/*.yaml --name apps --source GitRepository/flux-system=.")]
+pub struct Render {
+    /// Files whose Applications and Kustomizations are rendered
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<String>,
+    /// A file with sources, ConfigMaps or Secrets that they name; repeatable
+    #[arg(long, value_name = "FILE")]
+    with: Vec<String>,
+    /// Render only the object of this name; repeatable
+    #[arg(long, value_name = "NAME")]
+    name: Vec<String>,
+    /// Use a local folder for a repository, or for the Flux source KIND/NAME; repeatable
+    #[arg(long, value_name = "URL=DIR")]
+    source: Vec<String>,
+    #[command(flatten)]
+    destination: Destination,
+    #[command(flatten)]
+    flags: BuildFlags,
+}
+
+impl Render {
+    pub fn run(self, console: &Console) -> Outcome {
+        let (world, options) = self.flags.prepare(console, SecretMode::Decrypt)?;
+        let absolute = |files: &[String]| files.iter().map(|file| world.absolute(file)).collect();
+        // The value is not quoted, as a URL may hold a password.
+        let stand_in = |flag: &String| match flag.split_once('=') {
+            Some((source, folder)) => Ok(StandIn { source: source.to_owned(), folder: world.absolute(folder) }),
+            None => Err(console.fail(&fault!("bad-flag", "`--source` takes `URL=DIR` or `KIND/NAME=DIR`"))),
+        };
+        let request = Request {
+            files: absolute(&self.files),
+            supporting_files: absolute(&self.with),
+            names: self.name,
+            stand_ins: self.source.iter().map(stand_in).collect::<Outcome<_>>()?,
+        };
+        let workspace = Workspace::new(&world);
+        let session = Session::new(&workspace);
+        let builder = Builder::new(&session, options);
+        self.destination.deliver(console, &builder, gitops::render(&builder, &workspace, &request))
+    }
+}

@@ -1,0 +1,234 @@
+//! A source's `helm` options.
+
+use serde::Deserialize;
+
+use super::source::{Source, ref_of};
+use super::{Job, Site, without_repetitions};
+use crate::diag::{Context, Result};
+use crate::gitops::checkout::{Checkout, walk};
+use crate::gitops::{glob, unsupported};
+use crate::helm::{self, Chart, Parameter, ParameterKind, Release, Template};
+use crate::load::{File, Folder, inline_documents};
+use crate::path;
+use crate::remote::{self, GitEntry};
+use crate::resource::{Resource, is_dns_subdomain};
+use crate::secrets;
+use crate::world::FileKind;
+use crate::yaml::{Located, Node, Text};
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct HelmSource {
+    value_files: Vec<Text>,
+    ignore_missing_value_files: bool,
+    values: Text,
+    pub values_object: Option<Node>,
+    parameters: Vec<Setting>,
+    file_parameters: Vec<FileSetting>,
+    release_name: Text,
+    namespace: String,
+    kube_version: String,
+    api_versions: Vec<String>,
+    skip_crds: bool,
+    skip_tests: bool,
+    skip_schema_validation: bool,
+    pass_credentials: Located<bool>,
+    version: Text,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+struct Setting {
+    name: String,
+    value: Text,
+    force_string: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct FileSetting {
+    name: String,
+    path: Text,
+}
+
+/// Renders the chart at `chart`. The paths of value files start at `values`.
+pub fn render(job: &Job, source: &Source, chart: &Site, values: &Site) -> Result<Vec<Resource>> {
+    let defaults = HelmSource::default();
+    let options = source.helm.as_ref().unwrap_or(&defaults);
+    let template = options.template(job)?;
+    let files = Files { job, site: values };
+    let builder = job.builder();
+    chart.enter(&builder, |folder| {
+        let release = Release {
+            chart: Chart::Folder(chart.folder.clone()),
+            values: options.values(&files)?,
+            parameters: options.parameters(&files)?,
+            template,
+            pos: source.chart.pos.or(source.path.pos),
+        };
+        let resources = without_repetitions(folder.session, helm::render(folder, &release)?);
+        // The rules for sealing lie with the values, and not with an upstream chart.
+        let finisher =
+            if source.chart.is_empty() && std::ptr::eq(chart, values) { folder } else { job.repositories.home };
+        Ok(builder.build_resources(finisher, resources)?.resources)
+    })
+}
+
+impl HelmSource {
+    pub fn files(&self) -> impl Iterator<Item = &Text> {
+        self.value_files.iter().chain(self.file_parameters.iter().map(|setting| &setting.path))
+    }
+
+    fn template(&self, job: &Job) -> Result<Template> {
+        let name = if self.release_name.is_empty() { job.variables.application() } else { &self.release_name };
+        if !is_dns_subdomain(name) {
+            let fault = fault!(at self.release_name.pos, "invalid-value", "`{name}` cannot be the name of a release");
+            return Err(fault.hint("use lower-case letters, digits, `-` and `.`"));
+        } else if self.pass_credentials.value {
+            return Err(unsupported(self.pass_credentials.pos, "`passCredentials`"));
+        } else if !matches!(&*self.version, "" | "v3") {
+            return Err(unsupported(self.version.pos, &format!("the helm version `{}`", &*self.version)));
+        }
+        let namespace =
+            if self.namespace.is_empty() { job.variables.get("ARGOCD_APP_NAMESPACE") } else { &self.namespace };
+        Ok(Template {
+            release_name: name.to_owned(),
+            namespace: namespace.to_owned(),
+            kube_version: self.kube_version.clone(),
+            api_versions: self.api_versions.clone(),
+            include_crds: !self.skip_crds,
+            skip_tests: self.skip_tests,
+            skip_schema_validation: self.skip_schema_validation,
+            ..Template::default()
+        })
+    }
+
+    /// From the weakest to the strongest.
+    fn values(&self, files: &Files) -> Result<Vec<Node>> {
+        let home = files.job.repositories.home;
+        let mut found = Vec::new();
+        for entry in &self.value_files {
+            let matches = files.find(entry).at(entry.pos)?;
+            if matches.paths.is_empty() && !self.ignore_missing_value_files {
+                return Err(missing(entry).hint("`ignoreMissingValueFiles` skips it"));
+            }
+            found.push((entry, matches));
+        }
+        // A file that is listed by name keeps that place, and any other its first one.
+        let mut placed: Vec<&String> =
+            found.iter().filter(|(_, it)| !it.is_pattern).flat_map(|(_, it)| &it.paths).collect();
+        let mut values = Vec::new();
+        for (entry, matches) in &found {
+            for path in &matches.paths {
+                if !matches.is_pattern || !placed.contains(&path) {
+                    placed.push(path);
+                    values.push(read(home, path).and_then(|file| helm::read_values(home, file)).via(entry.pos)?);
+                }
+            }
+        }
+        match &self.values_object {
+            Some(object) if self.values.is_empty() => values.push(object.clone()),
+            Some(object) => {
+                home.session.warn(fault!(at self.values.pos, "ignored-field", "`values` has no effect beside `valuesObject`, as in Argo CD"));
+                values.push(object.clone());
+            }
+            None => values.extend(inline_documents(home.session, &self.values, &self.values)?),
+        }
+        Ok(values)
+    }
+
+    fn parameters(&self, files: &Files) -> Result<Vec<Parameter>> {
+        let mut parameters = Vec::new();
+        for Setting { name, value, force_string } in &self.parameters {
+            let kind = if *force_string { ParameterKind::String } else { ParameterKind::Typed };
+            parameters.push(Parameter { name: name.clone(), value: files.job.variables.expand(value)?, kind });
+        }
+        for FileSetting { name, path } in &self.file_parameters {
+            let value = files.content(path).via(path.pos)?;
+            parameters.push(Parameter { name: name.clone(), value, kind: ParameterKind::Content });
+        }
+        Ok(parameters)
+    }
+}
+
+/// Finds the files that `helm` options name.
+struct Files<'a> {
+    job: &'a Job<'a>,
+    site: &'a Site,
+}
+
+struct Matches {
+    paths: Vec<String>,
+    is_pattern: bool,
+}
+
+impl Files<'_> {
+    fn find(&self, entry: &Text) -> Result<Matches> {
+        let Job { repositories, variables, refs } = self.job;
+        if let Some((name, inner)) = ref_of(entry) {
+            if let Some(checkout) = refs.get(name) {
+                let inner = variables.expand(&Text { text: inner.into(), ..entry.clone() })?;
+                return self.find_in(checkout, &checkout.root, &inner);
+            } else if !name.contains("ARGOCD_APP_") && !name.contains("KUBE_") {
+                return Err(
+                    fault!("unknown-ref", "no source has `ref: {name}`").suggest(name, refs.keys().map(String::as_str))
+                );
+            }
+        }
+        let entry = variables.expand(entry)?;
+        if !remote::is_remote(&entry) {
+            return self.find_in(&self.site.checkout, &self.site.folder, &entry);
+        } else if let Ok(git) = GitEntry::parse(&entry)
+            && let Some(checkout) = repositories.stand_in(&git.origin.url.expose())?
+        {
+            return self.find_in(&checkout, &checkout.root, &git.inner_path);
+        }
+        Ok(Matches { paths: vec![repositories.home.find(&entry)?.path], is_pattern: false })
+    }
+
+    fn find_in(&self, checkout: &Checkout, folder: &str, written: &str) -> Result<Matches> {
+        let world = self.job.session().world;
+        if !glob::is_pattern(written) {
+            let found = checkout.locate(world, folder, written)?;
+            return Ok(Matches { paths: found.into_iter().map(|found| found.path).collect(), is_pattern: false });
+        }
+        glob::check(written)?;
+        let (fixed, pattern) = glob::split_fixed(written);
+        let mut paths = Vec::new();
+        if let Some(top) = checkout.locate(world, folder, fixed)?.filter(|top| top.kind == FileKind::Folder) {
+            walk(world, &top.path, &mut |child| {
+                if glob::matches_path(pattern, &child.relative) {
+                    let found = checkout.locate(world, &top.path, &child.relative)?;
+                    paths.extend(found.filter(|found| found.kind == FileKind::File).map(|found| found.path));
+                }
+                Ok(true)
+            })?;
+        }
+        Ok(Matches { paths, is_pattern: true })
+    }
+
+    /// A file's text, decrypted if it is a SOPS file.
+    fn content(&self, entry: &Text) -> Result<Text> {
+        let home = self.job.repositories.home;
+        let [path] = &self.find(entry)?.paths[..] else { return Err(missing(entry)) };
+        let file = read(home, path)?;
+        let opened = secrets::open(home, &file)?;
+        let clear = opened.as_ref().map(|opened| opened.bytes()).transpose()?;
+        let Ok(text) = str::from_utf8(clear.as_ref().map_or(&file.bytes[..], |clear| &clear[..])) else {
+            bail!("invalid-value", "`{}` is not UTF-8 text", path::file_name(path));
+        };
+        let secrecy = opened.map(|opened| opened.secrecy()).unwrap_or_default();
+        Ok(Text { text: text.into(), pos: entry.pos, secrecy, ..Text::default() })
+    }
+}
+
+fn read(folder: &Folder, path: &str) -> Result<File> {
+    Ok(File { bytes: folder.session.world.read(path)?, path: path.to_owned() })
+}
+
+/// The entry is not quoted if it is a URL, which may hold a password.
+fn missing(entry: &Text) -> crate::diag::Fault {
+    let name =
+        if remote::is_remote(entry) { path::file_name(entry.split('?').next().unwrap_or_default()) } else { entry };
+    fault!(at entry.pos, "file-not-found", "there is no file `{name}`")
+}

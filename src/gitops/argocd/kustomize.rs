@@ -1,0 +1,154 @@
+//! A source's `kustomize` options, which Argo CD writes into the top kustomization.
+
+use serde::Deserialize;
+
+use super::{Job, Site};
+use crate::KUSTOMIZE_VERSION;
+use crate::config::Pairs;
+use crate::diag::Result;
+use crate::gitops::{edit, unsupported};
+use crate::load::Folder;
+use crate::resource::Resource;
+use crate::yaml::{Node, Text};
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct KustomizeSource {
+    name_prefix: Text,
+    name_suffix: Text,
+    namespace: Text,
+    images: Vec<Text>,
+    replicas: Vec<Replicas>,
+    common_labels: Pairs,
+    force_common_labels: bool,
+    label_without_selector: bool,
+    label_include_templates: bool,
+    common_annotations: Pairs,
+    force_common_annotations: bool,
+    common_annotations_envsubst: bool,
+    patches: Vec<Node>,
+    components: Vec<Text>,
+    ignore_missing_components: bool,
+    version: Text,
+    kube_version: String,
+    api_versions: Vec<String>,
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Replicas {
+    name: Text,
+    /// A number, or a string that holds one.
+    count: Node,
+}
+
+pub fn render(job: &Job, options: &KustomizeSource, site: &Site) -> Result<Vec<Resource>> {
+    if !options.version.is_empty() && &*options.version != KUSTOMIZE_VERSION {
+        let fault = unsupported(options.version.pos, &format!("the kustomize version `{}`", &*options.version));
+        return Err(fault.note(format!("the output is that of {KUSTOMIZE_VERSION}")));
+    }
+    let mut builder = job.builder();
+    if !options.kube_version.is_empty() {
+        builder.options.helm.kube_version.clone_from(&options.kube_version);
+    }
+    if !options.api_versions.is_empty() {
+        builder.options.helm.api_versions.clone_from(&options.api_versions);
+    }
+    site.enter(&builder, |folder| {
+        let Some(file) = folder.kustomization_file()? else {
+            bail!(
+                "no-kustomization",
+                "there are kustomize options, but `{}` has no kustomization.yaml",
+                folder.label(&folder.path)
+            );
+        };
+        let mut root = file.first_document(folder.session)?;
+        options.apply(job, folder, &mut root)?;
+        Ok(builder.build_with(folder, &root)?.resources)
+    })
+}
+
+impl KustomizeSource {
+    fn apply(&self, job: &Job, folder: &Folder, root: &mut Node) -> Result<()> {
+        edit::set_texts(
+            root,
+            &[("namePrefix", &self.name_prefix), ("nameSuffix", &self.name_suffix), ("namespace", &self.namespace)],
+        );
+        for image in &self.images {
+            set_image(root, &job.variables.expand(image)?)?;
+        }
+        for Replicas { name, count } in &self.replicas {
+            edit::update_named(root, "replicas", name.node(), |entry| {
+                entry.set("count", Node::plain(count.text(), count.pos))
+            });
+        }
+        for (key, value) in &self.common_labels {
+            self.add_label(root, key, job.variables.expand(value)?.node())?;
+        }
+        for (key, value) in &self.common_annotations {
+            let value =
+                if self.common_annotations_envsubst { job.variables.expand(value)?.node() } else { value.node() };
+            let annotations = root.get_or_insert("commonAnnotations", || Node::empty_map(value.pos));
+            add_pair(annotations, key, value, self.force_common_annotations, "forceCommonAnnotations")?;
+        }
+        edit::append(root, "patches", self.patches.iter().cloned());
+        edit::add_components(root, folder, &self.components, self.ignore_missing_components)
+    }
+
+    /// `commonLabels` is deprecated, so it is used only where the kustomization has it already.
+    fn add_label(&self, root: &mut Node, key: &str, value: Node) -> Result<()> {
+        let pos = value.pos;
+        let add = |pairs: &mut Node| add_pair(pairs, key, value, self.force_common_labels, "forceCommonLabels");
+        if let Some(pairs) = root.get_mut("commonLabels").filter(|_| !self.label_without_selector) {
+            return add(pairs);
+        }
+        let reach =
+            [("includeSelectors", !self.label_without_selector), ("includeTemplates", self.label_include_templates)];
+        let is_alike = |entry: &&mut Node| {
+            self.label_without_selector
+                && reach.iter().all(|(field, is_on)| (entry.text_at(&[field]) == "true") == *is_on)
+        };
+        let entries = root.get_mut("labels").and_then(Node::items_mut);
+        if let Some(entry) = entries.and_then(|entries| entries.make_mut().iter_mut().find(is_alike)) {
+            return add(entry.get_or_insert("pairs", || Node::empty_map(pos)));
+        }
+        let mut entry = Node::map(reach.map(|(field, is_on)| (field, Node::plain(is_on.to_string(), pos))), pos);
+        add(entry.get_or_insert("pairs", || Node::empty_map(pos)))?;
+        edit::append(root, "labels", [entry]);
+        Ok(())
+    }
+}
+
+fn add_pair(pairs: &mut Node, key: &str, value: Node, may_replace: bool, switch: &str) -> Result<()> {
+    if let Some(present) = pairs.get(key).filter(|_| !may_replace) {
+        let fault = fault!(at value.pos, "already-set", "the kustomization sets `{key}` already");
+        return Err(fault.note_at(present.pos, "it is set here").hint(format!("`{switch}: true` replaces it")));
+    }
+    pairs.set(key, value);
+    Ok(())
+}
+
+/// As `kustomize edit set image [NAME=]IMAGE[:TAG][@DIGEST]`, where `*` keeps the part that the entry has.
+fn set_image(root: &mut Node, written: &Text) -> Result<()> {
+    let (old, new) = written.split_once('=').map_or((None, &**written), |(old, new)| (Some(old), new));
+    let (tagged, digest) = new.split_once('@').unwrap_or((new, ""));
+    let (image, tag) = tagged.rsplit_once(':').filter(|(_, tag)| !tag.contains('/')).unwrap_or((tagged, ""));
+    if old.unwrap_or(image).is_empty() || (old.is_none() && tag.is_empty() && digest.is_empty()) {
+        bail!(at written.pos, "invalid-value", "an image is written `NAME:TAG`, `NAME@DIGEST` or `NAME=IMAGE[:TAG]`");
+    }
+    let parts = [("newName", old.map_or("", |_| image)), ("newTag", tag), ("digest", digest), ("tagSuffix", "")];
+    edit::update_named(root, "images", Node::string(old.unwrap_or(image), written.pos), |entry| {
+        for (field, part) in parts {
+            match part {
+                "*" => {}
+                "" => drop(entry.remove(field)),
+                _ => entry.set(field, Node::string(part, written.pos)),
+            }
+        }
+    });
+    // The command also sorts the list, and an entry can rename an image for a later one.
+    if let Some(images) = root.get_mut("images").and_then(Node::items_mut) {
+        images.make_mut().sort_by(|a, b| a.text_at(&["name"]).cmp(b.text_at(&["name"])));
+    }
+    Ok(())
+}

@@ -1,0 +1,177 @@
+//! Overseal as a config management plugin. Its parameters are turned into the options of an ordinary source.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::Deserialize;
+
+use super::source::{ADDRESS, Source, Tool};
+use super::variables::Variables;
+use super::{Job, Site, chart};
+use crate::build::{Builder, Output};
+use crate::diag::{Fault, Result};
+use crate::gitops::checkout::{Checkout, Repositories};
+use crate::gitops::{edit, unsupported};
+use crate::resource::Resource;
+use crate::source::{Pos, Provenance};
+use crate::yaml::{self, Node, Text};
+
+const NAME: &str = "overseal";
+const PARAMETERS: &str = "ARGOCD_APP_PARAMETERS";
+
+#[derive(Clone, Copy)]
+enum Shape {
+    String,
+    /// A string that is `true` or `false`.
+    Flag,
+    Array,
+    Map,
+}
+
+/// Each parameter, with the section of a source that has the option of that name.
+const KNOWN: [(&str, &str, Shape); 18] = [
+    ("chart", "", Shape::Map),
+    ("valueFiles", "helm", Shape::Array),
+    ("ignoreMissingValueFiles", "helm", Shape::Flag),
+    ("values", "helm", Shape::String),
+    ("parameters", "helm", Shape::Map),
+    ("stringParameters", "helm", Shape::Map),
+    ("releaseName", "helm", Shape::String),
+    ("namespace", "helm", Shape::String),
+    ("skipCrds", "helm", Shape::Flag),
+    ("skipTests", "helm", Shape::Flag),
+    ("skipSchemaValidation", "helm", Shape::Flag),
+    ("images", "kustomize", Shape::Array),
+    ("namePrefix", "kustomize", Shape::String),
+    ("nameSuffix", "kustomize", Shape::String),
+    ("components", "kustomize", Shape::Array),
+    ("recurse", "directory", Shape::Flag),
+    ("include", "directory", Shape::String),
+    ("exclude", "directory", Shape::String),
+];
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct PluginSource {
+    name: Text,
+    env: Vec<Node>,
+    parameters: Vec<Parameter>,
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Parameter {
+    name: Text,
+    string: Option<Text>,
+    array: Option<Node>,
+    map: Option<Node>,
+}
+
+/// Renders the working folder, which lies in the repository at `root`, as Argo CD's `environment` asks.
+pub fn generate(builder: &Builder, root: &str, environment: &BTreeMap<String, String>) -> Result<Output> {
+    let session = builder.session;
+    if let Some(name) = environment.keys().find_map(|name| name.strip_prefix("ARGOCD_ENV_")) {
+        return Err(no_env(Pos::NONE, name));
+    }
+    let provenance = Provenance::Generated { label: PARAMETERS.to_owned(), by: Pos::NONE };
+    let json = session.sources.add(provenance, environment.get(PARAMETERS).cloned().unwrap_or_default())?;
+    let parameters = match yaml::read(&json)?.first().filter(|list| !list.is_null()) {
+        Some(list) => yaml::from_node(list)?,
+        None => Vec::new(),
+    };
+    let site = Site { checkout: Checkout::at(session.world, root, None)?, folder: session.world.working_folder() };
+    site.enter(builder, |home| {
+        let repositories = &Repositories { home, stand_ins: &[] };
+        let job = Job { repositories, variables: Variables::from_environment(environment), refs: &BTreeMap::new() };
+        let resources = render(&job, &PluginSource { parameters, ..PluginSource::default() }, &site)?;
+        Ok(Output { resources, layer: Arc::default() })
+    })
+}
+
+pub(super) fn render(job: &Job, plugin: &PluginSource, site: &Site) -> Result<Vec<Resource>> {
+    if !matches!(&*plugin.name, "" | NAME) {
+        return Err(
+            unsupported(plugin.name.pos, &format!("the plugin `{}`", &*plugin.name)).note(format!("only `{NAME}` is"))
+        );
+    } else if let Some(variable) = plugin.env.first() {
+        return Err(no_env(variable.pos, variable.text_at(&["name"])));
+    }
+    let mut written = Node::empty_map(plugin.name.pos);
+    plugin.parameters.iter().try_for_each(|parameter| parameter.add_to(&mut written))?;
+    let source = Source::read(&written)?;
+    let resources = site.enter(&job.builder(), |home| {
+        // A plugin sees no other source, and its own repository's lock file counts.
+        let repositories = &Repositories { home, stand_ins: job.repositories.stand_ins };
+        let job = Job { repositories, variables: job.variables.clone(), refs: &BTreeMap::new() };
+        match source.tool()? {
+            _ if !plugin.parameters.iter().any(|parameter| &*parameter.name == "chart") => job.render(&source, site),
+            None | Some(Tool::Helm) => chart::render(&job, &source, &source.site(repositories)?, site),
+            Some(_) => bail!("two-tools", "the parameter `chart` goes only with those for helm"),
+        }
+    })?;
+    if resources.is_empty() {
+        let fault =
+            fault!("nothing-to-render", "the source yields no resources, so Argo CD would prune all that it has");
+        return Err(fault.hint("check `path`; for manifests in folders below it, set the parameter `recurse`"));
+    }
+    Ok(resources)
+}
+
+fn no_env(pos: Pos, name: &str) -> Fault {
+    unsupported(pos, &format!("`{name}` in `plugin.env`"))
+        .hint("an Application has `plugin.parameters`; settings such as Vault's address belong to the sidecar")
+}
+
+impl Parameter {
+    fn add_to(&self, source: &mut Node) -> Result<()> {
+        let (name, pos) = (&*self.name, self.name.pos);
+        let Some(&(_, section, shape)) = KNOWN.iter().find(|(known, ..)| *known == name) else {
+            let fault = fault!(at pos, "unknown-field", "the plugin has no parameter `{name}`");
+            return Err(fault.suggest(name, KNOWN.map(|(known, ..)| known)));
+        };
+        let value = self.value(shape)?;
+        if name == "chart" {
+            for entry in value.entries() {
+                if !ADDRESS.contains(&entry.key.text()) {
+                    bail!(at entry.key.pos, "unknown-field", "the keys of `chart` are `{}`", ADDRESS.join("`, `"));
+                }
+                source.set(entry.key.text(), entry.value.clone());
+            }
+            return Ok(());
+        }
+        let options = source.get_or_insert(section, || Node::empty_map(pos));
+        if let Shape::Map = shape {
+            let force_string = Node::plain((name == "stringParameters").to_string(), pos);
+            let settings = value.entries().iter().map(|entry| {
+                Node::map(
+                    [
+                        ("name", entry.key.clone()),
+                        ("value", entry.value.clone()),
+                        ("forceString", force_string.clone()),
+                    ],
+                    pos,
+                )
+            });
+            edit::append(options, "parameters", settings);
+        } else {
+            options.set(name, value);
+        }
+        Ok(())
+    }
+
+    fn value(&self, shape: Shape) -> Result<Node> {
+        let wanted = match (shape, &self.string, &self.array, &self.map) {
+            (Shape::String, Some(text), None, None) => return Ok(text.node()),
+            (Shape::Flag, Some(text), None, None) if matches!(&**text, "true" | "false") => {
+                return Ok(Node::plain(&**text, text.pos));
+            }
+            (Shape::Array, None, Some(list), None) if list.is_seq() => return Ok(list.clone()),
+            (Shape::Map, None, None, Some(map)) if map.is_map() => return Ok(map.clone()),
+            (Shape::String, ..) => "a `string`",
+            (Shape::Flag, ..) => "the `string` \"true\" or \"false\"",
+            (Shape::Array, ..) => "an `array`",
+            (Shape::Map, ..) => "a `map`",
+        };
+        bail!(at self.name.pos, "wrong-type", "the parameter `{}` takes {wanted}", &*self.name)
+    }
+}

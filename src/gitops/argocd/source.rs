@@ -1,0 +1,152 @@
+//! One source of an Application: where its files are, and which tool renders them.
+
+use serde::Deserialize;
+
+use super::Site;
+use super::chart::HelmSource;
+use super::directory::DirectorySource;
+use super::kustomize::KustomizeSource;
+use super::plugin::PluginSource;
+use crate::diag::{Context, Result};
+use crate::gitops::checkout::{Checkout, Repositories};
+use crate::gitops::unsupported;
+use crate::helm::RemoteChart;
+use crate::load::File;
+use crate::session::Session;
+use crate::yaml::{self, Node, Text};
+
+/// The fields that say where a source is.
+pub const ADDRESS: [&str; 4] = ["repoURL", "path", "chart", "targetRevision"];
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct Source {
+    #[serde(rename = "repoURL")]
+    pub repo_url: Text,
+    pub path: Text,
+    pub chart: Text,
+    pub target_revision: Text,
+    #[serde(rename = "ref")]
+    pub reference: Text,
+    #[serde(rename = "name")]
+    _name: String,
+    pub helm: Option<HelmSource>,
+    pub kustomize: Option<KustomizeSource>,
+    pub directory: Option<DirectorySource>,
+    pub plugin: Option<PluginSource>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Tool {
+    Helm,
+    Kustomize,
+    Directory,
+    Plugin,
+}
+
+impl Source {
+    /// Argo CD drops a tool's section that asks for nothing, so that one does not choose the tool.
+    pub fn read(written: &Node) -> Result<Source> {
+        let mut source: Source = yaml::from_node(written)?;
+        let says_nothing = |key| written.get(key).is_none_or(is_zero);
+        source.helm.take_if(|helm| says_nothing("helm") && helm.values_object.is_none());
+        source.kustomize.take_if(|_| says_nothing("kustomize"));
+        source.directory.take_if(|_| says_nothing("directory"));
+        Ok(source)
+    }
+
+    /// The tool that the source names, if it names one.
+    pub fn tool(&self) -> Result<Option<Tool>> {
+        let sections = [
+            (self.helm.is_some(), "helm", Tool::Helm),
+            (self.kustomize.is_some(), "kustomize", Tool::Kustomize),
+            (self.directory.is_some(), "directory", Tool::Directory),
+            (self.plugin.is_some(), "plugin", Tool::Plugin),
+        ];
+        let mut named = sections.into_iter().filter(|(is_named, ..)| *is_named);
+        match (named.next(), named.next()) {
+            (Some((_, a, _)), Some((_, b, _))) => bail!("two-tools", "one source cannot have both {a} and {b} options"),
+            (only, _) => Ok(only.map(|(.., tool)| tool)),
+        }
+    }
+
+    pub fn uses_ref(&self, name: &str) -> bool {
+        self.helm.iter().flat_map(HelmSource::files).any(|file| ref_of(file).is_some_and(|(used, _)| used == name))
+    }
+
+    pub fn checkout(&self, repositories: &Repositories) -> Result<Checkout> {
+        if self.repo_url.is_empty() {
+            bail!("missing-field", "a source needs a `repoURL`");
+        } else if self.repo_url.starts_with("oci://") && repositories.stand_in(&self.repo_url)?.is_none() {
+            let fault = unsupported(self.repo_url.pos, "an OCI source without `chart`");
+            return Err(fault.hint("`--source URL=DIR` takes its files from a folder"));
+        }
+        repositories.obtain(&self.repo_url, &self.target_revision, true)
+    }
+
+    pub fn site(&self, repositories: &Repositories) -> Result<Site> {
+        let world = repositories.home.session.world;
+        if self.chart.is_empty() {
+            let checkout = self.checkout(repositories)?;
+            return Ok(Site { folder: checkout.folder(world, &self.path)?, checkout });
+        }
+        let folder = match repositories.stand_in(&self.repo_url)? {
+            Some(charts) => charts.folder(world, &self.chart)?,
+            None => self.remote_chart().obtain(repositories.home).at(self.chart.pos)?,
+        };
+        let checkout = Checkout::at(world, &folder, None)?;
+        Ok(Site { folder: checkout.root.clone(), checkout })
+    }
+
+    /// Argo CD writes an OCI registry without a scheme.
+    fn remote_chart(&self) -> RemoteChart {
+        let scheme = if self.repo_url.contains("://") { "" } else { "oci://" };
+        RemoteChart {
+            repository: format!("{scheme}{}", &*self.repo_url),
+            name: self.chart.to_string(),
+            version: self.target_revision.to_string(),
+            config_home: None,
+        }
+    }
+}
+
+/// The name and the path in `$NAME/PATH`.
+pub fn ref_of(file: &str) -> Option<(&str, &str)> {
+    file.strip_prefix('$')?.split_once('/')
+}
+
+fn is_zero(node: &Node) -> bool {
+    matches!(node.text_at(&[]), "" | "false")
+        && node.items().is_empty()
+        && node.entries().iter().all(|entry| is_zero(&entry.value))
+}
+
+/// The source as the `.argocd-source` files in its folder change it.
+pub fn with_overrides(session: &Session, written: &Node, site: &Site, application: &str) -> Result<Source> {
+    let mut source = written.clone();
+    for name in [".argocd-source.yaml".to_owned(), format!(".argocd-source-{application}.yaml")] {
+        let Some(found) = site.checkout.locate(session.world, &site.folder, &name)? else { continue };
+        let mut patch = File { bytes: session.world.read(&found.path)?, path: found.path }.first_document(session)?;
+        for (key, value) in ADDRESS.into_iter().filter_map(|key| Some((key, patch.remove(key)?))) {
+            session.warn(fault!(at value.pos, "ignored-field", "`{key}` has no effect here, as in Argo CD"));
+        }
+        if !patch.is_null() {
+            merge_patch(&mut source, &patch);
+        }
+    }
+    Source::read(&source)
+}
+
+/// JSON's merge patch: maps are joined, null removes, and all else replaces.
+fn merge_patch(target: &mut Node, patch: &Node) {
+    if !patch.is_map() {
+        target.clone_from(patch);
+    }
+    for entry in patch.entries() {
+        if entry.value.is_null() {
+            target.remove(entry.key.text());
+        } else {
+            merge_patch(target.get_or_insert(entry.key.text(), || Node::empty_map(entry.value.pos)), &entry.value);
+        }
+    }
+}

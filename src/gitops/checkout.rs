@@ -1,0 +1,128 @@
+//! The files of a repository: in a folder that the user has named, or fetched.
+
+use crate::diag::{Context, Result};
+use crate::load::Folder;
+use crate::path;
+use crate::remote::{self, Kind, Origin, Url};
+use crate::world::{FileKind, Resolved, World};
+use crate::yaml::Text;
+
+/// A local folder that takes the place of a source, whatever revision is asked for.
+pub struct StandIn {
+    /// A URL, or `KIND/NAME` of a Flux source.
+    pub source: String,
+    /// An absolute path.
+    pub folder: String,
+}
+
+#[derive(Clone)]
+pub struct Checkout {
+    /// With links resolved.
+    pub root: String,
+    /// Unknown for a stand-in.
+    pub commit: Option<String>,
+}
+
+pub struct Repositories<'a> {
+    /// The folder whose lock file counts, with the user's options.
+    pub home: &'a Folder<'a>,
+    pub stand_ins: &'a [StandIn],
+}
+
+impl Repositories<'_> {
+    pub fn stand_in(&self, source: &str) -> Result<Option<Checkout>> {
+        let Some(stand_in) = self.stand_ins.iter().rfind(|it| identity(&it.source) == identity(source)) else {
+            return Ok(None);
+        };
+        Checkout::at(self.home.session.world, &stand_in.folder, None).map(Some)
+    }
+
+    /// The git repository at `url`. An empty `revision` is its default branch.
+    pub fn obtain(&self, url: &Text, revision: &Text, submodules: bool) -> Result<Checkout> {
+        if let Some(checkout) = self.stand_in(url)? {
+            return Ok(checkout);
+        }
+        remote::check_reference(revision).at(revision.pos)?;
+        let reference = if &**revision == "HEAD" { String::new() } else { revision.to_string() };
+        let origin = Origin { reference, submodules, ..Origin::new(Kind::Git, Url::parse(url).at(url.pos)?) };
+        let tree = remote::obtain(self.home.session, self.home.remotes, &origin)
+            .map_err(|fault| fault.at(url.pos).hint(format!("`--source {}=DIR` uses a local checkout", origin.url)))?;
+        Checkout::at(self.home.session.world, &tree.folder, Some(tree.pin.resolved))
+    }
+}
+
+/// Equal for the spellings of one repository: over any protocol, as any user, with or without `.git`.
+pub fn identity(source: &str) -> String {
+    let name = match Url::parse(source) {
+        Ok(url) => format!("{}:{}/{}", url.host, url.port.unwrap_or_default(), url.segments().join("/")),
+        Err(_) => source.trim_start_matches("oci://").trim_end_matches('/').to_owned(),
+    };
+    name.trim_end_matches(".git").to_lowercase()
+}
+
+impl Checkout {
+    pub fn at(world: &dyn World, folder: &str, commit: Option<String>) -> Result<Checkout> {
+        match world.resolve(folder)? {
+            Some(Resolved { path, kind: FileKind::Folder }) => Ok(Checkout { root: path, commit }),
+            _ => bail!("file-not-found", "there is no folder `{}`", world.label(folder)),
+        }
+    }
+
+    /// What `written` names, seen from `folder`, or from the top if it starts with a slash. It must lie inside.
+    pub fn locate(&self, world: &dyn World, folder: &str, written: &str) -> Result<Option<Resolved>> {
+        let start = if path::is_absolute(written) { &self.root } else { folder };
+        let named = path::join(start, written.trim_start_matches('/'));
+        let is_inside = |path: &str| path::is_within(path, &self.root);
+        match is_inside(&named).then(|| world.resolve(&named)).transpose()? {
+            Some(found) if found.as_ref().is_none_or(|found| is_inside(&found.path)) => Ok(found),
+            _ => bail!("outside-clone", "`{written}` lies outside the repository `{}`", world.label(&self.root)),
+        }
+    }
+
+    /// The folder that a `path` field names.
+    pub fn folder(&self, world: &dyn World, written: &Text) -> Result<String> {
+        match self.locate(world, &self.root, written).at(written.pos)? {
+            Some(Resolved { path, kind: FileKind::Folder }) => Ok(path),
+            _ => {
+                bail!(at written.pos, "file-not-found", "`{}` has no folder `{}`", world.label(&self.root), &**written)
+            }
+        }
+    }
+}
+
+pub struct Child {
+    /// From the folder where the walk began.
+    pub relative: String,
+    /// `None` for a symbolic link.
+    pub kind: Option<FileKind>,
+}
+
+/// Visits what lies below `top` by name, except git's own folder. A folder is entered if `visit` returns true.
+pub fn walk(world: &dyn World, top: &str, visit: &mut dyn FnMut(&Child) -> Result<bool>) -> Result<()> {
+    let children = |folder: &str| -> Result<Vec<String>> {
+        let names = world.list(folder)?.into_iter().rev().filter(|name| name != ".git");
+        Ok(names.map(|name| path::join(folder, &name)).collect())
+    };
+    let mut pending = children(top)?;
+    while let Some(current) = pending.pop() {
+        // Only a link can be listed and yet fail to resolve.
+        let kind = world.resolve(&current).ok().flatten().filter(|found| found.path == current).map(|found| found.kind);
+        if visit(&Child { relative: path::relative(&current, top), kind })? && kind == Some(FileKind::Folder) {
+            pending.extend(children(&current)?);
+        }
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::identity;
+
+    #[test]
+    fn a_repository_has_one_identity() {
+        let spellings = ["https://u:p@Host/org/repo.git", "git@host:org/repo", "ssh://git@host:22/org/repo/"];
+        assert!(spellings.iter().all(|spelling| identity(spelling) == identity("https://host/org/repo")));
+        assert_ne!(identity("https://host/org/repo2"), identity("https://host/org/repo"));
+        assert_ne!(identity("https://host:8443/org/repo"), identity("https://host/org/repo"));
+    }
+}

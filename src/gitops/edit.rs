@@ -1,0 +1,49 @@
+//! The changes that both Argo CD and Flux make to the top kustomization before they build it.
+
+use crate::diag::Result;
+use crate::load::Folder;
+use crate::path;
+use crate::remote;
+use crate::yaml::{Node, Text};
+
+/// Replaces each field whose new value is not empty.
+pub fn set_texts(root: &mut Node, fields: &[(&str, &Text)]) {
+    fields.iter().filter(|(_, value)| !value.is_empty()).for_each(|(key, value)| root.set(key, value.node()));
+}
+
+pub fn append(root: &mut Node, key: &str, added: impl IntoIterator<Item = Node>) {
+    let mut added = added.into_iter().peekable();
+    let Some(pos) = added.peek().map(|item| item.pos) else { return };
+    let list = root.get_or_insert(key, || Node::null(pos));
+    if list.is_null() {
+        *list = Node::seq([], pos);
+    }
+    // What is no list is left for the build to complain of.
+    if let Some(items) = list.items_mut() {
+        items.extend(added);
+    }
+}
+
+/// Changes the item of the list `key` that has this `name`, which is appended first if there is none.
+pub fn update_named(root: &mut Node, key: &str, name: Node, update: impl FnOnce(&mut Node)) {
+    let is_named = |item: &Node| item.text_at(&["name"]) == name.text();
+    if !root.get(key).is_some_and(|list| list.items().iter().any(is_named)) {
+        append(root, key, [Node::map([("name", name.clone())], name.pos)]);
+    }
+    let items = root.get_mut(key).and_then(Node::items_mut);
+    items.and_then(|items| items.make_mut().iter_mut().find(|item| is_named(item))).map(update);
+}
+
+/// Appends those of `components` that are not listed yet.
+pub fn add_components(root: &mut Node, folder: &Folder, components: &[Text], ignore_missing: bool) -> Result<()> {
+    for entry in components {
+        let is_listed = root.get("components").is_some_and(|list| list.items().iter().any(|it| it.text() == &**entry));
+        let is_skipped = ignore_missing
+            && !remote::is_remote(entry)
+            && folder.session.world.resolve(&path::join(&folder.path, entry))?.is_none();
+        if !is_listed && !is_skipped {
+            append(root, "components", [entry.node()]);
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,139 @@
+//! What Flux's kustomize-controller makes of a Kustomization.
+
+mod decryption;
+mod envsubst;
+mod generator;
+mod ignore;
+mod kustomization;
+mod post_build;
+mod source;
+
+use serde::Deserialize;
+
+use super::checkout::{Checkout, Repositories};
+use super::objects::{Object, Objects};
+use super::{Workspace, spec_without};
+use crate::build::Builder;
+use crate::config::{Image, Pairs};
+use crate::diag::Result;
+use crate::load::Folder;
+use crate::options::{Options, SecretMode};
+use crate::resource::{Resource, StepKind, metadata};
+use crate::secrets;
+use crate::yaml::{self, Located, Node, Text};
+use decryption::Decryption;
+use post_build::PostBuild;
+use source::SourceRef;
+
+/// They say when, where and how the result is applied.
+const IRRELEVANT: [&str; 14] = [
+    "deletionPolicy",
+    "dependsOn",
+    "force",
+    "healthCheckExprs",
+    "healthChecks",
+    "ignore",
+    "interval",
+    "kubeConfig",
+    "prune",
+    "retryInterval",
+    "serviceAccountName",
+    "suspend",
+    "timeout",
+    "wait",
+];
+
+/// All that a Kustomization can refer to.
+pub(super) struct Cluster<'a> {
+    pub repositories: &'a Repositories<'a>,
+    pub objects: &'a Objects,
+    pub workspace: &'a Workspace<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+struct Spec {
+    source_ref: Option<Located<SourceRef>>,
+    path: Text,
+    target_namespace: Text,
+    name_prefix: Text,
+    name_suffix: Text,
+    build_metadata: Vec<Text>,
+    patches: Vec<Node>,
+    images: Vec<Image>,
+    components: Vec<Text>,
+    ignore_missing_components: bool,
+    common_metadata: CommonMetadata,
+    decryption: Option<Located<Decryption>>,
+    post_build: Option<Located<PostBuild>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct CommonMetadata {
+    labels: Pairs,
+    annotations: Pairs,
+}
+
+pub(super) fn render(cluster: &Cluster, object: &Object) -> Result<Vec<Resource>> {
+    let home = cluster.repositories.home;
+    let session = home.session;
+    let spec: Spec = yaml::from_node(&spec_without(&object.open_spec(home)?, &IRRELEVANT)?)?;
+    let Some(source) = &spec.source_ref else { bail!("missing-field", "the field `spec.sourceRef` is missing") };
+    if let Some(decryption) = &spec.decryption {
+        decryption::add_keys(cluster, decryption, object.namespace())?;
+    }
+    let variables = spec.post_build.as_ref().map(|it| post_build::variables(cluster, it, object.namespace()));
+    let variables = variables.transpose()?.flatten();
+    let artifact = source::artifact(cluster, source, object.namespace(), 0)?;
+    let checkout = Checkout { root: cluster.workspace.mount(source.label(), artifact.clone()), commit: None };
+
+    let options = Options { ignore_mac: true, load_anywhere: true, ..home.options.clone() };
+    let mode = if spec.decryption.is_some() { options.secrets } else { SecretMode::Keep };
+    let last_step = |folder: &Folder, resources: &mut [Resource]| {
+        for resource in resources.iter_mut() {
+            if mode != SecretMode::Keep {
+                secrets::decrypt_what_is_left(folder, resource)?;
+            }
+            variables.iter().try_for_each(|variables| variables.substitute(session, resource))?;
+            add_metadata(resource, object, &spec.common_metadata)?;
+        }
+        // The rules of `.sops.yaml` go by the paths in the repository.
+        let real_folder = artifact.real_folder(&source::inner_path(&spec.path));
+        Builder::new(session, options.clone()).in_folder(real_folder, |real| match mode == options.secrets {
+            true => secrets::finish(real, resources),
+            false => decryption::finish_without(real, resources),
+        })
+    };
+    let mut builder = Builder::new(session, Options { secrets: mode, ..options.clone() });
+    builder.last_step = &last_step;
+    let built = checkout.folder(session.world, &spec.path).and_then(|path| {
+        builder.in_repository(&checkout.root, &path, |folder| {
+            builder.build_with(folder, &kustomization::of(folder, &spec)?)
+        })
+    });
+    built.map(|output| output.resources).map_err(|fault| match fault.code {
+        "file-not-found" => fault.note("Flux leaves symbolic links and ignored files out of an artifact"),
+        _ => fault,
+    })
+}
+
+/// Only the resource's own metadata changes, and no selector or template.
+fn add_metadata(resource: &mut Resource, owner: &Object, common: &CommonMetadata) -> Result<()> {
+    let pos = owner.name_pos();
+    let namespace = if owner.namespace().is_empty() { "flux-system" } else { owner.namespace() };
+    let ownership =
+        [("kustomize.toolkit.fluxcd.io/name", owner.name()), ("kustomize.toolkit.fluxcd.io/namespace", namespace)];
+    let ownership = Node::map(ownership.map(|(key, value)| (key, Node::string(value, pos))), pos);
+    let as_map = |pairs: &Pairs| Node::map(pairs.iter().map(|(key, value)| (key.clone(), value.node())), pos);
+    let sections =
+        [("labels", ownership), ("labels", as_map(&common.labels)), ("annotations", as_map(&common.annotations))];
+    resource.edit(StepKind::Labels.at(pos), |root| {
+        let own = root.get_or_insert("metadata", || Node::empty_map(pos));
+        for (section, added) in &sections {
+            let joined = metadata::overlay(own.get(section).into_iter().chain([added]));
+            metadata::set_or_remove(own, section, joined);
+        }
+        Ok(())
+    })
+}

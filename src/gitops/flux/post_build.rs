@@ -1,0 +1,182 @@
+//! `spec.postBuild`: variables, put into each resource's text.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use super::{Cluster, envsubst};
+use crate::config::Pairs;
+use crate::diag::{Context, Fault, Result};
+use crate::resource::{Resource, StepKind};
+use crate::secrets;
+use crate::session::Session;
+use crate::source::{Pos, Source};
+use crate::yaml::{self, Dialect, Located, Node, Secrecy};
+
+const SUBSTITUTE: &str = "kustomize.toolkit.fluxcd.io/substitute";
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct PostBuild {
+    substitute: Pairs,
+    substitute_from: Vec<Located<Supplier>>,
+    substitute_strategy: Option<Strategy>,
+}
+
+#[derive(PartialEq, Deserialize)]
+enum Strategy {
+    WithVariables,
+    Always,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Supplier {
+    kind: String,
+    name: String,
+    optional: bool,
+}
+
+pub struct Variables {
+    values: BTreeMap<String, (String, Secrecy)>,
+    pos: Pos,
+}
+
+/// `None` where Flux would substitute nothing.
+pub fn variables(cluster: &Cluster, spec: &Located<PostBuild>, namespace: &str) -> Result<Option<Variables>> {
+    let mut given = Vec::new();
+    for supplier in &spec.substitute_from {
+        let Supplier { kind, name, optional } = &supplier.value;
+        match cluster.objects.find(kind, namespace, name) {
+            _ if kind != "ConfigMap" && kind != "Secret" => {
+                bail!(at supplier.pos, "invalid-value", "`kind` must be `ConfigMap` or `Secret`")
+            }
+            Some(object) => given.extend(entries(&object.open(cluster.repositories.home)?)?),
+            None if *optional => {}
+            None => {
+                let fault = fault!(at supplier.pos, "source-not-found", "none of the files defines {kind}/{name}");
+                return Err(fault.hint("add its file with `--with`"));
+            }
+        }
+    }
+    given.extend(spec.substitute.iter().map(|(name, value)| (Node::string(name.clone(), value.pos), value.node())));
+    let mut values = BTreeMap::new();
+    for (name, value) in given {
+        if !envsubst::is_name(name.text()) {
+            let fault = fault!(at name.pos, "substitution", "`{}` cannot be the name of a variable", name.text());
+            return Err(fault.hint("use letters, digits and `_`, and no digit at the start"));
+        }
+        values.insert(name.text().to_owned(), (value.text().replace('\n', ""), value.secrecy));
+    }
+    let applies = !values.is_empty() || spec.substitute_strategy == Some(Strategy::Always);
+    Ok(applies.then_some(Variables { values, pos: spec.pos }))
+}
+
+/// The keys and values of a ConfigMap, or of a Secret, whose values are decoded and marked as secret.
+pub fn entries(object: &Node) -> Result<Vec<(Node, Node)>> {
+    let is_secret = object.text_at(&["kind"]) == "Secret";
+    let mut found = Vec::new();
+    for section in ["data", "stringData"] {
+        for entry in object.get(section).map_or(&[][..], Node::entries) {
+            let written = &entry.value;
+            let mut value = Node::string(written.text_at(&[]), written.pos);
+            if is_secret && section == "data" {
+                let Some(bytes) = secrets::decode_base64(value.text()) else {
+                    bail!(at written.pos, "invalid-secret", "`data.{}` is not base64", entry.key.text());
+                };
+                value = Node::string(&*String::from_utf8_lossy(&bytes), written.pos);
+            }
+            value.secrecy =
+                if is_secret && !written.secrecy.is_secret() { Secrecy::UNENCRYPTED } else { written.secrecy };
+            found.push((entry.key.clone(), value));
+        }
+    }
+    Ok(found)
+}
+
+impl Variables {
+    /// The text is read again afterwards, so a value can change its type.
+    pub fn substitute(&self, session: &Session, resource: &mut Resource) -> Result<()> {
+        let root = resource.root();
+        let is_disabled = |section: &&str| root.text_at(&["metadata", section, SUBSTITUTE]) == "disabled";
+        if ["labels", "annotations"].iter().any(is_disabled) || root.get("sops").is_some() {
+            return Ok(());
+        }
+        let mut text = String::new();
+        yaml::write_canonical(root, &mut text)?;
+        if !text.contains('$') {
+            return Ok(());
+        }
+        resource.edit(StepKind::Var.at(self.pos), |root| {
+            let secrecy = self.secrecy_of(session, root)?;
+            let changed = self.expand(session, &text).and_then(|(text, _)| yaml::read(&Source::detached(text)));
+            let changed =
+                changed.and_then(|documents| yaml::through_json(documents.first().unwrap_or(root), Dialect::Yaml11));
+            let mut changed = changed.map_err(|fault| {
+                let broken = fault!(at root.pos, "substitution", "with its variables put in, this is no valid YAML");
+                let broken = if secrecy.is_secret() { broken } else { broken.note(fault.message.clone()) };
+                broken.hint("a value that starts with a sign such as `*` or holds `: ` needs quotes of its own")
+            })?;
+            self.restore_marks(session, &yaml::through_json(root, Dialect::Resource)?, &mut changed)?;
+            *root = changed;
+            Ok(())
+        })?;
+        resource.check_identity()
+    }
+
+    /// The result, and the mark of the variables that went into it.
+    fn expand(&self, session: &Session, text: &str) -> Result<(String, Secrecy)> {
+        let mut secrecy = Secrecy::CLEAR;
+        let expanded = envsubst::expand(text, &mut |name| {
+            let (value, mark) = self.values.get(name)?;
+            secrecy = session.ledger.join(secrecy, *mark);
+            Some(value.clone())
+        })?;
+        Ok((expanded, secrecy))
+    }
+
+    /// The mark of all that `node` becomes. It also finds the place of a faulty expression.
+    fn secrecy_of(&self, session: &Session, node: &Node) -> Result<Secrecy> {
+        let used = match self.expand(session, node.text()) {
+            Ok((_, used)) => used,
+            Err(fault) if node.secrecy.is_secret() => {
+                let fault = Fault::new(fault.code, "this secret value holds a `${` that cannot be substituted");
+                return Err(fault
+                    .at(node.pos)
+                    .hint(format!("the annotation `{SUBSTITUTE}: disabled` exempts the resource")));
+            }
+            Err(fault) => return Err(fault.at(node.pos)),
+        };
+        for entry in node.entries() {
+            if self.secrecy_of(session, &entry.key)?.is_secret() {
+                bail!(at entry.key.pos, "substitution", "a secret variable cannot be put into a key, which is never hidden");
+            }
+        }
+        let mut children = node.entries().iter().map(|entry| &entry.value).chain(node.items());
+        let own = session.ledger.join(node.secrecy, used);
+        children.try_fold(own, |all, child| Ok(session.ledger.join(all, self.secrecy_of(session, child)?)))
+    }
+
+    /// Gives each part of `new` the position and the secrecy of the part of `old` that it was made from.
+    fn restore_marks(&self, session: &Session, old: &Node, new: &mut Node) -> Result<()> {
+        new.pos = old.pos;
+        let mut fields = BTreeMap::new();
+        for entry in old.entries() {
+            fields.insert(self.expand(session, entry.key.text()).at(entry.key.pos)?.0, entry);
+        }
+        if old.is_map() && new.is_map() && new.entries().iter().all(|entry| fields.contains_key(entry.key.text())) {
+            for entry in new.entries_mut().into_iter().flat_map(|entries| entries.make_mut()) {
+                let before = fields[entry.key.text()];
+                entry.key.pos = before.key.pos;
+                self.restore_marks(session, &before.value, &mut entry.value)?;
+            }
+        } else if let Some(items) = new.items_mut().filter(|items| old.is_seq() && items.len() == old.items().len()) {
+            let mut pairs = old.items().iter().zip(items.make_mut());
+            pairs.try_for_each(|(before, item)| self.restore_marks(session, before, item))?;
+        } else {
+            let secrecy = self.secrecy_of(session, old)?;
+            new.for_each_scalar_mut(&mut |scalar| (scalar.pos, scalar.secrecy) = (old.pos, secrecy));
+        }
+        Ok(())
+    }
+}
