@@ -172,7 +172,9 @@ export class Host {
     const request = version === undefined ? { path } : { path, version };
     return this.#answer(`secret ${JSON.stringify(request)}`, async () => {
       const values = await this.#around.placeholders?.(request);
-      return values === undefined || values === null ? undefined : JSON.stringify(values);
+      if (values === undefined || values === null) return undefined;
+      if (typeof values !== "object" || Array.isArray(values)) throw fault("usage", "the hook must give an object");
+      return JSON.stringify(values);
     });
   }
 }

@@ -19,7 +19,7 @@ const PATHS = [
   // explain, diff, check and the KRM function
   "overseal::inspect::(address|check|diff|explain|pairing|survey)",
   "overseal::function",
-  "overseal::wasm::npm::inspect",
+  "overseal::wasm::npm::(inspect|build::run_function)",
 ];
 
 /** Those functions, and all that only they call. `callGraph` is in the DOT format of `wasm-opt --print-call-graph`. */

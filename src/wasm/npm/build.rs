@@ -36,7 +36,8 @@ pub fn build_files(session: &Session, request: &Request) -> Result<Yield> {
     Ok(Yield::of(&output.into_files(&builder, target, &host::earlier_output)?))
 }
 
-/// Delivers a ResourceList, after a failure too.
+/// Delivers a ResourceList, after a failure too. It is never inlined, so that scripts/seldom-used.ts can move it.
+#[inline(never)]
 pub fn run_function(world: &dyn World, request: &Request, input: &[u8]) -> (Option<Yield>, Vec<Diagnostic>) {
     let invocation = Invocation { secrets: request.function_secrets.clone(), options: request.options() };
     let response = function::run(world, &invocation, input);

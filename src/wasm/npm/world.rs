@@ -1,7 +1,6 @@
 //! The [`World`] that JavaScript provides.
 
 use serde::Serialize;
-use zeroize::Zeroizing;
 
 use super::host;
 use super::keys::HostKeys;
@@ -114,8 +113,7 @@ struct HostStore;
 impl SecretStore for HostStore {
     fn read(&self, wanted: &[&Lookup]) -> Vec<Result<SecretData>> {
         let read = |Lookup { path, version, .. }: &Lookup| match host::secret(path, version.as_deref()) {
-            Ok(Some(json)) => serde_json::from_str(&Zeroizing::new(json))
-                .map_err(|_| fault!("placeholder-store", "the `placeholders` hook must give an object for `{path}`")),
+            Ok(Some(json)) => Ok(SecretData::new(json)),
             Ok(None) => bail!("secret-not-found", "the `placeholders` hook has no secret `{path}`"),
             Err(error) => bail!("placeholder-store", "cannot read the secret `{path}`: {}", host::reason_of(&error)),
         };
