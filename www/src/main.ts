@@ -57,8 +57,9 @@ async function followLink(): Promise<void> {
 update({ keys: [DEMO_KEY] });
 openWorkspace((await load().catch(reportStorage)) ?? FIRST_EXAMPLE.workspace);
 
-document.body.append(header(), h("main", {}, tree(), settings(), editor(), output(), compare(), graph()), toasts);
+// First, so that a pane is visible by the time it scrolls or takes the focus.
 watch(["view"], () => (document.body.dataset.view = state.view));
+document.body.append(header(), h("main", {}, tree(), settings(), editor(), output(), compare(), graph()), toasts);
 watch(["files", "overlay", "secrets", "keys", "revealed", "generation"], render);
 
 // Nothing is stored until something changes, so a copy that could not be read is not overwritten by a mere visit.

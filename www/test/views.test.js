@@ -95,6 +95,7 @@ scenario("the graph shows bases, components and patches, and opens them", async 
   await app.shows(component, /three\.yaml\spatch/);
   await component.getByText("three.yaml").click();
   await app.shows(app.editor, /replicas: 3/);
+  assert.ok(await app.editor.evaluate((editor) => editor === document.activeElement));
 });
 
 scenario("the keyboard alone opens a file and traces a line", async (app) => {
