@@ -35,7 +35,7 @@ try {
   await page.getByText("100 resources").waitFor();
   // The last line holds the namespace, so each key changes all 100 resources.
   await page.getByRole("textbox", { name: "Editor" }).press("ControlOrMeta+End");
-  const times = [];
+  const times: number[] = [];
   for (let edit = 0; edit < EDITS; edit++) {
     await page.waitForTimeout(200);
     const timer = await page.evaluateHandle(timeNextEdit);
