@@ -1,5 +1,6 @@
 //! Renders kustomize overlays byte for byte as kustomize 5.8.1 does, and decrypts SOPS secrets as it goes.
-#![allow(dead_code, unused_imports)]
+// Each wasm module, and the bare library, uses only a part of the core.
+#![cfg_attr(not(feature = "native"), allow(dead_code, unused_imports))]
 
 #[macro_use]
 mod diag;

@@ -224,6 +224,9 @@ impl<'a> Level<'a> {
         }
         let mut built = level.run(built)?;
         built.resources.check_unique()?;
+        // kustomize merges a component's specs into an empty set once more, which can drop a general spec.
+        let specs = std::mem::take(&mut built.specs);
+        built.specs.merge(specs)?;
         let layer = Some(level.take_layer());
         self.folder.record(Input { role: Role::Component, path: folder.path.clone(), entry: entry.pos, layer });
         Ok(built)
