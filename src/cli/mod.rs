@@ -43,6 +43,7 @@ enum BuildCommand {
 }
 
 #[derive(Subcommand)]
+#[allow(clippy::large_enum_variant, reason = "one value is made, once")]
 enum Command {
     #[command(flatten)]
     Build(BuildCommand),

@@ -123,6 +123,6 @@ fn has_content(key: &str, value: &Node) -> bool {
     match value {
         _ if is_any_of(&["apiVersion", "kind"]) => false,
         _ if is_any_of(&["bases", "imageTags", "helmChartInflationGenerator"]) => !field::is_empty(value),
-        _ => !value.is_null() && !(value.is_scalar() && value.text().is_empty()),
+        _ => !(value.is_null() || (value.is_scalar() && value.text().is_empty())),
     }
 }

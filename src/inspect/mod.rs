@@ -14,11 +14,11 @@ use std::fmt;
 
 use serde::Serialize;
 
+pub use check::check;
 #[cfg(feature = "native")]
 pub use check::first_difference;
-pub use check::{Report, check};
-pub use diff::{Diff, Pair, diff};
-pub use explain::{Explanation, Query, explain};
+pub use diff::{Pair, diff};
+pub use explain::{Query, explain};
 #[cfg(feature = "native")]
 pub use survey::Survey;
 

@@ -34,6 +34,6 @@ pub use keys::{FileKeys, GivenKeys, KeyHost, Keyring};
 pub use opened::{OpenOptions, Opened};
 pub use recipients::{KeyKind, Recipient, Recipients};
 pub use scope::{Rule, RuleKind, Scope};
-pub use store::{Indents, Store};
+pub use store::Store;
 pub use text::{DecryptOptions, Draft, Format, decrypt, encrypt, encrypt_node};
 pub use wrapping::WrappedKey;

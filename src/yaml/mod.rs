@@ -26,4 +26,4 @@ pub use number::format_float;
 pub use read::{MAX_DEPTH, read, read_as_written, read_with_warnings};
 pub use timestamp::Timestamp;
 pub use typing::{Dialect, Scalar, is_non_string_in_yaml11};
-pub use write::{Layout, PathStep, TracedLine, write_canonical, write_canonical_traced, write_styled};
+pub use write::{Layout, PathStep, write_canonical, write_canonical_traced, write_styled};

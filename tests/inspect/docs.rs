@@ -1,4 +1,4 @@
-//! Runs the `console` blocks of docs/inspect.md in a copy of the example shop.
+//! Runs the `console` blocks of the manual in a copy of the example shop.
 //! `OVERSEAL_UPDATE_DOCS=1` rewrites their output.
 
 use crate::fixture::commit_all;
@@ -20,9 +20,18 @@ fn replay(block: &str) -> String {
 }
 
 #[test]
-fn the_manual_shows_real_output() {
+fn the_page_on_inspecting_shows_real_output() {
+    check_page("docs/inspect.md", &["explain", "diff", "check"]);
+}
+
+#[test]
+fn the_first_tour_shows_real_output() {
+    check_page("docs/start.md", &["build", "encrypt"]);
+}
+
+fn check_page(page: &str, commands: &[&str]) {
     const OPENING: &str = "````console\n";
-    let path = project_path("docs/inspect.md");
+    let path = project_path(page);
     let written = std::fs::read_to_string(&path).unwrap();
     let mut parts = written.split(OPENING);
     let mut real = parts.next().unwrap().to_owned();
@@ -30,7 +39,7 @@ fn the_manual_shows_real_output() {
         let (block, prose) = part.split_once("````\n").unwrap();
         real.push_str(&format!("{OPENING}{}````\n{prose}", replay(block)));
     }
-    assert!(["explain", "diff", "check"].iter().all(|command| real.contains(&format!("$ overseal {command}"))));
+    assert!(commands.iter().all(|command| real.contains(&format!("$ overseal {command}"))));
     if std::env::var_os("OVERSEAL_UPDATE_DOCS").is_some() {
         std::fs::write(path, real).unwrap();
     } else {

@@ -7,9 +7,9 @@ mod keyring;
 mod private_key;
 mod shamir;
 
+pub use given::GivenKeys;
 #[cfg(feature = "native")]
 pub use given::wrap_with_pgp_keys;
-pub use given::{GivenKeys, PgpUnwrap};
 pub use host::{Findings, KeyHost, Reach};
 pub use keyring::{FileKeys, Keyring};
 pub use private_key::{AgeKey, KeySource, PrivateKey, holds_private_key};
