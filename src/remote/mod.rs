@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::diag::Result;
 pub use entry::{Fetched, fetch, prefetch};
-pub use grammar::{GitEntry, check_reference, is_remote};
+pub use grammar::{GitEntry, RANGE_PREFIX, check_reference, is_remote};
 pub use lock::{Pin, Scope, begin};
 pub use policy::{Policy, Prefix, Reach};
 pub use state::{State, obtain};

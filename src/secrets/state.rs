@@ -25,6 +25,12 @@ impl State {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// The paths of the SOPS files that have been opened.
+    #[cfg(feature = "native")]
+    pub fn encrypted_files(&self) -> Vec<String> {
+        self.records().encrypted.values().cloned().collect()
+    }
+
     /// The paths of the files that redaction had to leave out.
     pub fn left_out(&self) -> Vec<String> {
         self.records().left_out.iter().cloned().collect()

@@ -4,7 +4,7 @@ mod archive;
 mod logins;
 mod registry;
 mod repository;
-mod version;
+pub mod version;
 
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
