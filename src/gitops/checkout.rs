@@ -3,7 +3,7 @@
 use crate::diag::{Context, Result};
 use crate::load::Folder;
 use crate::path;
-use crate::remote::{self, Kind, Origin, Url};
+use crate::remote::{self, Kind, Origin, RANGE_PREFIX, Url};
 use crate::world::{FileKind, Resolved, World};
 use crate::yaml::Text;
 
@@ -42,7 +42,9 @@ impl Repositories<'_> {
         if let Some(checkout) = self.stand_in(url)? {
             return Ok(checkout);
         }
-        remote::check_reference(revision).at(revision.pos)?;
+        if !revision.starts_with(RANGE_PREFIX) {
+            remote::check_reference(revision).at(revision.pos)?;
+        }
         let reference = if &**revision == "HEAD" { String::new() } else { revision.to_string() };
         let origin = Origin { reference, submodules, ..Origin::new(Kind::Git, Url::parse(url).at(url.pos)?) };
         let tree = remote::obtain(self.home.session, self.home.remotes, &origin)

@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::source::{Source, ref_of};
 use super::{Job, Site, without_repetitions};
-use crate::diag::{Context, Result};
+use crate::diag::{Context, Fault, Result};
 use crate::gitops::checkout::{Checkout, walk};
 use crate::gitops::{glob, unsupported};
 use crate::helm::{self, Chart, Parameter, ParameterKind, Release, Template};
@@ -227,7 +227,7 @@ fn read(folder: &Folder, path: &str) -> Result<File> {
 }
 
 /// The entry is not quoted if it is a URL, which may hold a password.
-fn missing(entry: &Text) -> crate::diag::Fault {
+fn missing(entry: &Text) -> Fault {
     let name =
         if remote::is_remote(entry) { path::file_name(entry.split('?').next().unwrap_or_default()) } else { entry };
     fault!(at entry.pos, "file-not-found", "there is no file `{name}`")

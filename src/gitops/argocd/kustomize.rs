@@ -9,7 +9,7 @@ use crate::diag::Result;
 use crate::gitops::{edit, unsupported};
 use crate::load::Folder;
 use crate::resource::Resource;
-use crate::yaml::{Node, Text};
+use crate::yaml::{Located, Node, Text};
 
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
@@ -19,11 +19,11 @@ pub struct KustomizeSource {
     namespace: Text,
     images: Vec<Text>,
     replicas: Vec<Replicas>,
-    common_labels: Pairs,
+    common_labels: Located<Pairs>,
     force_common_labels: bool,
     label_without_selector: bool,
     label_include_templates: bool,
-    common_annotations: Pairs,
+    common_annotations: Located<Pairs>,
     force_common_annotations: bool,
     common_annotations_envsubst: bool,
     patches: Vec<Node>,
@@ -82,13 +82,13 @@ impl KustomizeSource {
                 entry.set("count", Node::plain(count.text(), count.pos))
             });
         }
-        for (key, value) in &self.common_labels {
+        for (key, value) in &*self.common_labels {
             self.add_label(root, key, job.variables.expand(value)?.node())?;
         }
-        for (key, value) in &self.common_annotations {
+        for (key, value) in &*self.common_annotations {
             let value =
                 if self.common_annotations_envsubst { job.variables.expand(value)?.node() } else { value.node() };
-            let annotations = root.get_or_insert("commonAnnotations", || Node::empty_map(value.pos));
+            let annotations = root.get_or_insert("commonAnnotations", || Node::empty_map(self.common_annotations.pos));
             add_pair(annotations, key, value, self.force_common_annotations, "forceCommonAnnotations")?;
         }
         edit::append(root, "patches", self.patches.iter().cloned());
@@ -97,7 +97,8 @@ impl KustomizeSource {
 
     /// `commonLabels` is deprecated, so it is used only where the kustomization has it already.
     fn add_label(&self, root: &mut Node, key: &str, value: Node) -> Result<()> {
-        let pos = value.pos;
+        // Not the value's own position, by which a build tells the fields that it has linked.
+        let pos = self.common_labels.pos;
         let add = |pairs: &mut Node| add_pair(pairs, key, value, self.force_common_labels, "forceCommonLabels");
         if let Some(pairs) = root.get_mut("commonLabels").filter(|_| !self.label_without_selector) {
             return add(pairs);

@@ -12,6 +12,7 @@ use crate::gitops::checkout::{Checkout, Repositories};
 use crate::gitops::unsupported;
 use crate::helm::RemoteChart;
 use crate::load::File;
+use crate::remote::RANGE_PREFIX;
 use crate::session::Session;
 use crate::yaml::{self, Node, Text};
 
@@ -81,7 +82,11 @@ impl Source {
             let fault = unsupported(self.repo_url.pos, "an OCI source without `chart`");
             return Err(fault.hint("`--source URL=DIR` takes its files from a folder"));
         }
-        repositories.obtain(&self.repo_url, &self.target_revision, true)
+        let mut revision = self.target_revision.clone();
+        if revision.contains(['*', '^', '~', '<', '>', ' ']) {
+            revision.text = format!("{RANGE_PREFIX}{}", &*revision).into();
+        }
+        repositories.obtain(&self.repo_url, &revision, true)
     }
 
     pub fn site(&self, repositories: &Repositories) -> Result<Site> {

@@ -7,9 +7,13 @@ use crate::diag::Result;
 use crate::gitops::unsupported;
 use crate::load::Folder;
 use crate::options::SecretMode;
+use crate::path;
 use crate::resource::Resource;
 use crate::secrets;
+use crate::session::Session;
 use crate::yaml::{Located, Node};
+
+const HINT: &str = "give the Kustomization `spec.decryption` with `provider: sops`";
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
@@ -31,7 +35,7 @@ pub fn add_keys(cluster: &Cluster, decryption: &Located<Decryption>, namespace: 
     let secret = name.and_then(|name| cluster.objects.find("Secret", namespace, name));
     let needs_keys = matches!(home.options.secrets, SecretMode::Decrypt | SecretMode::Seal);
     let Some(secret) = secret.filter(|_| needs_keys) else { return Ok(()) };
-    for (key, value) in post_build::entries(&secret.open(home)?)? {
+    for (key, value) in post_build::entries(home.session, &secret.open(home)?)? {
         let name = key.text();
         if name.ends_with(".agekey") || name.ends_with(".asc") {
             cluster.workspace.add_key(&format!("`{name}` in Secret/{}", secret.name()), value.text());
@@ -43,7 +47,7 @@ pub fn add_keys(cluster: &Cluster, decryption: &Located<Decryption>, namespace: 
     Ok(())
 }
 
-/// Applies the user's secret mode to a build that has decrypted nothing. Flux refuses an encrypted Secret then, and
+/// Finishes a build that has decrypted nothing. Flux refuses an encrypted Secret then, and
 /// passes any other encrypted resource on to its operator.
 pub fn finish_without(folder: &Folder, resources: &mut [Resource]) -> Result<()> {
     let is_encrypted = |resource: &Resource| resource.root().get("sops").is_some();
@@ -51,10 +55,18 @@ pub fn finish_without(folder: &Folder, resources: &mut [Resource]) -> Result<()>
     if let Some(secret) = resources.iter().find(is_refused) {
         let fault =
             fault!(at secret.pos(), "no-decryption", "{} is encrypted, and Flux would refuse it", secret.describe());
-        return Err(fault.hint("give the Kustomization `spec.decryption` with `provider: sops`"));
+        return Err(fault.hint(HINT));
     }
     let mut clear: Vec<Resource> = resources.iter().filter(|resource| !is_encrypted(resource)).cloned().collect();
     secrets::finish(folder, &mut clear)?;
     resources.iter_mut().filter(|resource| !is_encrypted(resource)).zip(clear).for_each(|(old, new)| *old = new);
     Ok(())
+}
+
+/// For a Kustomization without `decryption`, of the files below `root` that a sealed or redacted build has opened.
+pub fn warn_of_opened_files(session: &Session, root: &str) {
+    for file in session.secrets.encrypted_files().iter().filter(|file| path::is_within(file, root)) {
+        let warning = fault!("no-decryption", "Flux would not decrypt `{}`", session.world.label(file));
+        session.warn(warning.in_file(file).hint(HINT));
+    }
 }

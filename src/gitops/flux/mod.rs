@@ -89,7 +89,9 @@ pub(super) fn render(cluster: &Cluster, object: &Object) -> Result<Vec<Resource>
     let checkout = Checkout { root: cluster.workspace.mount(source.label(), artifact.clone()), commit: None };
 
     let options = Options { ignore_mac: true, load_anywhere: true, ..home.options.clone() };
-    let mode = if spec.decryption.is_some() { options.secrets } else { SecretMode::Keep };
+    // The modes that hide secrets must follow them through the whole build, whether or not Flux would decrypt.
+    let opens_nothing = spec.decryption.is_none() && options.secrets == SecretMode::Decrypt;
+    let mode = if opens_nothing { SecretMode::Keep } else { options.secrets };
     let last_step = |folder: &Folder, resources: &mut [Resource]| {
         for resource in resources.iter_mut() {
             if mode != SecretMode::Keep {
@@ -100,9 +102,9 @@ pub(super) fn render(cluster: &Cluster, object: &Object) -> Result<Vec<Resource>
         }
         // The rules of `.sops.yaml` go by the paths in the repository.
         let real_folder = artifact.real_folder(&source::inner_path(&spec.path));
-        Builder::new(session, options.clone()).in_folder(real_folder, |real| match mode == options.secrets {
-            true => secrets::finish(real, resources),
-            false => decryption::finish_without(real, resources),
+        Builder::new(session, options.clone()).in_folder(real_folder, |real| match opens_nothing {
+            true => decryption::finish_without(real, resources),
+            false => secrets::finish(real, resources),
         })
     };
     let mut builder = Builder::new(session, Options { secrets: mode, ..options.clone() });
@@ -112,6 +114,9 @@ pub(super) fn render(cluster: &Cluster, object: &Object) -> Result<Vec<Resource>
             builder.build_with(folder, &kustomization::of(folder, &spec)?)
         })
     });
+    if spec.decryption.is_none() {
+        decryption::warn_of_opened_files(session, &checkout.root);
+    }
     built.map(|output| output.resources).map_err(|fault| match fault.code {
         "file-not-found" => fault.note("Flux leaves symbolic links and ignored files out of an artifact"),
         _ => fault,

@@ -8,6 +8,7 @@ use super::{Cluster, envsubst};
 use crate::config::Pairs;
 use crate::diag::{Context, Fault, Result};
 use crate::resource::{Resource, StepKind};
+use crate::secrecy::SecretOrigin;
 use crate::secrets;
 use crate::session::Session;
 use crate::source::{Pos, Source};
@@ -44,14 +45,14 @@ pub struct Variables {
 
 /// `None` where Flux would substitute nothing.
 pub fn variables(cluster: &Cluster, spec: &Located<PostBuild>, namespace: &str) -> Result<Option<Variables>> {
-    let mut given = Vec::new();
+    let (home, mut given) = (cluster.repositories.home, Vec::new());
     for supplier in &spec.substitute_from {
         let Supplier { kind, name, optional } = &supplier.value;
         match cluster.objects.find(kind, namespace, name) {
             _ if kind != "ConfigMap" && kind != "Secret" => {
                 bail!(at supplier.pos, "invalid-value", "`kind` must be `ConfigMap` or `Secret`")
             }
-            Some(object) => given.extend(entries(&object.open(cluster.repositories.home)?)?),
+            Some(object) => given.extend(entries(home.session, &object.open(home)?)?),
             None if *optional => {}
             None => {
                 let fault = fault!(at supplier.pos, "source-not-found", "none of the files defines {kind}/{name}");
@@ -73,8 +74,9 @@ pub fn variables(cluster: &Cluster, spec: &Located<PostBuild>, namespace: &str) 
 }
 
 /// The keys and values of a ConfigMap, or of a Secret, whose values are decoded and marked as secret.
-pub fn entries(object: &Node) -> Result<Vec<(Node, Node)>> {
+pub fn entries(session: &Session, object: &Node) -> Result<Vec<(Node, Node)>> {
     let is_secret = object.text_at(&["kind"]) == "Secret";
+    let unencrypted = if is_secret { session.ledger.register(SecretOrigin::Store) } else { Secrecy::CLEAR };
     let mut found = Vec::new();
     for section in ["data", "stringData"] {
         for entry in object.get(section).map_or(&[][..], Node::entries) {
@@ -86,8 +88,7 @@ pub fn entries(object: &Node) -> Result<Vec<(Node, Node)>> {
                 };
                 value = Node::string(&*String::from_utf8_lossy(&bytes), written.pos);
             }
-            value.secrecy =
-                if is_secret && !written.secrecy.is_secret() { Secrecy::UNENCRYPTED } else { written.secrecy };
+            value.secrecy = if written.secrecy.is_secret() { written.secrecy } else { unencrypted };
             found.push((entry.key.clone(), value));
         }
     }

@@ -13,6 +13,7 @@ use crate::gitops::objects::Object;
 use crate::gitops::workspace::Artifact;
 use crate::gitops::{spec_without, unsupported};
 use crate::path;
+use crate::remote::RANGE_PREFIX;
 use crate::world::{FileKind, World};
 use crate::yaml::{self, Located, Node, Text};
 
@@ -142,7 +143,7 @@ impl GitRepository {
             let fault = unsupported(self.provider.pos, &format!("the provider `{}`", &*self.provider));
             return Err(fault.hint("`--source URL=DIR` uses a local checkout"));
         }
-        let fetched = cluster.repositories.obtain(&self.url, &self.reference.revision()?, self.recurse_submodules);
+        let fetched = cluster.repositories.obtain(&self.url, &self.reference.revision(), self.recurse_submodules);
         fetched.map_err(|fault| match &self.secret_ref {
             Some(secret) => fault.note_at(secret.pos, "this Secret is not read; `--git-credentials` takes its files"),
             None => fault,
@@ -151,18 +152,17 @@ impl GitRepository {
 }
 
 impl Reference {
-    fn revision(&self) -> Result<Text> {
+    fn revision(&self) -> Text {
         let by_priority = [
             (&self.commit, ""),
             (&self.name, ""),
-            (&self.semver, ""),
+            (&self.semver, RANGE_PREFIX),
             (&self.tag, "refs/tags/"),
             (&self.branch, "refs/heads/"),
         ];
         match by_priority.into_iter().find(|(given, _)| !given.is_empty()) {
-            Some((given, _)) if std::ptr::eq(given, &self.semver) => Err(unsupported(given.pos, "`ref.semver`")),
-            Some((given, prefix)) => Ok(Text { text: format!("{prefix}{}", &**given).into(), ..given.clone() }),
-            None => Ok(Text { text: "refs/heads/master".into(), ..Text::default() }),
+            Some((given, prefix)) => Text { text: format!("{prefix}{}", &**given).into(), ..given.clone() },
+            None => Text { text: "refs/heads/master".into(), ..Text::default() },
         }
     }
 }

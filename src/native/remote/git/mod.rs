@@ -11,8 +11,9 @@ use std::path::Path;
 
 use super::{Download, NativeRemotes};
 use crate::diag::{Fault, Result, nearest};
+use crate::native::helm::version;
 use crate::remote::lock::{LOCK_FILE, is_hex};
-use crate::remote::{Origin, Pin, Tree};
+use crate::remote::{Origin, Pin, RANGE_PREFIX, Tree};
 use failure::NO_SUCH_REF;
 use repository::Repository;
 pub use signers::Signers;
@@ -28,6 +29,7 @@ pub fn fetch(remotes: &NativeRemotes, origin: &Origin, pin: Option<&Pin>) -> Res
     }
     remotes.cached_or(origin, pin, |folder| {
         let mut repository = Repository::create(remotes, origin.url.clone(), origin.timeout)?;
+        let origin = &if pin.is_some() { origin.clone() } else { without_range(&mut repository, origin)? };
         let commit = match pin {
             Some(pin) => fetch_pinned(&mut repository, origin, &pin.resolved)?,
             None => fetch_reference(&mut repository, &origin.reference)?,
@@ -51,8 +53,9 @@ fn unchanged(remotes: &NativeRemotes, origin: &Origin) -> Result<Option<Tree>> {
     }
     let (cache, key) = (remotes.cache()?, remotes.cache_key(origin, None));
     let Some(last) = cache.recall(&key).filter(|_| !remotes.policy.offline) else { return Ok(None) };
-    let name = or_head(&origin.reference);
     let mut repository = Repository::create(remotes, origin.url.clone(), origin.timeout)?;
+    let exact = without_range(&mut repository, origin)?;
+    let name = or_head(&exact.reference);
     let listing = repository.remote(&["ls-remote"], &[name, &format!("{name}^{{}}")])?;
     let find = |full_name: String| listed(&listing).find(|(_, listed_name)| *listed_name == full_name);
     // In git's order of precedence. A tag's commit is listed under the tag's name and `^{}`.
@@ -62,6 +65,16 @@ fn unchanged(remotes: &NativeRemotes, origin: &Origin) -> Result<Option<Tree>> {
         None if !last.pin.resolved.starts_with(name) => Ok(None),
         _ => remotes.recall(origin, Some(&last.pin.resolved)),
     }
+}
+
+/// `origin`, with the newest tag in its range if it has one.
+fn without_range(repository: &mut Repository, origin: &Origin) -> Result<Origin> {
+    let Some(range) = origin.reference.strip_prefix(RANGE_PREFIX) else { return Ok(origin.clone()) };
+    let listing = repository.remote(&["ls-remote", "--tags", "--refs"], &[])?;
+    let tags: Vec<&str> = listed(&listing).filter_map(|(_, name)| name.strip_prefix("refs/tags/")).collect();
+    let newest = version::choose("", &tags, range)
+        .map_err(|_| Fault::new(NO_SUCH_REF, format!("`{}` has no tag in the range `{range}`", origin.url)))?;
+    Ok(Origin { reference: format!("refs/tags/{}", tags[newest]), ..origin.clone() })
 }
 
 fn or_head(reference: &str) -> &str {

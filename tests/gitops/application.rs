@@ -1,0 +1,109 @@
+//! Applications with kustomize and directory sources.
+
+use super::support::peer;
+use super::*;
+
+#[test]
+fn kustomize_options_match_the_edits_that_argo_cd_runs() {
+    let Some(kustomize) = peer("kustomize") else { return };
+    let options = "namePrefix: a-, nameSuffix: -z, namespace: web, images: ['nginx=mirror:5000/nginx:*'],
+      replicas: [{name: web, count: '4'}], commonLabels: {from: $ARGOCD_APP_NAME}, commonAnnotations: {note: $kept},
+      forceCommonAnnotations: true, components: [../part]";
+    let own = "resources: [web.yaml]\nnamePrefix: old-\nimages: [{name: nginx, newTag: '2'}]\ncommonAnnotations: {note: old}\n";
+    let tree = Tree::new(&[
+        ("object.yaml", &application(&format!("{{repoURL: REPO, path: app, kustomize: {{{options}}}}}"))),
+        ("repo/app/kustomization.yaml", own),
+        ("repo/app/web.yaml", DEPLOYMENT),
+        ("repo/part/kustomization.yaml", "kind: Component\ncommonAnnotations: {part: used}"),
+    ]);
+
+    let ours = render(&tree, &["--strict"]).success();
+
+    let real =
+        |line: &str| run(tree.command(&kustomize).current_dir(tree.path("repo/app")).args(line.split(' '))).success();
+    for edit in [
+        "set nameprefix -- a-",
+        "set namesuffix -- -z",
+        "set image nginx=mirror:5000/nginx:*",
+        "set replicas web=4",
+        "add label from:shop",
+        "add annotation --force note:$kept",
+        "set namespace -- web",
+        "add component ../part",
+    ] {
+        real(&format!("edit {edit}"));
+    }
+    assert_eq!(ours, real("build"));
+}
+
+#[test]
+fn a_directory_is_filtered() {
+    let hook = "apiVersion: batch/v1\nkind: Job\nmetadata: {generateName: migrate-}\n";
+    let tree = Tree::new(&[
+        ("repo/a.yaml", &config_map("a")),
+        ("repo/b.yaml", &encrypted_secret("b", "password", PASSWORD)),
+        ("repo/deep/c.json", r#"{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "c"}}"#),
+        ("repo/deep/hooks.yml", &format!("{hook}---\n{hook}")),
+        ("repo/skipped.yaml", &format!("# +argocd:skip-file-rendering\n{}", config_map("skipped"))),
+        ("repo/values.yaml", "replicas: 1\n"),
+    ]);
+    for (options, expected) in [
+        ("", &["a", "b"][..]),
+        ("recurse: true", &["a", "b", "c", "none", "none"]),
+        ("recurse: true, include: '{*.json,?.yaml}', exclude: 'a.*'", &["b", "c"]),
+    ] {
+        tree.write("object.yaml", application(&format!("{{repoURL: REPO, path: ., directory: {{{options}}}}}")));
+        let rendered = render(&tree, &["--strict"]).success();
+        assert!(names(&rendered) == expected && rendered.contains(PASSWORD), "{options}: {rendered}");
+    }
+}
+
+#[test]
+fn the_last_source_wins_and_override_files_apply() {
+    let tree = Tree::new(&[
+        (
+            "object.yaml",
+            &application("{repoURL: REPO, path: one}, {repoURL: REPO, path: two, kustomize: {namePrefix: x}}"),
+        ),
+        ("repo/one/all.yaml", &format!("{}---\n{}", config_map("a"), config_map("b-2"))),
+        ("repo/two/kustomization.yaml", "resources: [b.yaml]"),
+        ("repo/two/b.yaml", &(config_map("b") + "data: {from: two}\n")),
+        ("repo/two/.argocd-source.yaml", "kustomize: {namePrefix: null, nameSuffix: '-1'}"),
+        ("repo/two/.argocd-source-shop.yaml", "kustomize: {nameSuffix: '-2'}"),
+    ]);
+    let finished = render(&tree, &[]);
+    assert!(finished.stderr.contains("ConfigMap/b-2 replaces an earlier one"), "{}", finished.stderr);
+    let rendered = finished.success();
+    assert_eq!(names(&rendered), ["a", "b-2"]);
+    assert_eq!(parse(&rendered)[1]["data"]["from"], "two");
+}
+
+#[test]
+fn what_cannot_be_rendered_is_named() {
+    let tree = Tree::new(&[
+        ("outside/kustomization.yaml", "resources: []"),
+        ("repo/app/kustomization.yaml", "resources: [../../outside]\ncommonLabels: {a: b}"),
+        ("repo/code/main.jsonnet", "{}"),
+        ("repo/chart/Chart.yaml", "name: chart"),
+    ]);
+    for (source, message) in [
+        ("path: code", "`main.jsonnet` is Jsonnet"),
+        ("path: code, directory: {jsonnet: {libs: [a]}}", "Jsonnet is not supported"),
+        ("path: app, plugin: {name: other}", "the plugin `other` is not supported"),
+        ("path: app, kustomize: {version: v4}", "version `v4` is not supported"),
+        ("path: app, kustomize: {nameprefx: a}", "unknown field `nameprefx`"),
+        ("path: app, kustomize: {commonLabels: {a: c}}", "forceCommonLabels"),
+        ("path: app, kustomize: {images: ['a:$ARGOCD_APP_REVISION']}", "not known for a local checkout"),
+        ("path: app, kustomize: {namePrefix: a}, directory: {recurse: true}", "both kustomize and directory"),
+        ("path: app", "outside the repository"),
+        ("path: ../outside", "outside the repository"),
+        ("path: chart, helm: {valueFiles: [../../outside/kustomization.yaml]}", "outside the repository"),
+        ("path: chart, helm: {valueFiles: [absent.yaml]}", "no file `absent.yaml`"),
+        ("path: chart, helm: {valueFiles: [$values/a.yaml]}", "no source has `ref: values`"),
+        ("path: chart, helm: {releaseName: --debug}", "cannot be the name of a release"),
+        ("chart: chart, ref: values", "cannot have a `ref`"),
+    ] {
+        tree.write("object.yaml", application(&format!("{{repoURL: REPO, {source}}}")));
+        render(&tree, &[]).refusal(&[message]);
+    }
+}
