@@ -4,9 +4,9 @@ use rustc_hash::FxHashMap;
 
 use crate::diag::Fault;
 use crate::inspect::for_each_node;
-use crate::resource::{Resource, metadata};
-use crate::sops;
+use crate::resource::Resource;
 use crate::yaml::Node;
+use crate::{secrets, sops};
 
 const DATA_SECTIONS: [&str; 3] = ["data", "stringData", "binaryData"];
 
@@ -14,9 +14,9 @@ const DATA_SECTIONS: [&str; 3] = ["data", "stringData", "binaryData"];
 pub fn leftover_ciphertext(resources: &[Resource]) -> Vec<Fault> {
     let leftover = |resource: &Resource| {
         let root = resource.root();
-        let opts_out = metadata::annotation(root, "kustomize.toolkit.fluxcd.io/decrypt");
+
         // An operator in the cluster opens these, and a ConfigMap may carry a whole SOPS file for its pod to open.
-        let is_meant = opts_out.is_some_and(|value| value.text() == "disabled") || root.get("sops").is_some();
+        let is_meant = secrets::is_exempt(root) || root.get("sops").is_some();
         let is_leftover = |text: &str| text.contains(sops::ENVELOPE_START) && !sops::is_encrypted("", text.as_bytes());
         let mut first = None;
         root.for_each_scalar(&mut |scalar| first = first.or_else(|| is_leftover(scalar.text()).then_some(scalar.pos)));

@@ -10,4 +10,4 @@ mod trace;
 pub(super) use analysis::{Features, refolded};
 pub use canonical::{write_canonical, write_canonical_traced};
 pub use styled::{Layout, write_styled};
-pub use trace::{PathStep, TracedLine};
+pub use trace::PathStep;
