@@ -11,6 +11,8 @@ import {
   highlightSpecialChars,
   keymap,
   lineNumbers,
+  MatchDecorator,
+  ViewPlugin,
 } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
 
@@ -21,6 +23,24 @@ const colours = HighlightStyle.define([
   { tag: [tags.labelName, tags.typeName, tags.keyword], color: "var(--code-special)" },
   { tag: [tags.meta, tags.separator, tags.punctuation], color: "var(--muted)" },
 ]);
+
+export const yamlSyntax: Extension = [yaml(), syntaxHighlighting(colours)];
+
+const keyMatcher = new MatchDecorator({
+  regexp: /(?<=^[ -]*)[^\s-][^\s]*(?=:( |$))/g,
+  decoration: Decoration.mark({ class: "cm-key" }),
+});
+
+/** Colours the keys on the visible lines. Parsing all of the output again would delay each edit. */
+const keyColours = ViewPlugin.define(
+  (view) => ({
+    marks: keyMatcher.createDeco(view),
+    update(change) {
+      if (change.docChanged || change.viewportChanged) this.marks = keyMatcher.createDeco(view);
+    },
+  }),
+  { decorations: ({ marks }) => marks },
+);
 
 const mark = StateEffect.define<number | undefined>();
 const markedLine = Decoration.line({ class: "cm-spotlight" });
@@ -39,16 +59,15 @@ export function code(label: string): Extension {
   return [
     lineNumbers(),
     highlightSpecialChars(),
-    yaml(),
-    syntaxHighlighting(colours),
     keymap.of(searchKeymap),
     spotlight,
     EditorView.contentAttributes.of({ "aria-label": label }),
   ];
 }
 
-/** The caret still moves, so that the keyboard can pick a line, but a phone shows no keys. */
+/** For rendered output. The caret still moves, so that the keyboard can pick a line, but a phone shows no keys. */
 export const readOnly: Extension = [
+  keyColours,
   EditorState.readOnly.of(true),
   EditorView.contentAttributes.of({ inputmode: "none" }),
 ];

@@ -10,7 +10,7 @@ import { writeFile } from "../actions.ts";
 import { state, watch } from "../state.ts";
 import { holdsPrivateKey, isEncrypted } from "../workspace/sensitive.ts";
 import { isKustomization } from "../workspace/workspace.ts";
-import { clearMark, code, markLine } from "./code.ts";
+import { clearMark, code, markLine, yamlSyntax } from "./code.ts";
 import { button, count, fill, h } from "./dom.ts";
 import { icon, type IconName } from "./icons.ts";
 import { problemList, summary } from "./problems.ts";
@@ -21,6 +21,7 @@ function newState(path: string, text: string): EditorState {
     doc: text,
     extensions: [
       code("Editor"),
+      yamlSyntax,
       // Line endings go into hash suffixes, so an edit must leave them as they are.
       EditorState.lineSeparator.of(text.includes("\r\n") && !/(^|[^\r])\n/.test(text) ? "\r\n" : "\n"),
       history(),

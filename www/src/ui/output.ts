@@ -84,6 +84,7 @@ export function output(): HTMLElement {
 
   function closeHistory(): void {
     traced++;
+    if (history.hidden) return;
     history.hidden = true;
     fill(history);
     clearMark(view);
