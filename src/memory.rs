@@ -37,6 +37,10 @@ impl<P: AsRef<str>, C: Into<Vec<u8>>> FromIterator<(P, C)> for MemoryWorld {
 }
 
 impl World for MemoryWorld {
+    fn wrapped(&self) -> Option<&dyn World> {
+        None
+    }
+
     fn resolve(&self, path: &str) -> Result<Option<Resolved>> {
         let kind = if self.files.contains_key(path) {
             FileKind::File

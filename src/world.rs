@@ -21,7 +21,13 @@ pub struct Resolved {
 }
 
 /// The host of a build. Paths are absolute, clean and slash-separated.
+///
+/// Every world answers for files and keys itself. Each other method's default asks [`World::wrapped`], so a wrapper
+/// writes only what it changes. A new method must have such a default, or none.
 pub trait World: Sync {
+    /// The world that this one shows in another way, if it is a wrapper.
+    fn wrapped(&self) -> Option<&dyn World>;
+
     /// `None` where nothing is at `path`.
     fn resolve(&self, path: &str) -> Result<Option<Resolved>>;
 
@@ -34,39 +40,45 @@ pub trait World: Sync {
     /// The name that the user knows `path` by.
     fn label(&self, path: &str) -> String;
 
-    /// Where a build of a URL looks for its lock file.
-    fn working_folder(&self) -> String {
-        "/".to_owned()
-    }
-
     /// Private keys, and the programs that hold them.
     fn keys(&self) -> &dyn KeyHost;
 
+    /// Where a build of a URL looks for its lock file.
+    fn working_folder(&self) -> String {
+        self.wrapped().map_or_else(|| "/".to_owned(), World::working_folder)
+    }
+
     /// Git repositories and web servers, where this host can reach any.
     fn remotes(&self) -> Option<&dyn RemoteHost> {
-        None
+        self.wrapped()?.remotes()
     }
 
     /// Programs and containers, where this host can run any.
     fn plugins(&self) -> Option<&dyn PluginHost> {
-        None
+        self.wrapped()?.plugins()
     }
 
+    /// The `helm` program, where this host can run it.
     fn helm(&self) -> Option<&dyn HelmHost> {
-        None
+        self.wrapped()?.helm()
     }
 
     /// Where placeholders find their values.
     fn secret_store(&self) -> Option<&dyn SecretStore> {
-        None
+        self.wrapped()?.secret_store()
     }
 
     /// Seconds since 1970, for the date in a newly encrypted file.
-    fn now(&self) -> i64;
+    fn now(&self) -> i64 {
+        self.wrapped().map_or(0, World::now)
+    }
 
     /// Calls `job` once with each number below `count`, in any order and perhaps on several threads.
     fn for_each_parallel(&self, count: usize, job: &(dyn Fn(usize) + Sync)) {
-        (0..count).for_each(job);
+        match self.wrapped() {
+            Some(world) => world.for_each_parallel(count, job),
+            None => (0..count).for_each(job),
+        }
     }
 }
 

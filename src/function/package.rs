@@ -10,7 +10,6 @@ use crate::diag::{Fault, Result};
 use crate::helm::HelmHost;
 use crate::memory::MemoryWorld;
 use crate::path;
-use crate::placeholder::SecretStore;
 use crate::plugin::PluginHost;
 use crate::remote::{Origin, Pin, Policy, RemoteHost, Tree};
 use crate::sops::KeyHost;
@@ -177,6 +176,10 @@ impl RemoteHost for Remotes<'_> {
 }
 
 impl World for Package<'_> {
+    fn wrapped(&self) -> Option<&dyn World> {
+        Some(self.machine)
+    }
+
     fn resolve(&self, path: &str) -> Result<Option<Resolved>> {
         if path == self.root {
             return Ok(Some(Resolved { path: path.to_owned(), kind: FileKind::Folder }));
@@ -226,17 +229,5 @@ impl World for Package<'_> {
 
     fn helm(&self) -> Option<&dyn HelmHost> {
         self.machine.helm().filter(|_| self.has_disk)
-    }
-
-    fn secret_store(&self) -> Option<&dyn SecretStore> {
-        self.machine.secret_store()
-    }
-
-    fn now(&self) -> i64 {
-        self.machine.now()
-    }
-
-    fn for_each_parallel(&self, count: usize, job: &(dyn Fn(usize) + Sync)) {
-        self.machine.for_each_parallel(count, job);
     }
 }

@@ -5,11 +5,7 @@ use std::ops::Bound;
 use std::sync::{Arc, PoisonError, RwLock};
 
 use crate::diag::Result;
-use crate::helm::HelmHost;
 use crate::path;
-use crate::placeholder::SecretStore;
-use crate::plugin::PluginHost;
-use crate::remote::RemoteHost;
 use crate::sops::keys::{Findings, GivenKeys, Reach};
 use crate::sops::{KeyHost, Recipient, Secret, Store, WrappedKey};
 use crate::world::{FileKind, Resolved, World};
@@ -75,6 +71,10 @@ impl<'w> Workspace<'w> {
 }
 
 impl World for Workspace<'_> {
+    fn wrapped(&self) -> Option<&dyn World> {
+        Some(self.host)
+    }
+
     fn resolve(&self, path: &str) -> Result<Option<Resolved>> {
         let Some((mount, inner)) = self.mount_of(path) else { return self.host.resolve(path) };
         let kind = match mount.artifact.files.contains_key(&inner) {
@@ -104,36 +104,8 @@ impl World for Workspace<'_> {
         mount.artifact.files.get(&inner).map_or_else(|| path::join(&mount.label, &inner), |real| self.host.label(real))
     }
 
-    fn working_folder(&self) -> String {
-        self.host.working_folder()
-    }
-
     fn keys(&self) -> &dyn KeyHost {
         self
-    }
-
-    fn remotes(&self) -> Option<&dyn RemoteHost> {
-        self.host.remotes()
-    }
-
-    fn plugins(&self) -> Option<&dyn PluginHost> {
-        self.host.plugins()
-    }
-
-    fn helm(&self) -> Option<&dyn HelmHost> {
-        self.host.helm()
-    }
-
-    fn secret_store(&self) -> Option<&dyn SecretStore> {
-        self.host.secret_store()
-    }
-
-    fn now(&self) -> i64 {
-        self.host.now()
-    }
-
-    fn for_each_parallel(&self, count: usize, job: &(dyn Fn(usize) + Sync)) {
-        self.host.for_each_parallel(count, job);
     }
 }
 

@@ -88,6 +88,10 @@ impl NativeWorld {
 }
 
 impl World for NativeWorld {
+    fn wrapped(&self) -> Option<&dyn World> {
+        None
+    }
+
     fn resolve(&self, path: &str) -> Result<Option<Resolved>> {
         let found = self.disk.resolve(path).map_err(|error| files::failure("open", &self.label(path), &error))?;
         self.check_root(found.as_ref().map_or(path, |found| &found.path))?;

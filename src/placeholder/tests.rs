@@ -32,6 +32,9 @@ impl SecretStore for Host {
 }
 
 impl World for Host {
+    fn wrapped(&self) -> Option<&dyn World> {
+        Some(&self.files)
+    }
     fn resolve(&self, path: &str) -> Result<Option<Resolved>> {
         self.files.resolve(path)
     }
@@ -46,9 +49,6 @@ impl World for Host {
     }
     fn keys(&self) -> &dyn KeyHost {
         self.files.keys()
-    }
-    fn now(&self) -> i64 {
-        0
     }
     fn secret_store(&self) -> Option<&dyn SecretStore> {
         Some(self)

@@ -8,13 +8,9 @@ use std::process::{Command, Stdio};
 use tempfile::TempDir;
 
 use crate::diag::Result;
-use crate::helm::HelmHost;
 use crate::native::NativeWorld;
 use crate::native::files::{self, Disk};
 use crate::path;
-use crate::placeholder::SecretStore;
-use crate::plugin::PluginHost;
-use crate::remote::RemoteHost;
 use crate::sops::KeyHost;
 use crate::world::{Resolved, World};
 
@@ -134,6 +130,10 @@ fn git(folder: &str, index: Option<&str>, arguments: &[&str]) -> Result<String> 
 }
 
 impl World for Revision<'_> {
+    fn wrapped(&self) -> Option<&dyn World> {
+        Some(self.machine)
+    }
+
     fn resolve(&self, path: &str) -> Result<Option<Resolved>> {
         let now = self.working_path(path);
         if now == path {
@@ -170,35 +170,7 @@ impl World for Revision<'_> {
         if now == path { self.machine.label(path) } else { format!("{}:{}", self.name, self.machine.label(now)) }
     }
 
-    fn working_folder(&self) -> String {
-        self.machine.working_folder()
-    }
-
     fn keys(&self) -> &dyn KeyHost {
         self.machine.keys()
-    }
-
-    fn remotes(&self) -> Option<&dyn RemoteHost> {
-        self.machine.remotes()
-    }
-
-    fn plugins(&self) -> Option<&dyn PluginHost> {
-        self.machine.plugins()
-    }
-
-    fn helm(&self) -> Option<&dyn HelmHost> {
-        self.machine.helm()
-    }
-
-    fn secret_store(&self) -> Option<&dyn SecretStore> {
-        self.machine.secret_store()
-    }
-
-    fn now(&self) -> i64 {
-        self.machine.now()
-    }
-
-    fn for_each_parallel(&self, count: usize, job: &(dyn Fn(usize) + Sync)) {
-        self.machine.for_each_parallel(count, job);
     }
 }

@@ -30,6 +30,10 @@ impl HostWorld {
 }
 
 impl World for HostWorld {
+    fn wrapped(&self) -> Option<&dyn World> {
+        None
+    }
+
     fn resolve(&self, path: &str) -> Result<Option<Resolved>> {
         Ok(host::resolve(path).map_err(host::failure)?.map(|found| match found.strip_suffix('/') {
             Some(folder) => Resolved { path: folder.to_owned(), kind: FileKind::Folder },
