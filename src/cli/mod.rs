@@ -11,6 +11,8 @@ mod output;
 mod plugin;
 mod remote;
 mod sops;
+#[cfg(test)]
+mod tests;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -23,7 +25,15 @@ use console::{Console, ErrorFormat, Outcome};
 
 /// Renders kustomize overlays and decrypts SOPS secrets as it goes
 #[derive(Parser)]
-#[command(name = "overseal", version, args_override_self = true)]
+#[command(
+    name = "overseal",
+    version,
+    args_override_self = true,
+    after_help = "Examples:
+  overseal build overlays/prod --key key.txt
+  overseal diff --base origin/main
+  overseal encrypt --help"
+)]
 struct Cli<C: Subcommand = Command> {
     #[command(subcommand)]
     command: C,
@@ -58,6 +68,7 @@ enum Command {
     #[command(flatten)]
     Remote(remote::Command),
     /// Print the version
+    #[command(after_help = "Example:\n  overseal version")]
     Version {
         /// Accepted because callers of kustomize pass it
         #[arg(long, hide = true)]

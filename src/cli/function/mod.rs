@@ -38,6 +38,7 @@ impl Command {
 
 #[derive(Parser)]
 #[command(mut_arg("secrets", |flag| flag.hide(true)), after_help = "Examples:
+  overseal fn < resource-list.yaml
   kpt fn render shop --allow-exec
   kpt fn eval shop --exec overseal -o unwrap -- path=overlays/prod secrets=decrypt")]
 pub struct Function {

@@ -51,8 +51,15 @@ impl RemoteFlags {
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Pin each remote's commit and content in overseal.lock
+    #[command(after_help = "Examples:
+  overseal lock overlays/prod
+  overseal lock --path overlays/dev --path overlays/prod --enable-helm
+  overseal lock overlays/prod --locked")]
     Lock(Box<pin::Arguments>),
     /// Copy the remotes into the tree, so that it builds with no network
+    #[command(after_help = "Examples:
+  overseal vendor overlays/prod
+  overseal vendor --path overlays/dev --path overlays/prod --enable-helm")]
     Vendor(Box<pin::Arguments>),
 }
 

@@ -13,9 +13,6 @@ use crate::session::Session;
 use crate::world::FileKind;
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:
-  overseal lock overlays/prod
-  overseal vendor --path overlays/dev --path overlays/prod")]
 pub struct Arguments {
     /// The folder that gets overseal.lock
     #[arg(default_value = ".")]

@@ -31,6 +31,10 @@ pub enum Command {
 }
 
 #[derive(clap::Args)]
+#[command(after_help = r#"Examples:
+  overseal decrypt db.enc.yaml --key key.txt
+  overseal decrypt db.enc.yaml --extract '["stringData"]["password"]'
+  overseal decrypt --input-type dotenv --output-type json < app.enc.env"#)]
 pub struct Decrypt {
     #[command(flatten)]
     filter: Filter,
@@ -47,6 +51,10 @@ pub struct Decrypt {
 }
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  overseal encrypt --in-place db.enc.yaml
+  overseal encrypt db.yaml -o db.enc.yaml --age age1... --encrypted-regex '^(data|stringData)$'
+  overseal encrypt --filename-override db.enc.yaml < db.yaml")]
 pub struct Encrypt {
     #[command(flatten)]
     filter: Filter,
@@ -60,6 +68,9 @@ pub struct Encrypt {
 }
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  overseal edit db.enc.yaml
+  EDITOR=nano overseal edit new.enc.yaml --age age1...")]
 pub struct Edit {
     /// The file. A new one gets its recipients from the flags or from .sops.yaml
     file: String,
@@ -79,6 +90,9 @@ pub struct Edit {
 }
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  overseal keygen -o ~/.config/sops/age/keys.txt
+  overseal keygen --pq -o key.txt")]
 pub struct Keygen {
     /// Write the key to this new file, and print its public key
     #[arg(short, long, value_name = "FILE")]
