@@ -32,6 +32,9 @@ use crate::yaml::{Node, Secrecy};
 /// The fields of a Secret that hold its values.
 const SECTIONS: [&str; 2] = ["data", "stringData"];
 
+/// kubectl keeps a copy of a Secret's values here, so one that was exported from a cluster has it.
+const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
 /// The fields that tell one resource from another.
 const IDENTITY: [&[&str]; 4] = [&["apiVersion"], &["kind"], &["metadata", "name"], &["metadata", "namespace"]];
 
@@ -48,20 +51,20 @@ pub fn before_references(folder: &Folder, set: &mut ResourceSet) -> Result<()> {
 
 /// Runs before steps that copy fields. Where a mode hides all values of Secrets, it must hide the copies of those that
 /// were never encrypted too.
+///
+/// The mark is one of the ledger's, which sealing and redaction act on. [`Secrecy::UNENCRYPTED`], which a history
+/// uses, only masks a value where it is shown, and leaves the build's result as it would be without a history.
 pub fn mark_clear_values(folder: &Folder, set: &mut ResourceSet) -> Result<()> {
     if !matches!(folder.options.secrets, SecretMode::Seal | SecretMode::Redact) || folder.options.record_history {
         return Ok(());
     }
     let secrecy = folder.session.ledger.register(SecretOrigin::Store);
     let mark = |root: &mut Node| {
-        for section in SECTIONS {
-            let Some(values) = root.get_mut(section) else { continue };
-            values.for_each_scalar_mut(&mut |value| {
-                if !value.secrecy.is_secret() {
-                    value.secrecy = secrecy;
-                }
-            });
-        }
+        for_each_value(root, &mut |value| {
+            if !value.secrecy.is_secret() {
+                value.secrecy = secrecy;
+            }
+        });
         Ok(())
     };
     let secrets = set.find(None, |resource| has_clear_values(resource.root()));
@@ -92,6 +95,13 @@ pub fn holds_clear_secret(options: &Options, resource: &Resource) -> bool {
         SecretMode::Decrypt => has_clear_values(resource.root()) || holds_marks(resource.root()),
         SecretMode::Keep => holds_marks(resource.root()),
         SecretMode::Seal | SecretMode::Redact => false,
+    }
+}
+
+/// Visits each scalar of a Secret that is or holds one of its values.
+fn for_each_value(secret: &mut Node, visit: &mut dyn FnMut(&mut Node)) {
+    for path in [&SECTIONS[..1], &SECTIONS[1..], &["metadata", "annotations", LAST_APPLIED]] {
+        secret.at_mut(path).into_iter().for_each(|field| field.for_each_scalar_mut(visit));
     }
 }
 

@@ -1,7 +1,6 @@
 //! Builds without a key: a marker stands for each secret value.
 
-use super::seal::LAST_APPLIED;
-use super::{IDENTITY, SECTIONS, fan_out, has_clear_values, holds_decrypted, holds_marks, is_blank, marks};
+use super::{IDENTITY, fan_out, for_each_value, has_clear_values, holds_decrypted, holds_marks, is_blank, marks};
 use crate::diag::{Fault, Result};
 use crate::generate::{BEHAVIOR, NEEDS_HASH};
 use crate::load::Folder;
@@ -76,9 +75,8 @@ pub fn apply(folder: &Folder, resources: &mut [Resource]) -> Result<()> {
             continue;
         }
         resource.edit(StepKind::Output.at(resource.pos()), |root| {
-            let copies = [&SECTIONS[..1], &SECTIONS[1..], &["metadata", "annotations", LAST_APPLIED]];
-            for path in copies.into_iter().filter(|_| has_values) {
-                root.at_mut(path).into_iter().for_each(|field| field.for_each_scalar_mut(&mut |value| redact(value)));
+            if has_values {
+                for_each_value(root, &mut |value| redact(value));
             }
             root.for_each_scalar_mut(&mut |value| {
                 if value.secrecy.is_secret() && is_stored(vec![value.secrecy]) {

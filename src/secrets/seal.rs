@@ -6,7 +6,7 @@ use std::sync::Arc;
 use ecow::EcoString;
 
 use super::sealing_keys::KeyChooser;
-use super::{IDENTITY, SECTIONS, holds_marks, is_blank, is_encrypted, is_secret};
+use super::{IDENTITY, LAST_APPLIED, SECTIONS, holds_marks, is_blank, is_encrypted, is_secret};
 use crate::diag::{Context, Result};
 use crate::load::Folder;
 use crate::resource::{Resource, StepKind, metadata};
@@ -14,9 +14,6 @@ use crate::session::Session;
 use crate::sops::{self, EncryptedFile, FileKeys, OpenOptions, Rule, RuleKind, Scope};
 use crate::source::Source;
 use crate::yaml::{self, Dialect, Node, Value};
-
-/// kubectl keeps a copy of a Secret's values here, so one that was exported from a cluster has it.
-pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 /// A SOPS rule goes by keys at any depth, so it cannot name these and leave a resource's identity clear.
 const CLEAR_KEYS: [&str; 6] = ["apiVersion", "kind", "metadata", "name", "namespace", "type"];

@@ -268,3 +268,23 @@ fn copies_from_a_secret_that_was_never_encrypted_are_hidden_too() {
         assert_hidden(&project.build(&["--secrets", mode]).success(), PASSWORD);
     }
 }
+
+#[test]
+fn a_copy_of_what_kubectl_last_applied_to_a_clear_secret_is_hidden_too() {
+    const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+    let kustomization = format!(
+        "resources: [clear.yaml, web.yaml]
+replacements:
+- source: {{kind: Secret, fieldPath: 'metadata.annotations.[{LAST_APPLIED}]'}}
+  targets: [{{select: {{kind: Deployment}}, fieldPaths: [spec.template.spec.containers.0.env.0.value]}}]
+"
+    );
+    let Some(project) = Project::new(&kustomization) else { return };
+    let annotations = format!("annotations: {{{LAST_APPLIED}: 'password={PASSWORD}'}}");
+    project.write("clear.yaml", secret("db", &annotations, &format!("stringData: {{password: {PASSWORD}}}")));
+    project.write(".sops.yaml", format!("creation_rules: [{{age: {}}}]", project.recipient));
+    assert_eq!(project.build(&[]).success().matches(PASSWORD).count(), 3);
+    for mode in ["seal", "redact"] {
+        assert_hidden(&project.build(&["--secrets", mode]).success(), PASSWORD);
+    }
+}
