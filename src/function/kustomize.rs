@@ -25,8 +25,12 @@ pub fn run(job: &Job, list: &ResourceList) -> Result<Vec<Node>> {
         }
         None if matches!(mode, SecretMode::Seal | SecretMode::Keep) => {}
         None => {
-            for encrypted in items.iter_mut().filter(|other| item::is_encrypted(other)) {
-                *encrypted = job.open_item(encrypted).map_err(explain_mac)?.remove(0);
+            // Redaction yields nothing for an item whose name is encrypted.
+            for other in std::mem::take(&mut items) {
+                match item::is_encrypted(&other) {
+                    true => items.extend(job.open_item(&other).map_err(explain_mac)?),
+                    false => items.push(other),
+                }
             }
         }
     }

@@ -61,3 +61,20 @@ fn a_transformer_decrypts_once_the_mac_is_waived() {
     let clear = call(&tree, &format!("overseal decrypt {PROD}/database.enc.yaml")).success();
     assert_eq!(documents(&transform("exec: {path: overseal, args: [fn, --ignore-mac]}").success()), documents(&clear));
 }
+
+#[test]
+fn a_redacting_transformer_leaves_out_an_item_whose_name_is_encrypted() {
+    require!("kustomize");
+    let tree = shop();
+    tree.write("examples/named.yaml", "apiVersion: v1\nkind: Secret\nmetadata:\n  name: db\n");
+    tree.write("examples/clear.yaml", "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a\n");
+    let key = tree.read(KEY);
+    let recipient = key.split_whitespace().find(|word| word.starts_with("age1")).unwrap();
+    call(&tree, &format!("overseal encrypt -i examples/named.yaml --encrypted-regex ^name$ --age {recipient}"))
+        .success();
+    let role = "resources: [named.yaml, clear.yaml]\ntransformers";
+    use_function(&tree, role, "exec: {path: overseal}", "secrets: redact");
+    let built = call(&tree, &format!("{BUILD} --enable-exec examples"));
+    assert!(built.stderr.contains("is left out: it needs a key"), "{}", built.stderr);
+    assert_eq!(documents(&built.success()), documents(&tree.read("examples/clear.yaml")));
+}
