@@ -20,6 +20,7 @@ mod patch;
 mod path;
 mod placeholder;
 mod plugin;
+mod printed;
 mod remote;
 mod resource;
 mod schema;

@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
+use super::item;
 use super::list::ResourceList;
-use super::{item, read_detached};
 use crate::diag::{Fault, Result};
 use crate::options::SecretMode;
+use crate::printed::read_detached;
 use crate::sops::keys::holds_private_key;
 use crate::yaml::{Entry, Node};
 use crate::{path, secrets};

@@ -5,9 +5,10 @@
 
 use super::config::{Config, parse_mode};
 use super::list::ResourceList;
-use super::{Invocation, SECRETS_VARIABLE, canonical, item};
+use super::{Invocation, SECRETS_VARIABLE, item};
 use crate::diag::{Diagnostic, Result};
 use crate::options::SecretMode;
+use crate::printed::canonical;
 use crate::resource::metadata;
 use crate::yaml::Node;
 

@@ -2,10 +2,11 @@
 
 use super::item;
 use super::list::ResourceList;
-use super::render::{Job, as_printed};
+use super::render::Job;
 use crate::diag::{Fault, Result};
 use crate::options::SecretMode;
 use crate::path;
+use crate::printed::as_printed;
 use crate::yaml::Node;
 
 pub fn run(job: &Job, list: &ResourceList) -> Result<Vec<Node>> {

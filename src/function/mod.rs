@@ -18,9 +18,9 @@ use crate::build::Builder;
 use crate::diag::{Diagnostic, Fault, Result, Severity};
 use crate::options::Options;
 use crate::session::Session;
-use crate::source::{Source, Sources};
+use crate::source::Sources;
 use crate::world::World;
-use crate::yaml::{self, Node};
+use crate::yaml::Node;
 use config::Config;
 use host::Host;
 use list::ResourceList;
@@ -106,15 +106,4 @@ fn process(
     let (items, mut diagnostics) = session.conclude(items, strict);
     diagnostics.iter_mut().for_each(|diagnostic| host.advise(diagnostic, package.has_disk()));
     Ok((items, diagnostics))
-}
-
-/// The documents of `text`, with no positions.
-fn read_detached(text: impl Into<String>) -> Result<Vec<Node>> {
-    yaml::read(&Source::detached(text))
-}
-
-/// `node` as a build prints it. Nodes with the same value have the same text.
-fn canonical(node: &Node) -> Result<String> {
-    let mut text = String::new();
-    yaml::write_canonical(node, &mut text).map(|()| text)
 }

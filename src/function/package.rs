@@ -4,13 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::config::{self, Config, Files};
 use super::host::Host;
+use super::item;
 use super::list::ResourceList;
-use super::{canonical, item, read_detached};
 use crate::diag::{Fault, Result};
 use crate::helm::HelmHost;
 use crate::memory::MemoryWorld;
 use crate::path;
 use crate::plugin::PluginHost;
+use crate::printed::{canonical, read_detached};
 use crate::remote::{Origin, Pin, Policy, RemoteHost, Tree};
 use crate::sops::KeyHost;
 use crate::world::{FileKind, Resolved, World};

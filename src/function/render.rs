@@ -1,13 +1,14 @@
 //! The work that is the same under every host: building a path, running ksops, and opening encrypted items.
 
 use super::config::Config;
+use super::item;
 use super::package::Package;
-use super::{canonical, item, read_detached};
 use crate::build::{Builder, Output};
 use crate::diag::{Fault, Result};
 use crate::generate::take_generator_annotations;
 use crate::load::{File, Folder};
 use crate::options::SecretMode;
+use crate::printed::{as_printed, read_detached};
 use crate::resource::Resource;
 use crate::session::Session;
 use crate::source::Pos;
@@ -67,9 +68,4 @@ impl Job<'_> {
     pub fn items(&self, output: &Output) -> Result<Vec<Node>> {
         output.documents(self.session)?.into_iter().map(|text| Ok(read_detached(text)?.remove(0))).collect()
     }
-}
-
-/// `document` with the key order, scalars and styles that a build prints, and with no positions.
-pub fn as_printed(document: &Node) -> Result<Node> {
-    Ok(read_detached(canonical(document)?)?.remove(0))
 }

@@ -6,8 +6,8 @@ use sha2::{Digest, Sha256};
 
 use super::json_path::JsonPath;
 use crate::diag::{Fault, Result};
+use crate::printed::read_detached;
 use crate::sops::store::read_json;
-use crate::source::Source;
 use crate::yaml::{self, Dialect, Node, Tag};
 
 const NAMES: [&str; 7] = ["base64encode", "base64decode", "sha256sum", "jsonParse", "yamlParse", "jsonPath", "indent"];
@@ -95,7 +95,7 @@ impl Modifier {
 }
 
 fn parse_yaml(bytes: Vec<u8>) -> Option<Node> {
-    let documents = yaml::read(&Source::detached(String::from_utf8(bytes).ok()?)).ok()?;
+    let documents = read_detached(String::from_utf8(bytes).ok()?).ok()?;
     yaml::through_json(documents.first()?, Dialect::Yaml11).ok()
 }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::diag::Result;
+use crate::printed::canonical;
 use crate::resource::{Handle, Resource, ResourceSet, StepKind, metadata, resources_from_documents};
 use crate::source::Pos;
 use crate::yaml::{self, Dialect, Layout, Node, Secrecy};
@@ -30,8 +31,7 @@ pub fn outgoing(resource: &Resource) -> Result<Node> {
     ];
     let stated =
         parts.into_iter().filter(|(_, text)| !text.is_empty()).map(|(key, text)| (key, Node::string(text, pos)));
-    let mut text = String::new();
-    yaml::write_canonical(&Node::map(stated, pos), &mut text)?;
+    let text = canonical(&Node::map(stated, pos))?;
     metadata::set_annotation(&mut root, ID, Node::string(text, pos));
     metadata::make_textual(&mut root, "annotations");
     Ok(root)

@@ -6,8 +6,8 @@ use serde::Deserialize;
 use super::{PluginOptions, Program};
 use crate::diag::{Fault, Result};
 use crate::path;
+use crate::printed::read_detached;
 use crate::resource::{Resource, metadata};
-use crate::source::Source;
 use crate::yaml::{self, Node};
 
 #[derive(Default, Deserialize)]
@@ -57,7 +57,7 @@ impl FunctionSpec {
                 bail!(at text.pos, "secret-in-plugin-config", "a function's command line cannot be encrypted");
             }
             let read = |documents: Vec<Node>| documents.first().map(yaml::from_node).transpose();
-            return yaml::read(&Source::detached(text.text())).and_then(read).map_err(|fault| fault.at(text.pos));
+            return read_detached(text.text()).and_then(read).map_err(|fault| fault.at(text.pos));
         } else if let Some(spec) = inline {
             return yaml::from_node(spec).map(Some);
         }

@@ -9,10 +9,10 @@ use super::sealing_keys::KeyChooser;
 use super::{IDENTITY, LAST_APPLIED, SECTIONS, holds_marks, is_blank, is_encrypted, is_secret};
 use crate::diag::{Context, Result};
 use crate::load::Folder;
+use crate::printed::{as_printed, canonical};
 use crate::resource::{Resource, StepKind, metadata};
 use crate::session::Session;
 use crate::sops::{self, EncryptedFile, FileKeys, OpenOptions, Rule, RuleKind, Scope};
-use crate::source::Source;
 use crate::yaml::{self, Dialect, Node, Value};
 
 /// A SOPS rule goes by keys at any depth, so it cannot name these and leave a resource's identity clear.
@@ -73,21 +73,10 @@ impl Sealing {
             return Ok(false);
         }
         match &file.open(session, OpenOptions::default())?.documents()?[..] {
-            [clear] => Ok(print(clear)? == print(&self.clear)?),
+            [clear] => Ok(canonical(clear)? == canonical(&self.clear)?),
             _ => Ok(false),
         }
     }
-}
-
-fn print(root: &Node) -> Result<String> {
-    let mut text = String::new();
-    yaml::write_canonical(root, &mut text).map(|()| text)
-}
-
-/// What a reader finds in the printed document.
-fn as_printed(root: &Node) -> Result<Node> {
-    let (documents, _) = yaml::read_as_written(&Source::detached(print(root)?))?;
-    Ok(documents.into_iter().next().unwrap_or_else(|| Node::null(root.pos)))
 }
 
 /// With the marks in place, encryption refuses to leave a secret value clear.

@@ -11,7 +11,8 @@ use super::nodes::NodeMaker;
 use super::store::{Indents, Purpose, Store};
 use super::tree::{self, Document, Field};
 use crate::diag::{Fault, Result};
-use crate::source::{Pos, Provenance, Source, Sources};
+use crate::printed::read_detached;
+use crate::source::{Pos, Provenance, Sources};
 use crate::yaml::{self, Layout, Node, Secrecy};
 
 #[derive(Clone, Copy, Debug)]
@@ -74,7 +75,7 @@ impl Opened {
     fn documents_in_bytes(&self) -> Result<Vec<Node>> {
         let pos = self.top_level_fields().next().map_or(Pos::NONE, |field| field.pos);
         let mut documents = yaml::decode_text(self.bytes()?.to_vec())
-            .and_then(|text| yaml::read(&Source::detached(text)))
+            .and_then(read_detached)
             .map_err(|fault| fault.at(pos).note("this is about the decrypted text"))?;
         for root in &mut documents {
             for_each_node(root, &mut |node| node.pos = pos);

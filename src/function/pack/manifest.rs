@@ -7,13 +7,14 @@ use base64::prelude::BASE64_STANDARD;
 
 use super::{Change, transit};
 use crate::diag::Result;
+use crate::function::SECRETS_VARIABLE;
 use crate::function::config::{self, Config, Files, MODES};
 use crate::function::item::KPTFILE;
 use crate::function::list::{strings, text};
-use crate::function::{SECRETS_VARIABLE, canonical};
 use crate::load::File;
 use crate::options::SecretMode;
 use crate::path;
+use crate::printed::canonical;
 use crate::resource::metadata;
 use crate::session::Session;
 use crate::source::Pos;
@@ -45,7 +46,7 @@ impl Document {
     fn new(file: String, api_version: &str, kind: &str, name: &str) -> Document {
         let mut root = strings([("apiVersion", api_version), ("kind", kind)]);
         root.set("metadata", strings([("name", name)]));
-        metadata::set_annotation(&mut root, "config.kubernetes.io/local-config", text("true"));
+        metadata::set_annotation(&mut root, metadata::LOCAL_CONFIG, text("true"));
         Document { file, root, comments: Comments::default(), found: None }
     }
 

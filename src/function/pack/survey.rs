@@ -6,8 +6,8 @@ use super::{Needs, transit};
 use crate::config::{KUSTOMIZATION_FILE_NAMES, Kustomization};
 use crate::diag::Result;
 use crate::function::item::KPTFILE;
-use crate::function::read_detached;
 use crate::generate::split_file_entry;
+use crate::printed::read_detached;
 use crate::remote::lock::VENDOR_FOLDER;
 use crate::session::Session;
 use crate::world::{FileKind, Resolved};
@@ -94,7 +94,7 @@ impl Survey {
         let read = documents.first().and_then(|root| Kustomization::from_node(root, &drop).ok());
         for generator in read.iter().flat_map(|read| read.config_map_generator.iter().chain(&read.secret_generator)) {
             let files = generator.files.iter().filter_map(|entry| Some(split_file_entry(entry).ok()?.1));
-            let entries = files.chain(generator.envs.iter().chain([&generator.env]).cloned());
+            let entries = files.chain(generator.envs.iter().cloned());
             self.generator_data.extend(entries.map(|entry| path::join(path::parent(&file), &entry)));
         }
         if !read.is_some_and(|read| read.is_component()) {

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use crate::function::{canonical, item};
+use crate::function::item;
 use crate::path;
+use crate::printed::canonical;
 use crate::resource::metadata;
 use crate::source::{Pos, Provenance, Sources};
 use crate::yaml::{self, Node, Style};

@@ -8,9 +8,9 @@ use crate::diag::{Context, Result};
 use crate::gitops::checkout::walk;
 use crate::gitops::{glob, unsupported};
 use crate::load::{File, Folder};
+use crate::printed::read_detached;
 use crate::resource::{Resource, StepKind, resources_from_documents};
 use crate::secrets;
-use crate::source::Source;
 use crate::world::FileKind;
 use crate::yaml::{self, Node, Text};
 
@@ -78,7 +78,7 @@ fn manifests(folder: &Folder, path: &str) -> Result<Vec<Node>> {
     let bytes = folder.session.world.read(path)?;
     let holds = |text: &str| memmem::find(&bytes, text.as_bytes()).is_some();
     let has_kind = || {
-        let documents = yaml::decode_text(bytes.clone()).and_then(|text| yaml::read(&Source::detached(text)));
+        let documents = yaml::decode_text(bytes.clone()).and_then(read_detached);
         documents.is_ok_and(|documents| documents.iter().any(|document| document.get("kind").is_some()))
     };
     let is_manifest = ["apiVersion", "kind", "metadata"].into_iter().all(holds) || has_kind();

@@ -7,11 +7,12 @@ use serde::Deserialize;
 use super::{Cluster, envsubst};
 use crate::config::Pairs;
 use crate::diag::{Context, Fault, Result};
+use crate::printed::{canonical, read_detached};
 use crate::resource::{Resource, StepKind};
 use crate::secrecy::SecretOrigin;
 use crate::secrets;
 use crate::session::Session;
-use crate::source::{Pos, Source};
+use crate::source::Pos;
 use crate::yaml::{self, Dialect, Located, Node, Secrecy};
 
 const SUBSTITUTE: &str = "kustomize.toolkit.fluxcd.io/substitute";
@@ -103,14 +104,13 @@ impl Variables {
         if ["labels", "annotations"].iter().any(is_disabled) || root.get("sops").is_some() {
             return Ok(());
         }
-        let mut text = String::new();
-        yaml::write_canonical(root, &mut text)?;
+        let text = canonical(root)?;
         if !text.contains('$') {
             return Ok(());
         }
         resource.edit(StepKind::Var.at(self.pos), |root| {
             let secrecy = self.secrecy_of(session, root)?;
-            let changed = self.expand(session, &text).and_then(|(text, _)| yaml::read(&Source::detached(text)));
+            let changed = self.expand(session, &text).and_then(|(text, _)| read_detached(text));
             let changed =
                 changed.and_then(|documents| yaml::through_json(documents.first().unwrap_or(root), Dialect::Yaml11));
             let mut changed = changed.map_err(|fault| {
