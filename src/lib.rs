@@ -11,6 +11,7 @@ mod config;
 mod field;
 mod function;
 mod generate;
+mod go;
 mod helm;
 mod inspect;
 mod load;

@@ -1,6 +1,7 @@
 //! Adds a generated resource to a set, or merges it into the one that has its identity.
 
 use crate::diag::{Fault, Result};
+use crate::go;
 use crate::resource::{self, Behavior, Resource, ResourceSet, StepKind, metadata};
 use crate::yaml::Node;
 
@@ -16,11 +17,8 @@ pub fn take_generator_annotations(resource: &mut Resource) -> Result<()> {
     })?;
     resource.lineage.behavior = Some(Behavior::parse(behavior.as_ref().map_or("", Node::text)));
     if let Some(value) = needs_hash {
-        resource.lineage.needs_hash = match value.text() {
-            "1" | "t" | "T" | "true" | "True" | "TRUE" => true,
-            "0" | "f" | "F" | "false" | "False" | "FALSE" => false,
-            _ => bail!(at value.pos, "invalid-value", "`{NEEDS_HASH}` must be `true` or `false`"),
-        };
+        resource.lineage.needs_hash = go::parse_bool(value.text())
+            .ok_or_else(|| fault!(at value.pos, "invalid-value", "`{NEEDS_HASH}` must be `true` or `false`"))?;
     }
     resource.reserve_annotations();
     Ok(())

@@ -1,11 +1,11 @@
 //! What may follow a `|` in a placeholder.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-
 use sha2::{Digest, Sha256};
 
 use super::json_path::JsonPath;
 use crate::diag::{Fault, Result};
+use crate::go;
 use crate::printed::read_detached;
 use crate::sops::store::read_json;
 use crate::yaml::{self, Dialect, Node, Tag};
@@ -75,8 +75,7 @@ impl Modifier {
         Ok(match self {
             Modifier::Base64Encode => Datum::Bytes(BASE64_STANDARD.encode(bytes).into_bytes()),
             Modifier::Base64Decode => {
-                let joined: Vec<u8> = bytes.into_iter().filter(|byte| !b"\r\n".contains(byte)).collect();
-                Datum::Bytes(BASE64_STANDARD.decode(joined).map_err(|_| unfit("the value is not base64"))?)
+                Datum::Bytes(go::decode_base64(bytes).ok_or_else(|| unfit("the value is not base64"))?.to_vec())
             }
             Modifier::Sha256Sum => {
                 Datum::Bytes(Sha256::digest(bytes).iter().flat_map(|byte| format!("{byte:02x}").into_bytes()).collect())

@@ -1,10 +1,9 @@
 //! What a resource's kind and annotations say about its placeholders.
 
-use base64::prelude::{BASE64_STANDARD, Engine};
-
 use super::store::{KvVersion, Lookup};
 use super::syntax::{self, Placeholder};
 use crate::diag::{Context, Result};
+use crate::go;
 use crate::resource::metadata;
 use crate::yaml::Node;
 
@@ -31,8 +30,7 @@ impl Rules {
     /// `None` for a resource that is to be left alone. Unless `enabled`, no other annotation counts.
     pub fn of(root: &Node, enabled: bool) -> Result<Option<Rules>> {
         let annotation = |name| metadata::annotation(root, name).filter(|value| !value.text().is_empty());
-        let is_on =
-            |name| annotation(name).filter(|value| matches!(value.text(), "true" | "True" | "TRUE" | "t" | "T" | "1"));
+        let is_on = |name| annotation(name).filter(|value| go::parse_bool(value.text()) == Some(true));
         if is_on(IGNORE).is_some() {
             return Ok(None);
         }
@@ -61,8 +59,8 @@ impl Rules {
     /// The text that a Secret's value is the base64 of, if it could hold a placeholder.
     pub fn decoded(&self, scalar: &Node) -> Option<String> {
         let encoded = Some(scalar.text()).filter(|_| self.looks_into_base64)?;
-        let bytes = BASE64_STANDARD.decode(encoded.replace(['\r', '\n'], "")).ok()?;
-        String::from_utf8(bytes).ok().filter(|text| text.contains('<'))
+        let bytes = go::decode_base64(encoded).filter(|bytes| bytes.contains(&b'<'))?;
+        str::from_utf8(&bytes).ok().map(str::to_owned)
     }
 
     /// Adds the placeholders in and below `node` to `found`.

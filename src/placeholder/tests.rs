@@ -23,7 +23,8 @@ impl SecretStore for Host {
         self.asked.lock().unwrap().push(wanted.iter().copied().cloned().collect());
         let data = json!({
             "password": "hunter2", "port": 5432, "on": true, "empty": "", "none": null, "tricky": "<path:a#password>",
-            "encoded": "aHVudGVyMg==", "binary": "/w==", "pem": " a\n\n b\n", "yaml": "a: [yes, 1]",
+            "encoded": "aHVudGVyMg==", "loose": "aHVu\r\ndGVyMh==",
+            "binary": "/w==", "pem": " a\n\n b\n", "yaml": "a: [yes, 1]",
             "json": r#"{"users": [{"name": "ann", "id": 1}, {"name": "bo", "id": 2}], "a.b": "dot"}"#,
             "map": {"user": "ann"},
         });
@@ -99,6 +100,7 @@ fn values_keep_their_types_alone_and_are_spliced_into_text() {
         ("<path:a#password | base64encode>", r#""aHVudGVyMg==""#),
         ("<path:a#port|base64encode>", r#""NTQzMg==""#),
         ("<path:a#encoded | base64decode>", r#""hunter2""#),
+        ("<path:a#loose | base64decode>", r#""hunter2""#),
         ("<path:a#binary | base64decode | base64encode>", r#""/w==""#),
         ("<path:a#password | sha256sum>", r#""f52fbd32b2b3b86ff88ef6c490628285f482af15ddcb29541f94bcf526a3f6c7""#),
         ("<path:a#pem | indent 2>", r#""a\n  b""#),

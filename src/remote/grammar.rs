@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::url::{Scheme, Url, is_name, percent_decode};
 use super::{Kind, Origin};
 use crate::diag::{Fault, Result};
-use crate::path;
+use crate::{go, path};
 
 /// Whether a kustomization entry or a build target is written as a URL.
 pub fn is_remote(entry: &str) -> bool {
@@ -88,10 +88,9 @@ impl GitEntry {
             }
             None => {}
         }
-        match first("submodules") {
-            Some("0" | "f" | "F" | "false" | "False" | "FALSE") => self.origin.submodules = false,
-            None | Some("1" | "t" | "T" | "true" | "True" | "TRUE") => {}
-            Some(_) => self.warnings.push(fault!("remote-query", "`submodules` is ignored: write true or false")),
+        match first("submodules").map_or(Some(true), go::parse_bool) {
+            Some(submodules) => self.origin.submodules = submodules,
+            None => self.warnings.push(fault!("remote-query", "`submodules` is ignored: write true or false")),
         }
     }
 }

@@ -6,9 +6,9 @@ use memchr::memmem;
 use zeroize::Zeroizing;
 
 use super::open::Opener;
-use super::validate::decode_base64;
 use super::{SECTIONS, holds_decrypted, is_encrypted, is_secret};
 use crate::diag::{Context, Result};
+use crate::go::decode_base64;
 use crate::load::{File, Folder};
 use crate::resource::{Resource, StepKind, metadata};
 use crate::sops::{self, ENVELOPE_START, Store};

@@ -19,7 +19,6 @@ pub use open::{documents, open};
 pub use redact::{HASH_NOTICE, excuse, lacks_files, leave_out_nameless};
 pub use seal::{annotate, keep_if_unchanged};
 pub use state::State;
-pub use validate::decode_base64;
 
 use crate::diag::Result;
 use crate::load::Folder;

@@ -2,14 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use base64::Engine;
-use base64::alphabet::STANDARD;
-use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
 use serde::de::IgnoredAny;
 use zeroize::Zeroizing;
 
 use super::{SECTIONS, holds_decrypted, is_encrypted, lacks_files};
 use crate::diag::Fault;
+use crate::go::decode_base64;
 use crate::load::Folder;
 use crate::options::SecretMode;
 use crate::resource::{Resource, is_dns_subdomain, metadata};
@@ -18,14 +16,6 @@ use crate::yaml::{Entry, Node, Tag};
 
 const MAX_SECRET_BYTES: usize = 1 << 20;
 const ACCOUNT_NAME: &str = "kubernetes.io/service-account.name";
-
-/// Decodes as Go does, which skips line breaks and ignores the spare bits of the last digit.
-pub fn decode_base64(text: &str) -> Option<Secret> {
-    const ENGINE: GeneralPurpose =
-        GeneralPurpose::new(&STANDARD, GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true));
-    let digits = Zeroizing::new(text.bytes().filter(|byte| !matches!(byte, b'\r' | b'\n')).collect::<Vec<u8>>());
-    ENGINE.decode(&*digits).ok().map(Zeroizing::new)
-}
 
 pub fn check(folder: &Folder, resource: &Resource) {
     if !resource.id().is_core("Secret") {

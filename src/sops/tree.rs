@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use ecow::EcoString;
 
+use crate::go;
 use crate::source::Pos;
 use crate::yaml::Timestamp;
 
@@ -117,11 +118,7 @@ impl Leaf {
             "str" | "bytes" => Some(Leaf::string(bytes)),
             "int" => text()?.parse().ok().map(Leaf::Int),
             "float" => text()?.parse().ok().map(Leaf::Float),
-            "bool" => match text()? {
-                "True" | "true" | "TRUE" | "t" | "T" | "1" => Some(Leaf::Bool(true)),
-                "False" | "false" | "FALSE" | "f" | "F" | "0" => Some(Leaf::Bool(false)),
-                _ => None,
-            },
+            "bool" => go::parse_bool(text()?).map(Leaf::Bool),
             "time" => Timestamp::parse(text()?).map(Leaf::Time),
             _ => None,
         }

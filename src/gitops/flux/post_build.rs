@@ -7,10 +7,10 @@ use serde::Deserialize;
 use super::{Cluster, envsubst};
 use crate::config::Pairs;
 use crate::diag::{Context, Fault, Result};
+use crate::go;
 use crate::printed::{canonical, read_detached};
 use crate::resource::{Resource, StepKind};
 use crate::secrecy::SecretOrigin;
-use crate::secrets;
 use crate::session::Session;
 use crate::source::Pos;
 use crate::yaml::{self, Dialect, Located, Node, Secrecy};
@@ -84,7 +84,7 @@ pub fn entries(session: &Session, object: &Node) -> Result<Vec<(Node, Node)>> {
             let written = &entry.value;
             let mut value = Node::string(written.text_at(&[]), written.pos);
             if is_secret && section == "data" {
-                let Some(bytes) = secrets::decode_base64(value.text()) else {
+                let Some(bytes) = go::decode_base64(value.text()) else {
                     bail!(at written.pos, "invalid-secret", "`data.{}` is not base64", entry.key.text());
                 };
                 value = Node::string(&*String::from_utf8_lossy(&bytes), written.pos);
