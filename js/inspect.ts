@@ -5,14 +5,17 @@ import { fault } from "./fault.ts";
 import type * as Data from "./inspection.ts";
 import { FLAG, listOf, prepare, RENDER, required, SOURCE, TEXT } from "./options.ts";
 
-/** The tree of kustomizations; with a `resource`, the origin of each of its lines; with a `field` too, that field's history. */
+/** The history of a field: each step that wrote it, in each resource that matches. */
 export async function explain(
   options: Data.ExplainOptions & { resource: string; field: string },
 ): Promise<Data.FieldsExplained>;
+/** The origin of each line of the resources that match. */
 export async function explain(
   options: Data.ExplainOptions & { resource: string; field?: undefined },
 ): Promise<Data.ResourcesExplained>;
+/** The tree of kustomizations, and what each reads. */
 export async function explain(options: Data.ExplainOptions & { resource?: undefined }): Promise<Data.LayersExplained>;
+/** The tree of kustomizations; with a `resource`, the origin of each of its lines; with a `field` too, that field's history. */
 export async function explain(options: Data.ExplainOptions): Promise<Data.Explanation>;
 export async function explain(options: Data.ExplainOptions): Promise<Data.Explanation> {
   const call = prepare("explain", options, { ...RENDER, path: TEXT, resource: TEXT, field: TEXT, showSecrets: FLAG });

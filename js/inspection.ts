@@ -2,6 +2,7 @@
 
 import type { Diagnostic, Place, RenderOptions } from "./types.ts";
 
+/** The options of `explain`. */
 export interface ExplainOptions extends RenderOptions {
   /** The kustomization's folder. Default: the top of the tree. */
   path?: string;
@@ -9,9 +10,11 @@ export interface ExplainOptions extends RenderOptions {
   resource?: string;
   /** Such as `spec.template.spec.containers[name=app].image`. */
   field?: string;
+  /** Shows secret values in clear text. */
   showSecrets?: boolean;
 }
 
+/** What tells one resource of a build from another. */
 export interface ResourceName {
   apiVersion: string;
   kind: string;
@@ -36,6 +39,7 @@ export interface Layer {
   }[];
 }
 
+/** One printed line of a resource, and where its value came from. */
 export interface ExplainedLine {
   text: string;
   field: string;
@@ -44,6 +48,7 @@ export interface ExplainedLine {
   step: string;
 }
 
+/** One step of a build that set, changed or removed a field. */
 export interface FieldWrite {
   step: string;
   /** Where the value is written. */
@@ -57,34 +62,42 @@ export interface FieldWrite {
   encryptedIn?: string[];
 }
 
+/** What `explain` gives without a `resource`. */
 export interface LayersExplained {
   /** The top kustomization comes first. */
   layers: Layer[];
   diagnostics: Diagnostic[];
 }
 
+/** What `explain` gives for a `resource`. */
 export interface ResourcesExplained {
   resources: { resource: ResourceName; lines: ExplainedLine[] }[];
   diagnostics: Diagnostic[];
 }
 
+/** What `explain` gives for a `resource` and a `field`. */
 export interface FieldsExplained {
   /** One for each resource that matches. Writes come oldest first. */
   fields: { resource: ResourceName; field: string; value: string | null; writes: FieldWrite[] }[];
   diagnostics: Diagnostic[];
 }
 
+/** Any result of `explain`. */
 export type Explanation = LayersExplained | ResourcesExplained | FieldsExplained;
 
+/** The options of `diff`. */
 export interface DiffOptions extends RenderOptions {
   /** The folders of the two kustomizations. */
   before: string;
   after: string;
+  /** Shows secret values in clear text. */
   showSecrets?: boolean;
 }
 
+/** What happened to a resource, a field or a file between `before` and `after`. */
 export type Change = "added" | "removed" | "changed";
 
+/** A field that differs. A side that lacks it is null. */
 export interface FieldChange {
   change: Change | "reordered";
   field: string;
@@ -94,6 +107,7 @@ export interface FieldChange {
   secret: boolean;
 }
 
+/** A resource that differs. */
 export interface ResourceChange {
   change: Change;
   resource: ResourceName;
@@ -102,6 +116,7 @@ export interface ResourceChange {
   yaml?: string;
 }
 
+/** What `diff` gives. */
 export interface DiffResult {
   /** Only those that differ. */
   resources: ResourceChange[];
@@ -112,15 +127,18 @@ export interface DiffResult {
   diagnostics: Diagnostic[];
 }
 
+/** The options of `check`. */
 export interface CheckOptions extends Pick<RenderOptions, "files" | "root" | "loadRestrictor" | "remote"> {
   /** What to look at and below. Default: the whole tree. */
   paths?: readonly string[];
 }
 
+/** What `check` gives. */
 export interface CheckResult {
   /** The folders that were found, less the components. */
   kustomizations: string[];
   /** Errors and warnings, by file and line. */
   diagnostics: Diagnostic[];
+  /** What was passed over, and why. */
   notChecked: { path: string; reason: string }[];
 }

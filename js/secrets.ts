@@ -28,8 +28,9 @@ async function convert<Options extends FileOptions>(
   return succeeded(await ask({ ...request, ...file }, around, toBytes(content ?? ""))).output;
 }
 
-/** What `sops decrypt` prints for a file. With `encoding: "bytes"` it need not be text. */
+/** What `sops decrypt` prints for a file. It must be UTF-8 text. */
 export async function decrypt(options: DecryptOptions & { encoding?: "utf8" }): Promise<string>;
+/** What `sops decrypt` prints for a file, which need not be text. */
 export async function decrypt(options: DecryptOptions & { encoding: "bytes" }): Promise<Uint8Array>;
 export async function decrypt(options: DecryptOptions & { encoding?: string }): Promise<Content> {
   const clear = await convert("decrypt", options, { ...FILE, extract: TEXT, encoding: oneOf(["utf8", "bytes"]) });

@@ -10,6 +10,7 @@ export type SecretMode = "decrypt" | "seal" | "redact" | "keep";
 /** The format of a SOPS file. */
 export type Store = "yaml" | "json" | "dotenv" | "ini" | "binary";
 
+/** A value that JSON can hold. */
 export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
 
 /** A place in a file. */
@@ -28,14 +29,17 @@ export interface Diagnostic {
   severity: "error" | "warning";
   /** A stable name for the kind of fault, such as `file-not-found`. */
   code: string;
+  /** The cause, in one sentence. */
   message: string;
   place?: Place;
   /** The resource at fault, as `Kind/name`. */
   resource?: string;
+  /** The path of the field at fault. */
   field?: string;
   notes: { message: string; place?: Place }[];
   /** The kustomization entries that led to the fault, innermost first. */
   trace: Place[];
+  /** What to try next. */
   hints: string[];
 }
 
@@ -74,6 +78,7 @@ export interface SourceOptions {
   keys?: readonly Content[];
 }
 
+/** What every call that builds a kustomization takes. */
 export interface RenderOptions extends SourceOptions {
   /** Default `decrypt`. */
   secrets?: SecretMode;
@@ -91,6 +96,7 @@ export interface RenderOptions extends SourceOptions {
   placeholders?: PlaceholderHook;
 }
 
+/** The options of `build`. */
 export interface BuildOptions extends RenderOptions {
   /** The kustomization's folder. Default: the top of the tree. */
   path?: string;
@@ -106,6 +112,7 @@ export interface Resource {
   [field: string]: unknown;
 }
 
+/** What `build` gives. */
 export interface BuildResult {
   /** What `kustomize build` prints. */
   yaml: string;
@@ -115,6 +122,7 @@ export interface BuildResult {
   diagnostics: Diagnostic[];
 }
 
+/** The options of `runFunction`. */
 export interface FunctionOptions extends RenderOptions {
   /** A ResourceList, as YAML or JSON. */
   input: Content;
@@ -122,6 +130,7 @@ export interface FunctionOptions extends RenderOptions {
   secrets?: SecretMode;
 }
 
+/** What `runFunction` gives. */
 export interface FunctionResult {
   /** The ResourceList to hand back to the host. */
   output: string;
@@ -129,6 +138,7 @@ export interface FunctionResult {
   diagnostics: Diagnostic[];
 }
 
+/** What `decrypt` and `encrypt` both take. They need `path`, `content` or both. */
 export interface FileOptions extends SourceOptions {
   /** The file's name, which gives its format and picks its rule in `.sops.yaml`. */
   path?: string;
@@ -138,14 +148,17 @@ export interface FileOptions extends SourceOptions {
   inputType?: Store;
   /** Default: the same as the input's. */
   outputType?: Store;
+  /** Skips the MAC check. */
   ignoreMac?: boolean;
 }
 
+/** The options of `decrypt`. */
 export interface DecryptOptions extends FileOptions {
   /** The one value to give, such as `["stringData"]["password"]`. */
   extract?: string;
 }
 
+/** The options of `encrypt`. */
 export interface EncryptOptions extends FileOptions {
   /** age or SSH public keys, or the fingerprints of PGP keys that are in `keys`. Default: those that `.sops.yaml` names. */
   recipients?: readonly string[];
@@ -155,6 +168,7 @@ export interface EncryptOptions extends FileOptions {
   previous?: string;
 }
 
+/** What `generateKey` gives. */
 export interface GeneratedKey {
   /** The private key, as age-keygen writes it. */
   identity: string;
