@@ -8,11 +8,11 @@ use super::list::ResourceList;
 use super::{Invocation, SECRETS_VARIABLE, item};
 use crate::diag::{Diagnostic, Result};
 use crate::options::SecretMode;
+use crate::plugin::FUNCTION_ANNOTATIONS;
 use crate::printed::canonical;
 use crate::resource::metadata;
 use crate::yaml::Node;
 
-const FUNCTION_ANNOTATIONS: [&str; 2] = ["config.kubernetes.io/function", "config.k8s.io/function"];
 const PIPED_FORM: &str = "kpt fn render PACKAGE -o stdout | kpt fn eval - --image IMAGE --fn-config CONFIG -o unwrap";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

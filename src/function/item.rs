@@ -56,10 +56,6 @@ pub fn is_namesake(a: &Node, b: &Node) -> bool {
     (kind(a), name(a)) == (kind(b), name(b))
 }
 
-pub fn is_encrypted(item: &Node) -> bool {
-    item.at(&["sops", "mac"]).is_some()
-}
-
 /// `item`, to be written to `file` as its document number `index`.
 pub fn placed(mut item: Node, file: &str, index: usize) -> Node {
     for (keys, value) in [(PATH, file), (INDEX, &index.to_string())] {

@@ -14,6 +14,7 @@ use crate::build::Output;
 use crate::diag::{Fault, Result};
 use crate::load::{File, Layer, Role};
 use crate::options::SecretMode;
+use crate::secrets::is_encrypted;
 use crate::world::{FileKind, World};
 use crate::yaml::Node;
 use crate::{path, secrets};
@@ -100,7 +101,7 @@ fn open_items(job: &Job, list: &ResourceList, host: Host) -> Result<Vec<Node>> {
     let blocked = unwritable_file(job, list, host);
     for item in &list.items {
         let opened = match job.package.file_of(item) {
-            _ if !item::is_encrypted(item) => {
+            _ if !is_encrypted(item) => {
                 items.push(item.clone());
                 continue;
             }
@@ -232,7 +233,7 @@ fn refuse_namesakes(job: &Job) -> Result<()> {
 
 fn refuse_encrypted_json(job: &Job) -> Result<()> {
     let mut json = job.package.sent.iter().filter(|(file, _)| file.ends_with(".json"));
-    match json.find(|(_, sent)| sent.items.iter().any(|item| item::is_encrypted(item))) {
+    match json.find(|(_, sent)| sent.items.iter().any(|item| is_encrypted(item))) {
         Some((file, _)) => {
             let label = job.package.label(file);
             Err(fault!("encrypted-json", "kpt would sort the keys of `{label}`, and it would no longer decrypt")

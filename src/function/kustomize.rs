@@ -7,6 +7,7 @@ use crate::diag::{Fault, Result};
 use crate::options::SecretMode;
 use crate::path;
 use crate::printed::as_printed;
+use crate::secrets::is_encrypted;
 use crate::yaml::Node;
 
 pub fn run(job: &Job, list: &ResourceList) -> Result<Vec<Node>> {
@@ -28,7 +29,7 @@ pub fn run(job: &Job, list: &ResourceList) -> Result<Vec<Node>> {
         None => {
             // Redaction yields nothing for an item whose name is encrypted.
             for other in std::mem::take(&mut items) {
-                match item::is_encrypted(&other) {
+                match is_encrypted(&other) {
                     true => items.extend(job.open_item(&other).map_err(explain_mac)?),
                     false => items.push(other),
                 }

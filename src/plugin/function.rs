@@ -10,6 +10,9 @@ use crate::printed::read_detached;
 use crate::resource::{Resource, metadata};
 use crate::yaml::{self, Node};
 
+/// Where a configuration says how to run its function. The second is the older name.
+pub const FUNCTION_ANNOTATIONS: [&str; 2] = ["config.kubernetes.io/function", "config.k8s.io/function"];
+
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct FunctionSpec {
@@ -51,8 +54,7 @@ impl FunctionSpec {
     pub fn of(config: &Resource) -> Result<Option<FunctionSpec>> {
         let annotation = |key| metadata::annotation(config.root(), key).filter(|text| !text.text().is_empty());
         let inline = config.root().at(&["metadata", "configFn"]).filter(|spec| !spec.is_null());
-        if let Some(text) = annotation("config.kubernetes.io/function").or_else(|| annotation("config.k8s.io/function"))
-        {
+        if let Some(text) = FUNCTION_ANNOTATIONS.into_iter().find_map(annotation) {
             if text.secrecy.is_secret() {
                 bail!(at text.pos, "secret-in-plugin-config", "a function's command line cannot be encrypted");
             }

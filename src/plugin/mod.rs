@@ -6,7 +6,7 @@ mod function;
 use ecow::EcoString;
 use serde::Deserialize;
 
-pub use function::{Container, Mount};
+pub use function::{Container, FUNCTION_ANNOTATIONS, Mount};
 
 use crate::diag::{Fault, Result};
 use crate::load::{Folder, Role};

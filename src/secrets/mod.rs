@@ -51,8 +51,8 @@ pub fn before_references(folder: &Folder, set: &mut ResourceSet) -> Result<()> {
 /// Runs before steps that copy fields. Where a mode hides all values of Secrets, it must hide the copies of those that
 /// were never encrypted too.
 ///
-/// The mark is one of the ledger's, which sealing and redaction act on. [`Secrecy::UNENCRYPTED`], which a history
-/// uses, only masks a value where it is shown, and leaves the build's result as it would be without a history.
+/// The mark is one of the ledger's, so that sealing and redaction act on it. A build that keeps a history is only shown,
+/// and there the values already have [`Secrecy::UNENCRYPTED`], which masks them and their copies but changes no text.
 pub fn mark_clear_values(folder: &Folder, set: &mut ResourceSet) -> Result<()> {
     if !matches!(folder.options.secrets, SecretMode::Seal | SecretMode::Redact) || folder.options.record_history {
         return Ok(());
@@ -108,7 +108,8 @@ fn is_secret(root: &Node) -> bool {
     root.text_at(&["kind"]) == "Secret" && matches!(root.text_at(&["apiVersion"]), "v1" | "")
 }
 
-fn is_encrypted(root: &Node) -> bool {
+/// Whether a document still has its SOPS metadata.
+pub fn is_encrypted(root: &Node) -> bool {
     root.at(&["sops", "mac"]).is_some()
 }
 
