@@ -96,3 +96,28 @@ fn what_go_yaml_would_garble_stays_as_it_is() {
     let text = "- |2\n   a\n- {b: null}\n- >\n  c\n   d\n- |+\n  e\n\n# note\n";
     assert_eq!(restyled(&text.replace("null", ""), Layout::SOPS, |_| {}), text);
 }
+
+#[test]
+fn a_tag_is_not_printed_without_the_directive_that_gave_it_its_meaning() {
+    for (text, expected) in [
+        ("%TAG !! a\n---\n- !t b # c\n- !!binary :|text: text\n", "- !t b # c\n- :|text: text\n"),
+        ("%TAG !e! tag:yaml.org,2002:\n---\n- !e!binary YQ==\n- !e!set {}\n", "- !!binary YQ==\n- {}\n"),
+        ("- !!set {}\n- !!str a\n- !<a!b> c\n- !a/b!c d\n", "- !!set {}\n- !!str a\n- !<a!b> c\n- !a/b!c d\n"),
+    ] {
+        assert_eq!(restyled(text, Layout::KYAML, |_| {}), expected);
+    }
+}
+
+/// An alias of an anchor in an earlier document is written out.
+#[test]
+fn text_of_any_type_is_quoted_where_brackets_cannot_hold_it() {
+    for (anchored, expected) in [
+        ("!!binary :|text", "!!binary ':|text'"),
+        ("!!binary a,b", "!!binary 'a,b'"),
+        ("2001-01-01T01:00:00,5Z", "!!timestamp '2001-01-01T01:00:00,5Z'"),
+        ("2001-01-01T01:00:00Z", "2001-01-01T01:00:00Z"),
+    ] {
+        let printed = restyled(&format!("&a {anchored}\n---\n[*a]\n"), Layout::KYAML, |_| {});
+        assert_eq!(printed, format!("&a {anchored}\n---\n[{expected}]\n"));
+    }
+}

@@ -245,7 +245,7 @@ impl<'a> Writer<'a> {
                 self.word("&");
                 self.page.push(anchor);
             }
-            tag = if written_tag.is_empty() { tag } else { written_tag };
+            tag = if stands_alone(written_tag, node) { written_tag } else { tag };
         }
         if !tag.is_empty() {
             self.word(tag);
@@ -326,7 +326,12 @@ fn scalar_style(node: &Node, role: Role) -> Style {
         return if fits { block } else { Style::DoubleQuoted };
     }
     let reads_as_other_type = *tag == Tag::Str && (needs_quotes_to_stay_string(text) || text == "<<");
-    let would_break_flow = || text.contains([',', '?', '[', ']', '{', '}', ':']) && node.resolved_tag() == Tag::Str;
+    // As in go-yaml, a timestamp keeps its colons bare.
+    let would_break_flow = || {
+        text.contains([',', '?', '[', ']', '{', '}'])
+            || text.starts_with(':')
+            || (text.contains(':') && node.resolved_tag() == Tag::Str)
+    };
     match features.lightest_style() {
         _ if *style == Style::DoubleQuoted || features.line_break || (is_plain && reads_as_other_type) => {
             Style::DoubleQuoted
@@ -342,10 +347,28 @@ fn implied_tag(node: &Node, style: Style) -> &'static str {
     let Value::Scalar { text, tag, .. } = &node.value else { return "" };
     let untagged = || Node::plain(text.clone(), node.pos).resolved_tag();
     match tag {
+        Tag::Implicit | Tag::Untyped if style != Style::Plain && node.resolved_tag() == Tag::Timestamp => {
+            Tag::Timestamp.spelling()
+        }
         Tag::Implicit | Tag::Untyped | Tag::Str => "",
         Tag::Float if style == Style::Plain && untagged() == Tag::Int => "",
         _ if style == Style::Plain && *tag != Tag::Merge && untagged() == *tag => "",
         _ => tag.spelling(),
+    }
+}
+
+/// Whether a tag as written means the same without the `%TAG` directives of its document, which are not printed.
+fn stands_alone(written: &str, node: &Node) -> bool {
+    const TYPES: [Tag; 7] = [Tag::Null, Tag::Bool, Tag::Int, Tag::Float, Tag::Timestamp, Tag::Binary, Tag::Merge];
+    let Some(rest) = written.strip_prefix('!') else { return false };
+    match (rest.split_once('!'), &node.value) {
+        (Some(("", _)), Value::Scalar { tag, .. }) if !matches!(tag, Tag::Implicit | Tag::Untyped) => {
+            TYPES.into_iter().find(|known| known.spelling() == written).unwrap_or(Tag::Str) == *tag
+        }
+        (Some((handle, _)), _) => {
+            handle.is_empty() || !handle.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '-'))
+        }
+        (None, _) => true,
     }
 }
 
