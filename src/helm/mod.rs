@@ -8,16 +8,19 @@ mod failure;
 mod generator;
 mod parameter;
 mod release;
+mod schema;
 mod values;
 
 pub use chart::{Chart, ChartFiles, RemoteChart};
 pub use generator::{generate, generate_from_config};
 pub use parameter::{Parameter, ParameterKind};
 pub use release::{Release, Template, render};
+pub use schema::{SchemaReference, Target};
 pub use values::{load_values, read_values};
 
 use crate::diag::Result;
 use crate::load::Folder;
+use crate::world::World;
 
 #[derive(Clone, Debug, Default)]
 pub struct HelmOptions {
@@ -40,6 +43,9 @@ pub enum Rendered {
 pub trait HelmHost: Sync {
     /// Runs `helm template`. `values` is a YAML document, which must reach helm through a pipe alone.
     fn template(&self, chart: &ChartFiles, release: &str, flags: &[String], values: &str) -> Result<Rendered>;
+
+    /// Where the schemas of the chart and its sub-charts refer, other than to their own parts.
+    fn schema_references(&self, world: &dyn World, chart: &ChartFiles) -> Result<Vec<SchemaReference>>;
 
     /// The URL that the user has given this name with `helm repo add`.
     fn repository_named(&self, name: &str) -> Result<Option<String>>;

@@ -1,6 +1,6 @@
 //! Renders one chart with its values.
 
-use super::{Chart, Parameter, Rendered, failure, values};
+use super::{Chart, Parameter, Rendered, failure, schema, values};
 use crate::diag::{Context, Result};
 use crate::load::Folder;
 use crate::placeholder;
@@ -70,7 +70,9 @@ pub fn render(folder: &Folder, release: &Release) -> Result<Vec<Resource>> {
 fn render_unplaced(folder: &Folder, release: &Release) -> Result<Vec<Resource>> {
     let host = super::host(folder)?;
     let chart = release.chart.gather(folder)?;
-    let mut flags = release.template.flags(folder);
+    let mut template = release.template.clone();
+    template.skip_schema_validation = template.skip_schema_validation || !schema::may_validate(folder, host, &chart)?;
+    let mut flags = template.flags(folder);
     let mut joined = Node::empty_map(release.pos);
     for document in &release.values {
         let mut document = values::normalize(document)?;

@@ -9,6 +9,7 @@ mod fixture;
 mod local;
 mod registry;
 mod repository;
+mod schema;
 mod values;
 mod vault;
 mod vault_faults;

@@ -4,6 +4,7 @@ mod archive;
 mod logins;
 mod registry;
 mod repository;
+mod schema;
 pub mod version;
 
 use std::os::unix::fs::symlink;
@@ -17,7 +18,8 @@ pub use repository::fetch as fetch_chart;
 
 use super::{files, process};
 use crate::diag::{Fault, Result};
-use crate::helm::{ChartFiles, HelmHost, Rendered};
+use crate::helm::{ChartFiles, HelmHost, Rendered, SchemaReference};
+use crate::world::World;
 
 pub struct NativeHelm {
     pub command: PathBuf,
@@ -82,6 +84,10 @@ impl HelmHost for NativeHelm {
         } else {
             finished.complaint
         }))
+    }
+
+    fn schema_references(&self, world: &dyn World, chart: &ChartFiles) -> Result<Vec<SchemaReference>> {
+        schema::references(world, chart)
     }
 
     fn repository_named(&self, name: &str) -> Result<Option<String>> {

@@ -1,0 +1,68 @@
+//! Keeps a chart's values.schema.json from leading helm out of a confined build.
+//!
+//! helm follows references by itself, and then those in whatever it has fetched. So in a confined build it checks
+//! values only against schemas that are complete in themselves.
+
+use super::{ChartFiles, HelmHost};
+use crate::diag::{Fault, Result};
+use crate::load::Folder;
+use crate::remote::{Policy, Reach, Url};
+use crate::yaml::Text;
+
+/// A reference that may make helm read something beside the schema that holds it.
+pub struct SchemaReference {
+    /// The schema's name in messages.
+    pub schema: String,
+    pub target: Target,
+}
+
+pub enum Target {
+    /// An absolute path: helm starts even a relative one at the top of the file system.
+    File(String),
+    Web(Url),
+    /// What helm would read depends on its version, or cannot be told.
+    Unclear,
+}
+
+/// Whether helm may check the values against the chart's schemas. A reference that leads out of bounds is an error.
+pub(super) fn may_validate(folder: &Folder, host: &dyn HelmHost, chart: &ChartFiles) -> Result<bool> {
+    let policy = folder.session.world.remotes().map(|remotes| remotes.policy());
+    if can_read(folder, "/") && policy.is_none_or(allows_any_fetch) {
+        return Ok(true);
+    }
+    let references = host.schema_references(folder.session.world, chart)?;
+    for SchemaReference { schema, target } in &references {
+        match (target, policy) {
+            (Target::File(path), _) if !can_read(folder, path) => return Err(outside(schema, path)),
+            (Target::Web(url), Some(policy)) => policy.check(url).map_err(|denial| denied(schema, denial))?,
+            _ => {}
+        }
+    }
+    if let Some(SchemaReference { schema, .. }) = references.first() {
+        let warning = fault!("helm-schema-skipped", "the values of `{}` are not checked", folder.label(&chart.folder))
+            .note(format!("`{schema}` may refer to other documents, which could lead helm out of this build's bounds"));
+        folder.session.warn(warning.hint(HINT));
+    }
+    Ok(references.is_empty())
+}
+
+const HINT: &str = "copy what the schema needs into it, and refer to that with `#/...`";
+
+fn can_read(folder: &Folder, path: &str) -> bool {
+    folder.find(&Text { text: path.into(), ..Text::default() }).is_ok()
+}
+
+fn allows_any_fetch(policy: &Policy) -> bool {
+    matches!(policy.reach, Reach::Anywhere) && !(policy.offline || policy.locked || policy.signed)
+}
+
+/// The same whether or not the file exists, which is not the chart's to learn.
+fn outside(schema: &str, path: &str) -> Fault {
+    fault!("helm-schema", "`{schema}` refers to `{path}`, which is no file that this build may read").hint(HINT)
+}
+
+fn denied(schema: &str, denial: Fault) -> Fault {
+    fault!("helm-schema", "`{schema}` refers to a URL that this build may not fetch")
+        .note(denial.message.clone())
+        .hint(HINT)
+}
