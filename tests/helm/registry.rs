@@ -9,7 +9,7 @@ use crate::support::search_path;
 
 fn serve_demo(versions: &[&str]) -> Option<Registry> {
     let (charts, registry) = (ChartRepository::new()?, Registry::start()?);
-    versions.iter().for_each(|version| registry.push(&charts.publish("demo", version, &DEMO)));
+    versions.iter().for_each(|version| _ = registry.push(&charts.publish("demo", version, &DEMO)));
     Some(registry)
 }
 
@@ -28,18 +28,22 @@ fn versions_and_ranges_are_pulled_and_pinned() {
     assert_holds(&build(&tree, &["--locked"]).success(), "chart: demo-1.1.0+b");
 }
 
-/// The front server asks for a token as the large registries do, and leaves the content to the real one.
+/// A server that asks for a token as the large registries do, and leaves the content to the real one.
+fn behind_tokens(registry: &Registry, issuer: &HttpServer) -> HttpServer {
+    let (challenge, content) =
+        (format!("Bearer realm=\"{}/token\",service=\"ours\"", issuer.url), registry.host.clone());
+    HttpServer::start(move |request: &Request| match request.header("authorization") {
+        Some("Bearer t") => Response::redirect(&format!("http://{content}{}", request.target)),
+        _ => Response::new(401, "").with("WWW-Authenticate", &challenge),
+    })
+}
+
 #[test]
 fn a_stored_login_is_exchanged_for_a_token() {
     let Some(registry) = serve_demo(&["1.0.0"]) else { return };
     let issuer =
         HttpServer::start(guarded(&basic("ann", "open-sesame"), |_: &Request| Response::new(200, r#"{"token": "t"}"#)));
-    let (challenge, content) =
-        (format!("Bearer realm=\"{}/token\",service=\"ours\"", issuer.url), registry.host.clone());
-    let front = HttpServer::start(move |request: &Request| match request.header("authorization") {
-        Some("Bearer t") => Response::redirect(&format!("http://{content}{}", request.target)),
-        _ => Response::new(401, "").with("WWW-Authenticate", &challenge),
-    });
+    let front = behind_tokens(&registry, &issuer);
     let host = front.url.trim_start_matches("http://");
     let tree = with_remote_chart(&format!("oci://{host}/charts"), "1.0.0");
     build(&tree, &[]).refusal(&["refuses access", "helm registry login"]);
@@ -69,4 +73,48 @@ fn a_credentials_folder_gives_the_login_and_the_authority() {
         tree.write(&format!("login/{name}"), text);
     }
     build(&tree, &["--git-credentials", "login"]).refusal(&["is no Helm chart"]);
+}
+
+#[test]
+fn a_digest_names_the_chart_wherever_its_tag_has_moved() {
+    let (Some(charts), Some(registry)) = (ChartRepository::new(), Registry::start()) else { return };
+    let digest = registry.push(&charts.publish("demo", "1.0.0", &DEMO));
+    registry.push(&charts.publish("demo", "1.0.0", &DEMO[..2]));
+    assert!(!build(&with_remote_chart(&registry.url(), "1.0.0"), &[]).success().contains("kind: Secret"));
+
+    let tree = with_remote_chart(&registry.url(), &format!("1.0.0@{digest}"));
+    let built = build(&tree, &[]).success();
+    assert_holds(&built, "kind: Secret");
+    tree.overseal(&["vendor", "--enable-helm"]).success();
+    assert_eq!(build(&tree, &["--no-remote", "--locked"]).success(), built);
+
+    let unknown = format!("1.0.0@sha256:{}", "0".repeat(64));
+    build(&with_remote_chart(&registry.url(), &unknown), &[]).refusal(&["has no chart"]);
+    build(&with_remote_chart(&registry.url(), "1.0.0@sha256:12ab"), &[]).refusal(&["64 hexadecimal digits"]);
+    let other = HttpServer::start(|_: &Request| Response::new(200, "{}"));
+    build(&with_remote_chart(&other.url.replace("http", "oci"), &unknown), &[]).refusal(&["another manifest"]);
+}
+
+#[test]
+fn a_refresh_token_is_posted_to_the_issuer() {
+    let Some(registry) = serve_demo(&["1.0.0"]) else { return };
+    let issuer = HttpServer::start(|request: &Request| {
+        let form = String::from_utf8_lossy(&request.body);
+        let has = |field| form.split('&').any(|given| given == field);
+        match request.method == "POST" && has("grant_type=refresh_token") && has("refresh_token=fresh%2Bone") {
+            true => Response::new(200, r#"{"access_token": "t"}"#),
+            false => Response::new(401, ""),
+        }
+    });
+    let front = behind_tokens(&registry, &issuer);
+    let host = front.url.trim_start_matches("http://");
+    let tree = with_remote_chart(&format!("oci://{host}/charts"), "1.0.0");
+    let build_as = |login: serde_json::Value| {
+        tree.write("../home/.docker/config.json", json!({"auths": {host: login}}).to_string());
+        build(&tree, &[])
+    };
+    assert_holds(&build_as(json!({"identitytoken": "fresh+one"})).success(), "chart: demo-1.0.0");
+    assert_holds(&build_as(json!({"username": "<token>", "password": "fresh+one"})).success(), "chart: demo-1.0.0");
+    assert!(!build_as(json!({"identitytoken": "stale-one"})).refusal(&["refuses access"]).contains("stale-one"));
+    assert!(issuer.requests().iter().all(|request| request.target == "/token"));
 }

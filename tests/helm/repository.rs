@@ -110,3 +110,54 @@ fn an_umbrella_gets_the_dependencies_that_it_lacks() {
     std::fs::remove_file(tree.path("charts/umbrella/charts/cache-2.0.0.tgz")).unwrap();
     assert_eq!(render(&helms[0]), fetched[0]);
 }
+
+#[test]
+fn devel_admits_a_pre_release_as_it_does_in_kustomize() {
+    let (Some((charts, server)), Some(kustomize)) = (serve_demo(), peer("kustomize")) else { return };
+    charts.publish("demo", "2.0.0-rc.1", &DEMO);
+    for (fields, expected) in [("", "1.0.0"), ("devel: true", "2.0.0-rc.1"), ("devel: true, version: 1.0.0", "1.0.0")] {
+        let entry = format!("helmCharts: [{{name: demo, releaseName: app, repo: '{}', {fields}}}]", server.url);
+        let tree = Tree::new(&[("kustomization.yaml", &entry)]);
+        let built = build(&tree, &[]).success();
+        assert_holds(&built, &format!("chart: demo-{expected}\n"));
+        assert_eq!(built, run(tree.command(&kustomize).args(["build", "--enable-helm"])).success());
+    }
+}
+
+/// The folder is named from the working folder, not from the kustomization's.
+#[test]
+fn config_home_holds_the_logins() {
+    let Some(charts) = ChartRepository::new() else { return };
+    charts.publish("demo", "1.0.0", &DEMO);
+    let server = HttpServer::start(guarded(&basic("ann", "open-sesame"), charts.handler()));
+    let entry = format!("helmCharts: [{{name: demo, releaseName: app, version: 1.0.0, repo: '{}'}}]", server.url);
+    let tree = Tree::new(&[("app/kustomization.yaml", &entry)]);
+    let mut add = tree.command("helm");
+    add.args(["repo", "add", "ours", &server.url, "--username=ann", "--password=open-sesame"]);
+    run(add.env("HELM_CONFIG_HOME", tree.path("settings"))).success();
+    build(&tree, &["app"]).refusal(&["401"]);
+
+    tree.write("app/kustomization.yaml", format!("{entry}\nhelmGlobals: {{configHome: settings}}"));
+    assert_holds(&build(&tree, &["app"]).success(), "chart: demo-1.0.0");
+}
+
+#[test]
+fn a_dependency_may_name_its_repository_as_helm_repo_add_did() {
+    let Some((_charts, server)) = serve_demo() else { return };
+    let entry = "helmCharts: [{name: umbrella, releaseName: app}]";
+    let tree = Tree::new(&[("kustomization.yaml", entry), ("charts/umbrella/values.yaml", "")]);
+    let depend_on = |repository: &str| {
+        let dependency = format!("dependencies:\n- {{name: demo, version: 1.0.0, repository: '{repository}'}}");
+        tree.write(
+            "charts/umbrella/Chart.yaml",
+            format!("apiVersion: v2\nname: umbrella\nversion: 1.0.0\n{dependency}"),
+        );
+        build(&tree, &[])
+    };
+    depend_on("@ours").refusal(&["knows no repository named `ours`", "Chart.yaml:5"]);
+    run(tree.command("helm").args(["repo", "add", "ours", &server.url])).success();
+    for repository in ["@ours", "alias:ours"] {
+        assert_holds(&depend_on(repository).success(), "chart: demo-1.0.0");
+    }
+    build(&tree, &["--no-remote"]).refusal(&["forbids fetching"]);
+}

@@ -53,7 +53,10 @@ pub fn download(remotes: &NativeRemotes, origin: &Origin, chart: &Url, wanted: &
     let server =
         if chart.host == "docker.io" { Url::parse("https://registry-1.docker.io")? } else { chart.with_path("")? };
     let mut registry = Registry { remotes, origin, chart, server, authorization: None, also_contacted: Vec::new() };
-    let pinned = wanted.split_once("sha256:").map(|(_, digest)| digest).filter(|digest| is_hex(digest, 64));
+    let pinned = wanted.split_once("sha256:").map(|(_, digest)| digest);
+    if pinned.is_some_and(|digest| !is_hex(digest, 64)) {
+        bail!("helm-chart", "the digest in the version `{wanted}` must have 64 hexadecimal digits");
+    }
     let version =
         if pinned.is_some() || version::is_exact(wanted) { wanted.to_owned() } else { registry.choose(wanted)? };
     // A tag cannot hold a `+`.

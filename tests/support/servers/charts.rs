@@ -57,7 +57,11 @@ impl Registry {
         format!("oci://{}/charts", self.host)
     }
 
-    pub fn push(&self, archive: &Path) {
-        run(self.daemon.folder.command("helm").arg("push").arg(archive).args([&self.url(), "--plain-http"])).success();
+    /// Returns the digest of the manifest, with its `sha256:`.
+    pub fn push(&self, archive: &Path) -> String {
+        let pushed =
+            run(self.daemon.folder.command("helm").arg("push").arg(archive).args([&self.url(), "--plain-http"]));
+        let report = pushed.stderr.clone() + &pushed.success();
+        report.lines().find_map(|line| line.strip_prefix("Digest: ")).unwrap().to_owned()
     }
 }
