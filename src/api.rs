@@ -91,3 +91,8 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+/// Makes rustdoc run the manual's example.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/reference.md")]
+struct Manual;

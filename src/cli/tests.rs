@@ -59,6 +59,40 @@ fn read(path: impl AsRef<Path>) -> String {
     fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(path)).unwrap()
 }
 
+/// That takes in the blocks that cannot run in a test, and the commands within sentences.
+#[test]
+fn every_command_line_in_the_manual_parses() {
+    let docs = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/docs")).unwrap().map(|entry| entry.unwrap().path());
+    let pages = docs.filter(|path| path.extension().is_some_and(|ending| ending == "md")).chain(["README.md".into()]);
+    let (mut in_blocks, mut in_prose) = (Vec::new(), Vec::new());
+    for page in pages.map(read) {
+        let (page, mut prose) = (page.replace("\\\n", ""), String::new());
+        let mut lines = page.lines();
+        while let Some(line) = lines.next() {
+            let info = line.trim_start_matches('`');
+            let fence = &line[..line.len() - info.len()];
+            if fence.len() < 3 {
+                prose.extend([line, " "]);
+                continue;
+            }
+            for line in lines.by_ref().take_while(|line| *line != fence) {
+                match info.split(' ').next() {
+                    Some("sh") => in_blocks.extend(calls(line)),
+                    Some("console") => in_blocks.extend(line.strip_prefix("$ ").into_iter().flat_map(calls)),
+                    _ => {}
+                }
+            }
+        }
+        in_prose.extend(prose.split('`').skip(1).step_by(2).flat_map(calls));
+    }
+    assert!(!in_blocks.is_empty() && !in_prose.is_empty());
+    in_blocks.iter().for_each(|call| assert_parses(call, &[]));
+    // A sentence may name a command without its arguments.
+    for call in in_prose.iter().filter(|call| call[1] != "COMMAND") {
+        assert_parses(call, &[ErrorKind::MissingRequiredArgument]);
+    }
+}
+
 fn flags_of(command: &clap::Command) -> BTreeSet<String> {
     let visible = command.get_arguments().filter(|flag| !flag.is_hide_set());
     let spellings = visible.flat_map(|flag| {

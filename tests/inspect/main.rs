@@ -5,5 +5,7 @@ mod diff;
 mod docs;
 mod explain;
 mod fixture;
+#[path = "../support/servers/mod.rs"]
+mod servers;
 #[path = "../support/mod.rs"]
 mod support;

@@ -1,6 +1,8 @@
 //! What the integration tests share: scratch trees, the built command and the peer tools.
 #![allow(dead_code, reason = "each test program uses a part")]
 
+pub mod podman;
+
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
