@@ -34,6 +34,8 @@ mod transform;
 mod world;
 mod yaml;
 
+#[cfg(all(target_family = "wasm", any(feature = "wasm", feature = "wasm-kpt")))]
+mod allocator;
 #[cfg(feature = "native")]
 #[doc(hidden)]
 pub mod cli;

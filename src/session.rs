@@ -81,9 +81,12 @@ impl<'w> Session<'w> {
 
     /// Maps `items` in order, on as many threads as the host offers.
     pub fn map_parallel<'a, T: Sync, R: Send + Sync>(&self, items: &'a [T], job: impl Fn(&'a T) -> R + Sync) -> Vec<R> {
+        if items.len() < 2 {
+            return items.iter().map(job).collect();
+        }
         let results: Vec<OnceLock<R>> = items.iter().map(|_| OnceLock::new()).collect();
         self.world.for_each_parallel(items.len(), &|index| {
-            results[index].get_or_init(|| job(&items[index]));
+            let _ = results[index].set(job(&items[index]));
         });
         results.into_iter().filter_map(OnceLock::into_inner).collect()
     }

@@ -74,6 +74,7 @@ pub trait World: Sync {
     }
 
     /// Calls `job` once with each number below `count`, in any order and perhaps on several threads.
+    /// The caller must hold no lock, since its thread may run the jobs of other calls meanwhile.
     fn for_each_parallel(&self, count: usize, job: &(dyn Fn(usize) + Sync)) {
         match self.wrapped() {
             Some(world) => world.for_each_parallel(count, job),

@@ -1,5 +1,7 @@
 //! `overseal build`.
 
+use std::ffi::OsString;
+
 use super::console::{Console, Outcome};
 use super::flags::BuildFlags;
 use super::output::Destination;
@@ -7,7 +9,7 @@ use crate::build::Builder;
 use crate::options::SecretMode;
 use crate::session::Session;
 
-#[derive(clap::Args)]
+#[derive(clap::Args, PartialEq)]
 #[command(after_help = "Examples:
   overseal build overlays/prod --key key.txt
   overseal build overlays/prod --secrets seal -o rendered/prod
@@ -23,6 +25,16 @@ pub struct Build {
 }
 
 impl Build {
+    /// The command that these arguments, from `build` on, stand for if they hold no flag.
+    pub fn without_flags(arguments: &[OsString]) -> Option<Build> {
+        let target = match arguments {
+            [command] if command == "build" => ".",
+            [command, target] if command == "build" => target.to_str().filter(|target| !target.starts_with('-'))?,
+            _ => return None,
+        };
+        Some(Build { target: target.to_owned(), destination: Destination::default(), flags: BuildFlags::default() })
+    }
+
     /// Under the name `kustomize`, SOPS files stay encrypted unless a ksops generator reads them.
     pub fn run(self, console: &Console, as_kustomize: bool) -> Outcome {
         let default_mode = if as_kustomize { SecretMode::Keep } else { SecretMode::Decrypt };

@@ -9,14 +9,15 @@ use crate::diag::Result;
 use crate::native::NativeWorld;
 use crate::options::{Options, Reorder, SecretMode};
 
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
 #[value(rename_all = "verbatim")]
 enum LoadRestrictor {
+    #[default]
     LoadRestrictionsRootOnly,
     LoadRestrictionsNone,
 }
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default, PartialEq)]
 pub struct BuildFlags {
     /// What to do with SOPS files; a command that prints resources decrypts them unless told otherwise
     #[arg(long, value_name = "MODE")]

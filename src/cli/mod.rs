@@ -15,7 +15,6 @@ mod sops;
 mod tests;
 
 use std::path::Path;
-use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
@@ -79,9 +78,9 @@ enum Command {
     Completion { shell: clap_complete::Shell },
 }
 
-/// Runs the command that the process's arguments name.
-pub fn main() -> ExitCode {
-    threads::with_deep_stack(run).map_or_else(|exit| ExitCode::from(exit.0), |()| ExitCode::SUCCESS)
+/// Runs the command that the process's arguments name, and ends the process.
+pub fn main() -> ! {
+    std::process::exit(threads::with_deep_stack(run).map_or_else(|exit| exit.0.into(), |()| 0))
 }
 
 fn run() -> Outcome {
@@ -89,8 +88,13 @@ fn run() -> Outcome {
         return outcome;
     }
     let program = std::env::args_os().next().unwrap_or_default();
+    let arguments: Vec<_> = std::env::args_os().skip(1).collect();
     let as_kustomize = Path::new(&program).file_stem().is_some_and(|name| name == "kustomize");
-    let cli = if std::env::args_os().nth(1).is_some_and(|word| word == "build") {
+    // Even the description of `build` alone takes a tenth of a small build.
+    if let Some(command) = build::Build::without_flags(&arguments) {
+        return command.run(&Console::new(ErrorFormat::Text), as_kustomize);
+    }
+    let cli = if arguments.first().is_some_and(|word| word == "build") {
         let Cli { command, error_format, stack_trace } = Cli::parse();
         Cli { command: Command::Build(command), error_format, stack_trace }
     } else {

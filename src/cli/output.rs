@@ -9,7 +9,7 @@ use crate::diag::Result;
 use crate::native::files::{self, Access};
 use crate::options::SecretMode;
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default, PartialEq)]
 pub struct Destination {
     /// Write to this file; or, if it is a folder, one file for each resource
     #[arg(short, long, value_name = "PATH")]

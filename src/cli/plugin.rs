@@ -5,7 +5,7 @@ use crate::native::plugin::NativePlugins;
 use crate::options::Options;
 use crate::plugin::{Mount, PluginOptions};
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default, PartialEq)]
 #[command(next_help_heading = "Plugins")]
 pub struct PluginFlags {
     /// Run container functions and legacy exec plugins

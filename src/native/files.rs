@@ -15,11 +15,25 @@ use crate::world::{FileKind, Resolved, file_too_large};
 
 #[derive(Default)]
 pub struct Disk {
+    /// The working folder with a final slash, if it is known.
+    below_cwd: Option<String>,
     /// Folders whose path holds no link. A name inside one resolves with a single system call.
     real_folders: Mutex<FxHashSet<String>>,
 }
 
 impl Disk {
+    /// The system names the working folder without links, so no folder above it is one.
+    pub fn with_cwd(cwd: &str) -> Disk {
+        let upwards = std::iter::successors(Some(cwd), |folder| Some(path::parent(folder)).filter(|up| up != folder));
+        Disk { below_cwd: Some([cwd, "/"].concat()), real_folders: Mutex::new(upwards.map(str::to_owned).collect()) }
+    }
+
+    /// A name for `path` that the system finds sooner, since it looks up one segment at a time.
+    pub fn shortened<'a>(&self, path: &'a str) -> &'a str {
+        let rest = self.below_cwd.as_ref().and_then(|start| path.strip_prefix(start));
+        rest.filter(|rest| !rest.is_empty() && !path::is_absolute(rest)).unwrap_or(path)
+    }
+
     pub fn resolve(&self, path: &str) -> io::Result<Option<Resolved>> {
         match self.resolve_existing(path) {
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
@@ -32,10 +46,12 @@ impl Disk {
         if path == "/" || real_folders().contains(path) {
             return Ok(Resolved { path: path.to_owned(), kind: FileKind::Folder });
         }
-        let mut metadata = fs::symlink_metadata(path)?;
+        let mut metadata = fs::symlink_metadata(self.shortened(path))?;
         let path = if metadata.is_symlink() {
             metadata = fs::metadata(path)?;
             fs::canonicalize(path)?.into_os_string().into_string().map_err(|_| ErrorKind::InvalidFilename)?
+        } else if real_folders().contains(path::parent(path)) {
+            path.to_owned()
         } else {
             path::join(&self.resolve_existing(path::parent(path))?.path, path::file_name(path))
         };

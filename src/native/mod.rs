@@ -9,6 +9,7 @@ pub mod remote;
 pub mod threads;
 pub mod vault;
 
+use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
@@ -40,9 +41,10 @@ pub struct NativeWorld {
 impl NativeWorld {
     pub fn new() -> Result<NativeWorld> {
         let cwd = std::env::current_dir().map_err(|error| fault!("io", "cannot find the working folder: {error}"))?;
+        let cwd = files::utf8(cwd)?;
         Ok(NativeWorld {
-            disk: Disk::default(),
-            cwd: files::utf8(cwd)?,
+            disk: Disk::with_cwd(&cwd),
+            cwd,
             root: None,
             keys: NativeKeys::default(),
             remotes: NativeRemotes::default(),
@@ -81,9 +83,9 @@ impl NativeWorld {
     }
 
     /// `path` with links resolved where that decides whether it may be read.
-    fn permitted(&self, path: &str) -> Result<String> {
+    fn permitted<'a>(&self, path: &'a str) -> Result<Cow<'a, str>> {
         let resolved = if self.root.is_some() { self.resolve(path)? } else { None };
-        Ok(resolved.map_or_else(|| path.to_owned(), |found| found.path))
+        Ok(resolved.map_or(path.into(), |found| found.path.into()))
     }
 }
 
@@ -99,7 +101,7 @@ impl World for NativeWorld {
     }
 
     fn read(&self, path: &str) -> Result<Vec<u8>> {
-        files::read(self.permitted(path)?, || self.label(path))
+        files::read(self.disk.shortened(&self.permitted(path)?), || self.label(path))
     }
 
     fn list(&self, folder: &str) -> Result<Vec<String>> {

@@ -1,7 +1,8 @@
 //! Spreads independent jobs over the machine's cores.
 
-use std::sync::LazyLock;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::cell::Cell;
+use std::ops::Range;
+use std::sync::{LazyLock, OnceLock};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -11,44 +12,79 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 pub const STACK_BYTES: usize = 64 << 20;
 
 /// A build that ends sooner than this is done before a second thread has paid for itself.
-const SMALL_BUILD: Duration = Duration::from_micros(700);
+const SMALL_BUILD: Duration = Duration::from_micros(2500);
 
-/// The threads at work, the first one included. Nested calls share the count, so there are never more than cores.
-static WORKING: AtomicUsize = AtomicUsize::new(1);
+/// More would cost a build more to start than they could save it.
+const MOST_THREADS: usize = 8;
 
-fn reserve_core() -> bool {
-    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
-    static CORES: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
-    let take = |working| (working < *CORES).then_some(working + 1);
-    START.elapsed() > SMALL_BUILD && WORKING.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take).is_ok()
-}
+static HAS_HELPERS: OnceLock<bool> = OnceLock::new();
 
-fn release_core() {
-    WORKING.fetch_sub(1, Ordering::Relaxed);
-}
+type Job<'a> = &'a (dyn Fn(usize) + Sync);
 
-pub fn for_each(count: usize, job: &(dyn Fn(usize) + Sync)) {
-    let next = AtomicUsize::new(0);
-    let take = || Some(next.fetch_add(1, Ordering::Relaxed)).filter(|&index| index < count);
-    let help = || {
-        std::iter::from_fn(take).for_each(job);
-        release_core();
-    };
-    thread::scope(|scope| {
-        while let Some(index) = take() {
-            // A core may have come free since the last job.
-            for _ in (index + 1..count).take_while(|_| reserve_core()) {
-                if thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, help).is_err() {
-                    release_core();
-                    break;
-                }
-            }
-            job(index);
+/// A thread runs other jobs while it waits here, so the caller must hold no lock that a job may want.
+pub fn for_each(count: usize, job: Job) {
+    for index in 0..count {
+        if index + 1 < count && has_stack_to_spare() && has_helpers() {
+            return share(index..count, job);
         }
-        // While this thread waits for its helpers, they may use its core.
-        release_core();
-    });
-    WORKING.fetch_add(1, Ordering::Relaxed);
+        job(index);
+    }
+}
+
+fn share(indexes: Range<usize>, job: Job) {
+    if indexes.len() == 1 {
+        return job(indexes.start);
+    }
+    let middle = indexes.start.midpoint(indexes.end);
+    rayon_core::join(|| share(indexes.start..middle, job), || share(middle..indexes.end, job));
+}
+
+/// The jobs that a waiting thread takes on need stack too, so a thread that is deep in its own shares none.
+fn has_stack_to_spare() -> bool {
+    thread_local!(static HIGHEST: Cell<usize> = const { Cell::new(0) });
+    let local = 0u8;
+    let here = std::ptr::from_ref(&local).addr();
+    HIGHEST.set(HIGHEST.get().max(here));
+    HIGHEST.get() - here < STACK_BYTES / 64
+}
+
+fn has_helpers() -> bool {
+    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+    (HAS_HELPERS.get().is_some() || START.elapsed() > SMALL_BUILD) && *HAS_HELPERS.get_or_init(start_helpers)
+}
+
+/// Has even the first jobs shared, for a build whose jobs run other programs.
+pub fn expect_long_jobs() {
+    HAS_HELPERS.get_or_init(start_helpers);
+}
+
+fn start_helpers() -> bool {
+    let threads = thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
+    let pool = rayon_core::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().stack_size(STACK_BYTES);
+    #[cfg(target_os = "linux")]
+    let pool = pool.start_handler(leave_core(rustix::thread::sched_getcpu()));
+    // Unlike the global pool, this one does not wait for its threads to start. It lasts as long as the process.
+    let has_started = threads > 1 && pool.build().map(std::mem::forget).is_ok();
+    // Lets a helper that is queued on this core run far enough to leave it.
+    thread::yield_now();
+    has_started
+}
+
+/// In a virtual machine, Linux may queue a new thread behind its parent for milliseconds while other cores are idle.
+#[cfg(target_os = "linux")]
+fn leave_core(taken: usize) -> impl Fn(usize) {
+    use rustix::thread::{CpuSet, sched_getaffinity, sched_getcpu, sched_setaffinity};
+    move |_| {
+        if sched_getcpu() == taken
+            && taken < CpuSet::MAX_CPU
+            && let Ok(allowed) = sched_getaffinity(None)
+        {
+            let mut others = allowed;
+            others.unset(taken);
+            // The whole set is put back, because the programs that this thread starts inherit it.
+            let _ = sched_setaffinity(None, &others).and_then(|()| sched_setaffinity(None, &allowed));
+        }
+    }
 }
 
 /// Runs `work` with more stack than the main thread is sure to have.

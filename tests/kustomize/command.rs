@@ -28,6 +28,23 @@ fn output_goes_to_a_file_or_one_file_a_resource() {
 }
 
 #[test]
+fn a_reader_that_has_gone_is_no_failure() {
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let tree = two_namespaces();
+    assert_eq!(tree.command(OVERSEAL).arg("build").stdout(writer).status().unwrap().code(), Some(0));
+}
+
+#[test]
+fn closed_standard_streams_act_as_the_null_device() {
+    let tree = two_namespaces();
+    let script = r#""$0" build --key /dev/stdin <&- 2>&1"#;
+    let with_null = run(tree.command("sh").args(["-c", &script.replace("<&-", "</dev/null"), OVERSEAL]));
+    assert_eq!(run(tree.command("sh").args(["-c", script, OVERSEAL])).stdout, with_null.stdout);
+    run(tree.command("sh").args(["-c", r#""$0" build >&- 2>&-"#, OVERSEAL])).success();
+}
+
+#[test]
 fn the_older_flags_work() {
     let output = two_namespaces().overseal(&["build", "--reorder=none", "--enable-managedby-label"]).success();
     assert!(output.starts_with("apiVersion: apps/v1") && output.contains("managed-by: kustomize-v5.8.1"), "{output}");

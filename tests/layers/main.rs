@@ -14,7 +14,7 @@ const LAYERS: [(&str, &[&str]); 7] = [
     ("steps", &["generate", "helm", "patch", "placeholder", "plugin", "secrets", "transform"]),
     ("the build", &["build"]),
     ("uses of a build", &["function", "gitops", "inspect"]),
-    ("front ends", &["api", "cli", "fuzz", "kpt_wasm", "lib", "main", "native", "wasm"]),
+    ("front ends", &["allocator", "api", "cli", "fuzz", "kpt_wasm", "lib", "main", "native", "wasm"]),
 ];
 
 /// These gather a part from each step, so they may name the steps too.
@@ -24,7 +24,7 @@ const GATHERERS: [&str; 3] = ["options", "session", "world"];
 const ROOT_ITEMS: [&str; 1] = ["KUSTOMIZE_VERSION"];
 
 /// Only these run on a real machine. All else must work in WebAssembly, through a `World`.
-const MACHINE_MODULES: [&str; 3] = ["cli", "main", "native"];
+const MACHINE_MODULES: [&str; 4] = ["allocator", "cli", "main", "native"];
 const MACHINE_PARTS_OF_STD: [&str; 6] = ["env", "fs", "net", "os", "process", "thread"];
 const MACHINE_NAMES: [&str; 2] = ["Instant", "SystemTime"];
 const MACHINE_CALLS: [&str; 8] = ["dbg!", "eprint!", "eprintln!", "print!", "println!", "stderr(", "stdin(", "stdout("];

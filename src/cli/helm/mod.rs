@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use crate::diag::Result;
 use crate::helm::HelmOptions;
-use crate::native::NativeWorld;
 use crate::native::vault::Settings;
+use crate::native::{NativeWorld, threads};
 use crate::options::Options;
 
-#[derive(clap::Args, Default)]
+#[derive(clap::Args, Default, PartialEq)]
 #[command(next_help_heading = "Charts and placeholders")]
 pub struct HelmFlags {
     /// Let a kustomization render charts with helm
@@ -40,6 +40,9 @@ impl HelmFlags {
             api_versions: self.helm_api_versions.clone(),
             debug: self.helm_debug,
         };
+        if options.helm.enabled {
+            threads::expect_long_jobs();
+        }
         if let Some(command) = &self.helm_command {
             world.helm.command.clone_from(command);
         }

@@ -10,7 +10,7 @@ use crate::native::NativeWorld;
 use crate::native::remote::Signers;
 use crate::remote::{Policy, Prefix, Reach};
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default, PartialEq)]
 pub struct RemoteFlags {
     /// A folder laid out like Flux's git Secret, for the URLs under the prefix; repeatable
     #[arg(long, value_name = "[URL_PREFIX=]DIR")]

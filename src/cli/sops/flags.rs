@@ -10,7 +10,7 @@ use crate::session::Session;
 use crate::sops::{Config, Format, KeyKind, Recipient, Recipients, Rule, RuleKind, Scope, Secret, Store};
 use crate::world::World;
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default, PartialEq)]
 pub struct KeyFlags {
     /// An age identity file, SSH private key or armored PGP key; repeatable. Adds to the places that sops searches
     #[arg(long = "key", value_name = "FILE")]

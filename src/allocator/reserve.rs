@@ -1,0 +1,48 @@
+//! The memory that all threads cut their slabs from.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::ptr;
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize, Ordering};
+
+use super::{ALIGNMENT, LARGEST_BLOCK, SLAB_BYTES};
+
+/// What is asked of the system at a time. Natively, only the pages in use cost memory.
+const REGION_BYTES: usize = if cfg!(target_family = "wasm") { 4 * SLAB_BYTES } else { 2 * LARGEST_BLOCK };
+/// One fault brings in a huge page for the price of some 40 small ones, and it holds 512.
+const REGION_ALIGNMENT: usize = if cfg!(target_os = "linux") { 2 << 20 } else { ALIGNMENT };
+
+/// Guards the two below. A `Mutex` will not do, because on some systems it allocates.
+static IS_LOCKED: AtomicBool = AtomicBool::new(false);
+static UNUSED: AtomicPtr<u8> = AtomicPtr::new(ptr::null_mut());
+static UNUSED_BYTES: AtomicUsize = AtomicUsize::new(0);
+
+/// Zeros that are the caller's for good, or null. `bytes` is the size of a slab or of a class.
+pub fn take(bytes: usize) -> *mut u8 {
+    while IS_LOCKED.swap(true, Ordering::Acquire) {
+        std::thread::yield_now();
+    }
+    let (start, available) = match UNUSED_BYTES.load(Ordering::Relaxed) {
+        available if available >= bytes => (UNUSED.load(Ordering::Relaxed), available),
+        _ => (new_region(), REGION_BYTES),
+    };
+    if !start.is_null() {
+        UNUSED.store(start.wrapping_add(bytes), Ordering::Relaxed);
+        UNUSED_BYTES.store(available - bytes, Ordering::Relaxed);
+    }
+    IS_LOCKED.store(false, Ordering::Release);
+    start
+}
+
+fn new_region() -> *mut u8 {
+    // Aligned here, because the system would write the zeros of an aligned block itself, and so touch every page.
+    // SAFETY: the size is not zero.
+    let block = unsafe { System.alloc_zeroed(Layout::new::<[u8; REGION_BYTES + REGION_ALIGNMENT]>()) };
+    if block.is_null() {
+        return block;
+    }
+    let region = block.map_addr(|address| address.next_multiple_of(REGION_ALIGNMENT));
+    // SAFETY: the range lies in the block, and the advice changes no content. Where it is refused, pages stay small.
+    #[cfg(target_os = "linux")]
+    let _ = unsafe { rustix::mm::madvise(region.cast(), REGION_BYTES, rustix::mm::Advice::LinuxHugepage) };
+    region
+}
