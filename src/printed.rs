@@ -6,7 +6,7 @@ use crate::yaml::{self, Node};
 
 /// `node` as a build prints it. Nodes with the same value have the same text.
 pub fn canonical(node: &Node) -> Result<String> {
-    let mut text = String::new();
+    let mut text = String::with_capacity(1 << 10);
     yaml::write_canonical(node, &mut text).map(|()| text)
 }
 

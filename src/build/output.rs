@@ -6,9 +6,9 @@ use std::sync::Arc;
 use super::trace_late;
 use crate::diag::Result;
 use crate::load::Layer;
+use crate::printed;
 use crate::resource::{IdRef, Resource};
 use crate::session::Session;
-use crate::yaml;
 
 pub struct Output {
     pub resources: Vec<Resource>,
@@ -20,11 +20,8 @@ impl Output {
     /// Each resource's text, in order.
     pub fn documents(&self, session: &Session) -> Result<Vec<String>> {
         let print = |resource: &Resource| {
-            let mut text = String::new();
-            match yaml::write_canonical(resource.root(), &mut text) {
-                Ok(()) => Ok(text),
-                Err(fault) => Err(trace_late(fault.in_resource(resource.describe()), session, &self.layer)),
-            }
+            printed::canonical(resource.root())
+                .map_err(|fault| trace_late(fault.in_resource(resource.describe()), session, &self.layer))
         };
         session.map_parallel(&self.resources, print).into_iter().collect()
     }

@@ -7,6 +7,9 @@ use crate::session::Session;
 use crate::source::{Provenance, Source};
 use crate::yaml::{self, Node, Style, Text};
 
+/// Enough text to be worth handing to another thread.
+const PIECE_BYTES: usize = 64 << 10;
+
 pub struct File {
     pub path: String,
     pub bytes: Vec<u8>,
@@ -43,6 +46,13 @@ impl File {
 }
 
 fn read(session: &Session, source: &Source) -> Result<Vec<Node>> {
+    let pieces = yaml::pieces(&source.text, PIECE_BYTES);
+    if pieces.len() > 1 {
+        let parts = session.map_parallel(&pieces, |piece| yaml::read_piece(source, piece.clone()));
+        if parts.iter().all(Option::is_some) {
+            return Ok(parts.into_iter().flatten().flatten().collect());
+        }
+    }
     yaml::read_with_warnings(source, &mut |warning| session.warn(warning))
 }
 

@@ -171,8 +171,12 @@ impl<'a> Reader<'a> {
     /// The entries with their keys spelt as in `names`.
     #[inline(never)]
     fn fields(self, names: &[&str]) -> Outcome<Entries> {
+        let written = self.entries()?;
+        if written.entries.iter().all(|entry| names.contains(&entry.key.text()) && !entry.value.is_null()) {
+            return Ok(written);
+        }
         let mut fields = EcoVec::<Entry>::new();
-        for Entry { mut key, value } in self.entries()?.entries {
+        for Entry { mut key, value } in written.entries {
             let given = key.text();
             let exact = names.iter().find(|name| **name == given);
             match exact.or_else(|| names.iter().find(|name| name.eq_ignore_ascii_case(given))) {

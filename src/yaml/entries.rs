@@ -4,6 +4,7 @@ use ecow::{EcoString, EcoVec, eco_format};
 use rustc_hash::FxHashSet;
 
 use super::json::replace_invalid_bytes;
+use super::typing::evident_string;
 use super::write::refolded;
 use super::{Dialect, Entry, Node, Scalar, Style, Tag, Value, format_float};
 use crate::diag::{Fault, Result};
@@ -12,15 +13,25 @@ use crate::diag::{Fault, Result};
 /// map stands in a resource.
 #[inline(never)]
 pub fn sorted_entries(entries: &[Entry], dialect: Dialect, in_flow: bool, is_root: bool) -> Result<EcoVec<Entry>> {
-    let mut keyed = Vec::with_capacity(entries.len());
-    for Entry { key, value } in with_merges(entries)? {
+    let mut keyed = EcoVec::with_capacity(entries.len());
+    let mut add = |Entry { key, value }: &Entry| -> Result<()> {
         let text = match dialect {
+            _ if evident_string(key).is_some() => key.shared_text(),
             Dialect::Resource => resource_key(key, in_flow, is_root)?,
             Dialect::Yaml11 => yaml11_text(key)?,
         };
         keyed.push(Entry { key: Node::string(text, key.pos).with_secrecy(key.secrecy), value: value.clone() });
+        Ok(())
+    };
+    if entries.iter().any(is_merge) {
+        with_merges(entries)?.into_iter().try_for_each(add)?;
+    } else {
+        entries.iter().try_for_each(&mut add)?;
     }
-    keyed.sort_by(|a, b| a.key.text().cmp(b.key.text()));
+    keyed.make_mut().sort_by(|a, b| a.key.text().cmp(b.key.text()));
+    if keyed.is_sorted_by(|a, b| a.key.text() != b.key.text()) {
+        return Ok(keyed);
+    }
     let mut unique = EcoVec::<Entry>::with_capacity(keyed.len());
     for entry in keyed {
         if let Some(previous) = unique.last().filter(|previous| previous.key.text() == entry.key.text()) {
@@ -37,13 +48,11 @@ pub fn sorted_entries(entries: &[Entry], dialect: Dialect, in_flow: bool, is_roo
 /// The map's own entries, then those that its `<<` adds.
 fn with_merges(entries: &[Entry]) -> Result<Vec<&Entry>> {
     let mut all: Vec<_> = entries.iter().filter(|entry| !is_merge(entry)).collect();
-    if all.len() < entries.len() {
-        let mut present: FxHashSet<_> = all.iter().map(|entry| entry.key.text()).collect();
-        let mut waiting: Vec<_> = maps_to_merge(entries)?.iter().rev().collect();
-        while let Some(map) = waiting.pop() {
-            all.extend(map.entries().iter().filter(|entry| !is_merge(entry) && present.insert(entry.key.text())));
-            waiting.extend(maps_to_merge(map.entries())?.iter().rev());
-        }
+    let mut present: FxHashSet<_> = all.iter().map(|entry| entry.key.text()).collect();
+    let mut waiting: Vec<_> = maps_to_merge(entries)?.iter().rev().collect();
+    while let Some(map) = waiting.pop() {
+        all.extend(map.entries().iter().filter(|entry| !is_merge(entry) && present.insert(entry.key.text())));
+        waiting.extend(maps_to_merge(map.entries())?.iter().rev());
     }
     Ok(all)
 }

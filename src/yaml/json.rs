@@ -6,8 +6,9 @@ use std::fmt::Write;
 use ecow::{EcoVec, eco_format};
 
 use super::entries::{non_string_key, sorted_entries};
+use super::typing::evident_string;
 use super::write::refolded;
-use super::{Dialect, Entry, Node, Scalar, Style, Tag, Value, number};
+use super::{Dialect, Entry, Node, Scalar, Style, Tag, Value, number, words};
 use crate::diag::{Fault, Result};
 
 /// A scalar of a type that JSON has.
@@ -113,6 +114,7 @@ fn convert(node: &Node, dialect: Dialect, in_flow: bool, is_root: bool) -> Resul
 #[inline(never)]
 fn convert_scalar(node: &Node, dialect: Dialect, in_flow: bool) -> Result<Node> {
     let scalar = match dialect {
+        _ if evident_string(node).is_some() => JsonScalar::Str(Cow::Borrowed(node.text())),
         Dialect::Resource => JsonScalar::in_resource(node, in_flow)?,
         Dialect::Yaml11 => JsonScalar::of(node, dialect)?,
     };
@@ -193,11 +195,16 @@ impl JsonWriter<'_> {
 
     fn string(&mut self, text: &str) {
         self.out.push('"');
-        let mut written = 0;
-        let is_escaped = |c: char| matches!(c, ..' ' | '"' | '\\' | '<' | '>' | '&' | '\u{2028}' | '\u{2029}');
-        for (offset, character) in text.char_indices().filter(|(_, character)| is_escaped(*character)) {
-            self.out.push_str(&text[written..offset]);
-            written = offset + character.len_utf8();
+        let mut at = 0;
+        loop {
+            // 0xE2 starts U+2028 and U+2029.
+            let end = words::find(text.as_bytes(), at, |word| {
+                let markup = word.equal(b'<') | word.equal(b'>') | word.equal(b'&');
+                word.below(b' ') | word.equal(b'"') | word.equal(b'\\') | markup | word.equal(0xE2)
+            });
+            self.out.push_str(&text[at..end]);
+            let Some(character) = text[end..].chars().next() else { break };
+            at = end + character.len_utf8();
             match character {
                 '"' => self.out.push_str("\\\""),
                 '\\' => self.out.push_str("\\\\"),
@@ -206,10 +213,10 @@ impl JsonWriter<'_> {
                 '\n' => self.out.push_str("\\n"),
                 '\r' => self.out.push_str("\\r"),
                 '\t' => self.out.push_str("\\t"),
-                _ => _ = write!(self.out, "\\u{:04x}", u32::from(character)),
+                ..'\x7F' | '\u{2028}' | '\u{2029}' => _ = write!(self.out, "\\u{:04x}", u32::from(character)),
+                _ => self.out.push(character),
             }
         }
-        self.out.push_str(&text[written..]);
         self.out.push('"');
     }
 }

@@ -23,7 +23,7 @@ pub use json::{replace_invalid_bytes, through_json, write_json};
 pub use marked::{Located, Text};
 pub use node::{Entry, Node, Secrecy, Style, Tag, Value};
 pub use number::format_float;
-pub use read::{MAX_DEPTH, read, read_as_written, read_with_warnings};
+pub use read::{MAX_DEPTH, pieces, read, read_as_written, read_piece, read_with_warnings};
 pub use timestamp::Timestamp;
 pub use typing::{Dialect, Scalar, is_non_string_in_yaml11};
 pub use write::{Layout, PathStep, write_canonical, write_canonical_traced, write_styled};

@@ -6,6 +6,7 @@ use crate::source::Pos;
 
 /// How a node was written. Collections are `Plain` (block) or `Flow`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(u16)]
 pub enum Style {
     #[default]
     Plain,
@@ -18,6 +19,7 @@ pub enum Style {
 
 /// A scalar's type.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(u16)]
 pub enum Tag {
     /// Not stated: a plain scalar has the type that its text reads as, any other is a string.
     #[default]
@@ -57,22 +59,24 @@ impl Secrecy {
     }
 }
 
+// The fixed layout keeps fields on word boundaries. Left to itself, the compiler moves a node in odd pieces, which is slow.
 #[derive(Clone)]
+#[repr(u32)]
 pub enum Value {
     /// The text is the content, with quotes and escapes undone but not converted: `0x10` stays `0x10`.
     Scalar {
-        text: EcoString,
-        tag: Tag,
         style: Style,
+        tag: Tag,
+        text: EcoString,
     },
     Seq {
-        items: EcoVec<Node>,
         style: Style,
+        items: EcoVec<Node>,
     },
     /// In source order. A repeated key is kept; lookups find the first.
     Map {
-        entries: EcoVec<Entry>,
         style: Style,
+        entries: EcoVec<Entry>,
     },
 }
 
@@ -92,6 +96,13 @@ pub struct Entry {
 }
 
 impl Node {
+    /// An empty plain scalar from nowhere.
+    const BLANK: Node = Node {
+        value: Value::Scalar { text: EcoString::new(), tag: Tag::Implicit, style: Style::Plain },
+        pos: Pos::NONE,
+        secrecy: Secrecy::CLEAR,
+    };
+
     #[inline]
     pub fn new(value: Value, pos: Pos) -> Node {
         Node { value, pos, secrecy: Secrecy::CLEAR }
@@ -310,6 +321,8 @@ impl Node {
 }
 
 impl Entry {
+    pub(super) const BLANK: Entry = Entry { key: Node::BLANK, value: Node::BLANK };
+
     /// Keys often share a length and a start, and seldom their last byte too, which saves most full comparisons.
     #[inline]
     fn has_key(&self, key: &str) -> bool {

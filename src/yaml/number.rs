@@ -4,10 +4,13 @@ use super::Scalar;
 
 /// Reads an integer in any of Go's notations, or a decimal float. Underscores count for nothing.
 pub(super) fn parse(text: &str) -> Option<Scalar<'static>> {
-    if !text.bytes().all(|byte| byte.is_ascii_hexdigit() || b"+-._xXoO".contains(&byte)) {
+    if !text
+        .bytes()
+        .all(|byte| byte.is_ascii_hexdigit() || matches!(byte, b'+' | b'-' | b'.' | b'_' | b'x' | b'X' | b'o' | b'O'))
+    {
         return None;
     }
-    if !text.contains('_') {
+    if text.bytes().all(|byte| byte != b'_') {
         return parse_integer(text).map(Scalar::Int).or_else(|| parse_float(text).map(Scalar::Float));
     }
     // After a leading point go-yaml leaves underscores to Go, which takes them only between digits.

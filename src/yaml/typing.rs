@@ -1,10 +1,8 @@
 //! What a scalar's text means.
 
-use base64::Engine;
-use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
-
 use super::{Node, Style, Tag, Timestamp, Value, number};
 use crate::diag::{Fault, Result};
+use crate::go;
 
 /// kustomize reads YAML with two libraries, which type plain text differently.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -79,7 +77,7 @@ impl Node {
     fn typed_as(&self, tag: Tag, dialect: Dialect) -> Result<Scalar<'_>> {
         let text = self.text();
         let value = match (tag, resolve(text, dialect)) {
-            (Tag::Binary, _) => decode_base64(text).map(Scalar::Binary),
+            (Tag::Binary, _) => go::decode_base64(text).map(|bytes| Scalar::Binary(bytes.to_vec())),
             (Tag::Float, Scalar::Int(whole)) => i64::try_from(whole).ok().map(|whole| Scalar::Float(whole as f64)),
             (Tag::Timestamp, Scalar::Str(_)) => Timestamp::parse(text).map(|_| Scalar::Str(text)),
             (_, value) => Some(value).filter(|value| value.tag() == tag),
@@ -117,12 +115,6 @@ impl Tag {
     }
 }
 
-/// As lenient as Go's decoder: line breaks and stray low bits are ignored.
-fn decode_base64(text: &str) -> Option<Vec<u8>> {
-    let config = GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true);
-    GeneralPurpose::new(&base64::alphabet::STANDARD, config).decode(text.replace(['\r', '\n'], "")).ok()
-}
-
 /// Whether `text` may be anything but an ordinary string. Most text fails this by its first byte and length.
 #[inline(always)]
 pub(super) fn may_be_non_string(text: &str) -> bool {
@@ -134,6 +126,19 @@ pub(super) fn may_be_non_string(text: &str) -> bool {
         }
         Some(b'~' | b'<' | b'n' | b'N' | b'y' | b'Y' | b'o' | b'O') => text.len() <= 3,
         _ => false,
+    }
+}
+
+/// The text of a node that is this very string in any dialect and any place, as a glance shows of most.
+#[inline(always)]
+pub(super) fn evident_string(node: &Node) -> Option<&str> {
+    match &node.value {
+        Value::Scalar { text, tag: Tag::Implicit | Tag::Untyped | Tag::Str, style }
+            if *style != Style::Folded && !may_be_non_string(text) =>
+        {
+            Some(text)
+        }
+        _ => None,
     }
 }
 

@@ -1,53 +1,75 @@
-//! Searches text eight bytes at a time. Most scalars are too short to repay a call into `memchr`.
+//! Searches text sixteen bytes at a time. Most scalars are too short to repay a call into `memchr`.
 
-const ONES: u64 = u64::from_ne_bytes([0x01; 8]);
-const HIGH_BITS: u64 = u64::from_ne_bytes([0x80; 8]);
+use wide::u8x16;
 
-/// Eight bytes of text. Each test gives a mask whose lowest set bit lies in the first byte that passes.
+pub const WIDTH: usize = 16;
+
+/// Sixteen bytes of text.
 #[derive(Clone, Copy)]
-pub struct Word(u64);
+pub struct Word(u8x16);
+
+/// The outcome of a test: all bits are set in each byte that passes.
+pub type Passed = u8x16;
 
 impl Word {
+    /// The bytes from `start` on, with `filler` in place of those past the end.
     #[inline(always)]
-    pub fn equal(self, byte: u8) -> u64 {
-        Word(self.0 ^ (ONES * u64::from(byte))).below(1)
+    pub fn at(bytes: &[u8], start: usize, filler: u8) -> Word {
+        match bytes.get(start..start + WIDTH).and_then(<[u8]>::first_chunk) {
+            Some(chunk) => Word(u8x16::from_array(*chunk)),
+            None => Word(u8x16::from_array(padded(&bytes[start..], filler))),
+        }
     }
 
     #[inline(always)]
-    pub fn other_than(self, byte: u8) -> u64 {
-        self.0 ^ (ONES * u64::from(byte))
-    }
-
-    /// `limit` must be at most 128.
-    #[inline(always)]
-    pub fn below(self, limit: u8) -> u64 {
-        self.0.wrapping_sub(ONES * u64::from(limit)) & !self.0 & HIGH_BITS
+    pub fn equal(self, byte: u8) -> Passed {
+        self.0.simd_eq(u8x16::splat(byte))
     }
 
     #[inline(always)]
-    pub fn non_ascii(self) -> u64 {
-        self.0 & HIGH_BITS
+    pub fn other_than(self, byte: u8) -> Passed {
+        !self.equal(byte)
     }
+
+    #[inline(always)]
+    pub fn below(self, limit: u8) -> Passed {
+        self.0.min(u8x16::splat(limit - 1)).simd_eq(self.0)
+    }
+
+    #[inline(always)]
+    pub fn non_ascii(self) -> Passed {
+        !self.below(0x80)
+    }
+
+    /// Anything but printable ASCII and the newline.
+    #[inline(always)]
+    pub fn unusual(self) -> Passed {
+        (self.below(b' ') & self.other_than(b'\n')) | !self.below(0x7F)
+    }
+}
+
+/// Lets every byte pass, or none.
+#[inline(always)]
+pub fn all_if(condition: bool) -> Passed {
+    u8x16::splat(if condition { u8::MAX } else { 0 })
 }
 
 /// The offset of the first byte from `start` on that passes `test`, or else the end. `test` must pass a zero byte.
 #[inline(always)]
-pub fn find(bytes: &[u8], start: usize, test: impl Fn(Word) -> u64) -> usize {
+pub fn find(bytes: &[u8], start: usize, test: impl Fn(Word) -> Passed) -> usize {
     let mut at = start;
     loop {
-        let word = match bytes.get(at..at + 8).and_then(<[u8]>::first_chunk) {
-            Some(chunk) => u64::from_le_bytes(*chunk),
-            None => padded_tail(bytes, at),
-        };
-        let mask = test(Word(word));
+        let mask = test(Word::at(bytes, at, 0)).to_bitmask();
         if mask != 0 {
-            return at + mask.trailing_zeros() as usize / 8;
+            return at + mask.trailing_zeros() as usize;
         }
-        at += 8;
+        at += WIDTH;
     }
 }
 
 #[cold]
-fn padded_tail(bytes: &[u8], at: usize) -> u64 {
-    bytes[at..].iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte))
+fn padded(tail: &[u8], filler: u8) -> [u8; WIDTH] {
+    let mut word = [filler; WIDTH];
+    word[..tail.len()].copy_from_slice(tail);
+    word
 }

@@ -25,6 +25,11 @@ pub(super) struct Expansion {
 }
 
 impl Expansion {
+    /// Refuses the first alias.
+    pub(super) fn exhausted() -> Expansion {
+        Expansion { nodes: MAX_ALIASED_NODES, ..Expansion::default() }
+    }
+
     /// Counts `node`, which lies inside `depth` collections. False as soon as a limit is passed.
     fn add(&mut self, node: &Node, depth: usize) -> bool {
         // Far enough to the right, the writer starts a line at every space.

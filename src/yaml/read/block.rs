@@ -1,10 +1,14 @@
 //! Maps and lists whose structure is their indentation.
 
+use std::ops::Range;
+
 use ecow::EcoVec;
 
 use super::properties::Properties;
+use super::text::{fill, shared};
 use super::{OUTSIDE, Reader};
 use crate::diag::{Fault, Result};
+use crate::source::Source;
 use crate::yaml::{Entry, Node, Style, Value, words};
 
 /// A key without `?` must end within this many characters.
@@ -144,29 +148,65 @@ impl Reader<'_> {
         self.descend()?;
         let indent = (start.offset - start.line_start) as isize;
         let first = self.entries.len();
-        match key {
-            Some(key) => self.value_for(key, indent)?,
-            None => self.entry(indent)?,
-        }
-        while self.continues_block(indent)? {
-            self.entry(indent)?;
+        let has_more = match key {
+            Some(key) => self.value_for(key, indent).and_then(|()| self.continues_block(indent))?,
+            None => true,
+        };
+        if has_more {
+            self.block_entries(indent, self.end_of_word_key())?;
         }
         self.finish_map(first, start.offset, Style::Plain)
     }
 
-    /// Reads an entry onto the stack.
-    fn entry(&mut self, indent: isize) -> Result<()> {
-        let Some(colon) = self.end_of_word_key() else { return self.unusual_entry(indent) };
-        let key = self.plain_node(self.at, colon);
-        self.at = colon;
+    /// Reads entries onto the stack up to the end of their map. `colon` is the first one's [`Reader::end_of_word_key`].
+    fn block_entries(&mut self, indent: isize, mut colon: Option<usize>) -> Result<()> {
+        loop {
+            match colon {
+                Some(colon) => self.word_entry(indent, colon)?,
+                None => self.unusual_entry(indent)?,
+            }
+            if !self.continues_block(indent)? {
+                return Ok(());
+            }
+            colon = self.end_of_word_key();
+        }
+    }
+
+    /// Most of any file passes through here. So the entry is built in its place on the stack, and the two commonest
+    /// kinds of value, plain text and another such map, skip the questions that [`Reader::block_node`] asks.
+    #[inline(always)]
+    fn word_entry(&mut self, indent: isize, colon: usize) -> Result<()> {
+        let place = self.entries.len();
+        self.entries.push(Entry::BLANK);
+        fill_plain(&mut self.entries[place].key, self.source, self.at..colon);
+        self.may_open_block = false;
         if self.byte(colon + 1) == b' ' && self.byte(colon + 2).is_ascii_alphanumeric() {
-            self.at = colon + 2;
-            self.may_open_block = false;
-            let value = self.plain::<false>(indent)?;
-            self.entries.push(Entry { key, value });
+            let start = colon + 2;
+            self.at = start;
+            match self.pass_plain::<false>(indent)? {
+                Some(end) => fill_plain(&mut self.entries[place].value, self.source, start..end),
+                None => self.entries[place].value = Node::plain(shared(&self.buffer), self.source.pos(start)),
+            }
             return Ok(());
         }
-        self.value_for(key, indent)
+        self.at = colon + 1;
+        if self.peek() == b'\n' {
+            let line_start = self.line_start;
+            self.take_break();
+            self.skip_spaces();
+            if let (true, first_colon @ Some(_)) = (self.column() > indent, self.end_of_word_key()) {
+                let start = self.at;
+                self.descend()?;
+                self.block_entries(self.column(), first_colon)?;
+                let map = self.finish_map(place + 1, start, Style::Plain)?;
+                // The blank owns nothing, and dropping it would be a call.
+                std::mem::forget(std::mem::replace(&mut self.entries[place].value, map));
+                return Ok(());
+            }
+            (self.at, self.line_start, self.may_open_block) = (colon + 1, line_start, false);
+        }
+        self.entries[place].value = self.block_node(indent, Parent::Map)?;
+        Ok(())
     }
 
     /// The offset of the colon, if the cursor is at a key of the common kind: one plain word.
@@ -239,11 +279,13 @@ impl Reader<'_> {
         Ok(column == indent)
     }
 
+    #[inline(always)]
     pub(super) fn finish_list(&mut self, first: usize, start: usize, style: Style) -> Node {
         self.depth -= 1;
         Node::new(Value::Seq { items: take_from(&mut self.items, first), style }, self.source.pos(start))
     }
 
+    #[inline(always)]
     pub(super) fn finish_map(&mut self, first: usize, start: usize, style: Style) -> Result<Node> {
         self.depth -= 1;
         let mut entries = take_from(&mut self.entries, first);
@@ -291,8 +333,19 @@ impl Reader<'_> {
     }
 }
 
+/// Gives a blank scalar its text and position.
+#[inline(always)]
+fn fill_plain(node: &mut Node, source: &Source, part: Range<usize>) {
+    node.pos = source.pos(part.start);
+    if let Value::Scalar { text, .. } = &mut node.value {
+        fill(text, &source.text, part);
+    }
+}
+
+#[expect(unsafe_code, reason = "the safe way checks for each member that the vector is not shared")]
 fn take_from<T: Clone>(stack: &mut Vec<T>, first: usize) -> EcoVec<T> {
     let mut taken = EcoVec::with_capacity(stack.len() - first);
-    stack.drain(first..).for_each(|member| taken.push(member));
+    // SAFETY: a `Drain` yields exactly as many members as it reports.
+    unsafe { taken.extend_from_trusted(stack.drain(first..)) };
     taken
 }

@@ -1,6 +1,7 @@
 //! Scalars that start with `|` or `>`.
 
 use super::Reader;
+use super::text::shared;
 use crate::diag::Result;
 use crate::yaml::write::Features;
 use crate::yaml::{Node, Style, Tag, Value};
@@ -43,11 +44,9 @@ impl Reader<'_> {
             self.at = end;
             text_end = self.buffer.len();
             let line_break = self.take_break_as_text();
-            self.buffer.extend(line_break);
-            line_end = self.buffer.len();
-            if line_break.is_none() {
-                break;
-            }
+            line_end = text_end + line_break.map_or(0, char::len_utf8);
+            let Some(line_break) = line_break else { break };
+            self.buffer.push(line_break);
             self.take_empty_lines(indent)?;
         }
         if matches!(chomping, Chomping::Keep)
@@ -62,7 +61,7 @@ impl Reader<'_> {
             Chomping::Clip => &self.buffer[..line_end],
             Chomping::Keep => &self.buffer,
         };
-        Ok(Node::new(Value::Scalar { text: text.into(), tag: Tag::Implicit, style }, pos))
+        Ok(Node::new(Value::Scalar { text: shared(text), tag: Tag::Implicit, style }, pos))
     }
 
     /// kustomize prints a document's last comment after an empty line, and reads its own print again. A scalar above
@@ -103,7 +102,7 @@ impl Reader<'_> {
     }
 
     /// Adds empty lines to the buffer and moves past up to `indent` spaces of the next. Gives the deepest column seen.
-    #[inline]
+    #[inline(always)]
     fn take_empty_lines(&mut self, indent: isize) -> Result<isize> {
         let mut deepest = 0;
         loop {

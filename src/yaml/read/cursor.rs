@@ -2,22 +2,24 @@
 
 use super::{OUTSIDE, Reader};
 use crate::diag::Result;
-use crate::yaml::words;
+use crate::yaml::words::{self, Word};
 
 const BYTE_ORDER_MARK: &[u8] = "\u{FEFF}".as_bytes();
 
 impl Reader<'_> {
     /// Refuses control characters. After this a zero byte can stand for the end of the text.
     pub(super) fn check_characters(&mut self) -> Result<()> {
-        const BLOCK: usize = 128;
-        let is_unusual = |byte: u8| ((byte as i8) < 0x20) & (byte != b'\n') | (byte == 0x7F);
-        for (index, block) in self.bytes.chunks(BLOCK).enumerate() {
-            // No early exit, so that the compiler can use vector instructions.
-            if !block.iter().fold(false, |found, &byte| found | is_unusual(byte)) {
+        const BLOCK: usize = 8 * words::WIDTH;
+        for (block_start, block) in (self.at..).step_by(BLOCK).zip(self.bytes[self.at..].chunks(BLOCK)) {
+            let mut unusual = words::all_if(false);
+            for word in 0..block.len().div_ceil(words::WIDTH) {
+                unusual |= Word::at(block, word * words::WIDTH, b' ').unusual();
+            }
+            if !unusual.any() {
                 continue;
             }
-            let start = self.text.ceil_char_boundary(index * BLOCK);
-            let end = self.text.ceil_char_boundary(index * BLOCK + block.len());
+            let start = self.text.ceil_char_boundary(block_start);
+            let end = self.text.ceil_char_boundary(block_start + block.len());
             for (offset, character) in self.text[start..end].char_indices() {
                 match character {
                     '\t' | '\n' | '\r' => {}
@@ -90,12 +92,12 @@ impl Reader<'_> {
             }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn line_end(&self, from: usize) -> usize {
         if self.has_unicode_breaks {
             return (from..self.bytes.len()).find(|&at| self.break_length(at) > 0).unwrap_or(self.bytes.len());
         }
-        memchr::memchr2(b'\n', b'\r', &self.bytes[from..]).map_or(self.bytes.len(), |length| from + length)
+        words::find(self.bytes, from, |word| word.equal(b'\n') | word.equal(b'\r') | word.equal(0))
     }
 
     /// Moves to the next line if the cursor is at a line break.

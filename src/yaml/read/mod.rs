@@ -10,9 +10,13 @@ mod block_scalar;
 mod cursor;
 mod flow;
 mod merge;
+mod pieces;
 mod plain;
 mod properties;
 mod quoted;
+mod text;
+
+use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
@@ -20,6 +24,7 @@ use super::{Comments, Entry, Node};
 use crate::diag::{Fault, Result};
 use crate::source::{Pos, Source};
 use block::Parent;
+pub use pieces::{pieces, read_piece};
 
 pub const MAX_DEPTH: usize = 1000;
 
@@ -83,12 +88,18 @@ struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     fn new(source: &'a Source, written: Option<Comments>) -> Result<Reader<'a>> {
+        Reader::of_part(source, 0..source.text.len(), written)
+    }
+
+    /// `part` starts a line.
+    fn of_part(source: &'a Source, part: Range<usize>, written: Option<Comments>) -> Result<Reader<'a>> {
+        let text = &source.text[..part.end];
         let mut reader = Reader {
             source,
-            text: &source.text,
-            bytes: source.text.as_bytes(),
-            at: 0,
-            line_start: 0,
+            text,
+            bytes: text.as_bytes(),
+            at: part.start,
+            line_start: part.start,
             may_open_block: true,
             has_unicode_breaks: false,
             skipped_marks: Vec::new(),

@@ -3,6 +3,7 @@
 use ecow::EcoString;
 
 use super::Reader;
+use super::text::{fill, shared};
 use crate::diag::{Fault, Result};
 use crate::yaml::{Node, words};
 
@@ -14,6 +15,18 @@ impl Reader<'_> {
             self.check_plain_start(IN_FLOW)?;
         }
         let start = self.at;
+        let mut text = EcoString::new();
+        match self.pass_plain::<IN_FLOW>(indent)? {
+            Some(end) => fill(&mut text, self.text, start..end),
+            None => text = shared(&self.buffer),
+        }
+        Ok(Node::plain(text, self.source.pos(start)))
+    }
+
+    /// Moves past a scalar whose start is sound. Gives the end of its text, or `None` if that is in the buffer.
+    #[inline(always)]
+    pub(super) fn pass_plain<const IN_FLOW: bool>(&mut self, indent: isize) -> Result<Option<usize>> {
+        let start = self.at;
         let end = self.plain_line::<IN_FLOW>();
         if self.peek() == b'\n' && !IN_FLOW {
             // Most often the next line plainly starts something else.
@@ -21,36 +34,18 @@ impl Reader<'_> {
             if (next - self.at - 1) as isize <= indent && (b'!'..0x80).contains(&self.byte(next)) {
                 self.take_break();
                 self.at = next;
-                return Ok(self.plain_node(start, end));
+                return Ok(Some(end));
             }
         }
         if self.break_length(self.at) == 0 {
-            return Ok(self.plain_node(start, end));
+            return Ok(Some(end));
         }
-        self.plain_lines::<IN_FLOW>(start, end, indent)
-    }
-
-    #[inline(always)]
-    pub(super) fn plain_node(&self, start: usize, end: usize) -> Node {
-        Node::plain(self.slice(start, end), self.source.pos(start))
-    }
-
-    #[inline(always)]
-    pub(super) fn slice(&self, start: usize, end: usize) -> EcoString {
-        // A copy of fixed size is a few instructions, where one of the exact size is a call.
-        match self.text.get(start..start + EcoString::INLINE_LIMIT) {
-            Some(window) if end - start <= window.len() => {
-                let mut text = EcoString::inline(window);
-                text.truncate(end - start);
-                text
-            }
-            _ => EcoString::from(&self.text[start..end]),
-        }
+        self.plain_lines::<IN_FLOW>(start, end, indent).map(|()| None)
     }
 
     /// The cursor is at the break after the first line's text, which lies between `start` and `end`.
     #[inline(never)]
-    fn plain_lines<const IN_FLOW: bool>(&mut self, start: usize, end: usize, indent: isize) -> Result<Node> {
+    fn plain_lines<const IN_FLOW: bool>(&mut self, start: usize, end: usize, indent: isize) -> Result<()> {
         self.buffer.clear();
         self.buffer.push_str(&self.text[start..end]);
         while self.break_length(self.at) > 0 {
@@ -66,14 +61,14 @@ impl Reader<'_> {
             self.buffer.push_str(&self.text[start..end]);
             self.may_open_block = false;
         }
-        Ok(Node::plain(self.buffer.as_str(), self.source.pos(start)))
+        Ok(())
     }
 
     /// Moves to whatever ends the scalar's text on this line, and gives the end of that text without trailing blanks.
     #[inline(always)]
     fn plain_line<const IN_FLOW: bool>(&mut self) -> usize {
         let start = self.at;
-        let non_ascii_mask = if self.has_unicode_breaks { u64::MAX } else { 0 };
+        let non_ascii_mask = words::all_if(self.has_unicode_breaks);
         let mut at = start;
         loop {
             at = words::find(self.bytes, at, |word| {

@@ -1,8 +1,7 @@
 //! Scalars in single or double quotes.
 
-use ecow::EcoString;
-
 use super::Reader;
+use super::text::shared;
 use crate::diag::Result;
 use crate::yaml::{Node, Style, Tag, Value, words};
 
@@ -14,10 +13,10 @@ impl Reader<'_> {
         let end = self.quoted_run(opener + 1, quote);
         let text = if self.byte(end) == quote && (quote == b'"' || self.byte(end + 1) != quote) {
             self.at = end + 1;
-            self.slice(opener + 1, end)
+            shared(&self.text[opener + 1..end])
         } else {
             self.unquote_into_buffer(quote)?;
-            EcoString::from(self.buffer.as_str())
+            shared(&self.buffer)
         };
         let style = if quote == b'"' { Style::DoubleQuoted } else { Style::SingleQuoted };
         Ok(Node::new(Value::Scalar { text, tag: Tag::Implicit, style }, self.source.pos(opener)))
@@ -27,7 +26,7 @@ impl Reader<'_> {
     #[inline]
     fn quoted_run(&self, mut at: usize, quote: u8) -> usize {
         let escape = if quote == b'"' { b'\\' } else { quote };
-        let non_ascii_mask = if self.has_unicode_breaks { u64::MAX } else { 0 };
+        let non_ascii_mask = words::all_if(self.has_unicode_breaks);
         loop {
             at = words::find(self.bytes, at, |word| {
                 word.below(b' ') | word.equal(quote) | word.equal(escape) | word.non_ascii() & non_ascii_mask

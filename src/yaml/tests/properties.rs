@@ -131,6 +131,45 @@ fn check_read_back(node: &Node, text: &str) -> std::result::Result<(), TestCaseE
 
 const ALL_STYLES: &[Style] = &[Style::Plain, Style::SingleQuoted, Style::DoubleQuoted, Style::Literal, Style::Folded];
 
+/// Lines that end documents, reach across them, or behave differently at the end of a text.
+fn stream() -> impl Strategy<Value = String> {
+    let lines = "---|---|---|--- x|...|%YAML 1.1|a: 1|b:|  c: d|  more|- e||# note|f: [|]|g: '|'|h: &x y|i: *x|\u{FEFF}j: k|\x01";
+    let lines: Vec<_> = lines.split('|').chain(["l: |+", "m: >", "n: \u{2028}"]).collect();
+    prop::collection::vec(select(lines), 0..9).prop_map(|lines| lines.join("\n") + "\n")
+}
+
+/// All that a reader decides about a node.
+fn in_full(node: &Node) -> String {
+    let members = node.items().iter().chain(node.entries().iter().flat_map(|entry| [&entry.key, &entry.value]));
+    let members: Vec<_> = members.map(in_full).collect();
+    format!("{:?}", (node.pos, node.shape(), node.style(), node.resolved_tag(), node.text(), members))
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 20_000, ..config() })]
+
+    #[test]
+    fn pieces_hold_the_documents_of_the_whole(text in stream(), bytes in 0..12usize) {
+        let source = source(&text);
+        let parts: Option<Vec<_>> = pieces(&text, bytes).into_iter().map(|piece| read_piece(&source, piece)).collect();
+        let mut has_warned = false;
+        let whole = read_with_warnings(&source, &mut |_| has_warned = true).ok().filter(|_| !has_warned);
+        let described = |documents: Vec<Node>| documents.iter().map(in_full).collect::<Vec<_>>();
+        if parts.is_some() || !text.contains(['%', '*']) {
+            prop_assert_eq!(parts.map(|parts| described(parts.concat())), whole.map(described));
+        }
+    }
+}
+
+#[test]
+fn a_file_is_cut_only_before_a_marker_line_and_not_read_in_pieces_with_aliases() {
+    let text = "a: 1\n---\nb: --- 2\n--- # c\n---\nd: &x 1\ne: *x\n";
+    let cut = pieces(text, 5);
+    assert_eq!(cut, [0..26, 26..text.len()]);
+    assert_eq!(read_piece(&source(text), cut[0].clone()).unwrap().len(), 3);
+    assert!(read_piece(&source(text), cut[1].clone()).is_none());
+}
+
 proptest! {
     #![proptest_config(config())]
 

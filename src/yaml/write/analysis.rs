@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use crate::yaml::Style;
+use crate::yaml::words::{self, Word};
 
 /// The features of a text that limit how it can be written.
 #[derive(Clone, Copy, Default)]
@@ -53,31 +54,33 @@ impl Features {
     pub fn of(text: &str) -> Features {
         let bytes = text.as_bytes();
         let (Some(&first), Some(&last)) = (bytes.first(), bytes.last()) else { return Features::default() };
-        let is_unusual = |byte: u8| ((byte as i8) < 0x20) & (byte != b'\n') | (byte == 0x7F);
-
-        // Plain arithmetic with no early exit, so that the compiler can use vector instructions.
-        let mut found = u8::from(is_unusual(last)) | u8::from(last == b'\n') << 1;
-        for (&byte, &next) in bytes.iter().zip(&bytes[1..]) {
-            found |= u8::from(is_unusual(byte))
-                | u8::from(byte == b'\n') << 1
-                | u8::from((byte == b' ') & (next == b'\n')) << 2
-                | u8::from((byte == b':') & (next == b' ') | (byte == b' ') & (next == b'#')) << 3;
+        let [mut unusual, mut newline, mut space_before_break, mut indicator] = [words::all_if(false); 4];
+        for at in (0..bytes.len()).step_by(words::WIDTH) {
+            // The last step overlaps the one before, so that only a short text needs padding.
+            let at = at.min(bytes.len().saturating_sub(words::WIDTH + 1));
+            let (word, next) = (Word::at(bytes, at, b'a'), Word::at(bytes, at + 1, b'a'));
+            unusual |= word.unusual() | next.unusual();
+            newline |= word.equal(b'\n') | next.equal(b'\n');
+            space_before_break |= word.equal(b' ') & next.equal(b'\n');
+            indicator |= (word.equal(b':') & next.equal(b' ')) | (word.equal(b' ') & next.equal(b'#'));
         }
         let starts_with_indicator = match first {
             b'-' | b'?' => matches!(bytes.get(1), None | Some(b' ')) || text.starts_with("---"),
             b'.' => text.starts_with("..."),
-            _ => b"#,[]{}&*!|>'\"%@`".contains(&first),
+            _ => {
+                matches!(first, b'!'..=b'#' | b'%'..=b'\'' | b'*' | b',' | b'>' | b'@' | b'[' | b']' | b'`' | b'{'..=b'}')
+            }
         };
         let mut features = Features {
-            newline: found & 2 != 0,
-            line_break: found & 2 != 0,
-            space_before_break: found & 4 != 0,
+            newline: newline.any(),
+            line_break: newline.any(),
+            space_before_break: space_before_break.any(),
             space_at_start: first == b' ',
             space_at_end: last == b' ',
-            indicator: found & 8 != 0 || last == b':' || starts_with_indicator,
+            indicator: indicator.any() || last == b':' || starts_with_indicator,
             ..Features::default()
         };
-        if found & 1 != 0 {
+        if unusual.any() {
             features.add_unusual(text);
         }
         features

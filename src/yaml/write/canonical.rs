@@ -11,7 +11,7 @@ use super::trace::{LineTrace, Trace, TracedLine};
 use crate::diag::{Fault, Result};
 use crate::yaml::entries::{duplicate_key, sorted_entries};
 use crate::yaml::json::JsonScalar;
-use crate::yaml::typing::{may_be_non_string, needs_quotes_to_stay_string};
+use crate::yaml::typing::{evident_string, needs_quotes_to_stay_string};
 use crate::yaml::{Dialect, Entry, Node, Style, Tag, Value, format_float};
 
 const INDENT: usize = 2;
@@ -21,7 +21,7 @@ pub(super) const MAX_SIMPLE_KEY_BYTES: usize = 128;
 
 /// Appends one document, which ends in a newline. After a fault `out` holds a part of it.
 pub fn write_canonical(node: &Node, out: &mut String) -> Result<()> {
-    Writer { page: Page::new(out), order: Vec::with_capacity(64), trace: () }.document(node)
+    Writer { page: Page::new(out), order: Vec::new(), trace: () }.document(node)
 }
 
 /// [`write_canonical`], which also adds an item to `lines` for each line that it writes.
@@ -57,7 +57,7 @@ impl<T: Trace> Writer<'_, T> {
     }
 
     /// Writes `node` from the current column to the end of its last line.
-    #[inline]
+    #[inline(always)]
     fn node(&mut self, node: &Node, place: Place) -> Result<()> {
         match &node.value {
             Value::Map { entries, .. } if !entries.is_empty() => self.map(node, place),
@@ -78,29 +78,43 @@ impl<T: Trace> Writer<'_, T> {
     }
 
     fn map(&mut self, map: &Node, place: Place) -> Result<()> {
-        let entries = map.entries();
-        if !entries.iter().all(|entry| is_string_as_it_stands(&entry.key)) {
+        let (entries, inner) = (map.entries(), place.inside(map));
+        if are_words_in_order(entries) {
+            return entries.iter().try_for_each(|entry| self.entry::<true>(entry, inner));
+        } else if !entries.iter().all(|entry| is_string_as_it_stands(&entry.key)) {
             return self.map_with_odd_keys(map, place);
         }
         let first = self.order.len();
         self.push_order(entries)?;
-        let inner = place.inside(map);
         for position in first..first + entries.len() {
-            let Entry { key, value } = &entries[self.order[position] as usize];
-            self.trace.enter_key(key);
-            self.page.pad_to(place.indent);
-            let is_simple = self.key(key, place.indent)?;
-            if is_simple && !(value.entries().is_empty() && value.items().is_empty()) {
-                self.page.end_line();
-                self.trace.wrote(key, self.page.out);
-                self.node(value, if value.is_seq() { Place { indent: place.indent, ..inner } } else { inner })?;
-            } else {
-                self.page.push(" ");
-                self.node(value, inner)?;
-            }
-            self.trace.leave();
+            self.entry::<false>(&entries[self.order[position] as usize], inner)?;
         }
         self.order.truncate(first);
+        Ok(())
+    }
+
+    /// `inner` is the place of the value.
+    #[inline(always)]
+    fn entry<const IS_WORD: bool>(&mut self, Entry { key, value }: &Entry, inner: Place) -> Result<()> {
+        let indent = inner.indent - INDENT;
+        self.trace.enter_key(key);
+        self.page.pad_to(indent);
+        let is_simple = if IS_WORD || (is_short_word(key.text()) && !needs_quotes_to_stay_string(key.text())) {
+            self.page.push(key.text());
+            true
+        } else {
+            self.unusual_key(key, indent)?
+        };
+        if is_simple && !(value.entries().is_empty() && value.items().is_empty()) {
+            self.page.push(":");
+            self.page.end_line();
+            self.trace.wrote(key, self.page.out);
+            if value.is_seq() { self.list(value, Place { indent, ..inner }) } else { self.map(value, inner) }?;
+        } else {
+            self.page.push(": ");
+            self.node(value, inner)?;
+        }
+        self.trace.leave();
         Ok(())
     }
 
@@ -120,18 +134,7 @@ impl<T: Trace> Writer<'_, T> {
         check_unique(entries)
     }
 
-    /// Writes a key with its colon. False if it took the `? ` form.
-    #[inline]
-    fn key(&mut self, key: &Node, indent: usize) -> Result<bool> {
-        let text = key.text();
-        if text.len() <= MAX_SIMPLE_KEY_BYTES && is_simple_word(text) && !needs_quotes_to_stay_string(text) {
-            self.page.push(text);
-            self.page.push(":");
-            return Ok(true);
-        }
-        self.unusual_key(key, indent)
-    }
-
+    /// Writes a key up to its colon. False if it took the `? ` form.
     #[inline(never)]
     fn unusual_key(&mut self, key: &Node, indent: usize) -> Result<bool> {
         let text = key.text();
@@ -144,26 +147,34 @@ impl<T: Trace> Writer<'_, T> {
             self.finish_line(key);
             self.page.pad_to(indent);
         }
-        self.page.push(":");
         Ok(is_simple)
     }
 
     #[inline(never)]
     fn leaf(&mut self, node: &Node, place: Place) -> Result<()> {
+        let margins = Margins { indent: place.indent, width: WIDTH };
+        match evident_string(node) {
+            Some(text) if is_simple_word(text) => self.page.push(text),
+            Some(text) => self.string(node, text, margins)?,
+            None => self.typed_leaf(node, place, margins)?,
+        }
+        self.finish_line(node);
+        self.page.check_size(node)
+    }
+
+    fn typed_leaf(&mut self, node: &Node, place: Place, margins: Margins) -> Result<()> {
         match &node.value {
             Value::Seq { .. } => self.page.push("[]"),
             Value::Map { .. } => self.page.push("{}"),
             Value::Scalar { .. } => match JsonScalar::in_resource(node, place.in_flow)? {
-                JsonScalar::Str(text) if is_simple_word(&text) && !may_be_non_string(&text) => self.page.push(&text),
-                JsonScalar::Str(text) => self.string(node, &text, Margins { indent: place.indent, width: WIDTH })?,
+                JsonScalar::Str(text) => self.string(node, &text, margins)?,
                 JsonScalar::Null => self.page.push("null"),
                 JsonScalar::Bool(value) => self.page.push(if value { "true" } else { "false" }),
                 JsonScalar::Int(value) => _ = write!(self.page.out, "{value}"),
                 JsonScalar::Float(value) => self.page.push(&format_float(value)),
             },
         }
-        self.finish_line(node);
-        self.page.check_size(node)
+        Ok(())
     }
 
     /// A block scalar has ended its own last line.
@@ -194,15 +205,26 @@ impl<T: Trace> Writer<'_, T> {
 }
 
 #[inline(always)]
-fn is_string_as_it_stands(key: &Node) -> bool {
-    match &key.value {
-        Value::Scalar { style: Style::Folded, .. } => false,
-        Value::Scalar { text, tag: Tag::Implicit | Tag::Untyped, .. } => {
-            !may_be_non_string(text) || key.resolved_tag() == Tag::Str
+fn is_short_word(text: &str) -> bool {
+    text.len() <= MAX_SIMPLE_KEY_BYTES && is_simple_word(text)
+}
+
+/// Whether the keys can be printed as they stand. Those that a program wrote nearly always can.
+#[inline(always)]
+fn are_words_in_order(entries: &[Entry]) -> bool {
+    let mut previous = "";
+    for entry in entries {
+        match evident_string(&entry.key) {
+            Some(text) if is_short_word(text) && key_order::evidently_precedes(previous, text) => previous = text,
+            _ => return false,
         }
-        Value::Scalar { tag, .. } => *tag == Tag::Str,
-        _ => false,
     }
+    true
+}
+
+#[inline(always)]
+fn is_string_as_it_stands(key: &Node) -> bool {
+    evident_string(key).is_some() || (key.style() != Style::Folded && key.resolved_tag() == Tag::Str)
 }
 
 /// The order of keys is not transitive, so a sort need not bring equal ones together.

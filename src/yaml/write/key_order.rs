@@ -16,6 +16,15 @@ pub fn compare(a: &str, b: &str) -> Ordering {
     }
 }
 
+/// True only if [`compare`] puts `a` first and so does the order of bytes. A chain of such keys repeats none.
+#[inline(always)]
+pub fn evidently_precedes(a: &str, b: &str) -> bool {
+    match a.bytes().zip(b.bytes()).find(|(left, right)| left != right) {
+        Some((left, right)) => left < right && left.is_ascii_alphabetic() && right.is_ascii_alphabetic(),
+        None => a.len() < b.len(),
+    }
+}
+
 fn compare_from(a: &str, b: &str, at: usize) -> Ordering {
     let (shared, left, right) = (&a[..at], &a[at..], &b[at..]);
     let starts_with_letter = |text: &str| text.starts_with(|first: char| first.is_alphabetic() && !first.is_numeric());

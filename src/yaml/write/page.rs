@@ -62,7 +62,7 @@ impl<'a> Page<'a> {
     /// Adds spaces up to `column`. The line must hold only ASCII so far.
     #[inline(always)]
     pub fn pad_to(&mut self, column: usize) {
-        const SPACES: &str = "                                ";
+        const SPACES: &str = "                                                                ";
         // Copies of a fixed size need no call.
         let end = self.line_start + column;
         while self.out.len() < end && !self.is_full() {
@@ -111,7 +111,7 @@ impl<'a> Page<'a> {
         self.push("'");
         let doubled = text.contains('\'').then(|| text.replace('\'', "''"));
         let mut rest = doubled.as_deref().unwrap_or(text);
-        while let Some(start) = rest.find(is_break) {
+        while let Some(start) = find_break(rest) {
             let (line, after) = rest.split_at(start);
             self.folded_words(line, margins);
             rest = after.trim_start_matches(is_break);
@@ -209,7 +209,7 @@ impl<'a> Page<'a> {
         let is_ascii = text.is_ascii();
         let mut rest = text;
         while !rest.is_empty() {
-            let end = if is_ascii { memchr::memchr(b'\n', rest.as_bytes()) } else { rest.find(is_break) };
+            let end = if is_ascii { memchr::memchr(b'\n', rest.as_bytes()) } else { find_break(rest) };
             let (line, after) = rest.split_at(end.unwrap_or(rest.len()));
             if !line.is_empty() {
                 self.pad_to(indent);
@@ -224,5 +224,18 @@ impl<'a> Page<'a> {
             self.line_start = self.out.len();
             rest = characters.as_str();
         }
+    }
+}
+
+/// `text.find(is_break)`, without decoding each character on the way.
+fn find_break(text: &str) -> Option<usize> {
+    let mut at = 0;
+    loop {
+        at = words::find(text.as_bytes(), at, |word| word.below(b' ') | word.equal(0xC2) | word.equal(0xE2));
+        let character = text[at..].chars().next()?;
+        if is_break(character) {
+            return Some(at);
+        }
+        at += character.len_utf8();
     }
 }

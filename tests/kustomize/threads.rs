@@ -1,0 +1,44 @@
+//! Trees that are large enough to be built on several threads, which must not show in what is printed.
+
+use crate::support::{Tree, peer, run};
+
+/// Some 400 KB, which is several pieces.
+fn config_maps(stem: &str) -> Vec<String> {
+    let document = |number| {
+        let text = "    a line of text\n".repeat(100);
+        format!("apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {stem}{number}\ndata:\n  text: |+\n{text}\n")
+    };
+    (0..200).map(document).collect()
+}
+
+fn tree_of(first: &[String], second: &[String]) -> Tree {
+    let kustomization = "namePrefix: p-\nsortOptions: {order: fifo}\nresources: [first.yaml, second.yaml]";
+    let (first, second) = (first.join("---\n"), second.join("---\n"));
+    Tree::new(&[("kustomization.yaml", kustomization), ("first.yaml", &first), ("second.yaml", &second)])
+}
+
+#[test]
+fn large_files_keep_their_order_with_and_without_aliases() {
+    let mut aliased = config_maps("b");
+    aliased[150] += "  one: &same value\n  two: *same\n";
+    let tree = tree_of(&config_maps("a"), &aliased);
+    let output = tree.overseal(&["build"]).success();
+    let names = output.lines().filter_map(|line| line.strip_prefix("  name: p-"));
+    assert!(names.eq(["a", "b"].iter().flat_map(|stem| (0..200).map(move |number| format!("{stem}{number}")))));
+    assert!(output.contains("  two: value\n"));
+    let Some(kustomize) = peer("kustomize") else { return };
+    assert!(output == run(tree.command(kustomize).arg("build")).success());
+}
+
+#[test]
+fn the_first_of_several_faults_is_the_one_reported() {
+    let (mut first, mut second) = (config_maps("a"), config_maps("b"));
+    first[120] += "\tlate: 1\n";
+    first[199] += "\tlater: 1\n";
+    second[0] += "\tsoon: 1\n";
+    let tree = tree_of(&first, &second);
+    let line = 1 + tree.read("first.yaml").lines().position(|line| line == "\tlate: 1").unwrap();
+    for _ in 0..10 {
+        tree.overseal(&["build"]).refusal(&[&format!("first.yaml:{line}:1"), "a tab is used for indentation"]);
+    }
+}
