@@ -6,37 +6,61 @@ pub fn is_absolute(path: &str) -> bool {
 
 /// Removes `.`, `..` and repeated slashes. A relative path keeps its leading `..` segments.
 pub fn clean(path: &str) -> String {
-    let mut kept: Vec<&str> = Vec::new();
-    for segment in path.split('/') {
-        match segment {
-            "" | "." => {}
-            ".." if kept.last().is_some_and(|last| *last != "..") => drop(kept.pop()),
-            ".." if is_absolute(path) => {}
-            _ => kept.push(segment),
-        }
-    }
-    match (is_absolute(path), kept.is_empty()) {
-        (true, _) => format!("/{}", kept.join("/")),
-        (false, true) => ".".to_owned(),
-        (false, false) => kept.join("/"),
-    }
+    let start = String::with_capacity(path.len() + 1) + if is_absolute(path) { "/" } else { "" };
+    follow(start, path)
 }
 
 /// `path` as seen from `folder`. An absolute `path` stands for itself.
 pub fn join(folder: &str, path: &str) -> String {
-    if is_absolute(path) { clean(path) } else { clean(&format!("{folder}/{path}")) }
-}
-
-pub fn parent(path: &str) -> &str {
-    match path.rfind('/') {
-        Some(0) => "/",
-        Some(slash) => &path[..slash],
-        None => ".",
+    let is_clean = |folder: &str| {
+        let bytes = folder.as_bytes();
+        // No early exit, so that the compiler can use vector instructions.
+        let pairs = bytes.iter().zip(&bytes[1..]);
+        let is_doubtful = pairs.fold(false, |found, (&a, &b)| found | (a == b'/') & matches!(b, b'.' | b'/'));
+        !is_doubtful && !folder.ends_with('/')
+    };
+    if is_absolute(path) {
+        clean(path)
+    } else if is_absolute(folder) && is_clean(folder) {
+        follow(String::with_capacity(folder.len() + 1 + path.len()) + folder, path)
+    } else {
+        clean(&[folder, "/", path].concat())
     }
 }
 
+/// Walks `path` from `reached`, which is clean or empty.
+fn follow(mut reached: String, path: &str) -> String {
+    let mut start = 0;
+    for length in path.as_bytes().split(|&byte| byte == b'/').map(<[u8]>::len) {
+        match &path[start..start + length] {
+            "" | "." => {}
+            ".." if reached == "/" => {}
+            ".." if !matches!(file_name(&reached), "" | "..") => {
+                reached.truncate(last_slash(&reached).map_or(0, |slash| slash.max(1)));
+            }
+            segment => {
+                if !matches!(reached.as_str(), "" | "/") {
+                    reached.push('/');
+                }
+                reached.push_str(segment);
+            }
+        }
+        start += length + 1;
+    }
+    if reached.is_empty() { reached + "." } else { reached }
+}
+
+fn last_slash(path: &str) -> Option<usize> {
+    path.bytes().rposition(|byte| byte == b'/')
+}
+
+pub fn parent(path: &str) -> &str {
+    last_slash(path).map_or(".", |slash| &path[..slash.max(1)])
+}
+
 pub fn file_name(path: &str) -> &str {
-    path.trim_end_matches('/').rsplit('/').next().unwrap_or(path)
+    let path = path.trim_end_matches('/');
+    last_slash(path).map_or(path, |slash| &path[slash + 1..])
 }
 
 /// Whether `path` is `folder` or lies below it. Both are clean.
@@ -65,6 +89,18 @@ mod tests {
         assert_eq!(clean("/../a"), "/a");
         assert_eq!(clean("a/../../b"), "../b");
         assert_eq!(clean(""), ".");
+        assert_eq!(clean("a/.."), ".");
+        assert_eq!(clean("../../é/.."), "../..");
+    }
+
+    #[test]
+    fn joining_cleans_both_parts() {
+        assert_eq!(join("/a/b", "../c/./d/"), "/a/c/d");
+        assert_eq!(join("/a", "../../c"), "/c");
+        assert_eq!(join("/a/../.b//", "c"), "/.b/c");
+        assert_eq!(join("/", "c"), "/c");
+        assert_eq!(join("a", "../../c"), "../c");
+        assert_eq!(join("/a", "/b/.."), "/");
     }
 
     #[test]

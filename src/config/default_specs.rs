@@ -4,31 +4,39 @@
 
 use std::sync::LazyLock;
 
-use ecow::EcoString;
+use ecow::{EcoString, EcoVec};
 
+use super::specs::DefaultList;
 use super::{NameReference, SpecList, Specs};
 use crate::field::{FieldSpec, Gvk};
 
 impl Specs {
     pub fn defaults() -> Specs {
-        static DEFAULTS: LazyLock<Specs> = LazyLock::new(|| {
-            let names = List::default().at(&[""], &["metadata/name"]).done();
-            let defaults = Specs {
-                name_prefix: names.clone(),
-                name_suffix: names,
-                namespace: namespaces().done(),
-                common_labels: selectors(template_labels()).done(),
-                labels: SpecList::default(),
-                template_labels: template_labels().done(),
-                common_annotations: annotations().done(),
-                var_reference: var_references().done(),
-                images: images().done(),
-                replicas: replicas().done(),
-                name_reference: name_references().into_iter().map(reference).collect(),
-            };
-            defaults.sorted()
+        static NAMES: DefaultList = LazyLock::new(|| List::default().at(&[""], &["metadata/name"]).sorted());
+        static NAMESPACES: DefaultList = LazyLock::new(|| namespaces().sorted());
+        static SELECTORS: DefaultList = LazyLock::new(|| selectors(template_labels()).sorted());
+        static TEMPLATE_LABELS: DefaultList = LazyLock::new(|| template_labels().sorted());
+        static ANNOTATIONS: DefaultList = LazyLock::new(|| annotations().sorted());
+        static VAR_REFERENCES: DefaultList = LazyLock::new(|| var_references().sorted());
+        static IMAGES: DefaultList = LazyLock::new(|| images().sorted());
+        static REPLICAS: DefaultList = LazyLock::new(|| replicas().sorted());
+        static NAME_REFERENCES: LazyLock<EcoVec<NameReference>> = LazyLock::new(|| {
+            let name_reference = name_references().into_iter().map(reference).collect();
+            Specs { name_reference, ..Specs::default() }.sorted().name_reference
         });
-        DEFAULTS.clone()
+        Specs {
+            name_prefix: SpecList::from(&NAMES),
+            name_suffix: SpecList::from(&NAMES),
+            namespace: SpecList::from(&NAMESPACES),
+            common_labels: SpecList::from(&SELECTORS),
+            labels: SpecList::default(),
+            template_labels: SpecList::from(&TEMPLATE_LABELS),
+            common_annotations: SpecList::from(&ANNOTATIONS),
+            var_reference: SpecList::from(&VAR_REFERENCES),
+            images: SpecList::from(&IMAGES),
+            replicas: SpecList::from(&REPLICAS),
+            name_reference: NAME_REFERENCES.clone(),
+        }
     }
 }
 
@@ -47,8 +55,13 @@ const CLUSTER_ROLE_BINDING: &str = "rbac.authorization.k8s.io//ClusterRoleBindin
 const API_SERVICE: &str = "apiregistration.k8s.io//APIService";
 
 fn gvk(written: &str) -> Gvk {
-    let mut parts = written.rsplitn(3, '/').map(EcoString::from);
-    let mut next = || parts.next().unwrap_or_default();
+    let mut rest = written;
+    let mut next = || {
+        let slash = rest.bytes().rposition(|byte| byte == b'/');
+        let part = &rest[slash.map_or(0, |slash| slash + 1)..];
+        rest = &rest[..slash.unwrap_or(0)];
+        EcoString::from(part)
+    };
     Gvk { kind: next(), version: next(), group: next() }
 }
 
@@ -90,6 +103,12 @@ impl List {
 
     fn done(self) -> SpecList {
         self.0.into()
+    }
+
+    fn sorted(self) -> SpecList {
+        let mut list = self.done();
+        list.sort();
+        list
     }
 }
 

@@ -3,10 +3,12 @@
 mod crds;
 mod default_specs;
 mod entries;
+mod kind_order;
 mod kustomization;
 mod specs;
 
 pub use crds::specs_from_crds;
 pub use entries::*;
+pub use kind_order::kind_rank;
 pub use kustomization::{KUSTOMIZATION_FILE_NAMES, Kustomization};
-pub use specs::{NameReference, SpecList, Specs, kind_rank};
+pub use specs::{NameReference, SpecList, Specs};

@@ -1,70 +1,36 @@
 //! The field specs in force, and how `configurations` files and bases add to them.
 
-use std::cmp::Ordering;
 use std::ops::Deref;
+use std::sync::LazyLock;
 
 use ecow::{EcoString, EcoVec};
 use serde::Deserialize;
 
+use super::kind_order::{compare, compare_names, kind_rank};
 use crate::diag::Result;
 use crate::field::{FieldSpec, Gvk};
-
-const FIRST_KINDS: [&str; 22] = [
-    "Namespace",
-    "ResourceQuota",
-    "StorageClass",
-    "CustomResourceDefinition",
-    "ServiceAccount",
-    "PodSecurityPolicy",
-    "Role",
-    "ClusterRole",
-    "RoleBinding",
-    "ClusterRoleBinding",
-    "ConfigMap",
-    "Secret",
-    "Endpoints",
-    "Service",
-    "LimitRange",
-    "PriorityClass",
-    "PersistentVolume",
-    "PersistentVolumeClaim",
-    "Deployment",
-    "StatefulSet",
-    "CronJob",
-    "PodDisruptionBudget",
-];
-const LAST_KINDS: [&str; 2] = ["MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"];
-
-/// A kind's place in kustomize's usual order: below zero for those that others depend on, above for webhooks.
-pub fn kind_rank(kind: &str) -> isize {
-    let place = |kinds: &[&str]| kinds.iter().position(|known| *known == kind).map(|index| index as isize);
-    let first = place(&FIRST_KINDS).map(|index| index - FIRST_KINDS.len() as isize);
-    first.or_else(|| place(&LAST_KINDS).map(|index| index + 1)).unwrap_or(0)
-}
-
-/// Specific filters sort before general ones.
-fn compare(a: &Gvk, b: &Gvk) -> Ordering {
-    fn text(gvk: &Gvk) -> impl Iterator<Item = u8> {
-        let parts = [&gvk.group, &gvk.version, &gvk.kind].into_iter();
-        parts.flat_map(|part| if part.is_empty() { "~" } else { part }.bytes().chain([b'_']))
-    }
-    if a == b {
-        return Ordering::Equal;
-    }
-    kind_rank(&a.kind).cmp(&kind_rank(&b.kind)).then_with(|| text(a).cmp(text(b)))
-}
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(from = "Vec<FieldSpec>")]
 pub struct SpecList {
     specs: EcoVec<FieldSpec>,
+    /// Stands in for `specs` while the list is one of kustomize's own. Most builds never look into most of those.
+    unchanged: Option<&'static DefaultList>,
     /// The defaults have been merged in, so merging them again changes nothing.
     has_defaults: bool,
 }
 
+pub(super) type DefaultList = LazyLock<SpecList>;
+
 impl From<Vec<FieldSpec>> for SpecList {
     fn from(specs: Vec<FieldSpec>) -> SpecList {
-        SpecList { has_defaults: specs.iter().any(|spec| spec.is_default), specs: specs.into() }
+        SpecList { has_defaults: specs.iter().any(|spec| spec.is_default), specs: specs.into(), unchanged: None }
+    }
+}
+
+impl From<&'static DefaultList> for SpecList {
+    fn from(list: &'static DefaultList) -> SpecList {
+        SpecList { specs: EcoVec::new(), unchanged: Some(list), has_defaults: true }
     }
 }
 
@@ -72,11 +38,15 @@ impl Deref for SpecList {
     type Target = [FieldSpec];
 
     fn deref(&self) -> &[FieldSpec] {
-        &self.specs
+        self.unchanged.map_or(&self.specs, |list| &list.specs)
     }
 }
 
 impl SpecList {
+    fn is_blank(&self) -> bool {
+        self.unchanged.is_none() && self.specs.is_empty()
+    }
+
     /// Adds `spec` unless one with its path is as specific or more so. kustomize drops it then, even though the
     /// new spec would have covered more kinds.
     pub fn add(&mut self, spec: &FieldSpec) -> Result<()> {
@@ -85,22 +55,27 @@ impl SpecList {
                 && known.path == spec.path
                 && spec.gvk.selects(&known.gvk.group, &known.gvk.version, &known.gvk.kind)
         };
-        match self.specs.iter().find(is_rival) {
+        match self.iter().find(is_rival) {
             Some(known) if known.create != spec.create => {
                 let fault =
                     fault!("conflicting-field-specs", "two field specs for `{}` disagree on `create`", spec.path);
                 return Err(fault.hint("give both the same `create`, or limit yours to a kind"));
             }
             Some(_) => {}
-            None => self.specs.push(spec.clone()),
+            None => {
+                if let Some(list) = self.unchanged.take() {
+                    self.specs = list.specs.clone();
+                }
+                self.specs.push(spec.clone());
+            }
         }
         Ok(())
     }
 
     pub fn add_all(&mut self, other: &SpecList) -> Result<()> {
-        if self.specs.is_empty() && other.iter().all(|spec| spec.is_default) {
+        if self.is_blank() && (other.unchanged.is_some() || other.iter().all(|spec| spec.is_default)) {
             *self = other.clone();
-        } else if !std::ptr::eq(self.specs.as_slice(), other.specs.as_slice()) {
+        } else if !self.evidently_holds(other) {
             let had_defaults = self.has_defaults;
             other.iter().filter(|spec| !(had_defaults && spec.is_default)).try_for_each(|spec| self.add(spec))?;
             self.has_defaults |= other.has_defaults;
@@ -108,15 +83,29 @@ impl SpecList {
         Ok(())
     }
 
-    fn sort(&mut self) {
-        self.specs.make_mut().sort_by(|a, b| compare(&a.gvk, &b.gvk));
+    /// Answers without making a default list.
+    fn evidently_holds(&self, other: &SpecList) -> bool {
+        match other.unchanged {
+            Some(_) => self.has_defaults,
+            None => other.is_blank() || std::ptr::eq(self.specs.as_slice(), other.specs.as_slice()),
+        }
+    }
+
+    pub(super) fn sort(&mut self) {
+        // Specs come in runs for one kind, and comparing kinds is slow.
+        let mut runs: Vec<_> =
+            self.specs.chunk_by(|a, b| a.gvk == b.gvk).map(|run| (kind_rank(&run[0].gvk.kind), run)).collect();
+        runs.sort_by(|(a_rank, a), (b_rank, b)| a_rank.cmp(b_rank).then_with(|| compare_names(&a[0].gvk, &b[0].gvk)));
+        let mut sorted = EcoVec::with_capacity(self.specs.len());
+        runs.iter().for_each(|(_, run)| sorted.extend_from_slice(run));
+        self.specs = sorted;
     }
 
     fn merge(&mut self, other: &SpecList) -> Result<()> {
-        let known = self.len();
+        let (was_blank, known) = (self.is_blank(), self.specs.len());
         self.add_all(other)?;
         // What comes from one list alone is in order already.
-        if known > 0 && self.len() > known {
+        if !was_blank && self.specs.len() > known {
             self.sort();
         }
         Ok(())

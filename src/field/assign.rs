@@ -105,7 +105,7 @@ pub fn check_copy(value: &Node, depth: usize) -> Result<()> {
     fn fits(node: &Node, depth: usize, nodes: &mut usize) -> bool {
         *nodes += 1;
         let mut children = node.items().iter().chain(node.entries().iter().map(|entry| &entry.value));
-        depth <= 1000 && *nodes <= 1_000_000 && children.all(|child| fits(child, depth + 1, nodes))
+        depth <= yaml::MAX_DEPTH && *nodes <= 1_000_000 && children.all(|child| fits(child, depth + 1, nodes))
     }
     if !fits(value, depth, &mut 0) {
         bail!("limit", "this copy would pass the limit of 1,000 levels of nesting or of 1,000,000 nodes");

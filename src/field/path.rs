@@ -5,10 +5,7 @@ use std::borrow::Cow;
 use super::{Pattern, untyped};
 use crate::diag::{Fault, Result};
 use crate::source::Pos;
-use crate::yaml::{Node, Style};
-
-/// Deeper than any document may nest, so that creating fields cannot outgrow the limit by much.
-const MAX_SEGMENTS: usize = 1000;
+use crate::yaml::{MAX_DEPTH, Node, Style};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 enum Segment {
@@ -176,7 +173,8 @@ impl FieldPath {
     }
 
     pub fn from_parts(parts: Vec<String>) -> Result<FieldPath> {
-        if parts.len() > MAX_SEGMENTS {
+        // So that creating fields cannot outgrow the limit by much.
+        if parts.len() > MAX_DEPTH {
             bail!("limit", "the field path is longer than the limit of 1,000 levels of nesting");
         }
         let parts = parts.into_iter().filter(|part| !part.trim().is_empty());

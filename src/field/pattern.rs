@@ -36,7 +36,7 @@ impl Pattern {
     }
 
     pub fn is_simple(pattern: &str) -> bool {
-        pattern.bytes().all(|byte| byte.is_ascii() && !br"\+*?()|[]{}^$".contains(&byte))
+        pattern.bytes().all(|byte| !matches!(byte, b'$' | b'('..=b'+' | b'?' | b'['..=b'^' | b'{'..=b'}' | 0x80..))
     }
 
     fn compile(expression: &str, as_written: &str) -> Result<Pattern> {

@@ -57,14 +57,14 @@ struct Segment<'a> {
     rest: Option<&'a str>,
 }
 
+#[inline]
 fn first_segment(path: &str) -> Segment<'_> {
     let bytes = path.as_bytes();
-    let mut escaped = false;
-    let end = (0..bytes.len()).find(|&at| {
-        let is_literal = bytes[at] == b'/' && at > 0 && bytes[at - 1] == b'\\';
-        escaped |= is_literal;
-        bytes[at] == b'/' && !is_literal
-    });
+    let slash_from = |start: usize| bytes[start..].iter().position(|&byte| byte == b'/').map(|length| start + length);
+    let (mut end, mut escaped) = (slash_from(0), false);
+    while let Some(slash) = end.filter(|&slash| bytes[..slash].ends_with(br"\")) {
+        (end, escaped) = (slash_from(slash + 1), true);
+    }
     let written = &path[..end.unwrap_or(path.len())];
     let name = written.strip_suffix("[]").unwrap_or(written);
     let key = if escaped { Cow::Owned(name.replace(r"\/", "/")) } else { Cow::Borrowed(name) };

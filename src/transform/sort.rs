@@ -30,7 +30,7 @@ pub fn by_kind(resources: &mut [Resource], order: Option<&KindOrder>) {
         let group = if id.kind == "Namespace" { id.group } else { or(id.group, "~G") };
         // The core Namespace precedes any other kind of that name.
         let lead = if group.is_empty() { "\0" } else { group };
-        let type_text = [lead, "_", or(id.version, "~V"), "_", id.kind, "\0"];
-        (rank(id.kind), [&type_text[..], &[or(id.namespace, "~X"), "|", or(id.name, "~N")]].concat().concat())
+        let (namespace, name) = (or(id.namespace, "~X"), or(id.name, "~N"));
+        (rank(id.kind), [lead, "_", or(id.version, "~V"), "_", id.kind, "\0", namespace, "|", name].concat())
     });
 }

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use ecow::EcoString;
 
 use super::specs_for;
-use crate::config::Var;
+use crate::config::{SpecList, Var};
 use crate::diag::{Context, Result};
-use crate::field::{self, FieldPath, FieldSpec};
+use crate::field::{self, FieldPath};
 use crate::resource::{IdRef, ResourceSet, StepKind};
 use crate::session::Session;
 use crate::yaml::{Node, Scalar, Tag, format_float};
@@ -49,7 +49,7 @@ impl Vars {
         self.insert(var)
     }
 
-    pub fn apply(&self, session: &Session, set: &mut ResourceSet, specs: &[FieldSpec]) -> Result<()> {
+    pub fn apply(&self, session: &Session, set: &mut ResourceSet, specs: &SpecList) -> Result<()> {
         let Some(first) = self.0.values().next() else { return Ok(()) };
         let values = self.0.iter().map(|(name, var)| Ok((name.as_str(), (value_of(set, var)?, false))));
         let mut expander = Expander { session, values: values.collect::<Result<_>>()? };
