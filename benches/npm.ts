@@ -31,14 +31,19 @@ async function median(
   return [percentile(times, 0.5), output];
 }
 
+const ratios: number[] = [];
+
 async function compare(name: string, path: string): Promise<void> {
+  const loadRestrictor = "LoadRestrictionsNone";
+  const args = ["build", "--load-restrictor", loadRestrictor, path];
   const [theirs, expected] = await median(5, () =>
-    execFileSync("kustomize", ["build", path], { env, encoding: "utf8", maxBuffer: Infinity }),
+    execFileSync("kustomize", args, { env, encoding: "utf8", maxBuffer: Infinity, stdio: ["ignore", "pipe", "ignore"] }),
   );
-  const render = async () => (await build({ root: "/", path, secrets: "keep" })).yaml;
+  const render = async () => (await build({ root: "/", path, loadRestrictor })).yaml;
   await median(50, render);
   const [ours, actual] = await median(50, render);
   assert.ok(actual === expected, `the outputs for ${name} differ`);
+  ratios.push(theirs / ours);
   console.log(
     `${name}: kustomize ${theirs.toFixed(0)} ms, overseal ${ours.toFixed(1)} ms, ${(theirs / ours).toFixed(0)} times as fast`,
   );
@@ -54,3 +59,5 @@ for (const count of folders.length > 0 ? [] : [1, 25, 100]) {
   }
   await compare(`${4 * count} resources`, join(scratch, "prod")).finally(() => rmSync(scratch, { recursive: true }));
 }
+const mean = Math.exp(ratios.reduce((sum, ratio) => sum + Math.log(ratio), 0) / ratios.length);
+console.log(`${mean.toFixed(1)} times as fast, as the geometric mean of ${ratios.length} trees`);

@@ -8,8 +8,19 @@ import { toBytes, toText } from "./volume.ts";
 /** Renders a kustomization as `kustomize build` does, and decrypts its SOPS files on the way. */
 export async function build(options: BuildOptions): Promise<BuildResult> {
   const call = prepare("build", options, { ...RENDER, path: TEXT, mask: FLAG });
-  const { output, value, diagnostics } = succeeded(await ask<Resource[]>(...call));
-  return { yaml: toText(output), resources: value, diagnostics };
+  const { output, resources: json, diagnostics } = succeeded(await ask(...call));
+  let parsed: Resource[] | undefined;
+  return {
+    yaml: toText(output),
+    // Parsing them costs nearly as much as the build, and many callers want only the text.
+    get resources() {
+      return (parsed ??= JSON.parse(toText(json)) as Resource[]);
+    },
+    set resources(replacement) {
+      parsed = replacement;
+    },
+    diagnostics,
+  };
 }
 
 /** Runs the KRM function. */

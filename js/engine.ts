@@ -9,6 +9,8 @@ export interface Reply<Value> {
   value: Value;
   /** The text that the call yields, which would be slow to pass as JSON. */
   output: Uint8Array;
+  /** A build's resources, as JSON that has not been parsed. */
+  resources: Uint8Array;
   diagnostics: Diagnostic[];
   /** Each diagnostic as the command line prints it. */
   texts: string[];
@@ -38,7 +40,7 @@ export async function ask<Value>(
   let answer;
   do answer = await callCore(host, json, input);
   while (await host.catchUp());
-  return { ...(JSON.parse(answer) as Reply<Value>), output: host.output, cause: host.cause };
+  return { ...(JSON.parse(answer) as Reply<Value>), output: host.output, resources: host.resources, cause: host.cause };
 }
 
 export function succeeded<Value>(reply: Reply<Value>): Reply<Value> {

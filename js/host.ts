@@ -32,6 +32,8 @@ export class Host {
   readonly #commandKeys = new Map<string, string>();
   /** The text that the call yields. */
   output = new Uint8Array();
+  /** A build's resources, as JSON. */
+  resources = new Uint8Array();
   /** The first thing that one of the caller's hooks threw. */
   cause: unknown;
 
@@ -106,6 +108,10 @@ export class Host {
   /** `bytes` lies in the module's memory. */
   deliver(bytes: Uint8Array): void {
     this.output = bytes.slice();
+  }
+
+  deliverResources(json: Uint8Array): void {
+    this.resources = json.slice();
   }
 
   codeOf(error: unknown): string {

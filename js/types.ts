@@ -116,7 +116,7 @@ export interface Resource {
 export interface BuildResult {
   /** What `kustomize build` prints. */
   yaml: string;
-  /** The same documents, parsed. */
+  /** The same documents, parsed when they are first read. */
   resources: Resource[];
   /** The warnings. */
   diagnostics: Diagnostic[];

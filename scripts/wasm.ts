@@ -30,7 +30,7 @@ const INPUTS = [
   "scripts/seldom-used.ts",
 ];
 
-// What rustc emits by default. Binaryen cannot tell from a stripped module.
+// What rustc emits by default, and SIMD. Binaryen cannot tell from a stripped module.
 const PROPOSALS = [
   "bulk-memory",
   "nontrapping-float-to-int",
@@ -38,6 +38,7 @@ const PROPOSALS = [
   "mutable-globals",
   "reference-types",
   "multivalue",
+  "simd",
 ];
 
 // Chosen for the gzipped size: inlining adds to it, and putting the copies of a generic function side by side takes from it.

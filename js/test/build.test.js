@@ -48,6 +48,15 @@ test("an encrypted tree gives what kustomize makes of the clear one", needs("kus
   assert.equal((await build({ root: tree(files), path, keys })).yaml, expected);
 });
 
+test("`resources` behaves as any other property, though it is parsed late", async () => {
+  const [result, other] = [await build({ files, path, keys }), await build({ files: plain, path: "base" })];
+  assert.equal({ ...result }.resources.at(-1).metadata.name, "prod-db");
+  assert.equal(result.resources, result.resources);
+  assert.deepEqual(structuredClone(result), JSON.parse(JSON.stringify(result)));
+  other.resources = [];
+  assert.deepEqual(other.resources, []);
+});
+
 test("resources are plain objects, and warnings come with them", async () => {
   const { resources, diagnostics } = await build({ files, path, keys });
   const metadata = { name: "prod-db", namespace: "shop" };

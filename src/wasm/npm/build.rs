@@ -1,7 +1,5 @@
 //! The operations that render.
 
-use zeroize::Zeroizing;
-
 use super::request::Request;
 use super::{Yield, host};
 use crate::build::files::Target;
@@ -15,7 +13,7 @@ use crate::source::Pos;
 use crate::world::World;
 use crate::yaml;
 
-/// Delivers the YAML, and yields the resources.
+/// Delivers the YAML and the resources.
 pub fn build(session: &Session, request: &Request) -> Result<Yield> {
     let mut output = Builder::new(session, request.options()).build(&request.target(&request.path))?;
     for resource in output.resources.iter_mut().filter(|_| request.mask) {
@@ -24,8 +22,11 @@ pub fn build(session: &Session, request: &Request) -> Result<Yield> {
             Ok(())
         })?;
     }
-    host::deliver(Zeroizing::new(output.yaml(session)?).as_bytes());
-    if request.from_command_line { Ok(Yield::NOTHING) } else { resources_as_json(&output) }
+    host::deliver(output.yaml(session)?.as_bytes());
+    if !request.from_command_line {
+        host::deliver_resources(resources_as_json(&output)?.as_bytes());
+    }
+    Ok(Yield::NOTHING)
 }
 
 /// Yields the files that `build -o` writes.
@@ -45,11 +46,11 @@ pub fn run_function(world: &dyn World, request: &Request, input: &[u8]) -> (Opti
     (response.succeeded.then_some(Yield::NOTHING), response.diagnostics)
 }
 
-fn resources_as_json(output: &Output) -> Result<Yield> {
+fn resources_as_json(output: &Output) -> Result<String> {
     let mut json = String::from("[");
     for (index, resource) in output.resources.iter().enumerate() {
         json.push_str(if index == 0 { "" } else { "," });
         yaml::write_json(resource.root(), &mut json, None)?;
     }
-    Ok(Yield(Some(json + "]")))
+    Ok(json + "]")
 }

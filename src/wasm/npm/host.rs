@@ -21,6 +21,9 @@ extern "C" {
     fn random(bytes: &mut [u8]) -> Result<(), JsValue>;
     /// Hands over the text that the call yields.
     pub fn deliver(output: &[u8]);
+    /// Hands over a build's resources, as a JSON list.
+    #[wasm_bindgen(js_name = deliverResources)]
+    pub fn deliver_resources(json: &[u8]);
 
     /// This and the next give a list of key sources, as JSON.
     pub fn keys() -> String;
