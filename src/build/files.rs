@@ -4,10 +4,10 @@ use rustc_hash::FxHashMap;
 
 use super::{Builder, Output};
 use crate::diag::Result;
+use crate::printed;
 use crate::resource::Resource;
 use crate::secrets;
 use crate::session::Session;
-use crate::source::Source;
 use crate::yaml::{self, Node};
 
 #[derive(Clone, Copy)]
@@ -55,7 +55,7 @@ fn keep_unchanged(session: &Session, resources: &mut [Resource], read: impl Fn()
     if resources.iter().all(|resource| resource.root().get("sops").is_none()) {
         return Ok(());
     }
-    let parse = |content| yaml::read(&Source::detached(yaml::decode_text(content)?));
+    let parse = |content| printed::read_detached(yaml::decode_text(content)?);
     let earlier = read().and_then(|content| parse(content).ok()).unwrap_or_default();
     let identity = |root: &Node| {
         let paths = [&["apiVersion"][..], &["kind"], &["metadata", "namespace"], &["metadata", "name"]];

@@ -5,9 +5,10 @@ use serde::Deserialize;
 use crate::config::Kustomization;
 use crate::diag::Result;
 use crate::path;
+use crate::printed;
 use crate::remote::Fetched;
 use crate::resource::{Resource, ResourceSet, StepKind, metadata};
-use crate::source::{Pos, Source};
+use crate::source::Pos;
 use crate::yaml::{self, Layout, Node};
 
 #[derive(Clone, Default, PartialEq, Eq, Hash, Deserialize)]
@@ -53,7 +54,7 @@ impl Origin {
     /// The origin of the plugin that `config` configures, from the annotation that it got as it was loaded.
     pub fn of_plugin(config: &Resource) -> Option<Origin> {
         let text = metadata::annotation(config.root(), metadata::ORIGIN)?.text();
-        let loaded: Origin = yaml::from_node(yaml::read(&Source::detached(text)).ok()?.first()?).ok()?;
+        let loaded: Origin = yaml::from_node(printed::read_detached(text).ok()?.first()?).ok()?;
         let id = config.id();
         Some(Origin {
             configured_by: Some([&id.api_version, &id.kind, &id.name, &id.namespace].map(String::from)),

@@ -16,7 +16,7 @@ use crate::transform::namespace::{Namespace, Subjects};
 use crate::transform::patches::{Form, Patch};
 use crate::transform::{hash, images, labels, replacements, replicas, value_add};
 use crate::yaml::{self, Located, Node, Text};
-use crate::{plugin, secrets};
+use crate::{plugin, printed, secrets};
 
 pub fn run(level: &Level, built: &mut Built) -> Result<()> {
     run_fields(level, built)?;
@@ -44,8 +44,7 @@ fn fingerprint(set: &ResourceSet) -> Result<Vec<String>> {
         for section in ["labels", "annotations"] {
             metadata::make_textual(&mut root, section);
         }
-        let mut text = String::new();
-        yaml::write_canonical(&root, &mut text).map(|()| text)
+        printed::canonical(&root)
     };
     let mut texts = set.iter().map(print).collect::<Result<Vec<_>>>()?;
     texts.sort_unstable();

@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use ecow::EcoString;
 use serde::Deserialize;
 
+use crate::diag::Result;
 use crate::field::FieldSpec;
+use crate::path;
 use crate::yaml::{Located, Text};
 
 pub type Pairs = BTreeMap<EcoString, Text>;
@@ -179,4 +181,17 @@ pub struct SortOptions {
 pub struct KindOrder {
     pub order_first: Vec<EcoString>,
     pub order_last: Vec<EcoString>,
+}
+
+/// Splits `key=path`. A bare path has its file's name as the key.
+pub fn split_file_entry(entry: &Text) -> Result<(&str, Text)> {
+    match entry.split_once('=') {
+        None => Ok((path::file_name(entry), entry.clone())),
+        Some((key, path)) if !key.is_empty() && !path.is_empty() && !path.contains('=') => {
+            Ok((key, Text { text: path.into(), ..entry.clone() }))
+        }
+        Some(_) => {
+            bail!(at entry.pos, "bad-file-entry", "a file entry must be `path` or `key=path`, with no other `=`")
+        }
+    }
 }

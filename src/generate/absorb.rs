@@ -2,11 +2,9 @@
 
 use crate::diag::{Fault, Result};
 use crate::go;
+use crate::resource::metadata::{BEHAVIOR, NEEDS_HASH};
 use crate::resource::{self, Behavior, Resource, ResourceSet, StepKind, metadata};
 use crate::yaml::Node;
-
-pub const NEEDS_HASH: &str = "kustomize.config.k8s.io/needs-hash";
-pub const BEHAVIOR: &str = "kustomize.config.k8s.io/behavior";
 
 /// Acts on the two annotations by which a plugin's output asks for what a built-in generator's gets.
 pub fn take_generator_annotations(resource: &mut Resource) -> Result<()> {

@@ -6,11 +6,10 @@ use ecow::EcoString;
 use zeroize::Zeroizing;
 
 use super::parse_env_file;
-use crate::config::{Generator, GeneratorOptions, Pairs};
+use crate::config::{Generator, GeneratorOptions, Pairs, split_file_entry};
 use crate::diag::{Context, Result};
 use crate::field::quote_if_ambiguous;
 use crate::load::{File, Folder, Role};
-use crate::path;
 use crate::resource::{Behavior, Resource};
 use crate::secrets;
 use crate::sops::Opened;
@@ -167,17 +166,4 @@ fn parse_literal(literal: &Text) -> Result<Pair> {
     };
     let unquoted = ['"', '\''].into_iter().find_map(|quote| value.strip_prefix(quote)?.strip_suffix(quote));
     Ok(Pair::new(key, unquoted.unwrap_or(value), literal.pos, literal.secrecy))
-}
-
-/// Splits `key=path`. A bare path has its file's name as the key.
-pub fn split_file_entry(entry: &Text) -> Result<(&str, Text)> {
-    match entry.split_once('=') {
-        None => Ok((path::file_name(entry), entry.clone())),
-        Some((key, path)) if !key.is_empty() && !path.is_empty() && !path.contains('=') => {
-            Ok((key, Text { text: path.into(), ..entry.clone() }))
-        }
-        Some(_) => {
-            bail!(at entry.pos, "bad-file-entry", "a file entry must be `path` or `key=path`, with no other `=`")
-        }
-    }
 }

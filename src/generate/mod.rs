@@ -5,7 +5,7 @@ mod data;
 mod env_file;
 mod iam_policy;
 
-pub use absorb::{BEHAVIOR, NEEDS_HASH, absorb, take_generator_annotations};
-pub use data::{DataKind, generate_data, split_file_entry};
+pub use absorb::{absorb, take_generator_annotations};
+pub use data::{DataKind, generate_data};
 pub use env_file::parse_env_file;
 pub use iam_policy::generate_iam_policy;

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::config::split_file_entry;
 use crate::config::{KUSTOMIZATION_FILE_NAMES, Kustomization};
 use crate::diag::{Fault, Result};
-use crate::generate::split_file_entry;
 use crate::load::File;
 use crate::path;
 use crate::remote::lock::VENDOR_FOLDER;

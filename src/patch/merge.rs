@@ -3,9 +3,10 @@
 use super::merge_list;
 use crate::diag::Result;
 use crate::field;
+use crate::printed;
 use crate::schema::{Schema, Shape};
-use crate::source::{Source, Sources};
-use crate::yaml::{self, Entry, Node, Style, Tag, Value};
+use crate::source::Sources;
+use crate::yaml::{Entry, Node, Style, Tag, Value};
 
 pub(super) const DIRECTIVE: &str = "$patch";
 
@@ -184,6 +185,6 @@ impl Merger<'_> {
         let source = self.sources.containing(key.pos)?;
         let (_, comment) = source.text.get(source.offset(key.pos)..)?.lines().next()?.split_once('#')?;
         let json = Some(comment.trim()).filter(|comment| comment.starts_with('{'))?;
-        yaml::read(&Source::detached(json)).ok()?.pop()
+        printed::read_detached(json).ok()?.pop()
     }
 }

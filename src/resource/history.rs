@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::source::Pos;
-use crate::yaml::{Node, Secrecy};
+use crate::yaml::Node;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -51,18 +51,4 @@ pub struct Revision {
     pub step: Step,
     /// The whole document before the step.
     pub before: Node,
-}
-
-/// Marks the clear values of a Secret, so that they and every copy of them can be masked as decrypted ones are.
-pub fn mark_secret_values(secret: &mut Node) {
-    let last_applied = ["metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration"];
-    for keys in [&["data"][..], &["stringData"], &last_applied] {
-        if let Some(values) = secret.at_mut(keys) {
-            values.for_each_scalar_mut(&mut |value| {
-                if !value.secrecy.is_secret() {
-                    value.secrecy = Secrecy::UNENCRYPTED;
-                }
-            });
-        }
-    }
 }

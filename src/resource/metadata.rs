@@ -14,6 +14,9 @@ pub const LOCAL_CONFIG: &str = "config.kubernetes.io/local-config";
 pub const ORIGIN: &str = "config.kubernetes.io/origin";
 /// The transformers that ran over it, likewise.
 pub const TRANSFORMATIONS: &str = "alpha.config.kubernetes.io/transformations";
+/// With these two, a plugin asks for what a generator's options would give its resource.
+pub const NEEDS_HASH: &str = "kustomize.config.k8s.io/needs-hash";
+pub const BEHAVIOR: &str = "kustomize.config.k8s.io/behavior";
 
 pub fn annotations(root: &Node) -> Option<&Node> {
     root.at(&["metadata", "annotations"])

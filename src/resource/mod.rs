@@ -7,16 +7,18 @@ mod lineage;
 mod linked;
 pub mod metadata;
 mod parse;
+pub mod secret;
 mod selector;
 mod set;
 
 use ecow::{EcoString, EcoVec};
 
-pub use history::{Revision, Step, StepKind, mark_secret_values};
+pub use history::{Revision, Step, StepKind};
 pub use id::{CLUSTER_SCOPE, Id, IdRef};
 pub use label_selector::{LabelSelector, is_dns_subdomain};
 pub use lineage::{Behavior, Lineage};
 pub use parse::resources_from_documents;
+pub use secret::mark_secret_values;
 pub use selector::Selector;
 pub use set::{Handle, ResourceSet, conflict};
 

@@ -23,16 +23,11 @@ pub use state::State;
 use crate::diag::Result;
 use crate::load::Folder;
 use crate::options::{Options, SecretMode};
+use crate::resource::secret::{LAST_APPLIED, SECTIONS, for_each_value};
 use crate::resource::{Resource, ResourceSet, StepKind};
 use crate::secrecy::SecretOrigin;
 use crate::session::Session;
 use crate::yaml::{Node, Secrecy};
-
-/// The fields of a Secret that hold its values.
-const SECTIONS: [&str; 2] = ["data", "stringData"];
-
-/// kubectl keeps a copy of a Secret's values here, so one that was exported from a cluster has it.
-const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 /// The fields that tell one resource from another.
 const IDENTITY: [&[&str]; 4] = [&["apiVersion"], &["kind"], &["metadata", "name"], &["metadata", "namespace"]];
@@ -94,13 +89,6 @@ pub fn holds_clear_secret(options: &Options, resource: &Resource) -> bool {
         SecretMode::Decrypt => has_clear_values(resource.root()) || holds_marks(resource.root()),
         SecretMode::Keep => holds_marks(resource.root()),
         SecretMode::Seal | SecretMode::Redact => false,
-    }
-}
-
-/// Visits each scalar of a Secret that is or holds one of its values.
-fn for_each_value(secret: &mut Node, visit: &mut dyn FnMut(&mut Node)) {
-    for path in [&SECTIONS[..1], &SECTIONS[1..], &["metadata", "annotations", LAST_APPLIED]] {
-        secret.at_mut(path).into_iter().for_each(|field| field.for_each_scalar_mut(visit));
     }
 }
 

@@ -2,9 +2,9 @@
 
 use super::{IDENTITY, fan_out, for_each_value, has_clear_values, holds_decrypted, holds_marks, is_blank, marks};
 use crate::diag::{Fault, Result};
-use crate::generate::{BEHAVIOR, NEEDS_HASH};
 use crate::load::Folder;
 use crate::options::SecretMode;
+use crate::resource::metadata::{BEHAVIOR, NEEDS_HASH};
 use crate::resource::{Resource, StepKind, metadata};
 use crate::secrecy::SecretOrigin;
 use crate::sops::REDACTED;

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Needs, transit};
+use crate::config::split_file_entry;
 use crate::config::{KUSTOMIZATION_FILE_NAMES, Kustomization};
 use crate::diag::Result;
 use crate::function::item::KPTFILE;
-use crate::generate::split_file_entry;
 use crate::printed::read_detached;
 use crate::remote::lock::VENDOR_FOLDER;
 use crate::session::Session;
