@@ -60,11 +60,10 @@ pub fn is_ambiguous(node: &Node) -> bool {
     // Only text that a transformer made can be plain and still look like a collection or comment.
     let is_made = matches!(node.value, Value::Scalar { tag: Tag::Str | Tag::Untyped, .. });
     let has_syntax = || {
-        !text.contains('\n')
-            && (text.starts_with(['[', '{', '#'])
-                || text.starts_with("- ")
-                || text.ends_with(':')
-                || text.contains(": "))
+        let bytes = text.as_bytes();
+        (matches!(bytes, [b'[' | b'{' | b'#', ..] | [b'-', b' ', ..] | [.., b':'])
+            || memchr::memchr_iter(b':', bytes).any(|colon| bytes.get(colon + 1) == Some(&b' ')))
+            && !text.contains('\n')
     };
     node.style() == Style::Plain
         && !text.is_empty()

@@ -51,14 +51,14 @@ impl From<WrittenSpec> for FieldSpec {
     }
 }
 
-struct Segment<'a> {
-    key: Cow<'a, str>,
-    is_list: bool,
-    rest: Option<&'a str>,
+pub(super) struct Segment<'a> {
+    pub key: Cow<'a, str>,
+    pub is_list: bool,
+    pub rest: Option<&'a str>,
 }
 
 #[inline]
-fn first_segment(path: &str) -> Segment<'_> {
+pub(super) fn first_segment(path: &str) -> Segment<'_> {
     let bytes = path.as_bytes();
     let slash_from = |start: usize| bytes[start..].iter().position(|&byte| byte == b'/').map(|length| start + length);
     let (mut end, mut escaped) = (slash_from(0), false);
@@ -73,7 +73,7 @@ fn first_segment(path: &str) -> Segment<'_> {
 
 impl Segment<'_> {
     /// A key cannot be empty, nor look like a way into a list.
-    fn is_valid(&self) -> bool {
+    pub(super) fn is_valid(&self) -> bool {
         match self.key.as_bytes() {
             [] | [b'*' | b'-'] | [b'[', .., b']'] => false,
             [b'0'..=b'9' | b'-' | b'+', ..] => self.key.parse::<i64>().is_err(),
@@ -89,7 +89,7 @@ impl FieldSpec {
         FieldSpec { gvk, path: path.into(), create, is_default: false }
     }
 
-    fn start(&self) -> Option<&str> {
+    pub(super) fn start(&self) -> Option<&str> {
         Some(self.path.strip_prefix('/').unwrap_or(&self.path))
     }
 

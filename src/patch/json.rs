@@ -63,10 +63,8 @@ fn needs_quotes(text: &str) -> bool {
         text.starts_with(|first: char| first.is_ascii_digit())
             && Node::plain(text, Pos::NONE).resolved_tag() != Tag::Str
     };
-    starts_oddly
-        || is_timestamp()
-        || (text.len() < 64
-            && (text.ends_with([' ', ':']) || [": ", " #", "\n"].iter().any(|mark| text.contains(mark))))
+    let has_mark = || text.as_bytes().windows(2).any(|pair| matches!(pair, b": " | b" #" | [b'\n', _]));
+    starts_oddly || is_timestamp() || (text.len() < 64 && (text.ends_with([' ', ':', '\n']) || has_mark()))
 }
 
 fn apply(operation: &Node, root: &mut Node) -> Result<()> {

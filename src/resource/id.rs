@@ -42,8 +42,9 @@ impl Id {
     }
 
     pub(super) fn refresh(&mut self, root: &Node) {
-        fn update(copy: &mut EcoString, map: Option<&Node>, key: &str) -> bool {
-            let field = map.and_then(|map| map.get(key)).filter(|field| !field.is_null());
+        #[inline(always)]
+        fn update(copy: &mut EcoString, field: Option<&Node>) -> bool {
+            let field = field.filter(|field| !field.is_null());
             let changed = field.map_or("", Node::text) != copy.as_str();
             if changed {
                 *copy = field.map(Node::shared_text).unwrap_or_default();
@@ -51,9 +52,9 @@ impl Id {
             changed
         }
         let metadata = root.get("metadata");
-        update(&mut self.name, metadata, "name");
-        update(&mut self.namespace, metadata, "namespace");
-        if update(&mut self.api_version, Some(root), "apiVersion") | update(&mut self.kind, Some(root), "kind") {
+        update(&mut self.name, metadata.and_then(|metadata| metadata.get("name")));
+        update(&mut self.namespace, metadata.and_then(|metadata| metadata.get("namespace")));
+        if update(&mut self.api_version, root.get("apiVersion")) | update(&mut self.kind, root.get("kind")) {
             self.is_cluster_scoped = is_builtin_cluster_scoped(&self.api_version, &self.kind);
             self.version_start = self.api_version.find('/').map_or(0, |slash| slash as u32 + 1);
         }

@@ -3,7 +3,7 @@
 use super::specs_for;
 use crate::config::Image;
 use crate::diag::Result;
-use crate::field::{self, FieldSpec, Pattern};
+use crate::field::{self, FieldSpec, Pattern, SpecTree};
 use crate::load::Folder;
 use crate::resource::{Resource, ResourceSet, StepKind};
 use crate::session::Session;
@@ -78,7 +78,7 @@ fn has_container(node: &Node, is_wanted: &mut dyn FnMut(&Node) -> bool) -> bool 
     match &node.value {
         Value::Scalar { .. } => false,
         Value::Seq { items, .. } => items.iter().any(|item| has_container(item, is_wanted)),
-        Value::Map { entries, .. } => entries.iter().any(|entry| {
+        Value::Map { entries, .. } => entries.iter().filter(|entry| !entry.value.is_scalar()).any(|entry| {
             (is_container_list(&entry.key, &entry.value) && entry.value.items().iter().any(&mut *is_wanted))
                 || has_container(&entry.value, is_wanted)
         }),
@@ -107,7 +107,7 @@ fn rewrite_containers(node: &mut Node, rewrite: &mut dyn FnMut(&mut Node) -> Res
 }
 
 /// The resource's images, or `None` if a rule could change or refuse it even without matching one.
-fn images_of(resource: &Resource, specs: &[&FieldSpec]) -> Option<Vec<Node>> {
+fn images_of(resource: &Resource, fields: &SpecTree) -> Option<Vec<Node>> {
     let mut images = Vec::new();
     let mut note = |image: &Node| {
         images.push(image.clone());
@@ -116,27 +116,29 @@ fn images_of(resource: &Resource, specs: &[&FieldSpec]) -> Option<Vec<Node>> {
     let root = resource.root();
     let is_irregular =
         has_container(root, &mut |container| !container.is_map() || container.get("image").is_some_and(&mut note))
-            || specs.iter().any(|spec| spec.affects(root, &mut note));
+            || !fields.visit_scalars(root, &mut |_, image| _ = note(image));
     (!is_irregular).then_some(images)
 }
 
 /// Each rule acts on every container and then on the fields of `specs`, so `tagSuffix` is added twice to most.
 pub fn apply(folder: &Folder, set: &mut ResourceSet, images: &[Image], specs: &[FieldSpec]) -> Result<()> {
     let mut rules: Vec<Rule> = images.iter().map(Rule::new).collect();
+    // Those for other kinds too, which can only make a rule be tried in vain.
+    let fields = SpecTree::new(specs.iter());
     set.update_all(|resource| {
         if resource.id().kind == "CustomResourceDefinition" {
             return Ok(());
         }
-        let specs = specs_for(specs, resource.id().borrow());
-        let mut present = images_of(resource, &specs);
+        let mut present = images_of(resource, &fields);
         for rule in &mut rules {
             if present.as_ref().is_none_or(|present| present.iter().any(|image| rule.matches(image.text()))) {
+                let specs = specs_for(specs, resource.id().borrow());
                 resource.edit(StepKind::Images.at(rule.image.name.pos), |root| {
                     let mut rewrite = |slot: &mut Node| rule.rewrite(folder.session, slot);
                     rewrite_containers(root, &mut rewrite)?;
                     specs.iter().try_for_each(|spec| spec.write(root, None, &mut rewrite))
                 })?;
-                present = images_of(resource, &specs);
+                present = images_of(resource, &fields);
             }
         }
         Ok(())

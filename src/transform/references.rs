@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::config::NameReference;
 use crate::diag::Result;
-use crate::field::{self, FieldSpec, Gvk};
+use crate::field::{self, FieldSpec, Gvk, SpecTree};
 use crate::resource::{CLUSTER_SCOPE, Id, IdRef, Lineage, Resource, ResourceSet, StepKind};
 use crate::source::Pos;
 use crate::yaml::{Node, Tag};
@@ -14,22 +14,28 @@ pub fn apply(set: &mut ResourceSet, references: &[NameReference]) -> Result<()> 
     let renamed: Vec<Resource> =
         set.iter().filter(|resource| resource.former_ids().next().is_some()).cloned().collect();
     let index = Index::new(&renamed, set);
-    let mut specs_by_type: FxHashMap<_, Vec<(&Gvk, &FieldSpec)>> = FxHashMap::default();
+    let mut fields_by_type: FxHashMap<_, Fields> = FxHashMap::default();
+    let mut is_due = Vec::new();
     set.update_all(|resource| {
         let original = resource.original_id();
-        let specs = specs_by_type
+        let Fields { specs, tree } = fields_by_type
             .entry((resource.id().api_version.clone(), EcoString::from(original.kind)))
-            .or_insert_with(|| {
-                let all =
-                    references.iter().flat_map(|each| each.referrers.iter().map(move |spec| (&each.target, spec)));
-                all.filter(|(_, spec)| original.is_of(&spec.gvk)).collect()
-            });
+            .or_insert_with(|| Fields::of(original, references));
         if specs.is_empty() {
             return Ok(());
         }
         let referrer = Referrer::of(resource)?;
+        is_due.clear();
+        is_due.resize(specs.len(), false);
+        if !tree
+            .visit_scalars(resource.root(), &mut |number, name| is_due[number] |= index.has_former_name(name.text()))
+        {
+            is_due.fill(true);
+        } else if !is_due.contains(&true) {
+            return Ok(());
+        }
         resource.edit(StepKind::NameReference.at(resource.pos()), |root| {
-            specs.iter().try_for_each(|(target, spec)| {
+            specs.iter().zip(&is_due).filter(|(_, is_due)| **is_due).try_for_each(|((target, spec), _)| {
                 let role = spec.path.ends_with("roleRef/name").then(|| role_type(root)).flatten();
                 let resolver = Resolver { index: &index, referrer: &referrer, target, role };
                 if !spec.affects(root, &mut |field| !field.is_scalar() || index.has_former_name(field.text())) {
@@ -39,6 +45,20 @@ pub fn apply(set: &mut ResourceSet, references: &[NameReference]) -> Result<()> 
             })
         })
     })
+}
+
+/// The fields of one type that may name a resource, each with the type that it names.
+struct Fields<'a> {
+    specs: Vec<(&'a Gvk, &'a FieldSpec)>,
+    tree: SpecTree<'a>,
+}
+
+impl<'a> Fields<'a> {
+    fn of(referrer: IdRef, references: &'a [NameReference]) -> Fields<'a> {
+        let all = references.iter().flat_map(|each| each.referrers.iter().map(move |spec| (&each.target, spec)));
+        let specs: Vec<_> = all.filter(|(_, spec)| referrer.is_of(&spec.gvk)).collect();
+        Fields { tree: SpecTree::new(specs.iter().map(|(_, spec)| *spec)), specs }
+    }
 }
 
 /// The group and kind that a binding's `roleRef` states.

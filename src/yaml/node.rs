@@ -327,11 +327,21 @@ impl Entry {
     #[inline]
     fn has_key(&self, key: &str) -> bool {
         let (own, key) = (self.key.text().as_bytes(), key.as_bytes());
-        own.len() == key.len() && own.last() == key.last() && own == key
+        own.len() == key.len() && own.last() == key.last() && are_equal(own, key)
     }
 
     pub fn new(key: impl Into<EcoString>, value: Node) -> Entry {
         Entry { key: Node::string(key, value.pos), value }
+    }
+}
+
+/// Compares two texts of one length. Up to 16 bytes, two overlapping loads do, which spares a call.
+#[inline(always)]
+fn are_equal(a: &[u8], b: &[u8]) -> bool {
+    match a.len() {
+        4..8 => a.first_chunk::<4>() == b.first_chunk() && a.last_chunk::<4>() == b.last_chunk(),
+        8..=16 => a.first_chunk::<8>() == b.first_chunk() && a.last_chunk::<8>() == b.last_chunk(),
+        _ => a == b,
     }
 }
 
