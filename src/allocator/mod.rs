@@ -94,6 +94,8 @@ impl Heap {
     fn cut_beyond_slab(&self, bytes: usize) -> *mut u8 {
         if bytes > SLAB_BYTES / 8 {
             return reserve::take(bytes);
+        } else if self.unused.get().is_null() {
+            reserve::count_thread();
         }
         let slab = reserve::take(SLAB_BYTES);
         if !slab.is_null() {

@@ -11,6 +11,11 @@ const REGION_BYTES: usize = if cfg!(target_family = "wasm") { 4 * SLAB_BYTES } e
 /// One fault brings in a huge page for the price of some 40 small ones, and it holds 512.
 const REGION_ALIGNMENT: usize = if cfg!(target_os = "linux") { 2 << 20 } else { ALIGNMENT };
 
+#[cfg(target_os = "linux")]
+const LEAD_BYTES: usize = REGION_ALIGNMENT / 2;
+
+static THREADS: AtomicUsize = AtomicUsize::new(0);
+
 /// Guards the two below. A `Mutex` will not do, because on some systems it allocates.
 static IS_LOCKED: AtomicBool = AtomicBool::new(false);
 static UNUSED: AtomicPtr<u8> = AtomicPtr::new(ptr::null_mut());
@@ -30,7 +35,28 @@ pub fn take(bytes: usize) -> *mut u8 {
         UNUSED_BYTES.store(available - bytes, Ordering::Relaxed);
     }
     IS_LOCKED.store(false, Ordering::Release);
+    #[cfg(target_os = "linux")]
+    if !start.is_null() && available - bytes > LEAD_BYTES && THREADS.load(Ordering::Relaxed) > 1 {
+        fault_in_ahead(start, bytes);
+    }
     start
+}
+
+/// A thread calls this before it first takes a slab.
+pub fn count_thread() {
+    THREADS.fetch_add(1, Ordering::Relaxed);
+}
+
+/// Threads that reach a new huge page together each clear one, and all but one are thrown away. So whoever comes within
+/// [`LEAD_BYTES`] of a page brings it in, while the others go on.
+#[cfg(target_os = "linux")]
+fn fault_in_ahead(taken: *mut u8, bytes: usize) {
+    let page_near = |at: *mut u8| at.map_addr(|address| (address + LEAD_BYTES) / REGION_ALIGNMENT * REGION_ALIGNMENT);
+    let page = page_near(taken.wrapping_add(bytes));
+    if page != page_near(taken) {
+        // SAFETY: the page lies in the region, and the advice changes no content.
+        let _ = unsafe { rustix::mm::madvise(page.cast(), 1, rustix::mm::Advice::LinuxPopulateWrite) };
+    }
 }
 
 fn new_region() -> *mut u8 {

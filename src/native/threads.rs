@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 use std::ops::Range;
-use std::sync::{LazyLock, OnceLock};
+use std::sync::OnceLock;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -23,8 +23,9 @@ type Job<'a> = &'a (dyn Fn(usize) + Sync);
 
 /// A thread runs other jobs while it waits here, so the caller must hold no lock that a job may want.
 pub fn for_each(count: usize, job: Job) {
+    let start = Instant::now();
     for index in 0..count {
-        if index + 1 < count && has_stack_to_spare() && has_helpers() {
+        if index + 1 < count && has_stack_to_spare() && has_helpers(start, index, count) {
             return share(index..count, job);
         }
         job(index);
@@ -48,9 +49,15 @@ fn has_stack_to_spare() -> bool {
     HIGHEST.get() - here < STACK_BYTES / 64
 }
 
-fn has_helpers() -> bool {
-    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
-    (HAS_HELPERS.get().is_some() || START.elapsed() > SMALL_BUILD) && *HAS_HELPERS.get_or_init(start_helpers)
+/// Starts them once the build looks long, counting the jobs that remain of `count` at the pace of the first `done`.
+fn has_helpers(start: Instant, done: usize, count: usize) -> bool {
+    static FIRST_START: OnceLock<Instant> = OnceLock::new();
+    let expected = || {
+        // The first job also pays for running its code for the first time, so it alone tells little.
+        let rest = if done < 3 { Duration::ZERO } else { start.elapsed().mul_f64((count - done) as f64 / done as f64) };
+        FIRST_START.get_or_init(|| start).elapsed() + rest
+    };
+    (HAS_HELPERS.get().is_some() || expected() > SMALL_BUILD) && *HAS_HELPERS.get_or_init(start_helpers)
 }
 
 /// Has even the first jobs shared, for a build whose jobs run other programs.
