@@ -13,6 +13,7 @@ const ARCHIVES: [(&str, &[&str]); 3] = [
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
+    println!("cargo::rerun-if-changed=link-order.ld");
     println!("cargo::rerun-if-env-changed=OVERSEAL_LINK");
     let is_dynamic = !setting("CARGO_CFG_TARGET_FEATURE").contains("crt-static");
     // Flags after `cargo rustc --` are not seen here: pair `+crt-static` there with `-C relocation-model=static`.
@@ -20,6 +21,12 @@ fn main() {
         return;
     }
     println!("cargo::rustc-link-arg-bins=-no-pie");
+    // Not every linker reads the scripts below, so one that the user has chosen is left alone.
+    if !setting("RUSTC_LINKER").is_empty() || setting("CARGO_ENCODED_RUSTFLAGS").contains("link") {
+        return;
+    }
+    // Spread over the whole binary, the code of a build takes a third more page faults.
+    println!("cargo::rustc-link-arg-bins=-T{}/link-order.ld", setting("CARGO_MANIFEST_DIR"));
     // `+crt-static` would do this, but a package cannot ask for it, and as a rustflag it breaks procedural macros.
     let folder = PathBuf::from(setting("OUT_DIR"));
     if setting("OVERSEAL_LINK") != "dynamic" && setting("HOST") == setting("TARGET") && redirect(&folder).is_some() {
@@ -41,8 +48,7 @@ fn redirect(folder: &Path) -> Option<()> {
 }
 
 fn find_archive(name: &str) -> Option<String> {
-    let linker = env::var("RUSTC_LINKER").unwrap_or_else(|_| "cc".to_owned());
-    let answer = Command::new(linker).arg(format!("-print-file-name={name}")).output().ok()?;
+    let answer = Command::new("cc").arg(format!("-print-file-name={name}")).output().ok()?;
     let path = String::from_utf8(answer.stdout).ok()?.trim().to_owned();
     Path::new(&path).is_absolute().then_some(path)
 }
