@@ -19,6 +19,8 @@ const ALIGNMENT: usize = 16;
 const LARGEST_BLOCK: usize = if cfg!(target_family = "wasm") { 1 << 10 } else { 16 << 20 };
 /// What a thread takes from the reserve at a time.
 const SLAB_BYTES: usize = 64 << 10;
+/// A thread's first. What it leaves is lost when it ends, and one is started for each program that a build runs.
+const SMALL_SLAB_BYTES: usize = 8 << 10;
 
 struct Allocator;
 
@@ -92,15 +94,18 @@ impl Heap {
 
     #[cold]
     fn cut_beyond_slab(&self, bytes: usize) -> *mut u8 {
-        if bytes > SLAB_BYTES / 8 {
+        if bytes > SMALL_SLAB_BYTES {
             return reserve::take(bytes);
-        } else if self.unused.get().is_null() {
+        }
+        let is_first = self.unused.get().is_null();
+        if is_first {
             reserve::count_thread();
         }
-        let slab = reserve::take(SLAB_BYTES);
+        let slab_bytes = if is_first { SMALL_SLAB_BYTES } else { SLAB_BYTES };
+        let slab = reserve::take(slab_bytes);
         if !slab.is_null() {
             self.unused.set(slab.wrapping_add(bytes));
-            self.unused_bytes.set(SLAB_BYTES - bytes);
+            self.unused_bytes.set(slab_bytes - bytes);
         }
         slab
     }
