@@ -50,7 +50,8 @@ fn follow(mut reached: String, path: &str) -> String {
     if reached.is_empty() { reached + "." } else { reached }
 }
 
-fn last_slash(path: &str) -> Option<usize> {
+/// Faster than `rfind` on texts as short as paths.
+pub fn last_slash(path: &str) -> Option<usize> {
     path.bytes().rposition(|byte| byte == b'/')
 }
 

@@ -146,4 +146,8 @@ fn a_build_without_flags_is_read_as_clap_reads_it() {
     for words in [&["build", "--help"][..], &["build", "-"], &["build", "a", "b"], &["check"], &[]] {
         assert!(shortcut(words).is_none(), "{words:?}");
     }
+    let command = Cli::<BuildCommand>::command();
+    for flag in with_descendants(&command).into_iter().flat_map(clap::Command::get_arguments) {
+        assert_eq!(flag.get_env(), None, "the shortcut would not read the variable of `{}`", flag.get_id());
+    }
 }

@@ -9,6 +9,7 @@ use ecow::{EcoString, EcoVec};
 use super::specs::DefaultList;
 use super::{NameReference, SpecList, Specs};
 use crate::field::{FieldSpec, Gvk};
+use crate::path::last_slash;
 
 impl Specs {
     pub fn defaults() -> Specs {
@@ -57,7 +58,7 @@ const API_SERVICE: &str = "apiregistration.k8s.io//APIService";
 fn gvk(written: &str) -> Gvk {
     let mut rest = written;
     let mut next = || {
-        let slash = rest.bytes().rposition(|byte| byte == b'/');
+        let slash = last_slash(rest);
         let part = &rest[slash.map_or(0, |slash| slash + 1)..];
         rest = &rest[..slash.unwrap_or(0)];
         EcoString::from(part)

@@ -37,12 +37,28 @@ pub fn kind_rank(kind: &str) -> isize {
     first.or_else(|| place(&LAST_KINDS).map(|index| index + 1)).unwrap_or(0)
 }
 
+/// A type with its rank, for comparing it many times.
+pub(super) struct Place<'a> {
+    rank: isize,
+    gvk: &'a Gvk,
+}
+
+impl Place<'_> {
+    pub fn of(gvk: &Gvk) -> Place<'_> {
+        Place { rank: kind_rank(&gvk.kind), gvk }
+    }
+
+    pub fn compare(&self, other: &Place) -> Ordering {
+        self.rank.cmp(&other.rank).then_with(|| compare_names(self.gvk, other.gvk))
+    }
+}
+
 pub(super) fn compare(a: &Gvk, b: &Gvk) -> Ordering {
-    kind_rank(&a.kind).cmp(&kind_rank(&b.kind)).then_with(|| compare_names(a, b))
+    Place::of(a).compare(&Place::of(b))
 }
 
 /// Specific filters sort before general ones.
-pub(super) fn compare_names(a: &Gvk, b: &Gvk) -> Ordering {
+fn compare_names(a: &Gvk, b: &Gvk) -> Ordering {
     fn text(gvk: &Gvk) -> impl Iterator<Item = u8> {
         let parts = [&gvk.group, &gvk.version, &gvk.kind].into_iter();
         parts.flat_map(|part| if part.is_empty() { "~" } else { part }.bytes().chain([b'_']))

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use ecow::{EcoString, EcoVec};
 use serde::Deserialize;
 
-use super::kind_order::{compare, compare_names, kind_rank};
+use super::kind_order::{Place, compare};
 use crate::diag::Result;
 use crate::field::{FieldSpec, Gvk};
 
@@ -92,10 +92,10 @@ impl SpecList {
     }
 
     pub(super) fn sort(&mut self) {
-        // Specs come in runs for one kind, and comparing kinds is slow.
+        // Specs come in runs for one kind, and ranking a kind is slow.
         let mut runs: Vec<_> =
-            self.specs.chunk_by(|a, b| a.gvk == b.gvk).map(|run| (kind_rank(&run[0].gvk.kind), run)).collect();
-        runs.sort_by(|(a_rank, a), (b_rank, b)| a_rank.cmp(b_rank).then_with(|| compare_names(&a[0].gvk, &b[0].gvk)));
+            self.specs.chunk_by(|a, b| a.gvk == b.gvk).map(|run| (Place::of(&run[0].gvk), run)).collect();
+        runs.sort_by(|(a, _), (b, _)| a.compare(b));
         let mut sorted = EcoVec::with_capacity(self.specs.len());
         runs.iter().for_each(|(_, run)| sorted.extend_from_slice(run));
         self.specs = sorted;

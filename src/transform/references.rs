@@ -24,7 +24,8 @@ pub fn apply(set: &mut ResourceSet, references: &[NameReference]) -> Result<()> 
         if specs.is_empty() {
             return Ok(());
         }
-        let referrer = Referrer::of(resource)?;
+        // A wrong namespace is a fault even where no reference is due.
+        let subject_namespaces = subject_namespaces(resource)?;
         is_due.clear();
         is_due.resize(specs.len(), false);
         if !tree
@@ -34,6 +35,7 @@ pub fn apply(set: &mut ResourceSet, references: &[NameReference]) -> Result<()> 
         } else if !is_due.contains(&true) {
             return Ok(());
         }
+        let referrer = Referrer { id: resource.id().clone(), lineage: resource.lineage.clone(), subject_namespaces };
         resource.edit(StepKind::NameReference.at(resource.pos()), |root| {
             specs.iter().zip(&is_due).filter(|(_, is_due)| **is_due).try_for_each(|((target, spec), _)| {
                 let role = spec.path.ends_with("roleRef/name").then(|| role_type(root)).flatten();
@@ -143,21 +145,21 @@ struct Referrer {
     subject_namespaces: Vec<EcoString>,
 }
 
-impl Referrer {
-    fn of(resource: &Resource) -> Result<Referrer> {
-        let subjects = resource.root().get("subjects").filter(|_| resource.id().kind == "RoleBinding");
-        let accounts =
-            subjects.map_or(&[][..], Node::items).iter().filter(|each| each.text_at(&["kind"]) == "ServiceAccount");
-        let mut subject_namespaces = Vec::new();
-        for namespace in accounts.filter_map(|account| account.get("namespace")) {
-            if namespace.resolved_tag() != Tag::Str {
-                let fault = fault!(at namespace.pos, "wrong-type", "a subject's namespace must be a string");
-                return Err(fault.in_resource(resource.describe()).hint("name the namespace, or remove the field"));
-            }
-            subject_namespaces.push(namespace.shared_text());
-        }
-        Ok(Referrer { id: resource.id().clone(), lineage: resource.lineage.clone(), subject_namespaces })
+fn subject_namespaces(resource: &Resource) -> Result<Vec<EcoString>> {
+    if resource.id().kind != "RoleBinding" {
+        return Ok(Vec::new());
     }
+    let subjects = resource.root().get("subjects").map_or(&[][..], Node::items);
+    let accounts = subjects.iter().filter(|each| each.text_at(&["kind"]) == "ServiceAccount");
+    let mut namespaces = Vec::new();
+    for namespace in accounts.filter_map(|account| account.get("namespace")) {
+        if namespace.resolved_tag() != Tag::Str {
+            let fault = fault!(at namespace.pos, "wrong-type", "a subject's namespace must be a string");
+            return Err(fault.in_resource(resource.describe()).hint("name the namespace, or remove the field"));
+        }
+        namespaces.push(namespace.shared_text());
+    }
+    Ok(namespaces)
 }
 
 struct Resolver<'a> {
