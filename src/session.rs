@@ -9,6 +9,9 @@ use crate::source::{Pos, Sources};
 use crate::world::World;
 use crate::{placeholder, remote, secrets};
 
+/// Enough short jobs to be worth handing to another thread.
+const BATCH_ITEMS: usize = 64;
+
 pub struct Session<'w> {
     pub world: &'w dyn World,
     pub sources: Sources,
@@ -89,5 +92,17 @@ impl<'w> Session<'w> {
             let _ = results[index].set(job(&items[index]));
         });
         results.into_iter().filter_map(OnceLock::into_inner).collect()
+    }
+
+    /// Does a short job on each item, in batches on as many threads as the host offers. The fault is that of the first
+    /// item to have one, though later items may have been changed by then.
+    pub fn update_parallel<T: Send>(&self, items: &mut [T], job: &(dyn Fn(&mut T) -> Result<()> + Sync)) -> Result<()> {
+        if items.len() <= BATCH_ITEMS {
+            return items.iter_mut().try_for_each(job);
+        }
+        let batches: Vec<_> = items.chunks_mut(BATCH_ITEMS).map(Mutex::new).collect();
+        let run =
+            |batch: &Mutex<&mut [T]>| batch.lock().unwrap_or_else(PoisonError::into_inner).iter_mut().try_for_each(job);
+        self.map_parallel(&batches, run).into_iter().collect()
     }
 }

@@ -36,8 +36,8 @@ pub fn finish(
 ) -> Result<Vec<Resource>> {
     let Built { resources: mut set, specs, vars, .. } = built;
     secrets::before_references(folder, &mut set)?;
-    hash::apply(&mut set)?;
-    references::apply(&mut set, &specs.name_reference)?;
+    hash::apply(folder.session, &mut set)?;
+    references::apply(folder.session, &mut set, &specs.name_reference)?;
     secrets::excuse(folder, vars.apply(folder.session, &mut set, &specs.var_reference))?;
     set.iter().try_for_each(Resource::check_identity)?;
     set.retain(|resource| {
@@ -49,6 +49,7 @@ pub fn finish(
     let wants = |option| top.is_some_and(|top| top.wants_metadata(option));
     if folder.options.managed_by_label || wants("managedByLabel") {
         add_managed_by_label(
+            folder,
             &mut set,
             top.and_then(|top| top.build_metadata.first()).map_or(Pos::NONE, |entry| entry.pos),
         )?;
@@ -60,15 +61,15 @@ pub fn finish(
     let optional = [(metadata::ORIGIN, "originAnnotations"), (metadata::TRANSFORMATIONS, "transformerAnnotations")];
     let unwanted: Vec<&str> =
         optional.into_iter().filter(|(_, option)| !wants(option)).map(|(key, _)| key).chain(TRANSIENT).collect();
-    resources.iter_mut().try_for_each(|resource| tidy_annotations(resource, &unwanted))?;
+    folder.session.update_parallel(&mut resources, &|resource| tidy_annotations(resource, &unwanted))?;
     last_step(folder, &mut resources)?;
     Ok(resources)
 }
 
-fn add_managed_by_label(set: &mut ResourceSet, pos: Pos) -> Result<()> {
+fn add_managed_by_label(folder: &Folder, set: &mut ResourceSet, pos: Pos) -> Result<()> {
     let value = Text { text: format!("kustomize-{KUSTOMIZE_VERSION}").into(), pos, ..Text::default() };
     let pairs = Pairs::from([("app.kubernetes.io/managed-by".into(), value)]);
-    labels::apply(set, StepKind::BuildMetadata.at(pos), &pairs, &[labels::own_labels()])
+    labels::apply(folder.session, set, StepKind::BuildMetadata.at(pos), &pairs, &[labels::own_labels()])
 }
 
 fn put_in_order(folder: &Folder, resources: &mut [Resource], top: &Kustomization) -> Result<()> {

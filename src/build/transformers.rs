@@ -55,13 +55,13 @@ type Work<'a> = &'a mut dyn FnMut(&mut ResourceSet) -> Result<()>;
 
 fn run_fields(level: &Level, Built { resources, specs, api, .. }: &mut Built) -> Result<()> {
     let (folder, own, schema) = (level.folder, &*level.kustomization, &api.schema);
-    let origin = level.inherited.origin.as_ref();
+    let (session, origin) = (folder.session, level.inherited.origin.as_ref());
     // Each field runs as the built-in plugin of this kind.
     let mut run = |kind: &str, work: Work| {
         work(resources)?;
         origin.iter().try_for_each(|origin| origin.of_field(&level.file, kind).stamp_transformation(resources))
     };
-    let load = |form, entries| folder.session.map_parallel(entries, move |entry| Patch::load(folder, form, entry));
+    let load = |form, entries| session.map_parallel(entries, move |entry| Patch::load(folder, form, entry));
 
     if !own.patches_strategic_merge.is_empty() {
         run("PatchStrategicMergeTransformer", &mut |set| merge_all(folder, schema, set, &own.patches_strategic_merge))?;
@@ -70,30 +70,34 @@ fn run_fields(level: &Level, Built { resources, specs, api, .. }: &mut Built) ->
         run("PatchTransformer", &mut |set| patch.as_ref().map_err(Clone::clone)?.apply(folder, schema, set))?;
     }
     if !own.namespace.is_empty() {
-        run("NamespaceTransformer", &mut |set| Namespace::new(&own.namespace, &specs.namespace).apply(set))?;
+        run("NamespaceTransformer", &mut |set| Namespace::new(&own.namespace, &specs.namespace).apply(session, set))?;
     }
     if !own.name_prefix.is_empty() {
         run("PrefixTransformer", &mut |set| {
-            affix::apply(folder.session, set, Side::Prefix, &own.name_prefix, &specs.name_prefix)
+            affix::apply(session, set, Side::Prefix, &own.name_prefix, &specs.name_prefix)
         })?;
     }
     if !own.name_suffix.is_empty() {
         run("SuffixTransformer", &mut |set| {
-            affix::apply(folder.session, set, Side::Suffix, &own.name_suffix, &specs.name_suffix)
+            affix::apply(session, set, Side::Suffix, &own.name_suffix, &specs.name_suffix)
         })?;
     }
     for entry in &own.labels {
         let specs = labels::specs_of(entry, specs).at(entry.pos)?;
-        run("LabelTransformer", &mut |set| labels::apply(set, StepKind::Labels.at(entry.pos), &entry.pairs, &specs))?;
+        run("LabelTransformer", &mut |set| {
+            labels::apply(session, set, StepKind::Labels.at(entry.pos), &entry.pairs, &specs)
+        })?;
     }
     if !own.labels.is_empty() || !own.common_labels.is_empty() {
         let step = StepKind::Labels.at(own.common_labels.pos);
-        run("LabelTransformer", &mut |set| labels::apply(set, step, &own.common_labels, &specs.common_labels))?;
+        run("LabelTransformer", &mut |set| {
+            labels::apply(session, set, step, &own.common_labels, &specs.common_labels)
+        })?;
     }
     if !own.common_annotations.is_empty() {
         let step = StepKind::Annotations.at(own.common_annotations.pos);
         run("AnnotationsTransformer", &mut |set| {
-            labels::apply(set, step, &own.common_annotations, &specs.common_annotations)
+            labels::apply(session, set, step, &own.common_annotations, &specs.common_annotations)
         })?;
     }
     for patch in load(Form::Json6902, &own.patches_json6902) {
@@ -172,7 +176,7 @@ const BUILTIN: [&str; 14] = [
 
 fn run_builtin(folder: &Folder, schema: &Schema, set: &mut ResourceSet, resource: &Resource) -> Result<()> {
     let config: Config = yaml::from_node_lenient(resource.root())?;
-    let (kind, pos) = (resource.id().kind.as_str(), resource.pos());
+    let (session, kind, pos) = (folder.session, resource.id().kind.as_str(), resource.pos());
     let specs = config.field_specs.as_deref().unwrap_or_default();
     let mut patch = |form, text: &Text| {
         let (path, target) = (config.path.clone(), config.target.clone());
@@ -187,13 +191,15 @@ fn run_builtin(folder: &Folder, schema: &Schema, set: &mut ResourceSet, resource
             let inline = config.patches.as_ref().map(yaml::from_node::<Text>).transpose()?;
             merge_all(folder, schema, set, &config.paths.into_iter().chain(inline).collect::<Vec<_>>())
         }
-        "AnnotationsTransformer" => labels::apply(set, StepKind::Annotations.at(pos), &config.annotations, specs),
-        "LabelTransformer" => labels::apply(set, StepKind::Labels.at(pos), &config.labels, specs),
-        "HashTransformer" => hash::apply(set),
+        "AnnotationsTransformer" => {
+            labels::apply(session, set, StepKind::Annotations.at(pos), &config.annotations, specs)
+        }
+        "LabelTransformer" => labels::apply(session, set, StepKind::Labels.at(pos), &config.labels, specs),
+        "HashTransformer" => hash::apply(session, set),
         "ImageTagTransformer" => images::apply(folder, set, &[config.image_tag], specs),
         "NamespaceTransformer" => {
             let (unset_only, subjects) = (config.unset_only, config.set_role_binding_subjects);
-            Namespace { name: &config.metadata.namespace, specs, unset_only, subjects }.apply(set)
+            Namespace { name: &config.metadata.namespace, specs, unset_only, subjects }.apply(session, set)
         }
         "PrefixTransformer" | "SuffixTransformer" | "PrefixSuffixTransformer" => {
             if config.field_specs.is_none() {
@@ -201,7 +207,7 @@ fn run_builtin(folder: &Folder, schema: &Schema, set: &mut ResourceSet, resource
             }
             let sides = [("Prefix", Side::Prefix, &config.prefix), ("Suffix", Side::Suffix, &config.suffix)];
             let mut sides = sides.into_iter().filter(|(word, ..)| kind.contains(word));
-            sides.try_for_each(|(_, side, text)| affix::apply(folder.session, set, side, text, specs))
+            sides.try_for_each(|(_, side, text)| affix::apply(session, set, side, text, specs))
         }
         "ReplacementTransformer" => replacements::apply(folder, set, &config.replacements),
         "ReplicaCountTransformer" => secrets::excuse(folder, replicas::apply(set, &config.replica, specs)),

@@ -150,9 +150,14 @@ impl ResourceSet {
         result
     }
 
-    pub fn update_all(&mut self, mut change: impl FnMut(&mut Resource) -> Result<()>) -> Result<()> {
+    pub fn update_all(&mut self, change: impl FnMut(&mut Resource) -> Result<()>) -> Result<()> {
+        self.slots_mut().iter_mut().flatten().try_for_each(change)
+    }
+
+    /// Each resource in order, with gaps where one was removed. The set forgets what it knew of their identities.
+    pub fn slots_mut(&mut self) -> &mut [Option<Resource>] {
         (self.by_id, self.by_name, self.unchecked) = (None, None, Unchecked::All);
-        self.slots.iter_mut().flatten().try_for_each(&mut change)
+        &mut self.slots
     }
 
     /// The resources that `is_wanted`, in order. With a `name`, only those that have or had it are asked.

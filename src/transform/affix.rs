@@ -2,7 +2,7 @@
 
 use ecow::eco_format;
 
-use super::specs_for;
+use super::{specs_for, update_each};
 use crate::diag::Result;
 use crate::field::{self, FieldSpec};
 use crate::resource::{IdRef, ResourceSet, StepKind};
@@ -26,12 +26,12 @@ fn keeps_its_name(id: IdRef) -> bool {
 pub fn apply(session: &Session, set: &mut ResourceSet, side: Side, affix: &Text, specs: &[FieldSpec]) -> Result<()> {
     let step = if side == Side::Prefix { StepKind::NamePrefix } else { StepKind::NameSuffix }.at(affix.pos);
     let blank = Node::string("", affix.pos);
-    let mut extend = |name: &mut Node| {
+    let extend = |name: &mut Node| {
         let (first, second) = if side == Side::Prefix { (&**affix, name.text()) } else { (name.text(), &**affix) };
         let secrecy = session.ledger.join(name.secrecy, affix.secrecy);
         field::overwrite_text(name, field::untyped(eco_format!("{first}{second}"), affix.pos).with_secrecy(secrecy))
     };
-    set.update_all(|resource| {
+    update_each(session, set, |resource| {
         if keeps_its_name(resource.original_id()) {
             return Ok(());
         }
@@ -43,7 +43,7 @@ pub fn apply(session: &Session, set: &mut ResourceSet, side: Side, affix: &Text,
                     .push(affix.text.clone());
             }
             if resource.id().borrow().is_of(&spec.gvk) {
-                resource.edit(step, |root| spec.write(root, Some(&blank), &mut extend))?;
+                resource.edit(step, |root| spec.write(root, Some(&blank), &mut &extend))?;
             }
         }
         Ok(())

@@ -4,29 +4,33 @@ use ecow::{EcoString, eco_format};
 use sha2::{Digest, Sha256};
 use zeroize::Zeroizing;
 
+use super::update_each;
 use crate::diag::Result;
 use crate::field;
-use crate::resource::{ResourceSet, StepKind};
+use crate::resource::{Resource, ResourceSet, StepKind};
+use crate::session::Session;
 use crate::yaml::{self, Dialect, Node};
 
 /// Hex digits, with five swapped for letters so that a suffix spells no word.
 const DIGITS: &[u8; 16] = b"gh2k456789mbcdtf";
 
-pub fn apply(set: &mut ResourceSet) -> Result<()> {
-    for handle in set.find(None, |resource| resource.lineage.needs_hash) {
-        set.update(handle, |resource| {
-            resource.remember_id();
-            resource.edit(StepKind::HashSuffix.at(resource.pos()), |root| {
-                let suffix = suffix(root)?;
-                if let Some(name) = root.at_mut(&["metadata", "name"]) {
-                    let hashed = field::untyped(eco_format!("{}-{suffix}", name.text()), name.pos);
-                    field::overwrite(name, hashed.with_secrecy(name.secrecy));
-                }
-                Ok(())
-            })
-        })?;
+pub fn apply(session: &Session, set: &mut ResourceSet) -> Result<()> {
+    if !set.iter().any(|resource| resource.lineage.needs_hash) {
+        return Ok(());
     }
-    Ok(())
+    update_each(session, set, |resource| if resource.lineage.needs_hash { add_suffix(resource) } else { Ok(()) })
+}
+
+fn add_suffix(resource: &mut Resource) -> Result<()> {
+    resource.remember_id();
+    resource.edit(StepKind::HashSuffix.at(resource.pos()), |root| {
+        let suffix = suffix(root)?;
+        if let Some(name) = root.at_mut(&["metadata", "name"]) {
+            let hashed = field::untyped(eco_format!("{}-{suffix}", name.text()), name.pos);
+            field::overwrite(name, hashed.with_secrecy(name.secrecy));
+        }
+        Ok(())
+    })
 }
 
 fn suffix(root: &Node) -> Result<EcoString> {

@@ -1,6 +1,8 @@
 //! `images`.
 
-use super::specs_for;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use super::{specs_for, update_each};
 use crate::config::Image;
 use crate::diag::Result;
 use crate::field::{self, FieldSpec, Pattern, SpecTree};
@@ -15,13 +17,17 @@ struct Rule<'a> {
     image: &'a Image,
     /// `None` where the name is plain, or no valid pattern and so taken as plain.
     pattern: Option<Pattern>,
-    has_matched: bool,
+    has_matched: AtomicBool,
 }
 
 impl Rule<'_> {
     fn new(image: &Image) -> Rule<'_> {
         let expression = || Pattern::anywhere(&format!("^{}{TAG_AND_DIGEST}$", &*image.name)).ok();
-        Rule { image, pattern: (!Pattern::is_simple(&image.name)).then(expression).flatten(), has_matched: false }
+        Rule {
+            image,
+            pattern: (!Pattern::is_simple(&image.name)).then(expression).flatten(),
+            has_matched: false.into(),
+        }
     }
 
     fn matches(&self, reference: &str) -> bool {
@@ -35,13 +41,13 @@ impl Rule<'_> {
         }
     }
 
-    fn rewrite(&mut self, session: &Session, slot: &mut Node) -> Result<()> {
+    fn rewrite(&self, session: &Session, slot: &mut Node) -> Result<()> {
         if !slot.is_scalar() {
             bail!(at slot.pos, "wrong-type", "an image must be a string, but this is {}", slot.shape());
         } else if !self.matches(slot.text()) {
             return Ok(());
         }
-        self.has_matched = true;
+        self.has_matched.store(true, Ordering::Relaxed);
         let Image { name, new_name, tag_suffix, new_tag, digest } = self.image;
         let (old_name, old_tag, old_digest) = split(slot.text());
         let (tag, new_digest) = if !new_tag.is_empty() || !digest.is_empty() {
@@ -122,15 +128,15 @@ fn images_of(resource: &Resource, fields: &SpecTree) -> Option<Vec<Node>> {
 
 /// Each rule acts on every container and then on the fields of `specs`, so `tagSuffix` is added twice to most.
 pub fn apply(folder: &Folder, set: &mut ResourceSet, images: &[Image], specs: &[FieldSpec]) -> Result<()> {
-    let mut rules: Vec<Rule> = images.iter().map(Rule::new).collect();
+    let rules: Vec<Rule> = images.iter().map(Rule::new).collect();
     // Those for other kinds too, which can only make a rule be tried in vain.
     let fields = SpecTree::new(specs.iter());
-    set.update_all(|resource| {
+    update_each(folder.session, set, |resource| {
         if resource.id().kind == "CustomResourceDefinition" {
             return Ok(());
         }
         let mut present = images_of(resource, &fields);
-        for rule in &mut rules {
+        for rule in &rules {
             if present.as_ref().is_none_or(|present| present.iter().any(|image| rule.matches(image.text()))) {
                 let specs = specs_for(specs, resource.id().borrow());
                 resource.edit(StepKind::Images.at(rule.image.name.pos), |root| {
@@ -144,7 +150,7 @@ pub fn apply(folder: &Folder, set: &mut ResourceSet, images: &[Image], specs: &[
         Ok(())
     })?;
     for Rule { image: Image { name, .. }, has_matched, .. } in rules.iter().filter(|_| folder.options.lint) {
-        if *has_matched {
+        if has_matched.load(Ordering::Relaxed) {
             folder.session.note_match(name.pos);
         } else {
             folder.session.warn(fault!(at name.pos, "unused-image", "no image is named `{}`", name.node().shown()));

@@ -1,10 +1,11 @@
 //! `labels`, `commonLabels` and `commonAnnotations`.
 
-use super::specs_for;
+use super::{specs_for, update_each};
 use crate::config::{Labels, Pairs, SpecList, Specs};
 use crate::diag::Result;
 use crate::field::{self, FieldSpec, Gvk};
 use crate::resource::{ResourceSet, Step};
+use crate::session::Session;
 use crate::yaml::{Node, Text};
 
 /// The places that an entry of `labels` reaches.
@@ -26,16 +27,15 @@ pub fn own_labels() -> FieldSpec {
 }
 
 /// Sets `pairs` in each map that `specs` reach.
-pub fn apply(set: &mut ResourceSet, step: Step, pairs: &Pairs, specs: &[FieldSpec]) -> Result<()> {
+pub fn apply(session: &Session, set: &mut ResourceSet, step: Step, pairs: &Pairs, specs: &[FieldSpec]) -> Result<()> {
     if pairs.is_empty() {
         return Ok(());
     }
     let value = |text: &Text| Node::string(text.text.clone(), text.pos).with_secrecy(text.secrecy);
     let fields: Vec<(&str, Node)> = pairs.iter().map(|(key, text)| (key.as_str(), value(text))).collect();
     let blank = Node::empty_map(step.pos);
-    let mut times_added = vec![0; fields.len()];
-    set.update_all(|resource| {
-        times_added.fill(0);
+    update_each(session, set, |resource| {
+        let mut times_added = vec![0; fields.len()];
         let mut set_all = |map: &mut Node| {
             if !map.is_map() && !map.is_null() {
                 bail!(at map.pos, "wrong-type", "expected a map of labels or annotations, but found {}", map.shape());

@@ -14,8 +14,19 @@ pub mod sort;
 pub mod value_add;
 pub mod vars;
 
+use crate::diag::Result;
 use crate::field::FieldSpec;
-use crate::resource::IdRef;
+use crate::resource::{IdRef, Resource, ResourceSet};
+use crate::session::Session;
+
+/// For a change that needs nothing but the resource itself, so that several threads can share the set.
+fn update_each(
+    session: &Session,
+    set: &mut ResourceSet,
+    change: impl Fn(&mut Resource) -> Result<()> + Sync,
+) -> Result<()> {
+    session.update_parallel(set.slots_mut(), &|slot| slot.as_mut().map_or(Ok(()), &change))
+}
 
 fn specs_for<'a>(specs: &'a [FieldSpec], id: IdRef) -> Vec<&'a FieldSpec> {
     specs.iter().filter(|spec| id.is_of(&spec.gvk)).collect()

@@ -2,10 +2,11 @@
 
 use serde::Deserialize;
 
-use super::specs_for;
+use super::{specs_for, update_each};
 use crate::diag::Result;
 use crate::field::{self, FieldSpec, Gvk};
 use crate::resource::{Resource, ResourceSet, StepKind};
+use crate::session::Session;
 use crate::yaml::{Node, Text};
 
 /// Which subjects of a role binding move along.
@@ -36,11 +37,11 @@ impl<'a> Namespace<'a> {
         Namespace { name, specs, unset_only: false, subjects: Subjects::DefaultOnly }
     }
 
-    pub fn apply(&self, set: &mut ResourceSet) -> Result<()> {
+    pub fn apply(&self, session: &Session, set: &mut ResourceSet) -> Result<()> {
         if self.name.is_empty() {
             return Ok(());
         }
-        set.update_all(|resource| {
+        update_each(session, set, |resource| {
             if resource.lineage.from_helm {
                 return Ok(());
             }

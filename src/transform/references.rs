@@ -3,31 +3,32 @@
 use ecow::EcoString;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::update_each;
 use crate::config::NameReference;
 use crate::diag::Result;
 use crate::field::{self, FieldSpec, Gvk, SpecTree};
 use crate::resource::{CLUSTER_SCOPE, Id, IdRef, Lineage, Resource, ResourceSet, StepKind};
+use crate::session::Session;
 use crate::source::Pos;
 use crate::yaml::{Node, Tag};
 
-pub fn apply(set: &mut ResourceSet, references: &[NameReference]) -> Result<()> {
+pub fn apply(session: &Session, set: &mut ResourceSet, references: &[NameReference]) -> Result<()> {
     let renamed: Vec<Resource> =
         set.iter().filter(|resource| resource.former_ids().next().is_some()).cloned().collect();
     let index = Index::new(&renamed, set);
-    let mut fields_by_type: FxHashMap<_, Fields> = FxHashMap::default();
-    let mut is_due = Vec::new();
-    set.update_all(|resource| {
-        let original = resource.original_id();
-        let Fields { specs, tree } = fields_by_type
-            .entry((resource.id().api_version.clone(), EcoString::from(original.kind)))
-            .or_insert_with(|| Fields::of(original, references));
+    let type_of = |each: &Resource| (each.id().api_version.clone(), EcoString::from(each.original_id().kind));
+    let mut fields_by_type = FxHashMap::default();
+    for resource in set.iter() {
+        fields_by_type.entry(type_of(resource)).or_insert_with(|| Fields::of(resource.original_id(), references));
+    }
+    update_each(session, set, |resource| {
+        let Fields { specs, tree } = &fields_by_type[&type_of(resource)];
         if specs.is_empty() {
             return Ok(());
         }
         // A wrong namespace is a fault even where no reference is due.
         let subject_namespaces = subject_namespaces(resource)?;
-        is_due.clear();
-        is_due.resize(specs.len(), false);
+        let mut is_due = vec![false; specs.len()];
         if !tree
             .visit_scalars(resource.root(), &mut |number, name| is_due[number] |= index.has_former_name(name.text()))
         {
