@@ -1,6 +1,7 @@
 //! The memory that all threads cut their slabs from.
 
 use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
 use std::ptr;
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize, Ordering};
 
@@ -15,6 +16,7 @@ const REGION_ALIGNMENT: usize = if cfg!(target_os = "linux") { 2 << 20 } else { 
 const LEAD_BYTES: usize = REGION_ALIGNMENT / 2;
 
 static THREADS: AtomicUsize = AtomicUsize::new(0);
+thread_local!(static IS_MAIN_THREAD: Cell<bool> = const { Cell::new(false) });
 
 /// Guards the two below. A `Mutex` will not do, because on some systems it allocates.
 static IS_LOCKED: AtomicBool = AtomicBool::new(false);
@@ -37,23 +39,25 @@ pub fn take(bytes: usize) -> *mut u8 {
     IS_LOCKED.store(false, Ordering::Release);
     #[cfg(target_os = "linux")]
     if !start.is_null() && available - bytes > LEAD_BYTES && THREADS.load(Ordering::Relaxed) > 1 {
-        fault_in_ahead(start, bytes);
+        fault_in_ahead(start.wrapping_add(bytes));
     }
     start
 }
 
 /// A thread calls this before it first takes a slab.
 pub fn count_thread() {
-    THREADS.fetch_add(1, Ordering::Relaxed);
+    IS_MAIN_THREAD.set(THREADS.fetch_add(1, Ordering::Relaxed) == 0);
 }
 
-/// Threads that reach a new huge page together each clear one, and all but one are thrown away. So whoever comes within
-/// [`LEAD_BYTES`] of a page brings it in, while the others go on.
+/// Threads that reach a new huge page together each clear one, and all but one are thrown away. So one of them brings
+/// it in early, while the others go on. The main thread gets the first chance: Linux keeps freed pages by core, so
+/// those that it frees at the end are then the ones that the next build gets.
 #[cfg(target_os = "linux")]
-fn fault_in_ahead(taken: *mut u8, bytes: usize) {
-    let page_near = |at: *mut u8| at.map_addr(|address| (address + LEAD_BYTES) / REGION_ALIGNMENT * REGION_ALIGNMENT);
-    let page = page_near(taken.wrapping_add(bytes));
-    if page != page_near(taken) {
+fn fault_in_ahead(unused: *mut u8) {
+    static LAST_PAGE: AtomicPtr<u8> = AtomicPtr::new(ptr::null_mut());
+    let lead = if IS_MAIN_THREAD.get() { LEAD_BYTES } else { LEAD_BYTES / 8 };
+    let page = unused.map_addr(|address| address.next_multiple_of(REGION_ALIGNMENT));
+    if page.addr() - unused.addr() <= lead && LAST_PAGE.swap(page, Ordering::Relaxed) != page {
         // SAFETY: the page lies in the region, and the advice changes no content.
         let _ = unsafe { rustix::mm::madvise(page.cast(), 1, rustix::mm::Advice::LinuxPopulateWrite) };
     }

@@ -7,6 +7,7 @@ use crate::build::files::{OutputFile, Target};
 use crate::build::{Builder, Output};
 use crate::diag::Result;
 use crate::native::files::{self, Access};
+use crate::native::threads;
 use crate::options::SecretMode;
 
 #[derive(clap::Args, Default, PartialEq)]
@@ -21,6 +22,7 @@ impl Destination {
     pub fn deliver(&self, console: &Console, builder: &Builder, built: Result<Output>) -> Outcome {
         let Some(target) = self.target(builder.options.secrets) else {
             let printed = built.and_then(|output| Ok((output.documents(builder.session)?, output)));
+            threads::dismiss_helpers();
             let (documents, output) = console.conclude_build(builder, printed)?;
             return console.print_documents(&documents).map(|()| std::mem::forget((documents, output)));
         };

@@ -2,10 +2,11 @@
 
 use std::cell::Cell;
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use rayon_core::ThreadPool;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 /// Room for the deepest nesting that the limits allow. Only the pages in use cost memory.
@@ -65,13 +66,23 @@ pub fn expect_long_jobs() {
     HAS_HELPERS.get_or_init(start_helpers);
 }
 
+/// Lets the helpers end while the command prints. One that must be killed at the exit holds the exit up.
+pub fn dismiss_helpers() {
+    lock_pool().take();
+}
+
+fn lock_pool() -> MutexGuard<'static, Option<ThreadPool>> {
+    static POOL: Mutex<Option<ThreadPool>> = Mutex::new(None);
+    POOL.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 fn start_helpers() -> bool {
     let threads = thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
     let pool = rayon_core::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().stack_size(STACK_BYTES);
     #[cfg(target_os = "linux")]
     let pool = pool.start_handler(leave_core(rustix::thread::sched_getcpu()));
-    // Unlike the global pool, this one does not wait for its threads to start. It lasts as long as the process.
-    let has_started = threads > 1 && pool.build().map(std::mem::forget).is_ok();
+    // Unlike the global pool, this one does not wait for its threads to start.
+    let has_started = threads > 1 && pool.build().map(|pool| *lock_pool() = Some(pool)).is_ok();
     // Lets a helper that is queued on this core run far enough to leave it.
     thread::yield_now();
     has_started
