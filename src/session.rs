@@ -28,7 +28,7 @@ impl<'w> Session<'w> {
     pub fn new(world: &'w dyn World) -> Session<'w> {
         Session {
             world,
-            sources: Sources::default(),
+            sources: Sources::watching_for(placeholder::OPENING),
             ledger: Ledger::default(),
             keyring: Keyring::default(),
             secrets: secrets::State::default(),

@@ -1,5 +1,6 @@
 //! The texts that a build has read, and positions in them.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
 use crate::diag::Result;
@@ -102,11 +103,27 @@ pub struct Location {
 }
 
 #[derive(Debug, Default)]
-pub struct Sources(RwLock<Vec<Arc<Source>>>);
+pub struct Sources {
+    sources: RwLock<Vec<Arc<Source>>>,
+    watched: Option<&'static str>,
+    has_seen_watched: AtomicBool,
+}
 
 impl Sources {
+    /// Looks for `needle` in each text as it is added, which is cheapest: the text is then in this core's cache.
+    pub fn watching_for(needle: &'static str) -> Sources {
+        Sources { watched: Some(needle), ..Sources::default() }
+    }
+
+    pub fn has_seen_watched(&self) -> bool {
+        self.has_seen_watched.load(Ordering::Relaxed)
+    }
+
     pub fn add(&self, provenance: Provenance, text: String) -> Result<Arc<Source>> {
-        let mut sources = self.0.write().unwrap_or_else(PoisonError::into_inner);
+        if self.watched.is_some_and(|needle| holds(text.as_bytes(), needle)) {
+            self.has_seen_watched.store(true, Ordering::Relaxed);
+        }
+        let mut sources = self.sources.write().unwrap_or_else(PoisonError::into_inner);
         // One spare position after each text stands for its end.
         let start = sources.last().map_or(1, |last| last.start as usize + last.text.len() + 1);
         if start + text.len() > MAX_BUILD_BYTES {
@@ -118,16 +135,9 @@ impl Sources {
     }
 
     pub fn containing(&self, pos: Pos) -> Option<Arc<Source>> {
-        let sources = self.0.read().unwrap_or_else(PoisonError::into_inner);
+        let sources = self.sources.read().unwrap_or_else(PoisonError::into_inner);
         let after = sources.partition_point(|source| source.start <= pos.0);
         sources.get(after.checked_sub(1)?).cloned()
-    }
-
-    /// Whether any text that has been read holds `needle`.
-    pub fn any_holds(&self, needle: &str) -> bool {
-        let finder = memchr::memmem::Finder::new(needle);
-        let sources = self.0.read().unwrap_or_else(PoisonError::into_inner);
-        sources.iter().any(|source| finder.find(source.text.as_bytes()).is_some())
     }
 
     /// Resolves `pos`. A position in embedded text is reported in the file that holds the text.
@@ -148,9 +158,26 @@ impl Sources {
     }
 }
 
+/// Small files do without `memchr`, whose first call asks the processor what it can do. In a virtual machine that
+/// takes a thirtieth of a small build.
+pub fn holds(content: &[u8], needle: &str) -> bool {
+    match Some(content).filter(|content| content.len() < 8 << 10).map(str::from_utf8) {
+        Some(Ok(text)) => text.contains(needle),
+        _ => memchr::memmem::find(content, needle.as_bytes()).is_some(),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_needle_is_found_in_content_of_any_size_and_encoding() {
+        for filler in [&b"ENC"[..], b"\xFF", &[b'x'; 20_000]] {
+            assert!(holds(&[filler, b"ENC["].concat(), "ENC["));
+            assert!(!holds(&[filler, b"ENC"].concat(), "ENC["));
+        }
+    }
 
     #[test]
     fn positions_in_a_literal_block_count_from_the_top_of_its_file() {

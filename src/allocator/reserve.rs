@@ -12,6 +12,7 @@ const REGION_BYTES: usize = if cfg!(target_family = "wasm") { 4 * SLAB_BYTES } e
 /// One fault brings in a huge page for the price of some 40 small ones, and it holds 512.
 const REGION_ALIGNMENT: usize = if cfg!(target_os = "linux") { 2 << 20 } else { ALIGNMENT };
 
+/// How long before it is needed the main thread brings in a huge page.
 #[cfg(target_os = "linux")]
 const LEAD_BYTES: usize = REGION_ALIGNMENT / 2;
 

@@ -61,8 +61,7 @@ pub fn is_ambiguous(node: &Node) -> bool {
     let is_made = matches!(node.value, Value::Scalar { tag: Tag::Str | Tag::Untyped, .. });
     let has_syntax = || {
         let bytes = text.as_bytes();
-        (matches!(bytes, [b'[' | b'{' | b'#', ..] | [b'-', b' ', ..] | [.., b':'])
-            || memchr::memchr_iter(b':', bytes).any(|colon| bytes.get(colon + 1) == Some(&b' ')))
+        (matches!(bytes, [b'[' | b'{' | b'#', ..] | [b'-', b' ', ..] | [.., b':']) || text.contains(": "))
             && !text.contains('\n')
     };
     node.style() == Style::Plain

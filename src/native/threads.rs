@@ -77,7 +77,7 @@ fn lock_pool() -> MutexGuard<'static, Option<ThreadPool>> {
 }
 
 fn start_helpers() -> bool {
-    let threads = thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
+    let threads = usable_cores().min(MOST_THREADS);
     let pool = rayon_core::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().stack_size(STACK_BYTES);
     #[cfg(target_os = "linux")]
     let pool = pool.start_handler(leave_core(rustix::thread::sched_getcpu()));
@@ -86,6 +86,15 @@ fn start_helpers() -> bool {
     // Lets a helper that is queued on this core run far enough to leave it.
     thread::yield_now();
     has_started
+}
+
+fn usable_cores() -> usize {
+    // The standard library also reads the quota of the control group, which is slow and could spare one thread at most.
+    #[cfg(target_os = "linux")]
+    if let Ok(few @ 1..=2) = rustix::thread::sched_getaffinity(None).map(|allowed| allowed.count()) {
+        return few as usize;
+    }
+    thread::available_parallelism().map_or(1, usize::from)
 }
 
 /// In a virtual machine, Linux may queue a new thread behind its parent for milliseconds while other cores are idle.

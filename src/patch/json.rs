@@ -140,8 +140,10 @@ impl Pointer<'_> {
 
     /// The collection that holds the field, and the field's name in it. What precedes the first slash is ignored.
     fn parent<'n>(&self, root: &'n mut Node) -> Result<(&'n mut Node, String)> {
-        let mut tokens =
-            self.0.text().split('/').skip(1).map(|token| token.replace("~1", "/").replace("~0", "~")).peekable();
+        let unescaped = |token: &str| {
+            if token.contains('~') { token.replace("~1", "/").replace("~0", "~") } else { token.to_owned() }
+        };
+        let mut tokens = self.0.text().split('/').skip(1).map(unescaped).peekable();
         let mut node = root;
         while let Some(token) = tokens.next() {
             if tokens.peek().is_none() && !node.is_scalar() {

@@ -15,6 +15,7 @@ mod tests;
 use regex_lite::Regex;
 
 pub use store::{KvVersion, Lookup, SecretData, SecretStore, State};
+pub use syntax::OPENING;
 
 use crate::diag::Result;
 use crate::load::Folder;
@@ -47,7 +48,7 @@ pub enum Backend {
 pub fn resolve(folder: &Folder, set: &mut ResourceSet) -> Result<()> {
     let enabled = folder.options.placeholders.enabled;
     // Decrypted text and a generator's files are in no source, and these two kinds are where they end up.
-    let may_be_anywhere = enabled || folder.session.sources.any_holds(syntax::OPENING);
+    let may_be_anywhere = enabled || folder.session.sources.has_seen_watched();
     let mut pending = Vec::new();
     for resource in set.iter() {
         if may_be_anywhere || matches!(resource.id().kind.as_str(), "Secret" | "ConfigMap") {

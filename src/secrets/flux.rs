@@ -2,7 +2,6 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use memchr::memmem;
 use zeroize::Zeroizing;
 
 use super::open::Opener;
@@ -12,7 +11,7 @@ use crate::go::decode_base64;
 use crate::load::{File, Folder};
 use crate::resource::{Resource, StepKind, metadata};
 use crate::sops::{self, ENVELOPE_START, Store};
-use crate::source::Pos;
+use crate::source::{Pos, holds};
 use crate::yaml::Node;
 
 const DECRYPT: &str = "kustomize.toolkit.fluxcd.io/decrypt";
@@ -25,7 +24,7 @@ pub fn is_exempt(root: &Node) -> bool {
 
 /// A test that needs no parsing.
 pub fn may_exempt(file: &[u8]) -> bool {
-    memmem::find(file, DECRYPT.as_bytes()).is_some()
+    holds(file, DECRYPT)
 }
 
 /// Whether this is an exempt Secret whose values are all encrypted already.
@@ -84,7 +83,7 @@ fn open_value(folder: &Folder, section: &str, key: &str, value: &Node) -> Result
             fault!("sops-damaged", "`{section}.{key}` is encrypted, but has no `sops` metadata to open it with");
         return Err(fault.in_field(format!("{section}.{key}")).hint("restore the file from version control"));
     }
-    let Some(bytes) = decoded.filter(|bytes| memmem::find(bytes, ENVELOPE_START.as_bytes()).is_some()) else {
+    let Some(bytes) = decoded.filter(|bytes| holds(bytes, ENVELOPE_START)) else {
         return Ok(None);
     };
     // With no ending to go by, the content gives the store.

@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use memchr::memmem;
-
 use super::decrypt::Decryption;
 use super::encrypt::KnownEnvelopes;
 use super::envelope::{Cipher, ENVELOPE_START, Secret};
@@ -18,7 +16,7 @@ use super::{external, text};
 use crate::diag::{Fault, Result};
 use crate::secrecy::SecretOrigin;
 use crate::session::Session;
-use crate::source::{Pos, Provenance, Sources};
+use crate::source::{Pos, Provenance, Sources, holds};
 use crate::yaml::{self, Comments, Node};
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";
@@ -48,7 +46,7 @@ pub fn is_encrypted(path: &str, content: &[u8]) -> bool {
 
 /// Every SOPS file has an envelope, if only its MAC. In UTF-16 that cannot be seen without decoding.
 fn may_be_encrypted(content: &[u8]) -> bool {
-    memmem::find(content, ENVELOPE_START.as_bytes()).is_some() || matches!(content, [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..])
+    holds(content, ENVELOPE_START) || matches!(content, [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..])
 }
 
 impl EncryptedFile {
@@ -76,7 +74,7 @@ impl EncryptedFile {
         store: Option<Store>,
     ) -> Result<Option<EncryptedFile>> {
         let named = store.or_else(|| Store::of_path(path));
-        let has_marker = |text: &[u8]| MAC_MARKERS.iter().any(|marker| memmem::find(text, marker.as_bytes()).is_some());
+        let has_marker = |text: &[u8]| MAC_MARKERS.iter().any(|marker| holds(text, marker));
         let text = match yaml::decode_text(content.to_vec()) {
             Ok(text) if text.contains(ENVELOPE_START) => text,
             Err(cause) if named.is_some() && has_marker(content) => return Err(damaged(path, label, &cause)),

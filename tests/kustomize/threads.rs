@@ -42,3 +42,42 @@ fn the_first_of_several_faults_is_the_one_reported() {
         tree.overseal(&["build"]).refusal(&[&format!("first.yaml:{line}:1"), "a tab is used for indentation"]);
     }
 }
+
+/// Several batches of Deployments that each name a generated ConfigMap, under every transformer that shares its work.
+fn many_deployments(container: impl Fn(usize) -> &'static str) -> Tree {
+    let deployment = |number| {
+        format!(
+            "apiVersion: apps/v1\nkind: Deployment\nmetadata:\n  name: d{number}\n  annotations: {{count: 1}}\n\
+             spec:\n  template:\n    spec:\n      containers: [{}]\n      volumes: [{{configMap: {{name: c{number}}}}}]\n",
+            container(number)
+        )
+    };
+    let generators: String =
+        (0..150).map(|number| format!("- {{name: c{number}, literals: [n={number}]}}\n")).collect();
+    let kustomization = format!(
+        "resources: [all.yaml]\nnamespace: ns\nnamePrefix: p-\nlabels: [{{pairs: {{a: b}}, includeSelectors: true}}]\n\
+         images: [{{name: last, newTag: new}}]\nconfigMapGenerator:\n{generators}"
+    );
+    let deployments: Vec<_> = (0..150).map(deployment).collect();
+    Tree::new(&[("kustomization.yaml", &kustomization), ("all.yaml", &deployments.join("---\n"))])
+}
+
+#[test]
+fn transformers_reach_every_resource_of_a_large_set() {
+    let tree = many_deployments(|number| if number == 149 { "{image: last}" } else { "{image: other}" });
+    let output = tree.overseal(&["build"]).success();
+    assert_eq!(output.matches("  namespace: ns\n").count(), 300);
+    assert_eq!(output.matches("          name: p-c").count(), 150);
+    assert_eq!(output.matches("image: last:new\n").count(), 1);
+    tree.overseal(&["check", "--strict"]).success();
+    let Some(kustomize) = peer("kustomize") else { return };
+    assert!(output == run(tree.command(kustomize).arg("build")).success());
+}
+
+#[test]
+fn a_transformer_reports_the_first_resource_that_it_refuses() {
+    let tree = many_deployments(|number| if [63, 64, 128].contains(&number) { "text" } else { "{image: last}" });
+    for _ in 0..10 {
+        tree.overseal(&["build"]).refusal(&["Deployment/p-d63", "a container must be a map"]);
+    }
+}

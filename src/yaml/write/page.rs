@@ -206,11 +206,9 @@ impl<'a> Page<'a> {
     /// Writes the lines of a block scalar below its header.
     pub fn block_lines(&mut self, text: &str, style: Style, indent: usize) {
         let folds = |line: &str| !line.is_empty() && !line.starts_with([' ', '\t']);
-        let is_ascii = text.is_ascii();
         let mut rest = text;
         while !rest.is_empty() {
-            let end = if is_ascii { memchr::memchr(b'\n', rest.as_bytes()) } else { find_break(rest) };
-            let (line, after) = rest.split_at(end.unwrap_or(rest.len()));
+            let (line, after) = rest.split_at(find_break(rest).unwrap_or(rest.len()));
             if !line.is_empty() {
                 self.pad_to(indent);
                 self.push(line);
