@@ -64,10 +64,23 @@ fn fault_in_ahead(unused: *mut u8) {
     }
 }
 
-fn new_region() -> *mut u8 {
-    // Aligned here, because the system would write the zeros of an aligned block itself, and so touch every page.
+/// Aligned by hand, because the system would write the zeros of an aligned block itself, and so touch every page.
+type UnalignedRegion = [u8; REGION_BYTES + REGION_ALIGNMENT];
+
+/// The caller holds the lock.
+fn new_block() -> *mut u8 {
+    // The first lies beside the program's own data, whose page tables it shares. A small build feels the difference.
+    #[cfg(target_os = "linux")]
+    if UNUSED.load(Ordering::Relaxed).is_null() {
+        static mut FIRST: UnalignedRegion = [0; _];
+        return (&raw mut FIRST).cast();
+    }
     // SAFETY: the size is not zero.
-    let block = unsafe { System.alloc_zeroed(Layout::new::<[u8; REGION_BYTES + REGION_ALIGNMENT]>()) };
+    unsafe { System.alloc_zeroed(Layout::new::<UnalignedRegion>()) }
+}
+
+fn new_region() -> *mut u8 {
+    let block = new_block();
     if block.is_null() {
         return block;
     }
