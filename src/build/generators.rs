@@ -16,6 +16,7 @@ const SECRET: &str = "SecretGenerator";
 const HELM: &str = "HelmChartInflationGenerator";
 const IAM_POLICY: &str = "IAMPolicyGenerator";
 
+#[inline(never)]
 pub fn run(level: &Level, built: &mut Built) -> Result<()> {
     let (folder, kustomization) = (level.folder, &*level.kustomization);
     let origin = |kind| level.inherited.origin.as_ref().map(|origin| origin.of_field(&level.file, kind));

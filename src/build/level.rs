@@ -1,4 +1,6 @@
 //! One kustomization of a build: it gathers its resources and bases, then generates, then transforms.
+//!
+//! `run` and `load` recurse once for each base. The steps beside them are not inlined, which keeps those frames small.
 
 use std::sync::{Arc, PoisonError};
 
@@ -31,6 +33,7 @@ impl Built {
         Built { resources, specs: Specs::defaults(), ..Built::default() }
     }
 
+    #[inline(never)]
     fn merge(&mut self, other: Built) -> Result<()> {
         self.resources.append(other.resources)?;
         self.api = other.api;
@@ -77,6 +80,7 @@ pub struct Level<'a> {
 }
 
 impl<'a> Level<'a> {
+    #[inline(never)]
     pub fn read(builder: &'a Builder<'a>, folder: &'a Folder<'a>, inherited: Inherited) -> Result<Level<'a>> {
         let file = folder.kustomization_file()?.ok_or_else(|| no_kustomization(folder))?;
         let path = file.path.clone();
@@ -170,6 +174,11 @@ impl<'a> Level<'a> {
             let inherited = Inherited { origin, follows_resources, ..self.inherited.clone() };
             return self.load_base(entry, found, role, inherited, api);
         }
+        self.load_file(entry, found, role, origin, api)
+    }
+
+    #[inline(never)]
+    fn load_file(&self, entry: &Text, found: Found, role: Role, origin: Option<Origin>, api: &Api) -> Result<Built> {
         let file = self.folder.read_found(entry, found, role)?;
         let mut resources = resources_from_documents(secrets::documents(self.folder, file)?)?;
         for resource in &mut resources {
@@ -212,6 +221,7 @@ impl<'a> Level<'a> {
         Ok(built)
     }
 
+    #[inline(never)]
     fn apply_component(&self, built: Built, entry: &Text) -> Result<Built> {
         let found = self.folder.find(entry)?;
         let origin = self.inherited.origin.as_ref().map(|origin| origin.below(entry, found.fetched.as_ref()));
@@ -236,6 +246,7 @@ impl<'a> Level<'a> {
         self.folder.read(entry, Role::Configuration)?.first_document(self.folder.session).via(entry.pos)
     }
 
+    #[inline(never)]
     fn read_specs(&self, specs: &mut Specs) -> Result<()> {
         let mut own = Specs::defaults();
         let mut added = Specs::default();
@@ -251,6 +262,7 @@ impl<'a> Level<'a> {
         Ok(())
     }
 
+    #[inline(never)]
     fn choose_api(&self, built: &mut Built) -> Result<()> {
         let openapi = &self.kustomization.openapi;
         let document = openapi.get("path").map(|path| self.read_configuration(path).map(|document| (path, document)));

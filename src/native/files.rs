@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use rustc_hash::FxHashSet;
+use rustix::fs::FileType;
 
 use crate::diag::{Fault, Result};
 use crate::path;
@@ -46,16 +47,17 @@ impl Disk {
         if path == "/" || real_folders().contains(path) {
             return Ok(Resolved { path: path.to_owned(), kind: FileKind::Folder });
         }
-        let mut metadata = fs::symlink_metadata(self.shortened(path))?;
-        let path = if metadata.is_symlink() {
-            metadata = fs::metadata(path)?;
+        // The standard library asks for more about a file than this needs, and first probes whether it may.
+        let mut file_type = FileType::from_raw_mode(rustix::fs::lstat(self.shortened(path))?.st_mode);
+        let path = if file_type.is_symlink() {
+            file_type = FileType::from_raw_mode(rustix::fs::stat(path)?.st_mode);
             fs::canonicalize(path)?.into_os_string().into_string().map_err(|_| ErrorKind::InvalidFilename)?
         } else if real_folders().contains(path::parent(path)) {
             path.to_owned()
         } else {
             path::join(&self.resolve_existing(path::parent(path))?.path, path::file_name(path))
         };
-        if !metadata.is_dir() {
+        if !file_type.is_dir() {
             return Ok(Resolved { path, kind: FileKind::File });
         }
         real_folders().insert(path.clone());
@@ -78,7 +80,7 @@ pub fn failure(verb: &str, label: &str, error: &io::Error) -> Fault {
 pub fn read(path: impl AsRef<Path>, label: impl Fn() -> String) -> Result<Vec<u8>> {
     let unreadable = |error| failure("read", &label(), &error);
     let mut file = File::open(path).map_err(unreadable)?;
-    let size = file.metadata().map_err(unreadable)?.len();
+    let size = rustix::fs::fstat(&file).map_err(|error| unreadable(error.into()))?.st_size.unsigned_abs();
     if size > MAX_FILE_BYTES as u64 {
         return Err(file_too_large(&label()));
     }
