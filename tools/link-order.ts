@@ -12,7 +12,14 @@ import { join } from "node:path";
 const RUST_NAME = /^_(ZN|R)/;
 
 /** What else runs at the start: code outside libc.a, and code for the kernel's vDSO, which valgrind hides. */
-const START_UP = ["*crt*.o", "*libgcc_eh.a:unwind-dw2-fde*", "*libm*.a:*", "*libc.a:dl-object.o", "*libc.a:dl-setup_hash.o", "*libc.a:strcmp-[ae]v*"];
+const START_UP = [
+  "*crt*.o",
+  "*libgcc_eh.a:unwind-dw2-fde*",
+  "*libm*.a:*",
+  "*libc.a:dl-object.o",
+  "*libc.a:dl-setup_hash.o",
+  "*libc.a:strcmp-[ae]v*",
+];
 
 function output(program: string, ...args: string[]): string {
   return execFileSync(program, args, { encoding: "utf8", maxBuffer: Infinity, stdio: "pipe" });
