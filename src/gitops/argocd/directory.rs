@@ -1,6 +1,5 @@
 //! A source that is a folder of plain manifests.
 
-use memchr::memmem;
 use serde::Deserialize;
 
 use super::{Job, Site, without_repetitions};
@@ -11,6 +10,7 @@ use crate::load::{File, Folder};
 use crate::printed::read_detached;
 use crate::resource::{Resource, StepKind, resources_from_documents};
 use crate::secrets;
+use crate::source::holds;
 use crate::world::FileKind;
 use crate::yaml::{self, Node, Text};
 
@@ -76,13 +76,12 @@ impl DirectorySource {
 /// As in Argo CD, a file that neither is nor looks like a manifest is passed over.
 fn manifests(folder: &Folder, path: &str) -> Result<Vec<Node>> {
     let bytes = folder.session.world.read(path)?;
-    let holds = |text: &str| memmem::find(&bytes, text.as_bytes()).is_some();
     let has_kind = || {
         let documents = yaml::decode_text(bytes.clone()).and_then(read_detached);
         documents.is_ok_and(|documents| documents.iter().any(|document| document.get("kind").is_some()))
     };
-    let is_manifest = ["apiVersion", "kind", "metadata"].into_iter().all(holds) || has_kind();
-    if holds(SKIP_MARK) || !is_manifest {
+    let is_manifest = ["apiVersion", "kind", "metadata"].into_iter().all(|key| holds(&bytes, key)) || has_kind();
+    if holds(&bytes, SKIP_MARK) || !is_manifest {
         return Ok(Vec::new());
     }
     secrets::documents(folder, File { path: path.to_owned(), bytes })

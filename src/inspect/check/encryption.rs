@@ -2,8 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use memchr::memmem;
-
 use crate::diag::{Fault, Result};
 use crate::inspect::for_each_node;
 use crate::inspect::survey::Survey;
@@ -11,6 +9,7 @@ use crate::load::File;
 use crate::path;
 use crate::session::Session;
 use crate::sops::{Config, CreationRule, EncryptedFile, Recipients};
+use crate::source::holds;
 use crate::yaml::Node;
 
 const MANIFEST_ENDINGS: [&str; 3] = [".yaml", ".yml", ".json"];
@@ -64,7 +63,7 @@ fn examine(session: &Session, config: &Config, file: &str, generator: Option<&st
         let fault = fault!("secret-not-encrypted", "`{label}` holds a Secret's values in clear text").in_file(file);
         return Ok(if is_specific && !bytes.is_empty() { vec![advise(fault)] } else { Vec::new() });
     }
-    if !MANIFEST_ENDINGS.iter().any(|ending| file.ends_with(ending)) || memmem::find(&bytes, b"Secret").is_none() {
+    if !MANIFEST_ENDINGS.iter().any(|ending| file.ends_with(ending)) || !holds(&bytes, "Secret") {
         return Ok(Vec::new());
     }
     // A file that is no YAML is a fault only to a build that reads it.

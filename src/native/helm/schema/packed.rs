@@ -5,12 +5,11 @@
 
 use std::io::{self, Read};
 
-use memchr::memmem;
 use tar::EntryType;
 
 use super::{SCHEMA_FILE, references::in_schema};
 use crate::helm::{SchemaReference, Target};
-use crate::source::MAX_FILE_BYTES;
+use crate::source::{MAX_FILE_BYTES, holds};
 
 const GZIP_MAGIC: [u8; 2] = [0x1F, 0x8B];
 const MAX_NESTING: usize = 32;
@@ -65,10 +64,6 @@ impl Search {
         }
         Ok(())
     }
-}
-
-fn holds(bytes: &[u8], text: &str) -> bool {
-    memmem::find(bytes, text.as_bytes()).is_some()
 }
 
 fn changes_layout(extended_header: &[u8]) -> bool {
