@@ -13,9 +13,9 @@ const PATHS = [
   "i18n_",
   // What only ever fails in WebAssembly
   "overseal::helm::(chart|failure|parameter|release|values)",
-  "overseal::plugin",
+  "overseal::kustomize::plugin",
   // Placeholders, once one has been found
-  "overseal::placeholder::(json_path|modifier|store|substitute)",
+  "overseal::secrets::placeholder::(json_path|modifier|store|substitute)",
   // explain, diff, check and the KRM function
   "overseal::inspect::(address|check|diff|explain|pairing|survey)",
   "overseal::function",

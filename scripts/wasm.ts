@@ -22,6 +22,7 @@ const EMPTY_MODULE = "\0asm\x01\0\0\0";
 const TARGET = "wasm32-unknown-unknown";
 const INPUTS = [
   "src",
+  "crates",
   "wasm",
   "Cargo.toml",
   "Cargo.lock",

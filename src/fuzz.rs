@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use crate::diag::{Fault, Result};
-use crate::field::{FieldPath, FieldSpec, Gvk, Shape};
-use crate::generate::parse_env_file;
-use crate::resource::LabelSelector;
+use base::{Fault, Pos, Provenance, Result, Source, Sources};
+use yaml::{Dialect, Layout, Node};
+
+use crate::kustomize::generate::parse_env_file;
+use crate::model::field::{FieldPath, FieldSpec, Gvk, Shape};
+use crate::model::resource::LabelSelector;
 use crate::secrets::parse_godotenv;
 use crate::sops::store;
-use crate::source::{Pos, Provenance, Source, Sources};
-use crate::yaml::{self, Dialect, Layout, Node};
 
 fn source(text: &str) -> Arc<Source> {
     Sources::default().add(Provenance::File("/input".into()), text.into()).expect("fuzzed texts are small")

@@ -5,9 +5,9 @@ use std::ffi::OsString;
 use super::console::{Console, Outcome};
 use super::flags::BuildFlags;
 use super::output::Destination;
-use crate::build::Builder;
-use crate::options::SecretMode;
-use crate::session::Session;
+use crate::host::Session;
+use crate::kustomize::SecretMode;
+use crate::kustomize::build::Builder;
 
 #[derive(clap::Args, PartialEq)]
 #[command(after_help = "Examples:

@@ -2,10 +2,10 @@
 
 use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
 
-use crate::build::Builder;
-use crate::diag::{Diagnostic, Fault, Result, Severity};
-use crate::session::Session;
-use crate::source::Sources;
+use base::{Fault, Result, Sources};
+
+use crate::host::{Diagnostic, Session, Severity};
+use crate::kustomize::build::Builder;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum ErrorFormat {
@@ -74,7 +74,7 @@ impl Console {
         let mut stdout = BufWriter::with_capacity(1 << 16, io::stdout().lock());
         match parts.into_iter().try_for_each(|part| stdout.write_all(part)).and_then(|()| stdout.flush()) {
             Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-                Err(self.fail(&fault!("io", "cannot write to standard output: {error}")))
+                Err(self.fail(&fault!(Io, "cannot write to standard output: {error}")))
             }
             _ => Ok(()),
         }

@@ -1,13 +1,14 @@
 //! The flags of every command that builds.
 
+use base::Result;
+
 use super::console::{Console, Outcome};
 use super::helm::HelmFlags;
 use super::plugin::PluginFlags;
 use super::remote::RemoteFlags;
 use super::sops::KeyFlags;
-use crate::diag::Result;
+use crate::kustomize::{Options, Reorder, SecretMode};
 use crate::native::NativeWorld;
-use crate::options::{Options, Reorder, SecretMode};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
 #[value(rename_all = "verbatim")]

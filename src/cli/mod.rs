@@ -18,7 +18,7 @@ use std::path::Path;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::KUSTOMIZE_VERSION;
+use crate::kustomize::VERSION as KUSTOMIZE_VERSION;
 use crate::native::threads;
 use console::{Console, ErrorFormat, Outcome};
 

@@ -2,13 +2,14 @@
 
 use std::path::Path;
 
+use base::Result;
+
 use super::console::{Console, Outcome};
-use crate::build::files::{OutputFile, Target};
-use crate::build::{Builder, Output};
-use crate::diag::Result;
+use crate::kustomize::SecretMode;
+use crate::kustomize::build::files::{OutputFile, Target};
+use crate::kustomize::build::{Builder, Output};
 use crate::native::files::{self, Access};
 use crate::native::threads;
-use crate::options::SecretMode;
 
 #[derive(clap::Args, Default, PartialEq)]
 pub struct Destination {

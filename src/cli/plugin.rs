@@ -1,9 +1,9 @@
 //! The flags for plugins.
 
+use crate::kustomize::Options;
+use crate::kustomize::plugin::{Mount, PluginOptions};
 use crate::native::NativeWorld;
 use crate::native::plugin::NativePlugins;
-use crate::options::Options;
-use crate::plugin::{Mount, PluginOptions};
 
 #[derive(clap::Args, Default, PartialEq)]
 #[command(next_help_heading = "Plugins")]

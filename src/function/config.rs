@@ -2,17 +2,17 @@
 
 use std::collections::BTreeMap;
 
+use base::{Fault, Result, path};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use yaml::printed::read_detached;
+use yaml::{Entry, Node};
 
 use super::item;
 use super::list::ResourceList;
-use crate::diag::{Fault, Result};
-use crate::options::SecretMode;
-use crate::printed::read_detached;
+use crate::kustomize::SecretMode;
+use crate::secrets;
 use crate::sops::keys::holds_private_key;
-use crate::yaml::{Entry, Node};
-use crate::{path, secrets};
 
 pub const API_VERSION: &str = "overseal.dev/v1alpha1";
 pub const KIND: &str = "Overseal";
@@ -57,7 +57,7 @@ pub fn is_overseal(object: &Node) -> bool {
 pub fn parse_mode(name: &str) -> Result<SecretMode> {
     let found = MODES.iter().find(|(known, _)| *known == name).map(|(_, mode)| *mode);
     found.ok_or_else(|| {
-        fault!("invalid-value", "the secret mode must be `decrypt`, `seal`, `redact` or `keep`")
+        fault!(InvalidValue, "the secret mode must be `decrypt`, `seal`, `redact` or `keep`")
             .suggest(name, MODES.map(|(known, _)| known))
     })
 }
@@ -88,7 +88,7 @@ impl Config {
             ("v1", "ConfigMap") => config.read_section(object, "data", &["immutable"])?,
             _ if secrets::is_ksops(object) => config.ksops = Some(item::as_in_file(object)),
             (api_version, _) => {
-                let fault = fault!("unknown-config", "`{api_version}` `{kind}` is no configuration of this function")
+                let fault = fault!(UnknownConfig, "`{api_version}` `{kind}` is no configuration of this function")
                     .hint(format!("use `{API_VERSION}` `{KIND}`, a ConfigMap with the same keys, or a ksops object"));
                 return Err(config.locate(fault.in_field("kind")));
             }
@@ -131,7 +131,7 @@ impl Config {
             self.read_setting(key, value).map_err(|fault| self.blame(fault, shown(key)))?;
         }
         if self.output.is_some() && self.path.is_none() {
-            let fault = fault!("invalid-value", "`output` is set, but no `path` says what to render");
+            let fault = fault!(InvalidValue, "`output` is set, but no `path` says what to render");
             return Err(self.blame(fault, "output"));
         }
         Ok(())
@@ -145,7 +145,7 @@ impl Config {
             "secrets" => self.secrets = Some(parse_mode(string(value)?)?),
             "loadRestrictor" => match string(value)? {
                 rule @ (LOAD_ANYWHERE | "LoadRestrictionsRootOnly") => self.load_anywhere = rule == LOAD_ANYWHERE,
-                _ => bail!("invalid-value", "the rule must be `LoadRestrictionsRootOnly` or `{LOAD_ANYWHERE}`"),
+                _ => bail!(InvalidValue, "the rule must be `LoadRestrictionsRootOnly` or `{LOAD_ANYWHERE}`"),
             },
             "files" => self.read_files(value, |text| Some(text.into()))?,
             "binaryFiles" => self.read_files(value, |text| BASE64_STANDARD.decode(text).ok())?,
@@ -168,10 +168,10 @@ impl Config {
         for Entry { key, value } in files.entries() {
             let file = path::clean(string(key)?);
             if !stays_inside(&file) {
-                bail!("outside-package", "the file `{}` lies outside the package", shown(key));
+                bail!(OutsidePackage, "the file `{}` lies outside the package", shown(key));
             }
             let content = decode(string(value)?);
-            self.files.insert(file, content.ok_or_else(|| fault!("invalid-value", "`{}` is not base64", shown(key)))?);
+            self.files.insert(file, content.ok_or_else(|| fault!(InvalidValue, "`{}` is not base64", shown(key)))?);
         }
         Ok(())
     }
@@ -182,11 +182,11 @@ fn string(value: &Node) -> Result<&str> {
 }
 
 fn wrong_type(expected: &str, found: &Node) -> Fault {
-    fault!("wrong-type", "expected {expected}, but found {}", found.shape())
+    fault!(WrongType, "expected {expected}, but found {}", found.shape())
 }
 
 fn unknown_field(key: &Node, known: &[&str]) -> Fault {
-    fault!("unknown-field", "the function's configuration has no field `{}`", shown(key))
+    fault!(UnknownField, "the function's configuration has no field `{}`", shown(key))
         .suggest(key.text(), known.iter().copied())
 }
 

@@ -3,15 +3,17 @@
 //! kpt writes what it gets into the working tree, and does not say whether it will. So nothing that can be committed
 //! may ask it for clear text.
 
+use base::{Code, Result};
+use yaml::Node;
+use yaml::printed::canonical;
+
 use super::config::{Config, parse_mode};
 use super::list::ResourceList;
 use super::{Invocation, SECRETS_VARIABLE, item};
-use crate::diag::{Diagnostic, Result};
-use crate::options::SecretMode;
-use crate::plugin::FUNCTION_ANNOTATIONS;
-use crate::printed::canonical;
-use crate::resource::metadata;
-use crate::yaml::Node;
+use crate::host::Diagnostic;
+use crate::kustomize::SecretMode;
+use crate::kustomize::plugin::FUNCTION_ANNOTATIONS;
+use crate::model::resource::metadata;
 
 const PIPED_FORM: &str = "kpt fn render PACKAGE -o stdout | kpt fn eval - --image IMAGE --fn-config CONFIG -o unwrap";
 
@@ -47,7 +49,7 @@ impl Host {
     pub fn secret_mode(self, list: &ResourceList, config: &Config, invocation: &Invocation) -> Result<SecretMode> {
         let may_be_committed = self != Host::KptEval || is_among_items(list);
         if may_be_committed && !config.keys.is_empty() {
-            let fault = fault!("committed-key", "a configuration that is part of the tree may not hold private keys")
+            let fault = fault!(CommittedKey, "a configuration that is part of the tree may not hold private keys")
                 .hint("remove them, and name a key file in SOPS_AGE_KEY_FILE")
                 .hint("`kpt fn eval --fn-config FILE` takes them from a file outside the package");
             return Err(config.blame(fault, "keys"));
@@ -58,7 +60,7 @@ impl Host {
         match (self, config.secrets) {
             (Host::Kustomize, mode) => Ok(mode.unwrap_or(SecretMode::Decrypt)),
             (_, Some(SecretMode::Decrypt)) if may_be_committed => {
-                let fault = fault!("committed-decrypt", "a file of the package may not ask kpt for clear text")
+                let fault = fault!(CommittedDecrypt, "a file of the package may not ask kpt for clear text")
                     .note("kpt writes what the function returns into the working tree")
                     .hint(format!("use `seal` here, and run `{SECRETS_VARIABLE}=decrypt kpt fn render -o unwrap`"));
                 Err(config.blame(fault, "secrets"))
@@ -70,8 +72,8 @@ impl Host {
     /// Replaces advice that is meant for the command line by what helps under this host.
     pub fn advise(self, diagnostic: &mut Diagnostic, has_disk: bool) {
         const KEEP: &str = "`secrets: keep` in the function's configuration needs no key";
-        match (diagnostic.code, self) {
-            ("sops-no-key", Host::KptRender) if !has_disk => {
+        match (diagnostic.code.parse(), self) {
+            (Ok(Code::SopsNoKey), Host::KptRender) if !has_disk => {
                 diagnostic.message += ": under `kpt fn render`, no key can reach a container or a wasm module";
                 diagnostic.notes.retain(|note| !note.message.starts_with("searched"));
                 diagnostic.hints = vec![
@@ -82,19 +84,19 @@ impl Host {
                     ),
                 ];
             }
-            ("sops-no-key", _) => {
+            (Ok(Code::SopsNoKey), _) => {
                 let in_config = if self == Host::KptEval { ", or put it in `keys` of `--fn-config`" } else { "" };
                 let give = format!("give the function a key in SOPS_AGE_KEY_FILE or SOPS_AGE_KEY{in_config}");
                 diagnostic.hints.retain(|hint| hint.contains("--sops-command"));
                 diagnostic.hints.extend([give, KEEP.to_owned()]);
             }
-            ("load-restriction", _) => {
+            (Ok(Code::LoadRestriction), _) => {
                 diagnostic.hints.retain(|hint| !hint.contains("--load-restrictor"));
                 diagnostic
                     .hints
                     .push("`loadRestrictor: LoadRestrictionsNone` in the configuration lifts this rule".to_owned());
             }
-            ("file-not-found" | "no-kustomization", Host::KptRender | Host::KptEval) if !has_disk => {
+            (Ok(Code::FileNotFound | Code::NoKustomization), Host::KptRender | Host::KptEval) if !has_disk => {
                 diagnostic.hints.push("if it is on disk, kpt did not send it: run `overseal pack`".to_owned());
             }
             _ => {}

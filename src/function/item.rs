@@ -1,8 +1,9 @@
 //! The annotations by which a host tracks an item, and the one by which the function knows its own output.
 
-use crate::resource::metadata;
-use crate::source::Pos;
-use crate::yaml::Node;
+use base::Pos;
+use yaml::Node;
+
+use crate::model::resource::metadata;
 
 pub const KPTFILE: &str = "Kptfile";
 /// Holds the name of the configuration that rendered the item.

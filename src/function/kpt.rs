@@ -3,21 +3,20 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use base::{Fault, Result, path};
 use rustc_hash::{FxHashMap, FxHashSet};
+use yaml::Node;
 
 use super::config::{is_overseal, stays_inside};
 use super::host::Host;
 use super::item::{self, KPTFILE, RENDERED_BY};
 use super::list::ResourceList;
 use super::render::Job;
-use crate::build::Output;
-use crate::diag::{Fault, Result};
-use crate::load::{File, Layer, Role};
-use crate::options::SecretMode;
-use crate::secrets::is_encrypted;
-use crate::world::{FileKind, World};
-use crate::yaml::Node;
-use crate::{path, secrets};
+use crate::host::{File, FileKind, World};
+use crate::kustomize::SecretMode;
+use crate::kustomize::build::Output;
+use crate::kustomize::load::{Layer, Role};
+use crate::secrets::{self, is_encrypted};
 
 pub fn run(job: &Job, list: &ResourceList, host: Host) -> Result<Vec<Node>> {
     match (source_folder(job, list)?, job.mode()) {
@@ -54,7 +53,7 @@ fn inside_package(job: &Job, relative: &str, setting: &str) -> Result<String> {
 }
 
 fn outside_package(job: &Job, relative: &str, setting: &str) -> Fault {
-    let fault = fault!("outside-package", "the {setting} `{relative}` leaves the package");
+    let fault = fault!(OutsidePackage, "the {setting} `{relative}` leaves the package");
     job.config.blame(fault.hint("paths start at the folder of the Kptfile, and stay below it"), setting)
 }
 
@@ -86,7 +85,7 @@ fn render_to_print(job: &Job, list: &ResourceList, host: Host, folder: &str) -> 
             && job.package.file_of(other) != Some(path::join(&job.package.root, &file))
     };
     if rendered.is_empty() && !list.items.iter().any(is_clear_output) {
-        let fault = fault!("empty-output", "`{}` renders no resource", job.package.label(folder))
+        let fault = fault!(EmptyOutput, "`{}` renders no resource", job.package.label(folder))
             .note("with nothing to stop it, kpt would delete the files of the package");
         return Err(job.config.blame(fault, "path"));
     }
@@ -140,7 +139,7 @@ fn render_in_place(job: &Job, list: &ResourceList, folder: &str) -> Result<Vec<N
     let earlier: FxHashMap<_, _> = earlier.into_iter().map(|item| (identity(item), item)).collect();
     for resource in &mut output.resources {
         if secrets::holds_clear_secret(&job.builder.options, resource) {
-            let fault = fault!(at resource.pos(), "clear-secret", "kpt would write a secret value into the tree");
+            let fault = fault!(at resource.pos(), ClearSecret, "kpt would write a secret value into the tree");
             return Err(fault.in_resource(resource.describe()).hint("use `secrets: seal`"));
         } else if let Some(earlier) = earlier.get(&identity(resource.root())) {
             secrets::keep_if_unchanged(job.session, resource, earlier)?;
@@ -216,7 +215,7 @@ fn refuse_foreign_files(job: &Job, destination: &str) -> Result<()> {
 
 fn taken_output(job: &Job, file: &str) -> Fault {
     let (output, file) = (job.config.output(), job.package.label(file));
-    let fault = fault!("output-taken", "the output `{output}` holds `{file}`, which is not this function's to replace");
+    let fault = fault!(OutputTaken, "the output `{output}` holds `{file}`, which is not this function's to replace");
     job.config.blame(fault.hint("set `output` to a folder of its own"), "output")
 }
 
@@ -224,7 +223,7 @@ fn refuse_namesakes(job: &Job) -> Result<()> {
     let is_namesake = |item: &&&Node| is_overseal(item) && item::name(item) == job.config.name;
     let in_package = job.package.sent.iter().filter(|(_, sent)| sent.package == job.package.root);
     match in_package.flat_map(|(file, sent)| sent.items.iter().filter(is_namesake).map(move |_| file)).nth(1) {
-        Some(file) => Err(fault!("duplicate-config", "two configurations are named `{}`", job.config.name)
+        Some(file) => Err(fault!(DuplicateConfig, "two configurations are named `{}`", job.config.name)
             .in_file(file)
             .hint("rename one, or each would remove the other's output")),
         None => Ok(()),
@@ -236,7 +235,7 @@ fn refuse_encrypted_json(job: &Job) -> Result<()> {
     match json.find(|(_, sent)| sent.items.iter().any(|item| is_encrypted(item))) {
         Some((file, _)) => {
             let label = job.package.label(file);
-            Err(fault!("encrypted-json", "kpt would sort the keys of `{label}`, and it would no longer decrypt")
+            Err(fault!(EncryptedJson, "kpt would sort the keys of `{label}`, and it would no longer decrypt")
                 .in_file(file)
                 .hint("run `overseal pack`, which lists it in .krmignore and packs a copy"))
         }
@@ -247,7 +246,7 @@ fn refuse_encrypted_json(job: &Job) -> Result<()> {
 fn warn_of_reformatted_data(job: &Job, inputs: &BTreeMap<String, bool>) {
     for (file, _) in inputs.iter().filter(|(file, is_data)| **is_data && job.package.sent.contains_key(*file)) {
         let label = job.package.label(file);
-        let warning = fault!("reformatted-data", "a generator reads `{label}`, which kpt reformats")
+        let warning = fault!(ReformattedData, "a generator reads `{label}`, which kpt reformats")
             .note("its text and the hash suffix may change");
         job.session.warn(warning.in_file(file).hint("run `overseal pack`, which keeps the file's exact text"));
     }

@@ -1,14 +1,14 @@
 //! What kustomize gets back. It writes no files, so clear text is safe here.
 
+use base::{Code, Fault, Result, path};
+use yaml::Node;
+use yaml::printed::as_printed;
+
 use super::item;
 use super::list::ResourceList;
 use super::render::Job;
-use crate::diag::{Fault, Result};
-use crate::options::SecretMode;
-use crate::path;
-use crate::printed::as_printed;
+use crate::kustomize::SecretMode;
 use crate::secrets::is_encrypted;
-use crate::yaml::Node;
 
 pub fn run(job: &Job, list: &ResourceList) -> Result<Vec<Node>> {
     let (mode, root) = (job.mode(), &job.package.root);
@@ -40,7 +40,7 @@ pub fn run(job: &Job, list: &ResourceList) -> Result<Vec<Node>> {
 }
 
 fn explain_mac(fault: Fault) -> Fault {
-    if fault.code != "sops-mac" {
+    if fault.code != Code::SopsMac {
         return fault;
     }
     fault

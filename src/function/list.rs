@@ -1,9 +1,10 @@
 //! The wire format: a ResourceList, with its items' comments and the function's results.
 
+use base::{Pos, Provenance, Result, Sources};
+use yaml::{Comments, Layout, Node};
+
 use super::item;
-use crate::diag::{Diagnostic, Result, Severity};
-use crate::source::{Pos, Provenance, Sources};
-use crate::yaml::{self, Comments, Layout, Node};
+use crate::host::{Diagnostic, Severity};
 
 const API_VERSION: &str = "config.kubernetes.io/v1";
 const KIND: &str = "ResourceList";
@@ -23,19 +24,19 @@ impl ResourceList {
         let root = match &documents[..] {
             [root] if item::kind(root) == KIND => root,
             _ => {
-                return Err(fault!("no-resource-list", "standard input holds no ResourceList")
+                return Err(fault!(NoResourceList, "standard input holds no ResourceList")
                     .note("with piped input and no command, overseal runs as a KRM function")
                     .hint("let kpt or kustomize run the function, or see `overseal --help` for the commands"));
             }
         };
         let items = match root.get("items").filter(|items| !items.is_null()) {
             Some(items) if !items.is_seq() => {
-                bail!(at items.pos, "wrong-type", "`items` must be a list, but is {}", items.shape())
+                bail!(at items.pos, WrongType, "`items` must be a list, but is {}", items.shape())
             }
             items => items.map_or(&[][..], Node::items).to_vec(),
         };
         if let Some(other) = items.iter().find(|item| !item.is_map()) {
-            bail!(at other.pos, "wrong-type", "an item must be a map, but this is {}", other.shape());
+            bail!(at other.pos, WrongType, "an item must be a map, but this is {}", other.shape());
         }
         let config = root.get("functionConfig").filter(|config| !config.is_null()).cloned();
         Ok(ResourceList { items, config, is_from_plugin_call: false, comments })

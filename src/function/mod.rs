@@ -14,13 +14,12 @@ pub mod pack;
 mod package;
 mod render;
 
-use crate::build::Builder;
-use crate::diag::{Diagnostic, Fault, Result, Severity};
-use crate::options::Options;
-use crate::session::Session;
-use crate::source::Sources;
-use crate::world::World;
-use crate::yaml::Node;
+use base::{Fault, Result, Sources};
+use yaml::Node;
+
+use crate::host::{Diagnostic, Session, Severity, World};
+use crate::kustomize::Options;
+use crate::kustomize::build::Builder;
 use config::Config;
 use host::Host;
 use list::ResourceList;

@@ -2,20 +2,19 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use base::{Fault, Result, path};
+use yaml::Node;
+use yaml::printed::{canonical, read_detached};
+
 use super::config::{self, Config, Files};
 use super::host::Host;
 use super::item;
 use super::list::ResourceList;
-use crate::diag::{Fault, Result};
 use crate::helm::HelmHost;
-use crate::memory::MemoryWorld;
-use crate::path;
-use crate::plugin::PluginHost;
-use crate::printed::{canonical, read_detached};
+use crate::host::{FileKind, MemoryWorld, Resolved, World};
+use crate::kustomize::plugin::PluginHost;
 use crate::remote::{Origin, Pin, Policy, RemoteHost, Tree};
 use crate::sops::KeyHost;
-use crate::world::{FileKind, Resolved, World};
-use crate::yaml::{self, Node};
 
 /// Stands for the package's folder where that is unknown or out of reach. It is not `/`, so that `..` leads out of it.
 const UNKNOWN_ROOT: &str = "/package";
@@ -90,7 +89,7 @@ impl<'a> Package<'a> {
     /// A warning for each packed file whose original has changed. The build read the original.
     pub fn stale_copies(&self) -> impl Iterator<Item = Fault> {
         self.stale.iter().map(|file| {
-            let warning = fault!("pack-stale", "the packed copy of `{}` is stale", self.label(file));
+            let warning = fault!(PackStale, "the packed copy of `{}` is stale", self.label(file));
             warning.in_file(file).hint("run `overseal pack`")
         })
     }

@@ -1,19 +1,19 @@
 //! The work that is the same under every host: building a path, running ksops, and opening encrypted items.
 
+use base::{Fault, Pos, Result, path};
+use yaml::printed::{as_printed, read_detached};
+use yaml::{Layout, Node};
+
 use super::config::Config;
 use super::item;
 use super::package::Package;
-use crate::build::{Builder, Output};
-use crate::diag::{Fault, Result};
-use crate::generate::take_generator_annotations;
-use crate::load::{File, Folder};
-use crate::options::SecretMode;
-use crate::printed::{as_printed, read_detached};
-use crate::resource::Resource;
-use crate::session::Session;
-use crate::source::Pos;
-use crate::yaml::{self, Layout, Node};
-use crate::{path, secrets};
+use crate::host::{File, Session};
+use crate::kustomize::SecretMode;
+use crate::kustomize::build::{Builder, Output};
+use crate::kustomize::generate::take_generator_annotations;
+use crate::kustomize::load::Folder;
+use crate::model::resource::Resource;
+use crate::secrets;
 
 /// One call of the function.
 pub struct Job<'a> {

@@ -1,11 +1,11 @@
 //! The files of a repository: in a folder that the user has named, or fetched.
 
-use crate::diag::{Context, Result};
-use crate::load::Folder;
-use crate::path;
+use base::{Context, Result, path};
+use yaml::Text;
+
+use crate::host::{FileKind, Resolved, World};
+use crate::kustomize::load::Folder;
 use crate::remote::{self, Kind, Origin, RANGE_PREFIX, Url};
-use crate::world::{FileKind, Resolved, World};
-use crate::yaml::Text;
 
 /// A local folder that takes the place of a source, whatever revision is asked for.
 pub struct StandIn {
@@ -66,7 +66,7 @@ impl Checkout {
     pub fn at(world: &dyn World, folder: &str, commit: Option<String>) -> Result<Checkout> {
         match world.resolve(folder)? {
             Some(Resolved { path, kind: FileKind::Folder }) => Ok(Checkout { root: path, commit }),
-            _ => bail!("file-not-found", "there is no folder `{}`", world.label(folder)),
+            _ => bail!(FileNotFound, "there is no folder `{}`", world.label(folder)),
         }
     }
 
@@ -77,7 +77,7 @@ impl Checkout {
         let is_inside = |path: &str| path::is_within(path, &self.root);
         match is_inside(&named).then(|| world.resolve(&named)).transpose()? {
             Some(found) if found.as_ref().is_none_or(|found| is_inside(&found.path)) => Ok(found),
-            _ => bail!("outside-clone", "`{written}` lies outside the repository `{}`", world.label(&self.root)),
+            _ => bail!(OutsideClone, "`{written}` lies outside the repository `{}`", world.label(&self.root)),
         }
     }
 
@@ -86,7 +86,7 @@ impl Checkout {
         match self.locate(world, &self.root, written).at(written.pos)? {
             Some(Resolved { path, kind: FileKind::Folder }) => Ok(path),
             _ => {
-                bail!(at written.pos, "file-not-found", "`{}` has no folder `{}`", world.label(&self.root), &**written)
+                bail!(at written.pos, FileNotFound, "`{}` has no folder `{}`", world.label(&self.root), &**written)
             }
         }
     }

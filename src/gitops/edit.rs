@@ -1,10 +1,10 @@
 //! The changes that both Argo CD and Flux make to the top kustomization before they build it.
 
-use crate::diag::Result;
-use crate::load::Folder;
-use crate::path;
+use base::{Result, path};
+use yaml::{Node, Text};
+
+use crate::kustomize::load::Folder;
 use crate::remote;
-use crate::yaml::{Node, Text};
 
 /// Replaces each field whose new value is not empty.
 pub fn set_texts(root: &mut Node, fields: &[(&str, &Text)]) {

@@ -16,11 +16,10 @@ use std::sync::Arc;
 pub use checkout::StandIn;
 pub use workspace::Workspace;
 
-use crate::build::{Builder, Output};
-use crate::diag::{Context, Fault, Result};
-use crate::path;
-use crate::source::Pos;
-use crate::yaml::Node;
+use base::{Context, Fault, Pos, Result, path};
+use yaml::Node;
+
+use crate::kustomize::build::{Builder, Output};
 use checkout::Repositories;
 use objects::{Object, Objects};
 
@@ -65,11 +64,11 @@ fn choose<'a>(objects: &'a Objects, request: &Request) -> Result<Vec<&'a Object>
     };
     let mut chosen: Vec<&Object> = listed().filter(is_renderable).collect();
     if chosen.is_empty() {
-        let fault = fault!("nothing-to-render", "the files hold no Argo CD Application and no Flux Kustomization");
+        let fault = fault!(NothingToRender, "the files hold no Argo CD Application and no Flux Kustomization");
         return Err(fault.hint("`overseal build` renders a folder with a kustomization.yaml"));
     }
     if let Some(name) = request.names.iter().find(|name| !chosen.iter().any(|object| object.name() == *name)) {
-        let fault = fault!("nothing-to-render", "no Application or Kustomization is named `{name}`");
+        let fault = fault!(NothingToRender, "no Application or Kustomization is named `{name}`");
         return Err(fault.suggest(name, chosen.iter().map(|object| object.name())));
     }
     chosen.retain(|object| request.names.is_empty() || request.names.iter().any(|name| name == object.name()));
@@ -77,13 +76,13 @@ fn choose<'a>(objects: &'a Objects, request: &Request) -> Result<Vec<&'a Object>
 }
 
 fn unsupported(pos: Pos, what: &str) -> Fault {
-    fault!(at pos, "unsupported", "{what} is not supported")
+    fault!(at pos, Unsupported, "{what} is not supported")
 }
 
 /// The `spec` of an object, less the fields that have no bearing on what is rendered.
 fn spec_without(object: &Node, irrelevant: &[&str]) -> Result<Node> {
     let Some(mut spec) = object.get("spec").cloned() else {
-        bail!(at object.pos, "missing-field", "the field `spec` is missing");
+        bail!(at object.pos, MissingField, "the field `spec` is missing");
     };
     irrelevant.iter().for_each(|key| drop(spec.remove(key)));
     Ok(spec)

@@ -1,12 +1,11 @@
 //! The Kubernetes objects in the files that the user has given.
 
-use crate::diag::Result;
-use crate::load::{File, Folder};
+use base::{Pos, Result};
+use yaml::Node;
+
+use crate::host::{File, FileKind, Session};
+use crate::kustomize::load::Folder;
 use crate::secrets;
-use crate::session::Session;
-use crate::source::Pos;
-use crate::world::FileKind;
-use crate::yaml::Node;
 
 /// The fields of an Application or Kustomization that keep their secrecy. Others end up in messages and arguments.
 const MAY_BE_SECRET: [&str; 5] = ["patch", "substitute", "value", "values", "valuesObject"];
@@ -26,7 +25,7 @@ impl Objects {
             if objects.iter().any(|object| object.file == *path) {
                 continue;
             } else if session.world.resolve(path)?.is_some_and(|found| found.kind == FileKind::Folder) {
-                let fault = fault!("not-a-file", "`{}` is a folder, and a file is needed", session.world.label(path));
+                let fault = fault!(NotAFile, "`{}` is a folder, and a file is needed", session.world.label(path));
                 return Err(fault.hint("list its files"));
             }
             let documents = File { path: path.clone(), bytes: session.world.read(path)? }.documents(session)?;
@@ -89,7 +88,7 @@ impl Object {
         unpack_lists(secrets::documents(folder, file)?)
             .find(|node| is_this(node) && node.get("sops").is_none())
             .ok_or_else(|| {
-                fault!(at self.name_pos(), "needs-key", "this {} is needed, but stays encrypted", self.kind())
+                fault!(at self.name_pos(), NeedsKey, "this {} is needed, but stays encrypted", self.kind())
                     .hint("its name and namespace must be clear, and the secret mode other than `keep`")
             })
     }
@@ -98,10 +97,8 @@ impl Object {
     pub fn open_spec(&self, folder: &Folder) -> Result<Node> {
         let object = self.open(folder)?;
         match object.get("spec").and_then(misplaced_secret) {
-            Some(pos) => {
-                Err(fault!(at pos, "encrypted-field", "this field is encrypted, but could not be kept secret")
-                    .hint(format!("encrypt only fields named `{}`", MAY_BE_SECRET.join("`, `"))))
-            }
+            Some(pos) => Err(fault!(at pos, EncryptedField, "this field is encrypted, but could not be kept secret")
+                .hint(format!("encrypt only fields named `{}`", MAY_BE_SECRET.join("`, `")))),
             None => Ok(object),
         }
     }

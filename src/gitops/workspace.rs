@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound;
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::Arc;
 
-use crate::diag::Result;
-use crate::path;
+use base::{Result, path};
+use parking_lot::RwLock;
+
+use crate::host::{FileKind, Resolved, World};
 use crate::sops::keys::{Findings, GivenKeys, Reach};
 use crate::sops::{KeyHost, Recipient, Secret, Store, WrappedKey};
-use crate::world::{FileKind, Resolved, World};
 
 /// A tree that is put together from the files of checkouts.
 pub(super) struct Artifact {
@@ -52,19 +53,19 @@ impl<'w> Workspace<'w> {
 
     /// Makes `artifact` readable, in the folder that is returned.
     pub(super) fn mount(&self, label: String, artifact: Arc<Artifact>) -> String {
-        let mut mounts = self.mounts.write().unwrap_or_else(PoisonError::into_inner);
+        let mut mounts = self.mounts.write();
         let root = path::join(&artifact.home, &format!(".overseal-artifact-{}", mounts.len()));
         mounts.push(Arc::new(Mount { root: root.clone(), label, artifact }));
         root
     }
 
     pub(super) fn add_key(&self, label: &str, text: &str) {
-        self.keys.write().unwrap_or_else(PoisonError::into_inner).add(label, text);
+        self.keys.write().add(label, text);
     }
 
     /// The mount that `path` lies in, and the way from its top.
     fn mount_of(&self, path: &str) -> Option<(Arc<Mount>, String)> {
-        let mounts = self.mounts.read().unwrap_or_else(PoisonError::into_inner);
+        let mounts = self.mounts.read();
         let mount = mounts.iter().find(|mount| path::is_within(path, &mount.root))?;
         Some((mount.clone(), path::relative(path, &mount.root)))
     }
@@ -88,7 +89,7 @@ impl World for Workspace<'_> {
         let Some((mount, inner)) = self.mount_of(path) else { return self.host.read(path) };
         match mount.artifact.files.get(&inner) {
             Some(real) => self.host.read(real),
-            None => bail!("file-not-found", "{} has no file `{inner}`", mount.label),
+            None => bail!(FileNotFound, "{} has no file `{inner}`", mount.label),
         }
     }
 
@@ -111,7 +112,7 @@ impl World for Workspace<'_> {
 
 impl KeyHost for Workspace<'_> {
     fn unwrap_key(&self, entry: &WrappedKey, reach: Reach, findings: &mut Findings) -> Option<Secret> {
-        let added = self.keys.read().unwrap_or_else(PoisonError::into_inner).unwrap_key(entry, reach, findings);
+        let added = self.keys.read().unwrap_key(entry, reach, findings);
         added.or_else(|| self.host.keys().unwrap_key(entry, reach, findings))
     }
 
@@ -120,7 +121,7 @@ impl KeyHost for Workspace<'_> {
     }
 
     fn wrap_key(&self, recipient: &Recipient, secret: &[u8]) -> Option<Result<String>> {
-        let added = self.keys.read().unwrap_or_else(PoisonError::into_inner).wrap_key(recipient, secret);
+        let added = self.keys.read().wrap_key(recipient, secret);
         added.or_else(|| self.host.keys().wrap_key(recipient, secret))
     }
 
@@ -129,7 +130,7 @@ impl KeyHost for Workspace<'_> {
     }
 
     fn places_searched(&self) -> Vec<String> {
-        let added = self.keys.read().unwrap_or_else(PoisonError::into_inner).places_searched();
+        let added = self.keys.read().places_searched();
         [added, self.host.keys().places_searched()].concat()
     }
 

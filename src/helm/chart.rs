@@ -2,15 +2,13 @@
 
 use std::time::Duration;
 
+use base::{Context, Pos, Result, path};
 use rustc_hash::FxHashSet;
+use yaml::{Node, Text};
 
-use crate::diag::{Context, Result};
-use crate::load::{File, Folder, Input, Role};
-use crate::path;
+use crate::host::{File, FileKind};
+use crate::kustomize::load::{Folder, Input, Role};
 use crate::remote::{self, Kind, Origin, Url};
-use crate::source::Pos;
-use crate::world::FileKind;
-use crate::yaml::{Node, Text};
 
 const MAX_NESTING: usize = 32;
 /// As in helm: the index of a large repository has tens of megabytes.
@@ -52,13 +50,13 @@ impl RemoteChart {
             None => (Kind::Chart, Url::parse(&self.repository)),
         };
         let Some(repository) = repository.ok().filter(|url| url.scheme.is_web() && !url.expose().contains('?')) else {
-            return Err(fault!("helm-chart", "the repository of the chart `{}` is not supported", self.name)
+            return Err(fault!(HelmChart, "the repository of the chart `{}` is not supported", self.name)
                 .hint("it must be an https://, http:// or oci:// URL without a query"));
         };
         let is_name = |part: &str| part.starts_with(char::is_alphanumeric) && !part.contains(['?', '#', '%', '\\']);
         let is_version = self.version.chars().all(|c| c.is_ascii_alphanumeric() || " .,:@_+-*^~<>=!|".contains(c));
         if !self.name.split('/').all(is_name) || !is_version {
-            bail!("helm-chart", "no repository can hold a chart `{}` of the version `{}`", self.name, self.version);
+            bail!(HelmChart, "no repository can hold a chart `{}` of the version `{}`", self.name, self.version);
         }
         let url = repository.with_path(&format!("{}/{}", repository.path().trim_end_matches('/'), self.name))?;
         let (reference, helm_home) = (self.version.clone(), self.config_home.clone());
@@ -77,14 +75,14 @@ impl Chart {
             Chart::Remote(remote) => admit(folder, &remote.obtain(folder)?)?,
         };
         let Some(manifest) = document(folder, &top, "Chart.yaml")? else {
-            bail!("helm-chart", "`{}` is no chart: it has no Chart.yaml", folder.label(&top));
+            bail!(HelmChart, "`{}` is no chart: it has no Chart.yaml", folder.label(&top));
         };
         let mut added = Vec::new();
         // An archive holds its dependencies, and helm names any that it lacks.
         if matches!(self, Chart::Folder(_)) {
             for (pos, dependency) in missing_dependencies(folder, &top, manifest)? {
                 if depth >= MAX_NESTING {
-                    bail!(at pos, "cycle", "the dependencies of `{}` lead back to it", folder.label(&top));
+                    bail!(at pos, Cycle, "the dependencies of `{}` lead back to it", folder.label(&top));
                 }
                 added.push(dependency.gather_at_depth(folder, depth + 1).via(pos)?);
             }
@@ -97,7 +95,7 @@ impl Chart {
 fn admit(folder: &Folder, top: &str) -> Result<String> {
     let world = folder.session.world;
     let Some(top) = world.resolve(top)?.filter(|found| found.kind == FileKind::Folder) else {
-        bail!("helm-chart", "there is no chart at `{}`", folder.label(top));
+        bail!(HelmChart, "there is no chart at `{}`", folder.label(top));
     };
     let (mut pending, mut seen) = (vec![top.path.clone()], FxHashSet::default());
     while let Some(current) = pending.pop() {
@@ -155,14 +153,14 @@ fn locate(folder: &Folder, parent: &str, repository: &str, name: &str, version: 
         let found = folder.find(&Text { text: path::join(parent, local).into(), ..Text::default() })?;
         let mut fetched = folder.session.remotes.trees().into_iter().map(|(_, tree)| tree.folder);
         if fetched.any(|top| path::is_within(parent, &top) && !path::is_within(&found.path, &top)) {
-            bail!("outside-clone", "`{repository}` lies outside the remote source of `{}`", folder.label(parent));
+            bail!(OutsideClone, "`{repository}` lies outside the remote source of `{}`", folder.label(parent));
         }
         return Ok(Chart::Folder(found.path));
     }
     let repository =
         match (repository.strip_prefix('@').or(repository.strip_prefix("alias:")), folder.session.world.helm()) {
             (Some(alias), Some(host)) => host.repository_named(alias)?.ok_or_else(|| {
-                fault!("helm-chart", "helm knows no repository named `{alias}`")
+                fault!(HelmChart, "helm knows no repository named `{alias}`")
                     .hint("write its URL, or run `helm repo add`")
             })?,
             _ => repository.to_owned(),

@@ -1,8 +1,9 @@
 //! What is told of a chart that helm refuses.
 
+use base::Fault;
+use yaml::Node;
+
 use super::{Rendered, values};
-use crate::diag::Fault;
-use crate::yaml::Node;
 
 const MAX_LINES: usize = 40;
 
@@ -29,7 +30,7 @@ pub fn withheld(chart: &str, complaint: &str, secrets: &[&Node], with_stand_ins:
 }
 
 fn headline(chart: &str) -> Fault {
-    fault!("helm-failed", "helm cannot render the chart `{chart}`")
+    fault!(HelmFailed, "helm cannot render the chart `{chart}`")
 }
 
 fn with_lines(fault: Fault, complaint: &str) -> Fault {

@@ -1,18 +1,16 @@
 //! The charts of a kustomization, and the `HelmChartInflationGenerator`.
 
+use base::{Context, Pos, Result, path};
 use serde::Deserialize;
+use yaml::{Dialect, Node, Text};
 
 use super::{Chart, Release, RemoteChart, Template, chart, load_values, read_values, render, values};
-use crate::config::Kustomization;
-use crate::diag::{Context, Result};
-use crate::load::Folder;
-use crate::patch::Merger;
-use crate::path;
-use crate::resource::Resource;
-use crate::schema::Schema;
-use crate::source::Pos;
-use crate::world::FileKind;
-use crate::yaml::{self, Dialect, Node, Text};
+use crate::host::FileKind;
+use crate::kustomize::config::Kustomization;
+use crate::kustomize::load::Folder;
+use crate::model::patch::Merger;
+use crate::model::resource::Resource;
+use crate::model::schema::Schema;
 
 /// The range that helm's `--devel` stands for.
 const ANY_VERSION: &str = ">0.0.0-0";
@@ -102,7 +100,7 @@ pub fn generate_from_config(folder: &Folder, config: &Node) -> Result<Vec<Resour
     let is_argument = |key: &str| !matches!(key, "apiVersion" | "kind" | "metadata" | "valuesInline");
     for entry in config.entries().iter().filter(|entry| is_argument(entry.key.text())) {
         if !values::secrets(&entry.value).is_empty() {
-            let fault = fault!(at entry.key.pos, "helm-chart", "`{}` is encrypted, but cannot be kept secret from other processes", entry.key.text());
+            let fault = fault!(at entry.key.pos, HelmChart, "`{}` is encrypted, but cannot be kept secret from other processes", entry.key.text());
             return Err(fault.hint("encrypt `valuesInline` alone, or move the values into an encrypted `valuesFile`"));
         }
     }
@@ -113,7 +111,7 @@ pub fn generate_from_config(folder: &Folder, config: &Node) -> Result<Vec<Resour
 fn check_enabled(folder: &Folder, chart: &Node) -> Result<()> {
     match super::host(folder) {
         Ok(_) if folder.options.helm.enabled => Ok(()),
-        Ok(_) => bail!(at chart.pos, "helm-disabled", "charts need `--enable-helm`"),
+        Ok(_) => bail!(at chart.pos, HelmDisabled, "charts need `--enable-helm`"),
         Err(fault) => Err(fault.at(chart.pos)),
     }
 }
@@ -127,7 +125,7 @@ impl LegacyEntry {
             ("extraArgs", self.extra_args),
         ];
         for (name, node) in dropped.into_iter().filter_map(|(name, node)| Some((name, node?))) {
-            let warning = fault!(at node.pos, "ignored-field", "`{name}` has no effect, as in kustomize");
+            let warning = fault!(at node.pos, IgnoredField, "`{name}` has no effect, as in kustomize");
             folder.session.warn(warning.hint("`helmCharts` replaces `helmChartInflationGenerator`"));
         }
         for (global, own) in [(&mut globals.chart_home, self.chart_home), (&mut globals.config_home, self.helm_home)] {
@@ -151,7 +149,7 @@ impl LegacyEntry {
 impl ChartEntry {
     fn generate(&self, folder: &Folder, globals: &Globals, pos: Pos) -> Result<Vec<Resource>> {
         if self.name.is_empty() {
-            bail!(at pos, "helm-chart", "this chart has no `name`");
+            bail!(at pos, HelmChart, "this chart has no `name`");
         }
         let chart = self.chart(folder, globals)?;
         let mut values = vec![self.own_values(folder, &chart, pos)?];
@@ -191,7 +189,7 @@ impl ChartEntry {
             return Ok(Chart::Folder(folder.find(&Text { text: local.into(), ..Text::default() })?.path));
         } else if self.repo.is_empty() {
             let fault =
-                fault!("helm-chart", "there is no chart at `{}`, and no `repo` to fetch it from", folder.label(&local));
+                fault!(HelmChart, "there is no chart at `{}`, and no `repo` to fetch it from", folder.label(&local));
             return Err(fault.suggest(&self.name, world.list(&home).unwrap_or_default().iter().map(String::as_str)));
         }
         let config_home = match globals.config_home.as_str() {
@@ -207,7 +205,7 @@ impl ChartEntry {
         const MERGES: [&str; 3] = ["override", "merge", "replace"];
         let merge = &self.values_merge;
         if !merge.is_empty() && !MERGES.contains(&&**merge) {
-            let fault = fault!(at merge.pos, "invalid-value", "`valuesMerge` must be `override`, `merge` or `replace`");
+            let fault = fault!(at merge.pos, InvalidValue, "`valuesMerge` must be `override`, `merge` or `replace`");
             return Err(fault.suggest(merge, MERGES));
         }
         let from_file = || match chart {

@@ -18,9 +18,10 @@ pub use release::{Release, Template, render};
 pub use schema::{SchemaReference, Target};
 pub use values::{load_values, read_values};
 
-use crate::diag::Result;
-use crate::load::Folder;
-use crate::world::World;
+use base::Result;
+
+use crate::host::World;
+use crate::kustomize::load::Folder;
 
 #[derive(Clone, Debug, Default)]
 pub struct HelmOptions {
@@ -56,7 +57,7 @@ pub trait HelmHost: Sync {
 fn host<'a>(folder: &Folder<'a>) -> Result<&'a dyn HelmHost> {
     match if cfg!(feature = "native") { folder.session.world.helm() } else { None } {
         Some(host) => Ok(host),
-        None => Err(fault!("helm-unavailable", "a chart needs the helm program, which cannot be run here")
+        None => Err(fault!(HelmUnavailable, "a chart needs the helm program, which cannot be run here")
             .hint("render it with the `overseal` command")),
     }
 }

@@ -1,9 +1,10 @@
 //! Single values by their path, as `helm --set` takes them.
 
-use crate::diag::Result;
-use crate::load::Folder;
-use crate::placeholder;
-use crate::yaml::{Node, Text};
+use base::Result;
+use yaml::{Node, Text};
+
+use crate::kustomize::load::Folder;
+use crate::secrets::placeholder;
 
 /// helm's own limits.
 const MAX_INDEX: usize = 65536;
@@ -46,7 +47,7 @@ impl Parameter {
                     value = Node::string(value.shared_text(), value.pos).with_secrecy(value.secrecy);
                 }
                 let steps = steps(&self.name)
-                    .ok_or_else(|| fault!(at value.pos, "helm-parameter", "`{}` is no path to a value", self.name))?;
+                    .ok_or_else(|| fault!(at value.pos, HelmParameter, "`{}` is no path to a value", self.name))?;
                 *steps.iter().fold(values, descend) = value;
                 return Ok(None);
             }
@@ -98,9 +99,10 @@ fn descend<'a>(node: &'a mut Node, step: &Step) -> &'a mut Node {
 
 #[cfg(test)]
 mod tests {
+    use base::Pos;
+    use yaml::write_json;
+
     use super::*;
-    use crate::source::Pos;
-    use crate::yaml::write_json;
 
     #[test]
     fn a_name_leads_through_maps_and_lists() {

@@ -1,13 +1,13 @@
 //! Renders one chart with its values.
 
+use base::{Context, Pos, Provenance, Result};
+use yaml::{Node, Secrecy};
+
 use super::{Chart, Parameter, Rendered, failure, schema, values};
-use crate::diag::{Context, Result};
-use crate::load::Folder;
-use crate::placeholder;
-use crate::resource::{Resource, resources_from_documents};
-use crate::session::Session;
-use crate::source::{Pos, Provenance};
-use crate::yaml::{self, Node, Secrecy};
+use crate::host::Session;
+use crate::kustomize::load::Folder;
+use crate::model::resource::{Resource, resources_from_documents};
+use crate::secrets::placeholder;
 
 /// A chart with all that `helm template` needs besides.
 pub struct Release {
@@ -115,7 +115,7 @@ impl Release {
             return resources_from_documents(yaml::read(&source)?);
         };
         let mut documents = yaml::read(&source)
-            .map_err(|fault| fault!(at fault.pos, "helm-failed", "the chart `{label}` prints invalid YAML"))?;
+            .map_err(|fault| fault!(at fault.pos, HelmFailed, "the chart `{label}` prints invalid YAML"))?;
         let private = self.private(label, secrets);
         documents.iter_mut().for_each(|document| mark(document, secrecy, &private));
         resources_from_documents(documents)

@@ -3,11 +3,12 @@
 //! helm follows references by itself, and then those in whatever it has fetched. So in a confined build it checks
 //! values only against schemas that are complete in themselves.
 
+use base::{Fault, Result};
+use yaml::Text;
+
 use super::{ChartFiles, HelmHost};
-use crate::diag::{Fault, Result};
-use crate::load::Folder;
+use crate::kustomize::load::Folder;
 use crate::remote::{Policy, Reach, Url};
-use crate::yaml::Text;
 
 /// A reference that may make helm read something beside the schema that holds it.
 pub struct SchemaReference {
@@ -39,7 +40,7 @@ pub(super) fn may_validate(folder: &Folder, host: &dyn HelmHost, chart: &ChartFi
         }
     }
     if let Some(SchemaReference { schema, .. }) = references.first() {
-        let warning = fault!("helm-schema-skipped", "the values of `{}` are not checked", folder.label(&chart.folder))
+        let warning = fault!(HelmSchemaSkipped, "the values of `{}` are not checked", folder.label(&chart.folder))
             .note(format!("`{schema}` may refer to other documents, which could lead helm out of this build's bounds"));
         folder.session.warn(warning.hint(HINT));
     }
@@ -58,11 +59,11 @@ fn allows_any_fetch(policy: &Policy) -> bool {
 
 /// The same whether or not the file exists, which is not the chart's to learn.
 fn outside(schema: &str, path: &str) -> Fault {
-    fault!("helm-schema", "`{schema}` refers to `{path}`, which is no file that this build may read").hint(HINT)
+    fault!(HelmSchema, "`{schema}` refers to `{path}`, which is no file that this build may read").hint(HINT)
 }
 
 fn denied(schema: &str, denial: Fault) -> Fault {
-    fault!("helm-schema", "`{schema}` refers to a URL that this build may not fetch")
+    fault!(HelmSchema, "`{schema}` refers to a URL that this build may not fetch")
         .note(denial.message.clone())
         .hint(HINT)
 }

@@ -1,9 +1,11 @@
 //! Values files, and how helm joins them.
 
-use crate::diag::{Context, Result};
-use crate::load::{File, Folder, Role};
-use crate::options::SecretMode;
-use crate::yaml::{self, Dialect, Node, Tag, Text};
+use base::{Context, Result};
+use yaml::{Dialect, Node, Tag, Text};
+
+use crate::host::File;
+use crate::kustomize::SecretMode;
+use crate::kustomize::load::{Folder, Role};
 use crate::{secrets, sops};
 
 /// A shorter secret, such as `1`, turns up in any text by chance.
@@ -17,8 +19,7 @@ pub fn load_values(folder: &Folder, entry: &Text) -> Result<Node> {
 /// The values in `file`, decrypted as the secret mode says. Of several documents the later ones win.
 pub fn read_values(folder: &Folder, file: File) -> Result<Node> {
     if folder.options.secrets == SecretMode::Keep && sops::is_encrypted(&file.path, &file.bytes) {
-        let warning =
-            fault!("encrypted-values", "helm gets the values in `{}` still encrypted", folder.label(&file.path));
+        let warning = fault!(EncryptedValues, "helm gets the values in `{}` still encrypted", folder.label(&file.path));
         folder.session.warn(warning.in_file(&file.path).hint("`--secrets decrypt` or `--secrets seal` opens them"));
     }
     let mut documents = secrets::documents(folder, file)?.into_iter().filter(|document| !document.is_null());
@@ -33,7 +34,7 @@ pub fn read_values(folder: &Folder, file: File) -> Result<Node> {
 fn check_is_map(values: &Node) -> Result<()> {
     match values.is_map() {
         true => Ok(()),
-        false => bail!(at values.pos, "wrong-type", "a chart's values must be a map, but are {}", values.shape()),
+        false => bail!(at values.pos, WrongType, "a chart's values must be a map, but are {}", values.shape()),
     }
 }
 

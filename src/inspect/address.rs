@@ -2,8 +2,9 @@
 
 use std::fmt::Write;
 
+use yaml::{Node, PathStep};
+
 use super::pairing::IDENTIFYING_KEYS;
-use crate::yaml::{Node, PathStep};
 
 pub type Address = Vec<PathStep>;
 
@@ -103,13 +104,14 @@ pub fn children(root: &Node, address: &[PathStep]) -> Vec<String> {
 
 #[cfg(test)]
 mod tests {
+    use base::Source;
+
     use super::*;
-    use crate::source::Source;
 
     #[test]
     fn every_spelling_leads_to_the_same_field() {
         let text = "env: [{name: x}, {name: a.b, labels: {app: 1, app.io/name: 2}}]";
-        let root = crate::yaml::read(&Source::detached(text)).unwrap().remove(0);
+        let root = yaml::read(&Source::detached(text)).unwrap().remove(0);
         for written in [
             "env[name=a.b].labels[app.io/name]",
             ".env.[name=a.b].labels.[app.io/name]",

@@ -1,7 +1,8 @@
 //! Keeps secret values out of what is shown.
 
-use crate::resource::mark_secret_values;
-use crate::yaml::{self, Node};
+use yaml::Node;
+
+use crate::model::resource::mark_secret_values;
 
 /// What is hidden.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -22,14 +22,15 @@ pub use explain::{Query, explain};
 #[cfg(feature = "native")]
 pub use survey::Survey;
 
-use crate::build::Builder;
-use crate::diag::Result;
-use crate::load::{Input, Layer};
-use crate::options::{Options, SecretMode};
-use crate::resource::Resource;
-use crate::session::Session;
+use base::{Code, Result};
+use yaml::Node;
+
+use crate::host::Session;
+use crate::kustomize::build::Builder;
+use crate::kustomize::load::{Input, Layer};
+use crate::kustomize::{Options, SecretMode};
+use crate::model::resource::Resource;
 use crate::sops;
-use crate::yaml::Node;
 use mask::Mask;
 
 /// The version of the JSON that the three commands print.
@@ -87,7 +88,7 @@ fn with_history<T>(
     // Sealing writes new ciphertext each time, and adds nothing to see.
     let mode = if options.secrets == SecretMode::Seal { SecretMode::Decrypt } else { options.secrets };
     match run(mode) {
-        Err(fault) if fault.code == "sops-no-key" && mask == Mask::Secrets => run(SecretMode::Redact),
+        Err(fault) if fault.code == Code::SopsNoKey && mask == Mask::Secrets => run(SecretMode::Redact),
         outcome => outcome,
     }
 }

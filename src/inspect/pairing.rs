@@ -3,8 +3,7 @@
 use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
-
-use crate::yaml::{self, Node};
+use yaml::Node;
 
 /// The fields that Kubernetes tells list items apart by, the most telling first.
 pub const IDENTIFYING_KEYS: [&str; 8] =
@@ -105,8 +104,9 @@ pub fn is_same(a: &Node, b: &Node) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use base::Source;
+
     use super::*;
-    use crate::source::Source;
 
     fn sources(before: &str, after: &str) -> Vec<Option<usize>> {
         let [before, after] = [before, after].map(|text| yaml::read(&Source::detached(text)).unwrap().remove(0));

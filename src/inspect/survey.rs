@@ -2,15 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::config::split_file_entry;
-use crate::config::{KUSTOMIZATION_FILE_NAMES, Kustomization};
-use crate::diag::{Fault, Result};
-use crate::load::File;
-use crate::path;
+use base::{Fault, Result, path};
+use yaml::{Node, Text};
+
+use crate::host::{File, FileKind, Session};
+use crate::kustomize::config::{KUSTOMIZATION_FILE_NAMES, Kustomization, split_file_entry};
 use crate::remote::lock::VENDOR_FOLDER;
-use crate::session::Session;
-use crate::world::FileKind;
-use crate::yaml::{Node, Text};
 
 const SKIPPED_FOLDERS: [&str; 3] = [".git", "node_modules", VENDOR_FOLDER];
 
@@ -46,7 +43,7 @@ impl Survey {
             match session.world.resolve(path)? {
                 Some(found) if found.kind == FileKind::Folder => survey.walk(session, found.path),
                 Some(found) => _ = survey.files.insert(found.path),
-                None => bail!("file-not-found", "`{}` does not exist", session.world.label(path)),
+                None => bail!(FileNotFound, "`{}` does not exist", session.world.label(path)),
             }
         }
         let is_kustomization = |file: &&String| KUSTOMIZATION_FILE_NAMES.contains(&path::file_name(file));

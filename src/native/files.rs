@@ -4,15 +4,13 @@ use std::fs::{self, File, Permissions};
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 
+use base::{Fault, MAX_FILE_BYTES, Result, path};
+use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 use rustix::fs::FileType;
 
-use crate::diag::{Fault, Result};
-use crate::path;
-use crate::source::MAX_FILE_BYTES;
-use crate::world::{FileKind, Resolved, file_too_large};
+use crate::host::{FileKind, Resolved, file_too_large};
 
 #[derive(Default)]
 pub struct Disk {
@@ -43,7 +41,7 @@ impl Disk {
     }
 
     fn resolve_existing(&self, path: &str) -> io::Result<Resolved> {
-        let real_folders = || self.real_folders.lock().unwrap_or_else(PoisonError::into_inner);
+        let real_folders = || self.real_folders.lock();
         if path == "/" || real_folders().contains(path) {
             return Ok(Resolved { path: path.to_owned(), kind: FileKind::Folder });
         }
@@ -66,13 +64,13 @@ impl Disk {
 }
 
 pub fn utf8(path: PathBuf) -> Result<String> {
-    path.into_os_string().into_string().map_err(|path| fault!("io", "the path `{}` is not UTF-8", path.display()))
+    path.into_os_string().into_string().map_err(|path| fault!(Io, "the path `{}` is not UTF-8", path.display()))
 }
 
 pub fn failure(verb: &str, label: &str, error: &io::Error) -> Fault {
     match error.kind() {
-        ErrorKind::NotFound => fault!("file-not-found", "cannot {verb} `{label}`: no such file or folder"),
-        _ => fault!("io", "cannot {verb} `{label}`: {error}"),
+        ErrorKind::NotFound => fault!(FileNotFound, "cannot {verb} `{label}`: no such file or folder"),
+        _ => fault!(Io, "cannot {verb} `{label}`: {error}"),
     }
 }
 

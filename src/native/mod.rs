@@ -13,14 +13,14 @@ use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use crate::diag::Result;
+use base::{Result, path};
+
 use crate::helm::HelmHost;
-use crate::path;
-use crate::placeholder::SecretStore;
-use crate::plugin::PluginHost;
+use crate::host::{Resolved, World};
+use crate::kustomize::plugin::PluginHost;
 use crate::remote::RemoteHost;
+use crate::secrets::placeholder::SecretStore;
 use crate::sops::KeyHost;
-use crate::world::{Resolved, World};
 use files::Disk;
 use keys::NativeKeys;
 use remote::NativeRemotes;
@@ -40,7 +40,7 @@ pub struct NativeWorld {
 
 impl NativeWorld {
     pub fn new() -> Result<NativeWorld> {
-        let cwd = std::env::current_dir().map_err(|error| fault!("io", "cannot find the working folder: {error}"))?;
+        let cwd = std::env::current_dir().map_err(|error| fault!(Io, "cannot find the working folder: {error}"))?;
         let cwd = files::utf8(cwd)?;
         Ok(NativeWorld {
             disk: Disk::with_cwd(&cwd),
@@ -68,7 +68,7 @@ impl NativeWorld {
 
     pub fn confine_to(&mut self, folder: &str) -> Result<()> {
         let found = self.resolve(&self.absolute(folder))?;
-        self.root = Some(found.ok_or_else(|| fault!("file-not-found", "the root `{folder}` does not exist"))?.path);
+        self.root = Some(found.ok_or_else(|| fault!(FileNotFound, "the root `{folder}` does not exist"))?.path);
         self.remotes.root.clone_from(&self.root);
         Ok(())
     }
@@ -76,7 +76,7 @@ impl NativeWorld {
     fn check_root(&self, path: &str) -> Result<()> {
         match &self.root {
             Some(root) if !path::is_within(path, root) && self.remotes.label(path).is_none() => {
-                bail!("outside-root", "`{}` lies outside the root `{}`", self.label(path), self.label(root))
+                bail!(OutsideRoot, "`{}` lies outside the root `{}`", self.label(path), self.label(root))
             }
             _ => Ok(()),
         }

@@ -4,10 +4,10 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use base::{Result, path};
+
 use super::process;
-use crate::diag::Result;
-use crate::path;
-use crate::plugin::{Container, Mount, PluginHost, Program, Ran};
+use crate::kustomize::plugin::{Container, Mount, PluginHost, Program, Ran};
 
 /// Linux refuses a longer environment variable.
 const MAX_VARIABLE_BYTES: usize = 131_000;
@@ -36,14 +36,14 @@ impl PluginHost for NativePlugins {
                 let mut command = Command::new(find_legacy_plugin(path)?);
                 let write = |mut file: tempfile::NamedTempFile| file.write_all(config.as_bytes()).map(|()| file);
                 let file = tempfile::NamedTempFile::new().and_then(write);
-                let file = file.map_err(|error| fault!("io", "cannot write the plugin's configuration: {error}"))?;
+                let file = file.map_err(|error| fault!(Io, "cannot write the plugin's configuration: {error}"))?;
                 command.arg(config_file.insert(file).path()).args(args).env("KUSTOMIZE_PLUGIN_CONFIG_ROOT", folder);
                 command.envs((config.len() < MAX_VARIABLE_BYTES).then_some(("KUSTOMIZE_PLUGIN_CONFIG_STRING", config)));
                 command
             }
         };
         let finished = process::run(command.current_dir(folder).stderr(Stdio::piped()), input)
-            .map_err(|error| fault!("plugin-failed", "cannot run `{}`: {error}", command.get_program().display()))?;
+            .map_err(|error| fault!(PluginFailed, "cannot run `{}`: {error}", command.get_program().display()))?;
         let output =
             if finished.status.success() { Ok(finished.output.to_vec()) } else { Err(finished.status.to_string()) };
         Ok(Ran { output, messages: finished.complaint })
@@ -91,7 +91,7 @@ fn find_legacy_plugin(relative: &str) -> Result<PathBuf> {
     ];
     let home = homes.into_iter().flatten().find(|home| home.is_dir()).and_then(|home| std::path::absolute(home).ok());
     home.map(|home| home.join(relative.trim_start_matches('/'))).filter(|program| program.is_file()).ok_or_else(|| {
-        fault!("plugin-not-found", "there is no plugin at `$KUSTOMIZE_PLUGIN_HOME{relative}`")
+        fault!(PluginNotFound, "there is no plugin at `$KUSTOMIZE_PLUGIN_HOME{relative}`")
             .hint("a KRM function needs the annotation `config.kubernetes.io/function`; Go plugins are not supported")
     })
 }

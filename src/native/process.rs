@@ -4,9 +4,8 @@ use std::io::{self, Read, Write};
 use std::process::{Command, ExitStatus, Stdio};
 use std::thread;
 
+use base::MAX_FILE_BYTES;
 use zeroize::Zeroizing;
-
-use crate::source::MAX_FILE_BYTES;
 
 /// Room for any key, so that a growing buffer leaves no copy of one behind.
 const FIRST_BUFFER_BYTES: usize = 16 << 10;

@@ -2,10 +2,11 @@
 
 use std::cell::Cell;
 use std::ops::Range;
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::OnceLock;
 use std::thread;
 use std::time::{Duration, Instant};
 
+use parking_lot::{Mutex, MutexGuard};
 use rayon_core::ThreadPool;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
@@ -73,7 +74,7 @@ pub fn dismiss_helpers() {
 
 fn lock_pool() -> MutexGuard<'static, Option<ThreadPool>> {
     static POOL: Mutex<Option<ThreadPool>> = Mutex::new(None);
-    POOL.lock().unwrap_or_else(PoisonError::into_inner)
+    POOL.lock()
 }
 
 fn start_helpers() -> bool {

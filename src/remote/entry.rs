@@ -1,12 +1,10 @@
 //! Turns a kustomization's entry into a file or folder.
 
+use base::{Code, Context, Fault, Pos, Result, path};
+
 use super::grammar::GitEntry;
 use super::{Kind, Origin, Scheme, Scope, Tree, Url, obtain};
-use crate::diag::{Context, Fault, Result};
-use crate::path;
-use crate::session::Session;
-use crate::source::Pos;
-use crate::world::FileKind;
+use crate::host::{FileKind, Session};
 
 pub struct Fetched {
     /// The file or folder that the entry names.
@@ -68,7 +66,7 @@ impl Readings {
         let mut trees = session.remotes.trees().into_iter();
         match trees.find(|(origin, tree)| origin.url.scheme != Scheme::File && may_hold_entry(tree)) {
             Some((outer, _)) => {
-                bail!("outside-repository", "the remote `{outer}` may not read `{}` on this machine", local.origin.url)
+                bail!(OutsideRepository, "the remote `{outer}` may not read `{}` on this machine", local.origin.url)
             }
             None => Ok(()),
         }
@@ -127,8 +125,9 @@ const TOP_IN_ANNOTATIONS: &str = "notCloned";
 
 /// A server of plain files may answer git with any error, and its files need no git.
 fn may_be_no_repository(fault: &Fault, is_manifest: bool) -> bool {
-    matches!(fault.code, "remote-not-found" | "remote-offline")
-        || (is_manifest && matches!(fault.code, "remote-login-refused" | "remote-failed" | "remote-program-missing"))
+    matches!(fault.code, Code::RemoteNotFound | Code::RemoteOffline)
+        || (is_manifest
+            && matches!(fault.code, Code::RemoteLoginRefused | Code::RemoteFailed | Code::RemoteProgramMissing))
 }
 
 fn find_in_repository(session: &Session, git: &GitEntry, root: &str) -> Result<String> {
@@ -136,10 +135,10 @@ fn find_in_repository(session: &Session, git: &GitEntry, root: &str) -> Result<S
     let wanted = path::join(root, inner_path);
     match session.world.resolve(&wanted)? {
         Some(found) if path::is_within(&found.path, root) => return Ok(found.path),
-        Some(_) => bail!("outside-repository", "`{inner_path}` leads out of `{origin}`"),
+        Some(_) => bail!(OutsideRepository, "`{inner_path}` leads out of `{origin}`"),
         None => {}
     }
-    let fault = fault!("remote-path-not-found", "`{origin}` has no folder or file `{inner_path}`");
+    let fault = fault!(RemotePathNotFound, "`{origin}` has no folder or file `{inner_path}`");
     let mut missing = wanted.as_str();
     loop {
         match session.world.resolve(path::parent(missing))? {
@@ -156,7 +155,7 @@ fn find_in_repository(session: &Session, git: &GitEntry, root: &str) -> Result<S
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::memory::MemoryWorld;
+    use crate::host::MemoryWorld;
     use crate::remote::begin;
 
     #[test]
@@ -177,6 +176,6 @@ mod tests {
             fetch("git@host:org/base.git//app?ref=v1").unwrap(),
             "/overseal.vendor/v1/base-aaaaaaaaaaaaaaaa/app"
         );
-        assert_eq!(fetch("git@host:org/base.git//app?ref=v2").unwrap_err().code, "remote-unavailable");
+        assert_eq!(fetch("git@host:org/base.git//app?ref=v2").unwrap_err().code, Code::RemoteUnavailable);
     }
 }

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
+use base::{Fault, Result, go, path};
+
 use super::url::{Scheme, Url, is_name, percent_decode};
 use super::{Kind, Origin};
-use crate::diag::{Fault, Result};
-use crate::{go, path};
 
 /// Whether a kustomization entry or a build target is written as a URL.
 pub fn is_remote(entry: &str) -> bool {
@@ -41,19 +41,19 @@ impl GitEntry {
             .or_else(|| if scheme == Scheme::File { Some((path, "")) } else { split_after_two_segments(path) })
             .filter(|(repository, _)| !repository.is_empty())
             .ok_or_else(|| {
-                fault!("remote-url", "the URL names no repository")
+                fault!(RemoteUrl, "the URL names no repository")
                     .hint("end the repository's name with `.git`, or put `//` before the path in it")
             })?;
         let is_marked = unforced.is_some()
             || marked.is_some_and(|(_, inner)| inner.is_empty() || path[repository.len()..].starts_with('/'));
         let inner_path = path::clean(inner_path.trim_start_matches('/'));
         if path::is_within(&inner_path, "..") {
-            bail!("outside-repository", "the path `{inner_path}` leads out of its repository");
+            bail!(OutsideRepository, "the path `{inner_path}` leads out of its repository");
         }
         let origin = Origin::new(Kind::Git, Url::parse(&format!("{server}{repository}"))?);
         let mut parsed = GitEntry { origin, inner_path, is_marked, warnings: Vec::new() };
         if unforced.is_some() {
-            parsed.warnings.push(fault!("remote-url", "the prefix `git::` has no effect").hint("remove it"));
+            parsed.warnings.push(fault!(RemoteUrl, "the prefix `git::` has no effect").hint("remove it"));
         }
         parsed.read_query(query);
         check_reference(&parsed.origin.reference)?;
@@ -62,7 +62,7 @@ impl GitEntry {
 
     fn read_query(&mut self, query: &str) {
         if query.contains(';') {
-            let warning = fault!("remote-query", "the URL's whole query is ignored, `ref` too, because it holds a `;`");
+            let warning = fault!(RemoteQuery, "the URL's whole query is ignored, `ref` too, because it holds a `;`");
             return self.warnings.push(warning.hint("separate parameters with `&`"));
         }
         let parameters: Vec<(&str, String)> = query
@@ -73,7 +73,7 @@ impl GitEntry {
             .collect();
         let known = ["ref", "version", "timeout", "submodules"];
         for (name, _) in parameters.iter().filter(|(name, _)| !known.contains(name)) {
-            let warning = fault!("remote-query", "the unknown query parameter `{name}` is ignored");
+            let warning = fault!(RemoteQuery, "the unknown query parameter `{name}` is ignored");
             self.warnings.push(warning.suggest(name, known).note("the parameters are ref, timeout and submodules"));
         }
         let first = |wanted| {
@@ -83,14 +83,12 @@ impl GitEntry {
         self.origin.reference = first("ref").or(first("version")).unwrap_or_default().to_owned();
         match first("timeout").map(parse_timeout) {
             Some(Some(timeout)) => self.origin.timeout = timeout,
-            Some(None) => {
-                self.warnings.push(fault!("remote-query", "`timeout` is ignored: write it as 90, 90s or 1m30s"))
-            }
+            Some(None) => self.warnings.push(fault!(RemoteQuery, "`timeout` is ignored: write it as 90, 90s or 1m30s")),
             None => {}
         }
         match first("submodules").map_or(Some(true), go::parse_bool) {
             Some(submodules) => self.origin.submodules = submodules,
-            None => self.warnings.push(fault!("remote-query", "`submodules` is ignored: write true or false")),
+            None => self.warnings.push(fault!(RemoteQuery, "`submodules` is ignored: write true or false")),
         }
     }
 }
@@ -102,7 +100,7 @@ pub const RANGE_PREFIX: &str = "semver:";
 pub fn check_reference(reference: &str) -> Result<()> {
     let is_special = |c: char| c.is_control() || " :^~*?[\\".contains(c);
     if reference.starts_with(['-', '+']) || reference.contains(is_special) {
-        bail!("remote-url", "`{}` is not the name of a branch, tag or commit", reference.escape_debug());
+        bail!(RemoteUrl, "`{}` is not the name of a branch, tag or commit", reference.escape_debug());
     }
     Ok(())
 }

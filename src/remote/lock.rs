@@ -2,14 +2,11 @@
 
 use std::sync::{Arc, OnceLock};
 
+use base::{Code, Fault, Provenance, Result, path};
 use serde::{Deserialize, Serialize};
 
 use super::{Kind, Origin, Tree};
-use crate::diag::{Fault, Result};
-use crate::path;
-use crate::session::Session;
-use crate::source::Provenance;
-use crate::yaml;
+use crate::host::Session;
 
 pub const LOCK_FILE: &str = "overseal.lock";
 pub const LOCK_VERSION: u32 = 1;
@@ -133,7 +130,7 @@ impl Scope {
         };
         match session.world.list(&found.path)?.into_iter().find(is_newer) {
             Some(layout) => Err(fault!(
-                "lock-version",
+                LockVersion,
                 "`{}` has the layout {layout}, and this overseal reads only {VENDOR_LAYOUT}",
                 session.world.label(&folder)
             )
@@ -151,21 +148,23 @@ pub fn read(session: &Session, path: &str) -> Result<Lock> {
     }
     let (bytes, label) = (session.world.read(path)?, session.world.label(path));
     let invalid = |cause: Fault| {
-        fault!(at cause.pos, "lock-invalid", "`{label}` is malformed: {}", cause.message)
+        fault!(at cause.pos, LockInvalid, "`{label}` is malformed: {}", cause.message)
             .hint("`overseal lock` writes it anew")
     };
     let text = yaml::decode_text(bytes).map_err(invalid)?;
     let documents = yaml::read(&*session.sources.add(Provenance::File(path.to_owned()), text)?).map_err(invalid)?;
-    let [document] = &documents[..] else { return Err(invalid(Fault::new("", "it must be one YAML document"))) };
+    let [document] = &documents[..] else {
+        return Err(invalid(Fault::new(Code::LockInvalid, "it must be one YAML document")));
+    };
     let Header { version } = yaml::from_node(document).map_err(invalid)?;
     if version > LOCK_VERSION {
-        let fault = fault!("lock-version", "`{label}` has version {version}, and this overseal reads {LOCK_VERSION}");
+        let fault = fault!(LockVersion, "`{label}` has version {version}, and this overseal reads {LOCK_VERSION}");
         return Err(fault.hint("upgrade overseal"));
     }
     let lock: Lock = yaml::from_node(document).map_err(invalid)?;
     match lock.remotes.iter().all(Pin::is_well_formed) {
         true => Ok(lock),
-        false => Err(invalid(Fault::new("", "a remote has no whole commit or no sha256 hash"))),
+        false => Err(invalid(Fault::new(Code::LockInvalid, "a remote has no whole commit or no sha256 hash"))),
     }
 }
 
@@ -175,7 +174,7 @@ pub fn obtained(session: &Session) -> Result<Vec<(Origin, Tree)>> {
     trees.sort_by(|(_, a), (_, b)| a.pin.cmp(&b.pin));
     trees.dedup_by(|(_, a), (_, b)| a.pin == b.pin);
     match trees.windows(2).find(|pair| pair[0].1.pin.is_for(&pair[1].0)) {
-        Some(pair) => Err(fault!("lock-mismatch", "`{}` was fetched twice, with different content", pair[0].0)
+        Some(pair) => Err(fault!(LockMismatch, "`{}` was fetched twice, with different content", pair[0].0)
             .note("URLs that differ only in a password or token share one entry of the lock file")),
         None => Ok(trees),
     }

@@ -10,13 +10,12 @@ mod url;
 use std::fmt;
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-
-use crate::diag::Result;
+use base::Result;
 pub use entry::{Fetched, fetch, prefetch};
 pub use grammar::{GitEntry, RANGE_PREFIX, check_reference, is_remote};
 pub use lock::{Pin, Scope, begin};
 pub use policy::{Policy, Prefix, Reach};
+use serde::{Deserialize, Serialize};
 pub use state::{State, obtain};
 pub use url::{Login, Scheme, Url};
 
@@ -90,7 +89,7 @@ impl fmt::Display for Origin {
     }
 }
 
-/// The files of an [`Origin`], in a folder that the [`World`](crate::world::World) can read.
+/// The files of an [`Origin`], in a folder that the [`World`](crate::host::World) can read.
 #[derive(Clone)]
 pub struct Tree {
     pub folder: String,

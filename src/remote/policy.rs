@@ -1,7 +1,8 @@
 //! Where sources may come from.
 
+use base::Result;
+
 use super::url::{Scheme, Url};
-use crate::diag::Result;
 
 #[derive(Default)]
 pub struct Policy {
@@ -26,10 +27,10 @@ impl Policy {
     /// To be called before each connection: for an entry, a submodule or the target of a redirect.
     pub fn check(&self, url: &Url) -> Result<()> {
         match &self.reach {
-            Reach::Nowhere => Err(fault!("remote-denied", "`--no-remote` forbids fetching `{url}`")
+            Reach::Nowhere => Err(fault!(RemoteDenied, "`--no-remote` forbids fetching `{url}`")
                 .hint("`overseal vendor` copies remotes into the tree")),
             Reach::Within(prefixes) if !prefixes.iter().any(|prefix| prefix.matches(url)) => {
-                bail!("remote-denied", "`{url}` lies under no prefix that `--allow-remote` names")
+                bail!(RemoteDenied, "`{url}` lies under no prefix that `--allow-remote` names")
             }
             _ => Ok(()),
         }

@@ -1,12 +1,13 @@
 //! Takes each source once a session, from the vendored tree or the host, as the lock file and the policy allow.
 
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
+
+use base::{Fault, Result, path};
+use parking_lot::{Mutex, MutexGuard};
 
 use super::lock::{LOCK_FILE, VENDOR_FOLDER};
 use super::{Origin, Pin, Scope, Tree};
-use crate::diag::{Fault, Result};
-use crate::path;
-use crate::session::Session;
+use crate::host::Session;
 
 /// The remote sources of one session.
 #[derive(Default)]
@@ -35,7 +36,7 @@ impl State {
     }
 
     fn requests(&self) -> MutexGuard<'_, Vec<Arc<Request>>> {
-        self.requests.lock().unwrap_or_else(PoisonError::into_inner)
+        self.requests.lock()
     }
 
     /// `new`, or an earlier request for the same thing.
@@ -66,8 +67,8 @@ pub fn obtain(session: &Session, scope: &Scope, origin: &Origin) -> Result<Tree>
 
 fn not_locked(session: &Session, scope: &Scope, origin: &Origin) -> Fault {
     match scope.lock_path().map(|path| session.world.label(path)) {
-        Some(lock) => fault!("lock-stale", "`{lock}` is stale: it does not pin `{origin}`"),
-        None => fault!("lock-missing", "`--locked` needs an {LOCK_FILE} that pins `{origin}`, and there is none"),
+        Some(lock) => fault!(LockStale, "`{lock}` is stale: it does not pin `{origin}`"),
+        None => fault!(LockMissing, "`--locked` needs an {LOCK_FILE} that pins `{origin}`, and there is none"),
     }
     .hint("run `overseal lock`")
 }
@@ -85,7 +86,7 @@ impl Request {
         }
         let origin = &self.origin;
         let Some(host) = session.world.remotes() else {
-            return Err(fault!("remote-unavailable", "`{origin}` is not vendored, and nothing can be fetched here")
+            return Err(fault!(RemoteUnavailable, "`{origin}` is not vendored, and nothing can be fetched here")
                 .hint(format!("run `overseal vendor`, and include {LOCK_FILE} and {VENDOR_FOLDER} in the files")));
         };
         host.fetch(origin, self.pin.as_ref())
@@ -101,11 +102,8 @@ impl Request {
             && host.hash_folder(&found.path)?.is_some_and(|hash| hash != pin.hash)
         {
             let folder = session.world.label(&found.path);
-            return Err(fault!(
-                "lock-mismatch",
-                "the vendored files in `{folder}` are not those that {LOCK_FILE} pins"
-            )
-            .hint("`overseal vendor` restores them; check that no .gitignore keeps some of them out of git"));
+            return Err(fault!(LockMismatch, "the vendored files in `{folder}` are not those that {LOCK_FILE} pins")
+                .hint("`overseal vendor` restores them; check that no .gitignore keeps some of them out of git"));
         }
         Ok(Some(Tree { folder: found.path, pin: pin.clone() }))
     }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::diag::Result;
+use base::Result;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Scheme {
@@ -74,7 +74,7 @@ impl Url {
     /// differently, so that a policy judges the host that is really contacted. No fault quotes `text`.
     pub fn parse(text: &str) -> Result<Url> {
         if text.chars().any(char::is_control) {
-            bail!("remote-url", "the URL holds a control character");
+            bail!(RemoteUrl, "the URL holds a control character");
         }
         let (scheme, authority, path, has_scheme) = match Scheme::split(text) {
             Some((Scheme::File, path)) => return Url::local(path),
@@ -85,20 +85,20 @@ impl Url {
             None => match split_scp(text) {
                 Some((authority, path)) => (Scheme::Ssh, authority, path, false),
                 None => {
-                    bail!("remote-url", "the URL starts with none of ssh://, https://, http://, file:// and USER@HOST:")
+                    bail!(RemoteUrl, "the URL starts with none of ssh://, https://, http://, file:// and USER@HOST:")
                 }
             },
         };
         let (user_info, host_and_port) = authority.rsplit_once('@').unwrap_or(("", authority));
         let (user, password) = user_info.split_once(':').unwrap_or((user_info, ""));
         let (host, port) = split_port(host_and_port).ok_or_else(|| {
-            fault!("remote-url", "the URL has no valid host and port")
+            fault!(RemoteUrl, "the URL has no valid host and port")
                 .hint("in a password, write `/`, `?` and `#` as `%2F`, `%3F` and `%23`")
         })?;
         // Git takes a host in brackets from anywhere after an `@`.
         let is_misleading = path.starts_with(['-', '?']) || percent_decode(path).contains("@[");
         if !scheme.is_web() && (is_misleading || !(user.is_empty() || is_name(user))) {
-            bail!("remote-url", "the URL has a user or a path that git or ssh would misread");
+            bail!(RemoteUrl, "the URL has a user or a path that git or ssh would misread");
         }
         let user_at = if scheme.is_web() || user.is_empty() { String::new() } else { format!("{user}@") };
         let login = || Login { user: percent_decode(user), password: percent_decode(password) };
@@ -117,7 +117,7 @@ impl Url {
 
     fn local(path: &str) -> Result<Url> {
         if !path.starts_with('/') {
-            bail!("remote-url", "a file:// URL needs an absolute path, as in file:///srv/git/base");
+            bail!(RemoteUrl, "a file:// URL needs an absolute path, as in file:///srv/git/base");
         }
         let (origin, path_and_query) = ("file://".to_owned(), path.to_owned());
         Ok(Url { scheme: Scheme::File, host: String::new(), port: None, login: None, origin, path_and_query })

@@ -1,14 +1,14 @@
 //! Copies one resource into many namespaces.
 
+use base::{Context, Fault, Result};
 use rustc_hash::FxHashSet;
+use yaml::Node;
 
 use super::excuse;
-use crate::diag::{Context, Fault, Result};
-use crate::field::quote_if_ambiguous;
-use crate::load::Folder;
-use crate::resource::{LabelSelector, Resource, ResourceSet, StepKind, is_dns_subdomain, metadata};
+use crate::kustomize::load::Folder;
+use crate::model::field::quote_if_ambiguous;
+use crate::model::resource::{LabelSelector, Resource, ResourceSet, StepKind, is_dns_subdomain, metadata};
 use crate::sops::ENVELOPE_START;
-use crate::yaml::Node;
 
 pub const NAMESPACES: &str = "overseal.dev/namespaces";
 pub const SELECTOR: &str = "overseal.dev/namespace-selector";
@@ -23,7 +23,7 @@ pub fn apply(folder: &Folder, set: &mut ResourceSet) -> Result<()> {
         match request(&resource) {
             None => spread.push(resource),
             Some(value) if value.text().starts_with(ENVELOPE_START) => {
-                let warning = fault!(at value.pos, "needs-key", "this annotation is encrypted, so no copies are made");
+                let warning = fault!(at value.pos, NeedsKey, "this annotation is encrypted, so no copies are made");
                 folder.session.warn(warning);
                 spread.push(resource);
             }
@@ -46,18 +46,18 @@ fn request(resource: &Resource) -> Option<&Node> {
 fn copies(resource: &Resource, value: &Node, known: &[Resource]) -> Result<Vec<Resource>> {
     let subject = resource.describe();
     if resource.id().is_cluster_scoped {
-        bail!("bad-fan-out", "{subject} is cluster-scoped, so it cannot be copied into namespaces");
+        bail!(BadFanOut, "{subject} is cluster-scoped, so it cannot be copied into namespaces");
     } else if value.is_null() || value.text().trim_matches([' ', ',', '\n']).is_empty() {
-        let fault = fault!("bad-fan-out", "the fan-out annotation of {subject} is empty or no string");
+        let fault = fault!(BadFanOut, "the fan-out annotation of {subject} is empty or no string");
         return Err(fault.hint(format!("write `{NAMESPACES}: a, b` or `{SELECTOR}: team=web`")));
     }
     let mut names = match [NAMESPACES, SELECTOR].map(|key| metadata::annotation(resource.root(), key).is_some()) {
-        [true, true] => bail!("bad-fan-out", "{subject} has both `{NAMESPACES}` and `{SELECTOR}`, and may have one"),
+        [true, true] => bail!(BadFanOut, "{subject} has both `{NAMESPACES}` and `{SELECTOR}`, and may have one"),
         [true, false] => listed(value, known)?,
         [false, _] => selected(value, known)?,
     };
     if names.is_empty() {
-        let fault = fault!("target-not-found", "`{}` matches no Namespace to copy {subject} into", value.shown());
+        let fault = fault!(TargetNotFound, "`{}` matches no Namespace to copy {subject} into", value.shown());
         return Err(fault.note("only the Namespace objects of this build count").hint("add them, or list the names"));
     }
     let mut seen = FxHashSet::default();
@@ -87,7 +87,7 @@ fn listed(list: &Node, known: &[Resource]) -> Result<Vec<Node>> {
         } else if is_dns_subdomain(item) && item.len() <= 63 && !item.contains('.') {
             names.push(name);
         } else {
-            let fault = fault!("bad-fan-out", "`{}` in `{NAMESPACES}` is no namespace name", name.shown());
+            let fault = fault!(BadFanOut, "`{}` in `{NAMESPACES}` is no namespace name", name.shown());
             return Err(fault.hint("separate the names with commas"));
         }
     }

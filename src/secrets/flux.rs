@@ -1,18 +1,18 @@
 //! What Flux does with SOPS content once a build is done, and what it exempts.
 
+use base::go::decode_base64;
+use base::{Context, Pos, Result, holds};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use yaml::Node;
 use zeroize::Zeroizing;
 
 use super::open::Opener;
 use super::{SECTIONS, holds_decrypted, is_encrypted, is_secret};
-use crate::diag::{Context, Result};
-use crate::go::decode_base64;
-use crate::load::{File, Folder};
-use crate::resource::{Resource, StepKind, metadata};
+use crate::host::File;
+use crate::kustomize::load::Folder;
+use crate::model::resource::{Resource, StepKind, metadata};
 use crate::sops::{self, ENVELOPE_START, Store};
-use crate::source::{Pos, holds};
-use crate::yaml::Node;
 
 const DECRYPT: &str = "kustomize.toolkit.fluxcd.io/decrypt";
 
@@ -79,8 +79,7 @@ fn open_value(folder: &Folder, section: &str, key: &str, value: &Node) -> Result
     }
     let decoded = (section == "data").then(|| decode_base64(value.text())).flatten();
     if decoded.as_ref().map_or(value.text().as_bytes(), |bytes| bytes).starts_with(ENVELOPE_START.as_bytes()) {
-        let fault =
-            fault!("sops-damaged", "`{section}.{key}` is encrypted, but has no `sops` metadata to open it with");
+        let fault = fault!(SopsDamaged, "`{section}.{key}` is encrypted, but has no `sops` metadata to open it with");
         return Err(fault.in_field(format!("{section}.{key}")).hint("restore the file from version control"));
     }
     let Some(bytes) = decoded.filter(|bytes| holds(bytes, ENVELOPE_START)) else {

@@ -2,10 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use base::{MAX_FILE_BYTES, Result};
 use zeroize::Zeroizing;
-
-use crate::diag::Result;
-use crate::source::MAX_FILE_BYTES;
 
 pub type Variables = BTreeMap<String, Zeroizing<String>>;
 
@@ -16,7 +14,7 @@ pub fn parse_godotenv(text: &str) -> Result<Variables> {
     while parser.find_statement() {
         let start = text.len() - parser.rest.len();
         parser.statement().map_err(|why| {
-            fault!("dotenv-syntax", "line {} of this env file {why}", text[..start].matches('\n').count() + 1)
+            fault!(DotenvSyntax, "line {} of this env file {why}", text[..start].matches('\n').count() + 1)
         })?;
     }
     Ok(parser.variables)

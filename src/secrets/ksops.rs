@@ -2,26 +2,25 @@
 
 use std::collections::BTreeMap;
 
+use base::{Context, Pos, Result};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use ecow::EcoString;
 use serde::Deserialize;
+use yaml::{Dialect, Located, Node, Secrecy, Text};
 use zeroize::Zeroizing;
 
 use super::godotenv::parse_godotenv;
 use super::leave_out_nameless;
 use super::open::Opener;
-use crate::config::Pairs;
-use crate::config::split_file_entry;
-use crate::diag::{Context, Result};
-use crate::field::quote_if_ambiguous;
-use crate::load::{File, Folder, Role};
-use crate::options::SecretMode;
-use crate::resource::metadata::NEEDS_HASH;
-use crate::resource::{Resource, metadata, resources_from_documents};
+use crate::host::File;
+use crate::kustomize::SecretMode;
+use crate::kustomize::config::{Pairs, split_file_entry};
+use crate::kustomize::load::{Folder, Role};
+use crate::model::field::quote_if_ambiguous;
+use crate::model::resource::metadata::{self, NEEDS_HASH};
+use crate::model::resource::{Resource, resources_from_documents};
 use crate::sops::{self, ENVELOPE_START, Opened, Secret};
-use crate::source::Pos;
-use crate::yaml::{self, Dialect, Located, Node, Secrecy, Text};
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -58,7 +57,7 @@ pub fn run_ksops(folder: &Folder, config: &Node) -> Result<Vec<Resource>> {
     // ksops gets the configuration as kustomize prints it, where a plain `yes` has become a string.
     let Config { files, secret_from } = yaml::from_node_lenient(&yaml::through_json(config, Dialect::Resource)?)?;
     if files.is_none() && secret_from.is_none() {
-        bail!(at config.pos, "bad-plugin-config", "a ksops generator needs `files` or `secretFrom`");
+        bail!(at config.pos, BadPluginConfig, "a ksops generator needs `files` or `secretFrom`");
     }
     let mut opener = Opener::new(folder);
     if opener.mode == SecretMode::Keep && folder.options.ksops_always_decrypts {
@@ -73,7 +72,7 @@ pub fn run_ksops(folder: &Folder, config: &Node) -> Result<Vec<Resource>> {
 fn read(folder: &Folder, entry: &Text, role: Role) -> Result<File> {
     let file = folder.read_unrestricted(entry, folder.find(entry)?, role)?;
     if !sops::is_encrypted(&file.path, &file.bytes) {
-        let fault = fault!(at entry.pos, "sops-not-encrypted", "`{}` is not a SOPS file", folder.label(&file.path));
+        let fault = fault!(at entry.pos, SopsNotEncrypted, "`{}` is not a SOPS file", folder.label(&file.path));
         return Err(fault.note("ksops reads only encrypted files").hint("encrypt it with `overseal encrypt -i`"));
     }
     Ok(file)
@@ -119,8 +118,7 @@ fn make_secret(opener: Opener, entry: &Located<SecretFrom>) -> Result<Resource> 
         let (key, path) = split_file_entry(source)?;
         let content = Content::read(opener, &path)?;
         if str::from_utf8(&content.bytes).is_err() {
-            let warning =
-                fault!(at source.pos, "invalid-secret", "`{key}` is no UTF-8 text, so `stringData` garbles it");
+            let warning = fault!(at source.pos, InvalidSecret, "`{key}` is no UTF-8 text, so `stringData` garbles it");
             opener.folder.session.warn(warning.hint("list the file under `binaryFiles`"));
         }
         string_data.insert(key.into(), content.value(&yaml::replace_invalid_bytes(&content.bytes), source.pos));

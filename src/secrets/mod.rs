@@ -5,6 +5,7 @@ mod flux;
 mod godotenv;
 mod ksops;
 mod open;
+pub mod placeholder;
 mod redact;
 mod seal;
 mod sealing_keys;
@@ -16,18 +17,18 @@ pub use flux::{decrypt_what_is_left, is_exempt};
 pub use godotenv::parse_godotenv;
 pub use ksops::{is_ksops, run_ksops};
 pub use open::{documents, open};
-pub use redact::{HASH_NOTICE, excuse, lacks_files, leave_out_nameless};
+pub use redact::{excuse, lacks_files, leave_out_nameless};
 pub use seal::{annotate, keep_if_unchanged};
 pub use state::State;
 
-use crate::diag::Result;
-use crate::load::Folder;
-use crate::options::{Options, SecretMode};
-use crate::resource::secret::{LAST_APPLIED, SECTIONS, for_each_value};
-use crate::resource::{Resource, ResourceSet, StepKind};
-use crate::secrecy::SecretOrigin;
-use crate::session::Session;
-use crate::yaml::{Node, Secrecy};
+use base::Result;
+use yaml::{Node, Secrecy};
+
+use crate::host::{SecretOrigin, Session};
+use crate::kustomize::load::Folder;
+use crate::kustomize::{Options, SecretMode};
+use crate::model::resource::secret::{LAST_APPLIED, SECTIONS, for_each_value};
+use crate::model::resource::{Resource, ResourceSet, StepKind};
 
 /// The fields that tell one resource from another.
 const IDENTITY: [&[&str]; 4] = [&["apiVersion"], &["kind"], &["metadata", "name"], &["metadata", "namespace"]];

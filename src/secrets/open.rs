@@ -1,11 +1,13 @@
 //! Opens SOPS files as a build reads them.
 
+use base::{Code, Result};
+use yaml::{Node, Secrecy};
+
 use super::{IDENTITY, fan_out, flux, is_encrypted, is_secret, redact};
-use crate::diag::Result;
-use crate::load::{File, Folder};
-use crate::options::SecretMode;
+use crate::host::File;
+use crate::kustomize::SecretMode;
+use crate::kustomize::load::Folder;
 use crate::sops::{EncryptedFile, OpenOptions, Opened};
-use crate::yaml::{Node, Secrecy};
 
 /// Opens `file` as the mode says. `None` if it is no SOPS file or stays encrypted.
 pub fn open(folder: &Folder, file: &File) -> Result<Option<Opened>> {
@@ -98,7 +100,7 @@ impl<'a> Opener<'a> {
         session.secrets.records().encrypted.insert(label, path.to_owned());
         let (verify_mac, redact) = (!self.folder.options.ignore_mac, self.mode == SecretMode::Redact);
         encrypted.open(session, OpenOptions { verify_mac, redact, store: None }).map_err(|fault| match fault.code {
-            "sops-no-key" => fault.hint("`--secrets redact` and `--secrets keep` need no key"),
+            Code::SopsNoKey => fault.hint("`--secrets redact` and `--secrets keep` need no key"),
             _ => fault,
         })
     }

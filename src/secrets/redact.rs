@@ -1,17 +1,15 @@
 //! Builds without a key: a marker stands for each secret value.
 
-use super::{IDENTITY, fan_out, for_each_value, has_clear_values, holds_decrypted, holds_marks, is_blank, marks};
-use crate::diag::{Fault, Result};
-use crate::load::Folder;
-use crate::options::SecretMode;
-use crate::resource::metadata::{BEHAVIOR, NEEDS_HASH};
-use crate::resource::{Resource, StepKind, metadata};
-use crate::secrecy::SecretOrigin;
-use crate::sops::REDACTED;
-use crate::yaml::Node;
+use base::{Code, Fault, Result};
+use yaml::Node;
 
-/// The code of a warning that tells of no fault, and so does not fail a strict build.
-pub const HASH_NOTICE: &str = "redacted-hash";
+use super::{IDENTITY, fan_out, for_each_value, has_clear_values, holds_decrypted, holds_marks, is_blank, marks};
+use crate::host::SecretOrigin;
+use crate::kustomize::SecretMode;
+use crate::kustomize::load::Folder;
+use crate::model::resource::metadata::{self, BEHAVIOR, NEEDS_HASH};
+use crate::model::resource::{Resource, StepKind};
+use crate::sops::REDACTED;
 
 /// Whether markers have replaced something in this document that steers the build.
 pub fn needs_key(root: &Node) -> bool {
@@ -28,7 +26,7 @@ pub fn needs_key(root: &Node) -> bool {
 
 pub fn leave_out(folder: &Folder, path: &str) {
     folder.session.secrets.records().left_out.insert(path.to_owned());
-    let warning = fault!("needs-key", "`{}` is left out: it needs a key", folder.label(path))
+    let warning = fault!(NeedsKey, "`{}` is left out: it needs a key", folder.label(path))
         .in_file(path)
         .note("a kind, a name or another field that steers the build is encrypted")
         .hint("with `encrypted_regex: ^(data|stringData)$` in `.sops.yaml`, only a Secret's values are");
@@ -53,7 +51,7 @@ pub fn lacks_files(folder: &Folder) -> bool {
 /// Passes over a step that misses something which a left-out file may hold.
 pub fn excuse(folder: &Folder, outcome: Result<()>) -> Result<()> {
     outcome.or_else(|fault| match fault.code {
-        "target-not-found" | "field-not-found" | "patch-test-failed" if lacks_files(folder) => Ok(()),
+        Code::TargetNotFound | Code::FieldNotFound | Code::PatchTestFailed if lacks_files(folder) => Ok(()),
         _ => Err(fault),
     })
 }
@@ -88,7 +86,7 @@ pub fn apply(folder: &Folder, resources: &mut [Resource]) -> Result<()> {
     }
     if has_hashed_markers && !folder.options.lint {
         let notice = "secrets are redacted, so hash suffixes may differ from those of a decrypted build";
-        session.warn(Fault::new(HASH_NOTICE, notice));
+        session.warn(Fault::new(Code::RedactedHash, notice));
     }
     Ok(())
 }

@@ -3,17 +3,17 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use base::{Context, Result};
 use ecow::EcoString;
+use yaml::printed::{as_printed, canonical};
+use yaml::{Dialect, Node, Value};
 
 use super::sealing_keys::KeyChooser;
 use super::{IDENTITY, LAST_APPLIED, SECTIONS, holds_marks, is_blank, is_encrypted, is_secret};
-use crate::diag::{Context, Result};
-use crate::load::Folder;
-use crate::printed::{as_printed, canonical};
-use crate::resource::{Resource, StepKind, metadata};
-use crate::session::Session;
+use crate::host::Session;
+use crate::kustomize::load::Folder;
+use crate::model::resource::{Resource, StepKind, metadata};
 use crate::sops::{self, EncryptedFile, FileKeys, OpenOptions, Rule, RuleKind, Scope};
-use crate::yaml::{self, Dialect, Node, Value};
 
 /// A SOPS rule goes by keys at any depth, so it cannot name these and leave a resource's identity clear.
 const CLEAR_KEYS: [&str; 6] = ["apiVersion", "kind", "metadata", "name", "namespace", "type"];
@@ -86,7 +86,7 @@ fn copy_marks(from: &Node, to: &mut Node) -> Result<()> {
         Value::Scalar { .. } => Ok(()),
         Value::Seq { items, .. } => from.items().iter().zip(items.make_mut()).try_for_each(|(a, b)| copy_marks(a, b)),
         Value::Map { entries, .. } => entries.make_mut().iter_mut().try_for_each(|entry| {
-            let changed = || fault!(at from.pos, "cannot-seal", "a key of this map changes when it is printed");
+            let changed = || fault!(at from.pos, CannotSeal, "a key of this map changes when it is printed");
             copy_marks(from.get(entry.key.text()).ok_or_else(changed)?, &mut entry.value)
         }),
     }
@@ -96,14 +96,13 @@ fn copy_marks(from: &Node, to: &mut Node) -> Result<()> {
 fn scope_of(resource: &Resource) -> Result<Scope> {
     let root = yaml::through_json(resource.root(), Dialect::Resource)?;
     if is_encrypted(&root) {
-        let fault =
-            fault!("cannot-seal", "a secret value was copied into {}, which stays encrypted", resource.describe());
+        let fault = fault!(CannotSeal, "a secret value was copied into {}, which stays encrypted", resource.describe());
         return Err(fault.hint("put the value into its file with `overseal edit`"));
     }
     for path in IDENTITY.into_iter().chain([&["type"][..]]) {
         if let Some(field) = root.at(path).filter(|field| holds_marks(field)) {
             let (subject, path) = (resource.describe(), path.join("."));
-            let fault = fault!(at field.pos, "cannot-seal", "`{path}` of {subject} holds a secret value");
+            let fault = fault!(at field.pos, CannotSeal, "`{path}` of {subject} holds a secret value");
             return Err(fault.in_field(path).note("that field stays clear in sealed output"));
         }
     }
@@ -122,14 +121,14 @@ fn scope_of(resource: &Resource) -> Result<Scope> {
 fn choose_keys(node: &Node, nearest: Option<&Node>, keys: &mut BTreeSet<EcoString>) -> Result<()> {
     if node.secrecy.is_secret() && !is_blank(node) {
         let Some(key) = nearest else {
-            bail!(at node.pos, "cannot-seal", "this secret value is in a field that stays clear in sealed output");
+            bail!(at node.pos, CannotSeal, "this secret value is in a field that stays clear in sealed output");
         };
         keys.insert(key.shared_text());
     }
     node.items().iter().try_for_each(|item| choose_keys(item, nearest, keys))?;
     for entry in node.entries() {
         if entry.key.secrecy.is_secret() {
-            bail!(at entry.key.pos, "cannot-seal", "a secret value is used as a key, and SOPS leaves keys clear");
+            bail!(at entry.key.pos, CannotSeal, "a secret value is used as a key, and SOPS leaves keys clear");
         } else if !keys.contains(entry.key.text()) {
             let own = Some(&entry.key).filter(|key| !CLEAR_KEYS.contains(&key.text()));
             choose_keys(&entry.value, own.or(nearest), keys)?;

@@ -2,12 +2,12 @@
 
 use std::sync::{Arc, OnceLock};
 
+use base::{Context, Fault, Result, path};
+
 use super::marks;
-use crate::diag::{Context, Fault, Result};
-use crate::load::Folder;
-use crate::path;
-use crate::resource::Resource;
-use crate::secrecy::SecretOrigin;
+use crate::host::SecretOrigin;
+use crate::kustomize::load::Folder;
+use crate::model::resource::Resource;
 use crate::sops::{Config, CreationRule, FileKeys, Recipient, Recipients};
 
 pub struct KeyChooser<'a> {
@@ -68,7 +68,7 @@ impl<'a> KeyChooser<'a> {
 
     fn no_recipients(&self, resource: &Resource) -> Fault {
         let [path, _] = self.paths_of(resource);
-        fault!("cannot-seal", "there are no recipients to seal {} for", resource.describe())
+        fault!(CannotSeal, "there are no recipients to seal {} for", resource.describe())
             .note("none of its values comes from an encrypted file")
             .hint(format!("name them in a `.sops.yaml` rule that matches `{}`", self.folder.label(&path)))
             .hint("`--secrets keep` leaves a clear Secret clear, and encrypted files encrypted")
@@ -76,7 +76,7 @@ impl<'a> KeyChooser<'a> {
 }
 
 fn different_recipients(resource: &Resource, sources: &[Arc<FileKeys>]) -> Fault {
-    let fault = fault!("cannot-seal", "{} holds values from files with different recipients", resource.describe());
+    let fault = fault!(CannotSeal, "{} holds values from files with different recipients", resource.describe());
     let note = |fault: Fault, source: &Arc<FileKeys>| {
         let names: Vec<String> = source.recipients().iter().map(Recipient::to_string).collect();
         fault.note(format!("`{}` is encrypted to: {}", source.label, names.join(", ")))

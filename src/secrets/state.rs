@@ -1,9 +1,9 @@
 //! What one session remembers of the SOPS files that it read and the resources that it sealed.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use ecow::EcoString;
+use parking_lot::{Mutex, MutexGuard};
 use rustc_hash::FxHashMap;
 
 use super::seal::Sealing;
@@ -22,7 +22,7 @@ pub(super) struct Records {
 
 impl State {
     pub(super) fn records(&self) -> MutexGuard<'_, Records> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock()
     }
 
     /// The paths of the SOPS files that have been opened.

@@ -2,17 +2,17 @@
 
 use std::collections::BTreeMap;
 
+use base::go::decode_base64;
+use base::{Code, Fault};
 use serde::de::IgnoredAny;
+use yaml::{Entry, Node, Tag};
 use zeroize::Zeroizing;
 
 use super::{SECTIONS, holds_decrypted, is_encrypted, lacks_files};
-use crate::diag::Fault;
-use crate::go::decode_base64;
-use crate::load::Folder;
-use crate::options::SecretMode;
-use crate::resource::{Resource, is_dns_subdomain, metadata};
+use crate::kustomize::SecretMode;
+use crate::kustomize::load::Folder;
+use crate::model::resource::{Resource, is_dns_subdomain, metadata};
 use crate::sops::{ENVELOPE_START, Secret, is_redacted};
-use crate::yaml::{Entry, Node, Tag};
 
 const MAX_SECRET_BYTES: usize = 1 << 20;
 const ACCOUNT_NAME: &str = "kubernetes.io/service-account.name";
@@ -56,7 +56,7 @@ fn is_valid_key(key: &str) -> bool {
 impl<'a> Checker<'a> {
     fn warn(&self, node: &Node, field: &str, problem: &str, hint: &str) {
         let subject = self.resource.describe();
-        let warning = Fault::new("invalid-secret", format!("`{field}` of {subject} {problem}"));
+        let warning = Fault::new(Code::InvalidSecret, format!("`{field}` of {subject} {problem}"));
         let warning = warning.at(node.pos.or(self.resource.pos())).in_resource(subject).in_field(field);
         self.folder.session.warn(warning.hint(hint));
     }

@@ -1,18 +1,15 @@
 //! `.sops.yaml`: who new files are encrypted to, and how they are laid out.
 
+use base::{Code, Context, Pos, Provenance, Result, path};
 use regex_lite::Regex;
 use serde::Deserialize;
+use yaml::Node;
 
 use super::recipients::{KeyKind, Recipient, Recipients};
 use super::scope::{self, Scope};
 use super::store::Indents;
 use super::wrapping::{aws_key_name, azure_key_name, read_threshold};
-use crate::diag::{Context, Result};
-use crate::path;
-use crate::session::Session;
-use crate::source::{Pos, Provenance};
-use crate::world::FileKind;
-use crate::yaml::{self, Node};
+use crate::host::{FileKind, Session};
 
 const FILE_NAME: &str = ".sops.yaml";
 
@@ -63,7 +60,7 @@ impl Config {
             let candidate = path::join(folder, FILE_NAME);
             match session.world.resolve(&candidate) {
                 Ok(Some(found)) if found.kind == FileKind::File => return Config::read(session, &candidate).map(Some),
-                Err(fault) if fault.code == "outside-root" => return Ok(None),
+                Err(fault) if fault.code == Code::OutsideRoot => return Ok(None),
                 Err(fault) => return Err(fault),
                 Ok(_) => warn_of_other_ending(session, folder),
             }
@@ -114,7 +111,7 @@ impl Config {
 fn warn_of_other_ending(session: &Session, folder: &str) {
     let misnamed = path::join(folder, ".sops.yml");
     if matches!(session.world.resolve(&misnamed), Ok(Some(_))) {
-        session.warn(fault!("sops-config", "only `{FILE_NAME}` is read, not `.sops.yml`").in_file(&misnamed));
+        session.warn(fault!(SopsConfig, "only `{FILE_NAME}` is read, not `.sops.yml`").in_file(&misnamed));
     }
 }
 
@@ -142,7 +139,7 @@ impl CreationRule {
 }
 
 fn expect_map(node: &Node, what: &str) -> Result<()> {
-    if node.is_map() { Ok(()) } else { bail!(at node.pos, "wrong-type", "{what} must be a map, not {}", node.shape()) }
+    if node.is_map() { Ok(()) } else { bail!(at node.pos, WrongType, "{what} must be a map, not {}", node.shape()) }
 }
 
 fn read_group(group: &Node) -> Result<Vec<Recipient>> {
@@ -169,7 +166,7 @@ fn read_keys(holder: &Node, vault_field: &str) -> Result<Vec<Recipient>> {
                 KeyKind::GcpKms => part("resource_id").to_owned(),
                 KeyKind::AzureKeyVault => azure_key_name(part("vaultUrl"), part("key"), part("version")),
                 KeyKind::HuaweiKms => part("key_id").to_owned(),
-                _ => bail!(at key.pos, "wrong-type", "a key under `{field}` must be a string, not {}", key.shape()),
+                _ => bail!(at key.pos, WrongType, "a key under `{field}` must be a string, not {}", key.shape()),
             };
             recipients.extend(Recipient::list(kind, &names));
         }

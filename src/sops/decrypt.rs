@@ -1,13 +1,14 @@
 //! Turns a file's envelopes into clear values, or into markers, and tells what is wrong where that fails.
 
+use base::{Fault, Result};
+use yaml::Node;
+
 use super::encrypt::KnownEnvelopes;
 use super::envelope::{COMMENT_TYPE, Cipher, ENVELOPE_START, Envelope};
 use super::mac::Mac;
 use super::metadata::Metadata;
 use super::tree::{Comment, Content, Document, Field, Leaf, Member};
 use super::walk::{Site, Then, Visitor, walk};
-use crate::diag::{Fault, Result};
-use crate::yaml::Node;
 
 /// What stands for an encrypted value where no key is used. It is valid base64, as a Secret's `data` must be.
 pub const REDACTED: &str = "REDACTED";
@@ -46,16 +47,16 @@ impl<'a> Decryption<'a> {
         let (label, metadata) = (self.label, self.metadata);
         let Some(cipher) = self.cipher else { return Ok(()) };
         let Some(envelope) = Envelope::parse(metadata.mac.as_bytes()) else {
-            bail!(at metadata.mac_pos, "sops-damaged", "`{label}` is damaged: its `mac` is empty or incomplete");
+            bail!(at metadata.mac_pos, SopsDamaged, "`{label}` is damaged: its `mac` is empty or incomplete");
         };
         let Some(stored) = cipher.open(&envelope, metadata.last_modified.as_bytes()) else {
-            let fault = fault!("sops-tampered", "`{label}` was changed after it was encrypted: its MAC does not open");
+            let fault = fault!(SopsTampered, "`{label}` was changed after it was encrypted: its MAC does not open");
             return Err(fault.at(metadata.mac_pos).note("`lastmodified` or `mac` was edited").hint(RESTORE));
         };
         if *stored == self.mac.finish() {
             return Ok(());
         }
-        let mut fault = fault!("sops-mac", "`{label}` was changed after it was encrypted: its MAC does not match")
+        let mut fault = fault!(SopsMac, "`{label}` was changed after it was encrypted: its MAC does not match")
             .at(metadata.mac_pos)
             .note(if metadata.scope.mac_only_encrypted {
                 "an encrypted value was added, removed or reordered"
@@ -76,21 +77,20 @@ impl<'a> Decryption<'a> {
         let label = self.label;
         let Some(stored) = stored.filter(|stored| stored.starts_with(b"ENC[")) else {
             let rule = &self.metadata.scope.rule;
-            return Err(fault!("sops-half-encrypted", "`{label}` is only half encrypted: `{}` is clear", site.name())
+            return Err(fault!(SopsHalfEncrypted, "`{label}` is only half encrypted: `{}` is clear", site.name())
                 .note(format!("by the file's `{}: {}` it must be encrypted", rule.kind.name(), rule.pattern))
                 .hint("remove the value, and add it again with `overseal edit`")
                 .hint("if the file was shared or committed like this, treat the value as leaked"));
         };
         Envelope::parse(stored).ok_or_else(|| {
-            fault!("sops-damaged", "`{label}` is damaged: the encrypted value of `{}` is malformed", site.name())
+            fault!(SopsDamaged, "`{label}` is damaged: the encrypted value of `{}` is malformed", site.name())
                 .hint(RESTORE)
         })
     }
 
     fn tampered(&self, site: &Site, what: &str) -> Fault {
         let (label, name) = (self.label, site.name());
-        fault!("sops-tampered", "`{label}` was changed after it was encrypted: the value of `{name}` {what}")
-            .hint(RESTORE)
+        fault!(SopsTampered, "`{label}` was changed after it was encrypted: the value of `{name}` {what}").hint(RESTORE)
     }
 
     fn open_leaf(&mut self, field: &mut Field, site: &Site) -> Result<Then> {

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
+use base::Result;
 use sha2::{Digest, Sha256};
 
 use super::envelope::{COMMENT_TYPE, Cipher};
@@ -11,7 +12,6 @@ use super::scope::{RuleKind, Scope};
 use super::tree::{Comment, Content, Document, Field, Member};
 use super::walk::{Site, Then, Visitor, walk};
 use super::wrapping::Wrapping;
-use crate::diag::Result;
 
 /// The envelopes of a file's earlier version. Unchanged values get theirs back, so a diff shows only what was edited.
 #[derive(Clone, Default)]
@@ -78,7 +78,7 @@ impl Visitor for Encryption<'_> {
                 field.content = Content::text(self.seal(site, leaf.type_name(), &clear)?);
             } else if field.secret && !clear.is_empty() {
                 let (name, rule) = (site.name(), self.scope.rule.kind.name());
-                bail!(at field.pos, "sops-rule", "`{name}` holds a decrypted value, and `{rule}` would leave it clear");
+                bail!(at field.pos, SopsRule, "`{name}` holds a decrypted value, and `{rule}` would leave it clear");
             }
         }
         Ok(Then::Keep)
@@ -95,7 +95,7 @@ impl Visitor for Encryption<'_> {
         let envelope = self.seal(site, COMMENT_TYPE, &comment.text)?;
         let rule = &self.scope.rule;
         if rule.kind == RuleKind::UnencryptedCommentRegex && rule.matches_comment(envelope.as_bytes()) {
-            return Err(fault!("sops-rule", "`unencrypted_comment_regex` also matches an encrypted comment")
+            return Err(fault!(SopsRule, "`unencrypted_comment_regex` also matches an encrypted comment")
                 .hint("choose a pattern that `ENC[AES256_GCM,…]` and base64 cannot match, such as `sops:clear`"));
         }
         if site.in_list {

@@ -4,11 +4,10 @@ use aes_gcm::aead::array::ArraySize;
 use aes_gcm::aead::consts::{U12, U16, U32};
 use aes_gcm::aes::Aes256;
 use aes_gcm::{AeadInOut, AesGcm, KeyInit, Nonce};
+use base::Result;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use zeroize::Zeroizing;
-
-use crate::diag::Result;
 
 pub const ENVELOPE_START: &str = "ENC[AES256_GCM,";
 pub const COMMENT_TYPE: &str = "comment";
@@ -68,14 +67,14 @@ impl Cipher {
         let mut data = clear.to_vec();
         let tag = AesGcm::<_, U32>::from(&self.0)
             .encrypt_inout_detached(&iv.into(), context, data.as_mut_slice().into())
-            .map_err(|_| fault!("limit", "a value is too long to encrypt"))?;
+            .map_err(|_| fault!(Limit, "a value is too long to encrypt"))?;
         let [data, iv, tag] = [&data[..], &iv, &tag].map(|part| BASE64_STANDARD.encode(part));
         Ok(format!("{ENVELOPE_START}data:{data},iv:{iv},tag:{tag},type:{type_name}]"))
     }
 }
 
 fn fill_random(bytes: &mut [u8]) -> Result<()> {
-    getrandom::fill(bytes).map_err(|error| fault!("no-randomness", "this host gives no random bytes: {error}"))
+    getrandom::fill(bytes).map_err(|error| fault!(NoRandomness, "this host gives no random bytes: {error}"))
 }
 
 pub fn random_secret(length: usize) -> Result<Secret> {

@@ -37,12 +37,13 @@ fn is_encrypted_comment(field: &Field) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use base::Source;
+    use yaml::Secrecy;
+
     use super::*;
     use crate::sops::Store;
     use crate::sops::envelope::Cipher;
     use crate::sops::nodes::NodeMaker;
-    use crate::source::Source;
-    use crate::yaml::Secrecy;
 
     #[test]
     fn only_what_the_file_does_not_show_is_secret() {

@@ -1,7 +1,8 @@
 //! Finds the value that a route such as `["hosts"][0]` names.
 
+use base::Result;
+
 use super::tree::{self, Content, Document, Field};
-use crate::diag::Result;
 
 enum Step<'a> {
     Key(&'a str),
@@ -10,7 +11,7 @@ enum Step<'a> {
 
 /// Looks in the first document, as sops does.
 pub fn find<'a>(documents: &'a [Document], route: &str) -> Result<&'a Field> {
-    let malformed = || fault!("sops-extract", "`{route}` is no path").hint(r#"write it like `["hosts"][0]["name"]`"#);
+    let malformed = || fault!(SopsExtract, "`{route}` is no path").hint(r#"write it like `["hosts"][0]["name"]`"#);
     let mut found: Option<&Field> = None;
     let mut rest = route.trim();
     while !rest.is_empty() {
@@ -23,7 +24,7 @@ pub fn find<'a>(documents: &'a [Document], route: &str) -> Result<&'a Field> {
             _ => None,
         };
         let walked = &route.trim()[..route.trim().len() - rest.len()];
-        found = Some(next.ok_or_else(|| fault!("sops-extract", "the file has nothing at `{walked}`"))?);
+        found = Some(next.ok_or_else(|| fault!(SopsExtract, "the file has nothing at `{walked}`"))?);
     }
     found.ok_or_else(malformed)
 }

@@ -2,6 +2,9 @@
 
 use std::sync::Arc;
 
+use base::{Code, Fault, Pos, Provenance, Result, Sources, holds};
+use yaml::{Comments, Node};
+
 use super::decrypt::Decryption;
 use super::encrypt::KnownEnvelopes;
 use super::envelope::{Cipher, ENVELOPE_START, Secret};
@@ -13,11 +16,7 @@ use super::scope::Scope;
 use super::store::{self, Indents, Split, Store};
 use super::tree::{Document, Member};
 use super::{external, text};
-use crate::diag::{Fault, Result};
-use crate::secrecy::SecretOrigin;
-use crate::session::Session;
-use crate::source::{Pos, Provenance, Sources, holds};
-use crate::yaml::{self, Comments, Node};
+use crate::host::{SecretOrigin, Session};
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 
@@ -150,7 +149,7 @@ impl EncryptedFile {
         decryption.known = known;
         decryption.run(&mut self.documents)?;
         if decryption.kept_a_comment {
-            let warning = fault!("sops-clear-comment", "`{}` has a comment that is not encrypted", self.label);
+            let warning = fault!(SopsClearComment, "`{}` has a comment that is not encrypted", self.label);
             session.warn(warning.in_file(&self.path).hint("`overseal edit` encrypts it when you next change the file"));
         }
         if options.verify_mac {
@@ -196,9 +195,9 @@ impl EncryptedFile {
 
 fn damaged(path: &str, label: &str, cause: &Fault) -> Fault {
     let fault = match cause.code {
-        "limit" => return cause.clone(),
-        "sops-half-encrypted" => fault!("sops-half-encrypted", "`{label}` is only half encrypted: {}", cause.message),
-        _ => fault!("sops-damaged", "`{label}` is damaged: {}", cause.message),
+        Code::Limit => return cause.clone(),
+        Code::SopsHalfEncrypted => fault!(SopsHalfEncrypted, "`{label}` is only half encrypted: {}", cause.message),
+        _ => fault!(SopsDamaged, "`{label}` is damaged: {}", cause.message),
     };
     let fault = cause.hints.iter().fold(fault, Fault::hint);
     if cause.pos == Pos::NONE { fault.in_file(path) } else { fault.at(cause.pos) }

@@ -1,10 +1,10 @@
 //! The `sops` block of a file.
 
+use base::{Pos, Result};
+use yaml::{Node, Tag, Timestamp};
+
 use super::scope::Scope;
 use super::wrapping::Wrapping;
-use crate::diag::Result;
-use crate::source::Pos;
-use crate::yaml::{Node, Tag, Timestamp};
 
 /// The version of sops whose format is written.
 const VERSION: &str = "3.13.1";
@@ -23,7 +23,7 @@ impl Metadata {
     pub fn read(block: &Node) -> Result<Metadata> {
         let pos_of = |key| block.get(key).map_or(block.pos, |node| node.pos);
         let Some(last_modified) = Timestamp::parse(block.text_at(&["lastmodified"])) else {
-            bail!(at pos_of("lastmodified"), "sops-damaged", "`lastmodified` is missing or is no date");
+            bail!(at pos_of("lastmodified"), SopsDamaged, "`lastmodified` is missing or is no date");
         };
         Ok(Metadata {
             wrapping: Wrapping::read(block)?,

@@ -1,14 +1,13 @@
 //! Between the SOPS tree and YAML nodes, comments included.
 
+use base::{Pos, Result};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use ecow::{EcoString, EcoVec, eco_format};
 use rustc_hash::FxHashSet;
+use yaml::{Comment, Comments, Entry, Node, Scalar, Secrecy, Style, Tag, Value};
 
 use super::tree::{self, Content, Document, Field, Leaf, Member};
-use crate::diag::Result;
-use crate::source::Pos;
-use crate::yaml::{self, Comment, Comments, Entry, Node, Scalar, Secrecy, Style, Tag, Value};
 
 /// The width at which go-yaml breaks the base64 of a `!!binary` value.
 const BINARY_LINE_BYTES: usize = 70;
@@ -16,7 +15,7 @@ const BINARY_LINE_BYTES: usize = 70;
 /// The document whose root is `root`, with each comment before the field that it stands above or beside.
 pub fn to_document(root: &Node, comments: &Comments) -> Result<Document> {
     if !root.is_map() && !root.is_null() {
-        bail!(at root.pos, "sops-unsupported", "a SOPS document must be a map, but this is {}", root.shape());
+        bail!(at root.pos, SopsUnsupported, "a SOPS document must be a map, but this is {}", root.shape());
     }
     let around = comments.of_document(root);
     let mut members = Vec::new();
@@ -61,9 +60,7 @@ fn to_members(collection: &Node, comments: &Comments, own: Option<&Comment>) -> 
 
 fn to_field(key: Option<&Node>, value: &Node, comments: &Comments, own: Option<&Comment>) -> Result<Member> {
     if let Some(key) = key.filter(|key| !matches!(key.resolved_tag(), Tag::Str | Tag::Merge)) {
-        return Err(
-            fault!(at key.pos, "non-string-key", "a key in a SOPS file must be a string").hint("put it in quotes")
-        );
+        return Err(fault!(at key.pos, NonStringKey, "a key in a SOPS file must be a string").hint("put it in quotes"));
     }
     let content = match value.value {
         Value::Seq { .. } => Content::List(to_members(value, comments, own)?),
@@ -88,7 +85,7 @@ fn to_leaf(scalar: &Node) -> Result<Option<Leaf>> {
         Scalar::Float(value) => Leaf::Float(value),
         Scalar::Timestamp(time) => Leaf::Time(time),
         Scalar::Int(value) => Leaf::Int(value.try_into().map_err(|_| {
-            fault!(at scalar.pos, "sops-unsupported", "this integer is too large for SOPS").hint("put it in quotes")
+            fault!(at scalar.pos, SopsUnsupported, "this integer is too large for SOPS").hint("put it in quotes")
         })?),
     }))
 }
@@ -233,7 +230,7 @@ pub fn check_unique_keys(members: &[Member], is_map: bool) -> Result<()> {
     let mut seen = FxHashSet::default();
     tree::fields(members).try_for_each(|field| {
         if is_map && !seen.insert(field.key.as_str()) {
-            bail!(at field.key_pos, "duplicate-key", "the key `{}` is repeated", field.key);
+            bail!(at field.key_pos, DuplicateKey, "the key `{}` is repeated", field.key);
         }
         match &field.content {
             Content::List(items) => check_unique_keys(items, false),

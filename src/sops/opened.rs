@@ -2,18 +2,17 @@
 
 use std::sync::{Arc, OnceLock};
 
+use base::{Fault, Pos, Provenance, Result, Sources};
 use ecow::EcoString;
 use rustc_hash::FxHashMap;
+use yaml::printed::read_detached;
+use yaml::{Layout, Node, Secrecy};
 
 use super::envelope::Secret;
 use super::keys::FileKeys;
 use super::nodes::NodeMaker;
 use super::store::{Indents, Purpose, Store};
 use super::tree::{self, Document, Field};
-use crate::diag::{Fault, Result};
-use crate::printed::read_detached;
-use crate::source::{Pos, Provenance, Sources};
-use crate::yaml::{self, Layout, Node, Secrecy};
 
 #[derive(Clone, Copy, Debug)]
 pub struct OpenOptions {

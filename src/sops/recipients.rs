@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::diag::Result;
+use base::Result;
 
 /// In the order in which they are tried.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -140,17 +140,13 @@ impl Recipients {
     pub fn check_usable(&self) -> Result<()> {
         let (count, threshold) = (self.groups.len(), self.threshold);
         if count == 0 || self.groups.iter().any(Vec::is_empty) {
-            bail!(
-                "sops-recipients",
-                "there is no key to encrypt to{}",
-                if count > 1 { " in one key group" } else { "" }
-            );
+            bail!(SopsRecipients, "there is no key to encrypt to{}", if count > 1 { " in one key group" } else { "" });
         }
         if count > 255 {
-            bail!("sops-recipients", "there are {count} key groups, and the most is 255");
+            bail!(SopsRecipients, "there are {count} key groups, and the most is 255");
         }
         if count > 1 && !(2..=count).contains(&threshold) {
-            bail!("sops-recipients", "`shamir_threshold` is {threshold}, but must be from 2 to {count}");
+            bail!(SopsRecipients, "`shamir_threshold` is {threshold}, but must be from 2 to {count}");
         }
         Ok(())
     }

@@ -1,9 +1,8 @@
 //! Which values of a file are encrypted, and which its MAC covers.
 
+use base::Result;
 use regex_lite::Regex;
-
-use crate::diag::Result;
-use crate::yaml::Node;
+use yaml::Node;
 
 const DEFAULT_SUFFIX: &str = "_unencrypted";
 
@@ -93,7 +92,7 @@ impl Rule {
 }
 
 pub fn compile(field: &str, pattern: &str) -> Result<Regex> {
-    Regex::new(pattern).map_err(|error| fault!("sops-rule", "`{field}` is no valid regular expression: {error}"))
+    Regex::new(pattern).map_err(|error| fault!(SopsRule, "`{field}` is no valid regular expression: {error}"))
 }
 
 #[derive(Clone, Debug, Default)]
@@ -113,7 +112,7 @@ impl Scope {
             (None, _) => Rule::default(),
             (Some((kind, node)), None) => Rule::new(kind, node.text()).map_err(|fault| fault.at(node.pos))?,
             (Some((first, _)), Some((second, node))) => {
-                bail!(at node.pos, "sops-rule", "`{}` and `{}` cannot both be set", first.name(), second.name())
+                bail!(at node.pos, SopsRule, "`{}` and `{}` cannot both be set", first.name(), second.name())
             }
         };
         let flag = settings.text_at(&["mac_only_encrypted"]).to_ascii_lowercase();

@@ -2,14 +2,12 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use base::{Code, Result, Source};
+use yaml::Node;
+
 use super::keys::{Findings, Reach};
 use super::*;
-use crate::diag::Result;
-use crate::memory::MemoryWorld;
-use crate::secrecy::SecretOrigin;
-use crate::session::Session;
-use crate::source::Source;
-use crate::yaml::{self, Node};
+use crate::host::{MemoryWorld, SecretOrigin, Session};
 
 const CLEAR: &str = "kind: Secret\ndata:\n  base: &base {port: 0x10}\n  merged:\n    <<: *base\n    flag: yes\n  list:\n  # note\n  - 1.0\n";
 
@@ -112,7 +110,7 @@ fn redaction_needs_no_key() {
     let redacted = open(&session, "/s.yaml", &file, OpenOptions { redact: true, ..OpenOptions::default() });
     let root = &redacted.unwrap().unwrap().documents().unwrap()[0];
     assert_eq!((root.text_at(&["kind"]), secret_texts(root)), ("Secret", vec![REDACTED; 4]));
-    assert_eq!(open(&session, "/s.yaml", &file, OpenOptions::default()).err().unwrap().code, "sops-no-key");
+    assert_eq!(open(&session, "/s.yaml", &file, OpenOptions::default()).err().unwrap().code, Code::SopsNoKey);
 }
 
 #[test]
@@ -144,7 +142,7 @@ fn a_node_sealed_under_a_file_s_keys_opens_again() {
     assert_eq!(json(&file.open(&session, OpenOptions::default()).unwrap().documents().unwrap()[0]), json(&clear));
 
     let too_narrow = Scope { rule: Rule::new(RuleKind::EncryptedSuffix, "port").unwrap(), ..only_data() };
-    assert_eq!(encrypt_node(&session, &clear, &opened.keys, &too_narrow).unwrap_err().code, "sops-rule");
+    assert_eq!(encrypt_node(&session, &clear, &opened.keys, &too_narrow).unwrap_err().code, Code::SopsRule);
 }
 
 #[test]

@@ -1,5 +1,8 @@
 //! Decrypting, encrypting and editing whole files that are held in memory. Every front end calls these.
 
+use base::{Pos, Provenance, Result, Sources};
+use yaml::{Comments, Node};
+
 use super::encrypt::{KnownEnvelopes, encrypt_documents};
 use super::envelope::{ENVELOPE_START, Secret};
 use super::file::EncryptedFile;
@@ -11,10 +14,7 @@ use super::scope::Scope;
 use super::store::{self, Indents, Purpose, Store};
 use super::tree::{self, Document};
 use super::{extract, is_encrypted};
-use crate::diag::Result;
-use crate::session::Session;
-use crate::source::{Pos, Provenance, Sources};
-use crate::yaml::{self, Comments, Node};
+use crate::host::Session;
 
 /// How a file is read and written.
 #[derive(Clone, Copy, Debug, Default)]
@@ -51,12 +51,12 @@ fn read_encrypted(session: &Session, path: &str, content: &[u8], store: Option<S
     EncryptedFile::read(session, path, content, store)?.ok_or_else(|| {
         let label = session.world.label(path);
         let fault = if String::from_utf8_lossy(content).contains(ENVELOPE_START) {
-            fault!("sops-damaged", "`{label}` is damaged: it has encrypted values, but no SOPS metadata with a `mac`")
+            fault!(SopsDamaged, "`{label}` is damaged: it has encrypted values, but no SOPS metadata with a `mac`")
                 .hint(
                     "if the file is whole and its name gives the wrong format, name the right one with `--input-type`",
                 )
         } else {
-            fault!("sops-not-encrypted", "`{label}` is not a SOPS file")
+            fault!(SopsNotEncrypted, "`{label}` is not a SOPS file")
         };
         fault.in_file(path)
     })
@@ -72,7 +72,7 @@ pub fn encrypt(
     format: Format,
 ) -> Result<Vec<u8>> {
     if is_encrypted(path, clear) && format.input != Some(Store::Binary) {
-        return Err(fault!("sops-already-encrypted", "`{}` is already encrypted", session.world.label(path))
+        return Err(fault!(SopsAlreadyEncrypted, "`{}` is already encrypted", session.world.label(path))
             .in_file(path)
             .hint("change it with `overseal edit`"));
     }
@@ -128,7 +128,7 @@ impl Draft {
         let (label, cipher) = (&self.keys.label, self.keys.cipher()?);
         let mut documents = read_clear(session, label, clear, self.input)?;
         if documents.is_empty() {
-            bail!("sops-unsupported", "`{label}` holds no document to encrypt");
+            bail!(SopsUnsupported, "`{label}` holds no document to encrypt");
         }
         documents.iter().try_for_each(|document| check_no_metadata(document, self.output))?;
         let (known, now, count) = (self.known.clone(), session.world.now(), documents.len());
@@ -138,12 +138,12 @@ impl Draft {
         // No store can spell every text, and the clear original may be overwritten next.
         let reread = EncryptedFile::parse(&Sources::default(), &self.path, label, &file, Some(self.output));
         if !matches!(reread.map(|file| file.map(|file| file.check(&cipher))), Ok(Some(Ok(())))) {
-            return Err(fault!("sops-unsupported", "`{label}` would not decrypt again as {}", self.output.name())
+            return Err(fault!(SopsUnsupported, "`{label}` would not decrypt again as {}", self.output.name())
                 .note("that format cannot hold one of its keys, comments or unencrypted values as it is")
                 .hint("`--input-type binary` encrypts any file whole"));
         }
         if memchr::memmem::find_iter(&file, ENVELOPE_START).count() == count {
-            session.warn(fault!("sops-nothing-encrypted", "no value in `{label}` is encrypted").in_file(&self.path));
+            session.warn(fault!(SopsNothingEncrypted, "no value in `{label}` is encrypted").in_file(&self.path));
         }
         Ok(file)
     }
@@ -151,7 +151,7 @@ impl Draft {
 
 fn check_no_metadata(document: &Document, store: Store) -> Result<()> {
     match tree::fields(document).find(|field| store.reserves(&field.key)) {
-        Some(field) => bail!(at field.key_pos, "sops-unsupported", "SOPS keeps the key `{}` for itself", field.key),
+        Some(field) => bail!(at field.key_pos, SopsUnsupported, "SOPS keeps the key `{}` for itself", field.key),
         None => Ok(()),
     }
 }

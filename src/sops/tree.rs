@@ -2,11 +2,9 @@
 
 use std::borrow::Cow;
 
+use base::{Pos, go};
 use ecow::EcoString;
-
-use crate::go;
-use crate::source::Pos;
-use crate::yaml::Timestamp;
+use yaml::Timestamp;
 
 /// The members of a document's top-level map.
 pub type Document = Vec<Member>;

@@ -1,8 +1,9 @@
 //! Visits the leaves and comments of a file in order, and tells of each whether the file's rule encrypts it.
 
+use base::Result;
+
 use super::scope::{Rule, RuleKind};
 use super::tree::{Comment, Content, Document, Field, Member};
-use crate::diag::Result;
 
 /// Where a leaf or comment stands.
 pub struct Site<'a> {

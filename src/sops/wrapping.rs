@@ -1,9 +1,9 @@
 //! A file's data key as it is stored: encrypted once for each recipient.
 
+use base::{Pos, Result};
+use yaml::{Node, Tag};
+
 use super::recipients::{KeyKind, Recipient, Recipients};
-use crate::diag::Result;
-use crate::source::Pos;
-use crate::yaml::{Node, Tag};
 
 /// The data key, or its group's share of it, encrypted for one recipient.
 #[derive(Clone)]
@@ -78,12 +78,12 @@ impl Wrapping {
             vec![top_level]
         };
         if groups.iter().all(Vec::is_empty) {
-            bail!(at metadata.pos, "sops-damaged", "its metadata lists no keys");
+            bail!(at metadata.pos, SopsDamaged, "its metadata lists no keys");
         }
         let threshold = match (groups.len(), read_threshold(metadata)?) {
             (count @ 1, _) | (count, 0) => count,
             (count, threshold) if (2..=count).contains(&threshold) => threshold,
-            (count, _) => bail!(at metadata.pos, "sops-damaged", "`shamir_threshold` must be from 2 to {count}"),
+            (count, _) => bail!(at metadata.pos, SopsDamaged, "`shamir_threshold` must be from 2 to {count}"),
         };
         Ok(Wrapping { groups, threshold })
     }
@@ -110,7 +110,7 @@ impl Wrapping {
 /// The `shamir_threshold` of a file's metadata or a creation rule; 0 where it is not set.
 pub fn read_threshold(settings: &Node) -> Result<usize> {
     settings.get("shamir_threshold").filter(|node| !node.is_null()).map_or(Ok(0), |node| {
-        node.text().parse().map_err(|_| fault!(at node.pos, "sops-recipients", "`shamir_threshold` is no whole number"))
+        node.text().parse().map_err(|_| fault!(at node.pos, SopsRecipients, "`shamir_threshold` is no whole number"))
     })
 }
 

@@ -5,7 +5,7 @@ use std::io::{self, Seek, Write};
 use std::path::Path;
 use std::process::Command;
 
-use crate::diag::Result;
+use base::Result;
 
 /// Those of `files`, which are relative to `root`, that git ignores, or would if `root` became a repository.
 pub fn ignored(root: &str, files: &[&str]) -> Result<BTreeSet<String>> {
@@ -17,7 +17,7 @@ pub fn ignored(root: &str, files: &[&str]) -> Result<BTreeSet<String>> {
         return Ok(BTreeSet::new());
     }
     ask(root, files, is_in_repository).map_err(|error| {
-        fault!("io", "cannot ask git which files it ignores: {error}")
+        fault!(Io, "cannot ask git which files it ignores: {error}")
             .note("such files may be secret, and are never packed")
     })
 }

@@ -6,14 +6,14 @@ mod pack;
 use std::io::IsTerminal;
 use std::path::Path;
 
+use base::Result;
 use clap::Parser;
 
 use super::console::{Console, Exit, Outcome};
 use super::flags::BuildFlags;
-use crate::diag::Result;
 use crate::function::{self, Invocation, Response, SECRETS_VARIABLE};
+use crate::kustomize::SecretMode;
 use crate::native::{NativeWorld, files};
-use crate::options::SecretMode;
 
 /// How kustomize names the file that it hands to a legacy plugin.
 const PLUGIN_CONFIG_PREFIX: &str = "kust-plugin-config-";
@@ -61,7 +61,7 @@ impl Function {
 
     fn respond(self, console: &Console, call: impl FnOnce(&NativeWorld, &Invocation) -> Result<Response>) -> Outcome {
         if self.flags.secrets.is_some() {
-            let fault = fault!("usage", "the function takes no `--secrets`, since its arguments are committed")
+            let fault = fault!(Usage, "the function takes no `--secrets`, since its arguments are committed")
                 .hint(format!("set `secrets` in its configuration, or {SECRETS_VARIABLE} in the environment"));
             console.fail(&fault);
             return Err(Exit(2));

@@ -1,16 +1,16 @@
 //! `overseal pack`.
 
+use base::Result;
+
 use super::git;
-use crate::build::Builder;
 use crate::cli::console::{Console, Outcome};
 use crate::cli::flags::BuildFlags;
-use crate::diag::Result;
 use crate::function::pack::{self, Change, Request, Runtime};
+use crate::host::{FileKind, Session, World};
+use crate::kustomize::build::Builder;
+use crate::kustomize::{Options, SecretMode};
 use crate::native::NativeWorld;
 use crate::native::files::{self, Access};
-use crate::options::{Options, SecretMode};
-use crate::session::Session;
-use crate::world::{FileKind, World};
 
 const SECRETS_HELP: &str = "What the function does with SOPS files [default: seal; keep for an image or a wasm module]";
 
@@ -52,7 +52,7 @@ impl Pack {
 
     fn plan(&self, world: &NativeWorld, session: &Session, options: Options) -> Result<Vec<Change>> {
         let found = world.resolve(&world.absolute(&self.folder))?.filter(|found| found.kind == FileKind::Folder);
-        let root = &found.ok_or_else(|| fault!("not-a-folder", "there is no folder `{}`", self.folder))?.path;
+        let root = &found.ok_or_else(|| fault!(NotAFolder, "there is no folder `{}`", self.folder))?.path;
         let request = Request {
             root,
             paths: &self.paths,
@@ -63,7 +63,7 @@ impl Pack {
         };
         let changes = pack::plan(session, &request)?;
         if self.check && !changes.is_empty() {
-            let fault = fault!("pack-stale", "the package `{}` is stale", self.folder).hint("run `overseal pack`");
+            let fault = fault!(PackStale, "the package `{}` is stale", self.folder).hint("run `overseal pack`");
             let note = |change: &Change| format!("`{}` is missing or out of date", world.label(&change.file));
             return Err(changes.iter().map(note).fold(fault, |fault, note| fault.note(note)));
         }

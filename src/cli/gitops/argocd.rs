@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use crate::build::Builder;
+use base::path;
+
 use crate::cli::console::{Console, Outcome};
 use crate::cli::flags::BuildFlags;
 use crate::gitops::argocd;
-use crate::options::SecretMode;
-use crate::path;
-use crate::session::Session;
+use crate::host::Session;
+use crate::kustomize::SecretMode;
+use crate::kustomize::build::Builder;
 
 /// The flags come from the plugin's configuration, which no Application can change.
 #[derive(clap::Args)]

@@ -1,12 +1,12 @@
 //! `overseal render`.
 
-use crate::build::Builder;
 use crate::cli::console::{Console, Outcome};
 use crate::cli::flags::BuildFlags;
 use crate::cli::output::Destination;
 use crate::gitops::{self, Request, StandIn, Workspace};
-use crate::options::SecretMode;
-use crate::session::Session;
+use crate::host::Session;
+use crate::kustomize::SecretMode;
+use crate::kustomize::build::Builder;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -39,7 +39,7 @@ impl Render {
         // The value is not quoted, as a URL may hold a password.
         let stand_in = |flag: &String| match flag.split_once('=') {
             Some((source, folder)) => Ok(StandIn { source: source.to_owned(), folder: world.absolute(folder) }),
-            None => Err(console.fail(&fault!("bad-flag", "`--source` takes `URL=DIR` or `KIND/NAME=DIR`"))),
+            None => Err(console.fail(&fault!(BadFlag, "`--source` takes `URL=DIR` or `KIND/NAME=DIR`"))),
         };
         let request = Request {
             files: absolute(&self.files),

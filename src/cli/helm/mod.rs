@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
-use crate::diag::Result;
+use base::Result;
+
 use crate::helm::HelmOptions;
+use crate::kustomize::Options;
 use crate::native::vault::Settings;
 use crate::native::{NativeWorld, threads};
-use crate::options::Options;
 
 #[derive(clap::Args, Default, PartialEq)]
 #[command(next_help_heading = "Charts and placeholders")]

@@ -6,10 +6,9 @@ use super::peer::Peer;
 use super::{json, versioned_json};
 use crate::cli::console::{Console, Exit, Outcome};
 use crate::cli::flags::BuildFlags;
-use crate::diag::Severity;
+use crate::host::{Session, Severity};
 use crate::inspect;
-use crate::options::SecretMode;
-use crate::session::Session;
+use crate::kustomize::SecretMode;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Format {

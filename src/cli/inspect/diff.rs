@@ -2,17 +2,16 @@
 
 use std::collections::BTreeSet;
 
+use base::{Result, path};
+
 use super::revision::Revision;
 use super::{conclude, versioned_json};
 use crate::cli::console::{Console, Exit, Outcome};
 use crate::cli::flags::BuildFlags;
-use crate::config::KUSTOMIZATION_FILE_NAMES;
-use crate::diag::Result;
+use crate::host::{Session, World};
 use crate::inspect::{self, Pair, Survey};
-use crate::options::{Options, SecretMode};
-use crate::path;
-use crate::session::Session;
-use crate::world::World;
+use crate::kustomize::config::KUSTOMIZATION_FILE_NAMES;
+use crate::kustomize::{Options, SecretMode};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Format {
@@ -62,7 +61,7 @@ impl Diff {
                 let pair = Pair { before: Some(world.target(before)), after: Some(world.target(after)) };
                 self.report(console, &Session::new(&world), &options, Ok(vec![pair]))
             }
-            (None, _) => Err(console.fail(&fault!("usage", "`diff` takes two kustomizations, or `--base REV`"))),
+            (None, _) => Err(console.fail(&fault!(Usage, "`diff` takes two kustomizations, or `--base REV`"))),
             (Some(name), targets) => {
                 let mut folders: Vec<String> = targets.iter().map(|folder| world.absolute(folder)).collect();
                 folders.extend(folders.is_empty().then(|| world.cwd.clone()));
@@ -101,7 +100,7 @@ fn pairs(session: &Session, revision: &Revision, folders: &[String]) -> Result<V
             overlays_at(session, &revision.twin(&folder))?.iter().map(|twin| revision.working_path(twin).to_owned()),
         );
         if found.is_empty() {
-            bail!("no-kustomization", "there is no kustomization in or below `{}`", revision.label(&folder));
+            bail!(NoKustomization, "there is no kustomization in or below `{}`", revision.label(&folder));
         }
         overlays.extend(found);
     }

@@ -3,9 +3,9 @@
 use super::{conclude, versioned_json};
 use crate::cli::console::{Console, Outcome};
 use crate::cli::flags::BuildFlags;
+use crate::host::Session;
 use crate::inspect::{self, Query};
-use crate::options::SecretMode;
-use crate::session::Session;
+use crate::kustomize::SecretMode;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Format {

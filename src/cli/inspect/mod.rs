@@ -6,14 +6,14 @@ mod explain;
 mod peer;
 mod revision;
 
+use base::Result;
 use serde::Serialize;
 
 use super::console::{Console, Outcome};
-use crate::build::Builder;
-use crate::diag::Result;
+use crate::host::Session;
 use crate::inspect::FORMAT_VERSION;
-use crate::options::Options;
-use crate::session::Session;
+use crate::kustomize::Options;
+use crate::kustomize::build::Builder;
 
 #[derive(clap::Subcommand)]
 pub enum Command {

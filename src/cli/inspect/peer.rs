@@ -2,12 +2,13 @@
 
 use std::process::{Command, Stdio};
 
-use crate::build::{Builder, Output};
-use crate::diag::{Diagnostic, Fault, Result, Severity};
+use base::{Fault, Result};
+
+use crate::host::{Diagnostic, Session, Severity};
 use crate::inspect;
+use crate::kustomize::build::{Builder, Output};
+use crate::kustomize::{Options, Reorder, SecretMode};
 use crate::native::NativeWorld;
-use crate::options::{Options, Reorder, SecretMode};
-use crate::session::Session;
 
 pub struct Peer<'a> {
     pub program: &'a str,
@@ -32,10 +33,7 @@ impl Peer<'_> {
         let (program, target) = (self.program, self.world.absolute(folder));
         let ours = builder.build(&target).and_then(|output| Ok((output.yaml(builder.session)?, output)));
         // The other program knows nothing of the limits on what may be read or fetched.
-        if ours
-            .as_ref()
-            .is_err_and(|fault| ["outside-root", "remote-", "lock-"].iter().any(|code| fault.code.starts_with(code)))
-        {
+        if ours.as_ref().is_err_and(|fault| fault.code.is_access_failure()) {
             return Ok(None);
         }
         let finding = match (ours, self.build(&target)?) {
@@ -43,12 +41,12 @@ impl Peer<'_> {
             (Ok((ours, _)), Some(theirs)) if ours == theirs => return Ok(None),
             (Ok((_, output)), Some(theirs)) => (self.difference(&output, folder, &theirs)?, Severity::Error),
             (Err(cause), Some(_)) => {
-                let fault = fault!("output-differs", "`{program}` builds `{folder}`, and overseal does not");
+                let fault = fault!(OutputDiffers, "`{program}` builds `{folder}`, and overseal does not");
                 (fault.note_at(cause.pos, &cause.message).in_file(&target), Severity::Error)
             }
             // Its message may quote a Secret.
             (Ok((_, output)), None) => {
-                let fault = fault!("not-compared", "overseal builds `{folder}`, and `{program}` does not");
+                let fault = fault!(NotCompared, "overseal builds `{folder}`, and `{program}` does not");
                 (
                     fault.in_file(&output.layer.file).hint(format!("`{program} build {folder}` says why")),
                     Severity::Warning,
@@ -79,13 +77,13 @@ impl Peer<'_> {
             command.args(options.helm.api_versions.iter().map(|version| format!("--helm-api-versions={version}")));
         }
         let output = command.stdin(Stdio::null()).output().map_err(|error| {
-            fault!("io", "cannot run `{}`: {error}", self.program).hint("`--against` takes a program's name or path")
+            fault!(Io, "cannot run `{}`: {error}", self.program).hint("`--against` takes a program's name or path")
         })?;
         Ok(output.status.success().then(|| String::from_utf8_lossy(&output.stdout).into_owned()))
     }
 
     fn difference(&self, output: &Output, folder: &str, theirs: &str) -> Result<Fault> {
-        let fault = fault!("output-differs", "the output of `{folder}` is not that of `{}`", self.program);
+        let fault = fault!(OutputDiffers, "the output of `{folder}` is not that of `{}`", self.program);
         Ok(inspect::first_difference(output, theirs, self.show_secrets, fault)?.in_file(&output.layer.file))
     }
 }

@@ -5,14 +5,13 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
+use base::{Code, Result, path};
 use tempfile::TempDir;
 
-use crate::diag::Result;
+use crate::host::{Resolved, World};
 use crate::native::NativeWorld;
 use crate::native::files::{self, Disk};
-use crate::path;
 use crate::sops::KeyHost;
-use crate::world::{Resolved, World};
 
 /// How git lists a submodule.
 const SUBMODULE_MODE: &str = "160000 ";
@@ -42,7 +41,7 @@ impl<'a> Revision<'a> {
         let tree =
             git(&top, None, &["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{name}^{{tree}}")]);
         let tree = tree.map_err(|_| {
-            fault!("unknown-revision", "git knows no revision `{name}`")
+            fault!(UnknownRevision, "git knows no revision `{name}`")
                 .hint("a shallow clone may lack it; `git fetch` brings it")
         })?;
         let unwritable = |error| files::failure("create", "a scratch folder", &error);
@@ -64,7 +63,7 @@ impl<'a> Revision<'a> {
     pub fn inside_repository(&self, folder: &str) -> Result<String> {
         let folder = self.machine.resolve(folder)?.map_or_else(|| folder.to_owned(), |found| found.path);
         if !path::is_within(&folder, &self.top) {
-            bail!("usage", "`{}` lies outside the repository `{}`", self.label(&folder), self.label(&self.top));
+            bail!(Usage, "`{}` lies outside the repository `{}`", self.label(&folder), self.label(&self.top));
         }
         Ok(folder)
     }
@@ -121,10 +120,10 @@ fn git(folder: &str, index: Option<&str>, arguments: &[&str]) -> Result<String> 
     let output = command
         .args(arguments)
         .output()
-        .map_err(|error| fault!("git", "`--base` needs git, which cannot be run: {error}"))?;
+        .map_err(|error| fault!(Git, "`--base` needs git, which cannot be run: {error}"))?;
     if !output.status.success() {
         let printed = String::from_utf8_lossy(&output.stderr);
-        bail!("git", "`git {}` failed: {}", arguments[0], printed.lines().next().unwrap_or_default());
+        bail!(Git, "`git {}` failed: {}", arguments[0], printed.lines().next().unwrap_or_default());
     }
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }
@@ -144,7 +143,7 @@ impl World for Revision<'_> {
         let found = self.disk.resolve(path).map_err(|error| files::failure("open", &self.label(path), &error))?;
         // `--root` bounds the revision as it does the working tree.
         match self.machine.resolve(self.working_path(found.as_ref().map_or(path, |found| &found.path))) {
-            Err(fault) if fault.code == "outside-root" => Err(fault),
+            Err(fault) if fault.code == Code::OutsideRoot => Err(fault),
             _ => Ok(found),
         }
     }

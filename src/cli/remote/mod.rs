@@ -2,13 +2,13 @@
 
 mod pin;
 
-use pin::Goal;
+use base::Result;
 
 use super::console::{Console, Outcome};
-use crate::diag::Result;
 use crate::native::NativeWorld;
 use crate::native::remote::Signers;
 use crate::remote::{Policy, Prefix, Reach};
+use pin::Goal;
 
 #[derive(clap::Args, Default, PartialEq)]
 pub struct RemoteFlags {

@@ -1,16 +1,15 @@
 //! `overseal lock` and `overseal vendor`.
 
-use crate::build::Builder;
+use base::{Code, Result, path};
+
 use crate::cli::console::{Console, Outcome};
 use crate::cli::flags::BuildFlags;
-use crate::diag::Result;
+use crate::host::{FileKind, Session};
+use crate::kustomize::SecretMode;
+use crate::kustomize::build::Builder;
 use crate::native::remote::vendor;
-use crate::options::SecretMode;
-use crate::path;
 use crate::remote::lock::{self, VENDOR_FOLDER};
 use crate::remote::{self, Scope};
-use crate::session::Session;
-use crate::world::FileKind;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -43,7 +42,7 @@ impl Arguments {
     fn build(&self, builder: &Builder, folder: &str, goal: Goal, only_checks: bool) -> Result<()> {
         let session = builder.session;
         if !session.world.resolve(folder)?.is_some_and(|found| found.kind == FileKind::Folder) {
-            bail!("file-not-found", "DIR must be a folder on this machine, because the lock file is written into it");
+            bail!(FileNotFound, "DIR must be a folder on this machine, because the lock file is written into it");
         }
         let current = remote::begin(session, folder)?;
         refuse_newer_formats(session, &current)?;
@@ -70,7 +69,7 @@ fn write(session: &Session, folder: &str, goal: Goal) -> Result<()> {
 /// A malformed lock file may be written anew, but not one that a newer version wrote.
 fn refuse_newer_formats(session: &Session, scope: &Scope) -> Result<()> {
     match scope.lock_path().map(|path| lock::read(session, path)) {
-        Some(Err(fault)) if fault.code == "lock-version" => Err(fault),
+        Some(Err(fault)) if fault.code == Code::LockVersion => Err(fault),
         _ => scope.vendored_folder(session).map(drop),
     }
 }

@@ -11,12 +11,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 use std::{env, thread};
 
+use base::{Fault, Result};
 use rustix::process::{Pid, Signal, kill_process};
 use signal_hook::consts::{SIGALRM, SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
 use signal_hook::iterator::Signals;
 use signal_hook::{flag, low_level};
 
-use crate::diag::{Fault, Result};
 use crate::native::files;
 use crate::sops::Secret;
 
@@ -37,7 +37,7 @@ impl Editor {
         let set = |name| env::var(name).ok().filter(|line| !line.trim().is_empty());
         let line = ["SOPS_EDITOR", "EDITOR", "VISUAL"].into_iter().find_map(set).or_else(installed_editor);
         let mut words = line.and_then(|line| shell_words::split(&line).ok()).unwrap_or_default().into_iter();
-        let program = words.next().ok_or_else(|| fault!("editor", "there is no editor to run").hint(SET_EDITOR))?;
+        let program = words.next().ok_or_else(|| fault!(Editor, "there is no editor to run").hint(SET_EDITOR))?;
         let nothing_to_remove = Arc::new(AtomicBool::new(true));
         for signal in ENDING_SIGNALS {
             flag::register_conditional_default(signal, nothing_to_remove.clone()).map_err(signals_unavailable)?;
@@ -82,8 +82,8 @@ impl Editor {
         let program = &self.program;
         match Command::new(program).args(&self.arguments).arg(file).spawn().and_then(|mut editor| wait(&mut editor)) {
             Ok(status) if status.success() => Ok(()),
-            Ok(status) => bail!("editor", "`{program}` ended with {status}, so the file is unchanged"),
-            Err(error) => Err(fault!("editor", "cannot run the editor `{program}`: {error}").hint(SET_EDITOR)),
+            Ok(status) => bail!(Editor, "`{program}` ended with {status}, so the file is unchanged"),
+            Err(error) => Err(fault!(Editor, "cannot run the editor `{program}`: {error}").hint(SET_EDITOR)),
         }
     }
 }
@@ -91,7 +91,7 @@ impl Editor {
 const SET_EDITOR: &str = "name one in SOPS_EDITOR or EDITOR";
 
 fn signals_unavailable(error: io::Error) -> Fault {
-    fault!("io", "cannot handle signals: {error}")
+    fault!(Io, "cannot handle signals: {error}")
 }
 
 fn installed_editor() -> Option<String> {

@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use crate::diag::{Context, Result};
+use base::{Context, Result};
+
+use crate::host::{Session, World};
 use crate::native::NativeWorld;
 use crate::native::files::{self, Access};
 use crate::native::keys::read_key_file;
-use crate::session::Session;
 use crate::sops::{Config, Format, KeyKind, Recipient, Recipients, Rule, RuleKind, Scope, Secret, Store};
-use crate::world::World;
 
 #[derive(clap::Args, Default, PartialEq)]
 pub struct KeyFlags {
@@ -157,7 +157,7 @@ impl RuleFlags {
                 Some(config) => format!("no creation rule in `{}` matches it", world.label(&config.path)),
                 None => "there is no .sops.yaml in the working folder or above it".to_owned(),
             };
-            return Err(fault!("sops-recipients", "there is no key to encrypt `{}` to", world.label(path))
+            return Err(fault!(SopsRecipients, "there is no key to encrypt `{}` to", world.label(path))
                 .note(why)
                 .hint("name a public key with `--age`, or in a creation rule; `overseal keygen` makes one"));
         };

@@ -7,13 +7,13 @@ use std::fs::{self, DirBuilder};
 use std::io::{self, IsTerminal, Write};
 use std::os::unix::fs::DirBuilderExt;
 
+use base::Result;
+
 use super::console::{Console, Outcome};
-use crate::diag::Result;
+use crate::host::{Session, World};
 use crate::native::NativeWorld;
 use crate::native::files::{self, Access};
-use crate::session::Session;
 use crate::sops::{self, DecryptOptions, Draft, Secret, Store};
-use crate::world::World;
 use editor::Editor;
 pub use flags::KeyFlags;
 use flags::{ConfigFlag, Filter, RuleFlags};
@@ -154,7 +154,7 @@ impl Edit {
         let editor = Editor::find()?;
         let mut text = original.clone();
         loop {
-            text = editor.edit(crate::path::file_name(&self.file), &text)?;
+            text = editor.edit(base::path::file_name(&self.file), &text)?;
             if text == original && !self.ignore_mac {
                 return Ok(());
             }
@@ -163,7 +163,7 @@ impl Edit {
                 Err(fault) if io::stdin().is_terminal() => {
                     let _ = console.conclude::<()>(session, Err(fault));
                     if !wants_another_try() {
-                        bail!("edit-abandoned", "`{}` is unchanged", self.file);
+                        bail!(EditAbandoned, "`{}` is unchanged", self.file);
                     }
                 }
                 Err(fault) => return Err(fault.note(format!("`{}` is unchanged", self.file))),
@@ -179,8 +179,8 @@ impl Edit {
             return Draft::open(session, &path, &files::read(&self.file, || self.file.clone())?, options);
         }
         // Better to learn now than after typing that the file cannot be written.
-        if world.resolve(crate::path::parent(&path))?.is_none() {
-            bail!("file-not-found", "the folder of `{}` does not exist", self.file);
+        if world.resolve(base::path::parent(&path))?.is_none() {
+            bail!(FileNotFound, "the folder of `{}` does not exist", self.file);
         }
         let (recipients, scope) = self.rule.resolve(world, config.as_ref(), &path)?;
         Ok((Draft::new(session, &path, &recipients, &scope, format)?, Secret::default()))
@@ -198,9 +198,9 @@ impl Keygen {
         let key = sops::generate_key(self.pq, world.now())?;
         let Some(file) = &self.output else { return Ok(key.identity_file.as_bytes().to_vec().into()) };
         if fs::symlink_metadata(file).is_ok() {
-            bail!("file-exists", "`{file}` exists, and a key file is never replaced");
+            bail!(FileExists, "`{file}` exists, and a key file is never replaced");
         }
-        let folder = crate::path::parent(file);
+        let folder = base::path::parent(file);
         DirBuilder::new()
             .recursive(true)
             .mode(0o700)

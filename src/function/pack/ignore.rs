@@ -2,13 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use base::{Result, path};
 use regex_lite::Regex;
 
 use super::Change;
 use super::manifest::read_text;
-use crate::diag::Result;
-use crate::path;
-use crate::session::Session;
+use crate::host::Session;
 
 const BEGIN: &str = "# BEGIN overseal pack: files that kpt cannot read, or would change.";
 const END: &str = "# END overseal pack";

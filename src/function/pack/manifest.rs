@@ -2,23 +2,20 @@
 
 use std::collections::BTreeSet;
 
+use base::{Pos, Result, path};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use yaml::printed::canonical;
+use yaml::{Comments, Layout, Node, Style, Text};
 
 use super::{Change, transit};
-use crate::diag::Result;
 use crate::function::SECRETS_VARIABLE;
 use crate::function::config::{self, Config, Files, MODES};
 use crate::function::item::KPTFILE;
 use crate::function::list::{strings, text};
-use crate::load::File;
-use crate::options::SecretMode;
-use crate::path;
-use crate::printed::canonical;
-use crate::resource::metadata;
-use crate::session::Session;
-use crate::source::Pos;
-use crate::yaml::{self, Comments, Layout, Node, Style, Text};
+use crate::host::{File, Session};
+use crate::kustomize::SecretMode;
+use crate::model::resource::metadata;
 
 /// How kpt starts the function.
 pub enum Runtime {
@@ -58,7 +55,7 @@ impl Document {
                 let root = documents[0].clone();
                 Ok(Some(Document { file: file.to_owned(), found: Some(root.clone()), root, comments }))
             }
-            _ => Err(fault!("wrong-type", "expected one document, which is a map").in_file(file)),
+            _ => Err(fault!(WrongType, "expected one document, which is a map").in_file(file)),
         }
     }
 
@@ -156,7 +153,7 @@ impl Step {
                 return Ok(Step { document, config });
             }
         }
-        Err(fault!("duplicate-config", "the name `{}`, or its file, is taken", names[1])
+        Err(fault!(DuplicateConfig, "the name `{}`, or its file, is taken", names[1])
             .hint(format!("write an `{}` configuration for `{folder}`, and list it in the Kptfile", config::KIND)))
     }
 
@@ -176,7 +173,7 @@ impl Step {
         });
         let mode = asked.or(self.config.secrets).or(is_keyless.then_some(SecretMode::Keep));
         if mode == Some(SecretMode::Decrypt) {
-            return Err(fault!("committed-decrypt", "a file of the package may not ask kpt for clear text")
+            return Err(fault!(CommittedDecrypt, "a file of the package may not ask kpt for clear text")
                 .hint(format!("use `seal`, and run `{SECRETS_VARIABLE}=decrypt kpt fn render -o unwrap`")));
         } else if let Some((name, _)) =
             MODES.iter().find(|(_, known)| mode == Some(*known) && mode != self.config.secrets)

@@ -10,15 +10,15 @@ mod transit;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use base::{Result, path};
+
 use super::config::{Files, stays_inside};
 use super::kpt::inputs;
-use crate::build::Builder;
-use crate::diag::Result;
-use crate::options::{Options, SecretMode};
+use crate::host::{FileKind, Session};
+use crate::kustomize::build::Builder;
+use crate::kustomize::{Options, SecretMode};
 use crate::remote::lock::{LOCK_FILE, VENDOR_FOLDER};
-use crate::session::Session;
-use crate::world::FileKind;
-use crate::{path, sops};
+use crate::sops;
 use ignore::IgnoreFile;
 pub use manifest::Runtime;
 use manifest::{Kptfile, Step};
@@ -63,7 +63,7 @@ pub fn plan(session: &Session, request: &Request) -> Result<Vec<Change>> {
     }
     for folder in &paths {
         if !stays_inside(folder) {
-            let fault = fault!("outside-package", "the path `{folder}` leaves the package");
+            let fault = fault!(OutsidePackage, "the path `{folder}` leaves the package");
             return Err(fault.hint("`--path` starts at the folder that is packed"));
         } else if !steps.iter().any(|step| step.path() == folder) {
             steps.push(Step::new(session, root, folder, &steps)?);
@@ -136,7 +136,7 @@ fn top_overlays(builds: &Builds, survey: &Survey) -> Result<Vec<String>> {
         tops.retain(|other| other == file || !used.contains_key(other));
     }
     if tops.is_empty() {
-        bail!("no-kustomization", "the folder holds no kustomization");
+        bail!(NoKustomization, "the folder holds no kustomization");
     }
     Ok(tops.iter().map(|file| path::relative(path::parent(file), root)).collect())
 }
@@ -151,13 +151,12 @@ fn complete(session: &Session, survey: &Survey, needs: &mut Needs, mode: SecretM
             needs.insert(path::join(path::parent(vendor_folder), LOCK_FILE), true);
         } else {
             needs.retain(|file, _| !path::is_within(file, &tree.folder));
-            let warning = fault!("not-packed", "`{origin}` is not vendored, so only the executable can render it");
+            let warning = fault!(NotPacked, "`{origin}` is not vendored, so only the executable can render it");
             session.warn(warning.hint("run `overseal vendor`, and pack again"));
         }
     }
     if let Some(outside) = needs.keys().find(|file| !path::is_within(file, &survey.root)) {
-        let fault =
-            fault!("outside-package", "the build reads `{}`, outside the package", session.world.label(outside));
+        let fault = fault!(OutsidePackage, "the build reads `{}`, outside the package", session.world.label(outside));
         return Err(fault.hint("pack a folder that holds the bases too, and name the overlay with `--path`"));
     }
     for (link, target) in &survey.links {
@@ -167,7 +166,7 @@ fn complete(session: &Session, survey: &Survey, needs: &mut Needs, mode: SecretM
             needs.insert(link.clone(), true);
         } else if target.kind == FileKind::Folder && needs.keys().any(|file| path::is_within(file, &target.path)) {
             let label = session.world.label(link);
-            session.warn(fault!("not-packed", "`{label}` links to a folder, and only the executable can follow it"));
+            session.warn(fault!(NotPacked, "`{label}` links to a folder, and only the executable can follow it"));
         }
     }
     if mode == SecretMode::Seal {
@@ -198,7 +197,7 @@ fn contents<'a>(session: &Session, request: &Request, files: impl Iterator<Item 
             contents.insert(relative, content);
             continue;
         };
-        let warning = fault!("not-packed", "`{}` is not packed, because {objection}", session.world.label(file))
+        let warning = fault!(NotPacked, "`{}` is not packed, because {objection}", session.world.label(file))
             .note("only the executable, under `kpt fn render`, can read it from disk");
         session.warn(warning.in_file(file).hint("encrypt it with `overseal encrypt`, and pack again"));
     }

@@ -2,16 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use base::{Result, path};
+use yaml::printed::read_detached;
+
 use super::{Needs, transit};
-use crate::config::split_file_entry;
-use crate::config::{KUSTOMIZATION_FILE_NAMES, Kustomization};
-use crate::diag::Result;
 use crate::function::item::KPTFILE;
-use crate::printed::read_detached;
+use crate::host::{FileKind, Resolved, Session};
+use crate::kustomize::config::{KUSTOMIZATION_FILE_NAMES, Kustomization, split_file_entry};
 use crate::remote::lock::VENDOR_FOLDER;
-use crate::session::Session;
-use crate::world::{FileKind, Resolved};
-use crate::{path, yaml};
 
 /// All paths are absolute.
 #[derive(Default)]

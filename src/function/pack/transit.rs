@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use base::{Pos, Provenance, Sources, path};
+use yaml::printed::canonical;
+use yaml::{Node, Style};
+
 use crate::function::item;
-use crate::path;
-use crate::printed::canonical;
-use crate::resource::metadata;
-use crate::source::{Pos, Provenance, Sources};
-use crate::yaml::{self, Node, Style};
+use crate::model::resource::metadata;
 
 /// Whether kpt opens a file of this name.
 pub fn is_read_by_kpt(file: &str) -> bool {

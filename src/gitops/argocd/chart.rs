@@ -1,20 +1,19 @@
 //! A source's `helm` options.
 
+use base::{Context, Fault, Result, path};
 use serde::Deserialize;
+use yaml::{Located, Node, Text};
 
 use super::source::{Source, ref_of};
 use super::{Job, Site, without_repetitions};
-use crate::diag::{Context, Fault, Result};
 use crate::gitops::checkout::{Checkout, walk};
 use crate::gitops::{glob, unsupported};
 use crate::helm::{self, Chart, Parameter, ParameterKind, Release, Template};
-use crate::load::{File, Folder, inline_documents};
-use crate::path;
+use crate::host::{File, FileKind, inline_documents};
+use crate::kustomize::load::Folder;
+use crate::model::resource::{Resource, is_dns_subdomain};
 use crate::remote::{self, GitEntry};
-use crate::resource::{Resource, is_dns_subdomain};
 use crate::secrets;
-use crate::world::FileKind;
-use crate::yaml::{Located, Node, Text};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
@@ -82,7 +81,7 @@ impl HelmSource {
     fn template(&self, job: &Job) -> Result<Template> {
         let name = if self.release_name.is_empty() { job.variables.application() } else { &self.release_name };
         if !is_dns_subdomain(name) {
-            let fault = fault!(at self.release_name.pos, "invalid-value", "`{name}` cannot be the name of a release");
+            let fault = fault!(at self.release_name.pos, InvalidValue, "`{name}` cannot be the name of a release");
             return Err(fault.hint("use lower-case letters, digits, `-` and `.`"));
         } else if self.pass_credentials.value {
             return Err(unsupported(self.pass_credentials.pos, "`passCredentials`"));
@@ -129,7 +128,7 @@ impl HelmSource {
         match &self.values_object {
             Some(object) if self.values.is_empty() => values.push(object.clone()),
             Some(object) => {
-                home.session.warn(fault!(at self.values.pos, "ignored-field", "`values` has no effect beside `valuesObject`, as in Argo CD"));
+                home.session.warn(fault!(at self.values.pos, IgnoredField, "`values` has no effect beside `valuesObject`, as in Argo CD"));
                 values.push(object.clone());
             }
             None => values.extend(inline_documents(home.session, &self.values, &self.values)?),
@@ -171,7 +170,7 @@ impl Files<'_> {
                 return self.find_in(checkout, &checkout.root, &inner);
             } else if !name.contains("ARGOCD_APP_") && !name.contains("KUBE_") {
                 return Err(
-                    fault!("unknown-ref", "no source has `ref: {name}`").suggest(name, refs.keys().map(String::as_str))
+                    fault!(UnknownRef, "no source has `ref: {name}`").suggest(name, refs.keys().map(String::as_str))
                 );
             }
         }
@@ -215,7 +214,7 @@ impl Files<'_> {
         let opened = secrets::open(home, &file)?;
         let clear = opened.as_ref().map(|opened| opened.bytes()).transpose()?;
         let Ok(text) = str::from_utf8(clear.as_ref().map_or(&file.bytes[..], |clear| &clear[..])) else {
-            bail!("invalid-value", "`{}` is not UTF-8 text", path::file_name(path));
+            bail!(InvalidValue, "`{}` is not UTF-8 text", path::file_name(path));
         };
         let secrecy = opened.map(|opened| opened.secrecy()).unwrap_or_default();
         Ok(Text { text: text.into(), pos: entry.pos, secrecy, ..Text::default() })
@@ -230,5 +229,5 @@ fn read(folder: &Folder, path: &str) -> Result<File> {
 fn missing(entry: &Text) -> Fault {
     let name =
         if remote::is_remote(entry) { path::file_name(entry.split('?').next().unwrap_or_default()) } else { entry };
-    fault!(at entry.pos, "file-not-found", "there is no file `{name}`")
+    fault!(at entry.pos, FileNotFound, "there is no file `{name}`")
 }

@@ -1,18 +1,17 @@
 //! A source that is a folder of plain manifests.
 
+use base::{Context, Result, holds};
 use serde::Deserialize;
+use yaml::printed::read_detached;
+use yaml::{Node, Text};
 
 use super::{Job, Site, without_repetitions};
-use crate::diag::{Context, Result};
 use crate::gitops::checkout::walk;
 use crate::gitops::{glob, unsupported};
-use crate::load::{File, Folder};
-use crate::printed::read_detached;
-use crate::resource::{Resource, StepKind, resources_from_documents};
+use crate::host::{File, FileKind};
+use crate::kustomize::load::Folder;
+use crate::model::resource::{Resource, StepKind, resources_from_documents};
 use crate::secrets;
-use crate::source::holds;
-use crate::world::FileKind;
-use crate::yaml::{self, Node, Text};
 
 const SKIP_MARK: &str = "+argocd:skip-file-rendering";
 /// Starts the name that a resource with only `generateName` has during the build. No real name can.
@@ -54,7 +53,7 @@ impl DirectorySource {
         walk(world, &folder.path, &mut |child| {
             if child.kind != Some(FileKind::Folder) && self.selects(&child.relative) {
                 if child.relative.ends_with(".jsonnet") {
-                    let fault = fault!("unsupported", "`{}` is Jsonnet, which is not supported", child.relative);
+                    let fault = fault!(Unsupported, "`{}` is Jsonnet, which is not supported", child.relative);
                     return Err(fault.hint("`exclude` leaves it out"));
                 }
                 let found = site.checkout.locate(world, &folder.path, &child.relative)?;

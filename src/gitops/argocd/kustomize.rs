@@ -1,15 +1,15 @@
 //! A source's `kustomize` options, which Argo CD writes into the top kustomization.
 
+use base::Result;
 use serde::Deserialize;
+use yaml::{Located, Node, Text};
 
 use super::{Job, Site};
-use crate::KUSTOMIZE_VERSION;
-use crate::config::Pairs;
-use crate::diag::Result;
 use crate::gitops::{edit, unsupported};
-use crate::load::Folder;
-use crate::resource::Resource;
-use crate::yaml::{Located, Node, Text};
+use crate::kustomize::VERSION as KUSTOMIZE_VERSION;
+use crate::kustomize::config::Pairs;
+use crate::kustomize::load::Folder;
+use crate::model::resource::Resource;
 
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
@@ -57,7 +57,7 @@ pub fn render(job: &Job, options: &KustomizeSource, site: &Site) -> Result<Vec<R
     site.enter(&builder, |folder| {
         let Some(file) = folder.kustomization_file()? else {
             bail!(
-                "no-kustomization",
+                NoKustomization,
                 "there are kustomize options, but `{}` has no kustomization.yaml",
                 folder.label(&folder.path)
             );
@@ -122,7 +122,7 @@ impl KustomizeSource {
 
 fn add_pair(pairs: &mut Node, key: &str, value: Node, may_replace: bool, switch: &str) -> Result<()> {
     if let Some(present) = pairs.get(key).filter(|_| !may_replace) {
-        let fault = fault!(at value.pos, "already-set", "the kustomization sets `{key}` already");
+        let fault = fault!(at value.pos, AlreadySet, "the kustomization sets `{key}` already");
         return Err(fault.note_at(present.pos, "it is set here").hint(format!("`{switch}: true` replaces it")));
     }
     pairs.set(key, value);
@@ -135,7 +135,7 @@ fn set_image(root: &mut Node, written: &Text) -> Result<()> {
     let (tagged, digest) = new.split_once('@').unwrap_or((new, ""));
     let (image, tag) = tagged.rsplit_once(':').filter(|(_, tag)| !tag.contains('/')).unwrap_or((tagged, ""));
     if old.unwrap_or(image).is_empty() || (old.is_none() && tag.is_empty() && digest.is_empty()) {
-        bail!(at written.pos, "invalid-value", "an image is written `NAME:TAG`, `NAME@DIGEST` or `NAME=IMAGE[:TAG]`");
+        bail!(at written.pos, InvalidValue, "an image is written `NAME:TAG`, `NAME@DIGEST` or `NAME=IMAGE[:TAG]`");
     }
     let parts = [("newName", old.map_or("", |_| image)), ("newTag", tag), ("digest", digest), ("tagSuffix", "")];
     edit::update_named(root, "images", Node::string(old.unwrap_or(image), written.pos), |entry| {

@@ -14,15 +14,16 @@ use serde::Deserialize;
 
 pub use plugin::generate;
 
+use base::{Context, Result};
+use yaml::Node;
+
 use super::checkout::{Checkout, Repositories, identity};
 use super::{spec_without, unsupported};
-use crate::build::Builder;
-use crate::config::KUSTOMIZATION_FILE_NAMES;
-use crate::diag::{Context, Result};
-use crate::load::Folder;
-use crate::resource::Resource;
-use crate::session::Session;
-use crate::yaml::{self, Node};
+use crate::host::Session;
+use crate::kustomize::build::Builder;
+use crate::kustomize::config::KUSTOMIZATION_FILE_NAMES;
+use crate::kustomize::load::Folder;
+use crate::model::resource::Resource;
 use source::{Source, Tool};
 use variables::Variables;
 
@@ -61,7 +62,7 @@ pub(super) fn render(repositories: &Repositories, application: &Node) -> Result<
     }
     let written = if spec.sources.is_empty() { spec.source.as_slice() } else { &spec.sources };
     if written.is_empty() {
-        bail!("missing-field", "this Application has neither `source` nor `sources`");
+        bail!(MissingField, "this Application has neither `source` nor `sources`");
     }
     let sources = written.iter().map(Source::read).collect::<Result<Vec<_>>>()?;
     let refs = obtain_refs(repositories, &sources)?;
@@ -85,11 +86,11 @@ fn obtain_refs(repositories: &Repositories, sources: &[Source]) -> Result<BTreeM
     for source in sources.iter().filter(|source| !source.reference.is_empty()) {
         let (name, pos) = (&*source.reference, source.reference.pos);
         if !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-') {
-            bail!(at pos, "invalid-value", "a `ref` may hold only letters, digits, `_` and `-`");
+            bail!(at pos, InvalidValue, "a `ref` may hold only letters, digits, `_` and `-`");
         } else if !source.chart.is_empty() {
-            bail!(at pos, "invalid-value", "a source with a `chart` cannot have a `ref`");
+            bail!(at pos, InvalidValue, "a source with a `chart` cannot have a `ref`");
         } else if refs.contains_key(name) {
-            bail!(at pos, "invalid-value", "two sources have the `ref` `{name}`");
+            bail!(at pos, InvalidValue, "two sources have the `ref` `{name}`");
         }
         let checkout = source.checkout(repositories)?;
         let is_rival = |other: &&Source| {
@@ -98,7 +99,7 @@ fn obtain_refs(repositories: &Repositories, sources: &[Source]) -> Result<BTreeM
         };
         for rival in sources.iter().filter(|other| other.chart.is_empty()).filter(is_rival) {
             if rival.checkout(repositories)?.commit != checkout.commit {
-                let fault = fault!(at pos, "two-revisions", "Argo CD cannot refer to one repository at two revisions");
+                let fault = fault!(at pos, TwoRevisions, "Argo CD cannot refer to one repository at two revisions");
                 return Err(fault.note_at(rival.repo_url.pos, "this source has the other one"));
             }
         }
@@ -151,7 +152,7 @@ fn without_repetitions(session: &Session, resources: Vec<Resource>) -> Vec<Resou
         if let Some(earlier) = latest.insert((id.group, id.kind, id.namespace, id.name), index) {
             is_kept[earlier] = false;
             let warning =
-                fault!(at resource.pos(), "repeated-resource", "{} replaces an earlier one", resource.describe());
+                fault!(at resource.pos(), RepeatedResource, "{} replaces an earlier one", resource.describe());
             session.warn(warning.note_at(resources[earlier].pos(), "this one is dropped"));
         }
     }

@@ -3,18 +3,17 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use base::{Fault, Pos, Provenance, Result};
 use serde::Deserialize;
+use yaml::{Node, Text};
 
 use super::source::{ADDRESS, Source, Tool};
 use super::variables::Variables;
 use super::{Job, Site, chart};
-use crate::build::{Builder, Output};
-use crate::diag::{Fault, Result};
 use crate::gitops::checkout::{Checkout, Repositories};
 use crate::gitops::{edit, unsupported};
-use crate::resource::Resource;
-use crate::source::{Pos, Provenance};
-use crate::yaml::{self, Node, Text};
+use crate::kustomize::build::{Builder, Output};
+use crate::model::resource::Resource;
 
 const NAME: &str = "overseal";
 const PARAMETERS: &str = "ARGOCD_APP_PARAMETERS";
@@ -106,12 +105,11 @@ pub(super) fn render(job: &Job, plugin: &PluginSource, site: &Site) -> Result<Ve
         match source.tool()? {
             _ if !plugin.parameters.iter().any(|parameter| &*parameter.name == "chart") => job.render(&source, site),
             None | Some(Tool::Helm) => chart::render(&job, &source, &source.site(repositories)?, site),
-            Some(_) => bail!("two-tools", "the parameter `chart` goes only with those for helm"),
+            Some(_) => bail!(TwoTools, "the parameter `chart` goes only with those for helm"),
         }
     })?;
     if resources.is_empty() {
-        let fault =
-            fault!("nothing-to-render", "the source yields no resources, so Argo CD would prune all that it has");
+        let fault = fault!(NothingToRender, "the source yields no resources, so Argo CD would prune all that it has");
         return Err(fault.hint("check `path`; for manifests in folders below it, set the parameter `recurse`"));
     }
     Ok(resources)
@@ -126,14 +124,14 @@ impl Parameter {
     fn add_to(&self, source: &mut Node) -> Result<()> {
         let (name, pos) = (&*self.name, self.name.pos);
         let Some(&(_, section, shape)) = KNOWN.iter().find(|(known, ..)| *known == name) else {
-            let fault = fault!(at pos, "unknown-field", "the plugin has no parameter `{name}`");
+            let fault = fault!(at pos, UnknownField, "the plugin has no parameter `{name}`");
             return Err(fault.suggest(name, KNOWN.map(|(known, ..)| known)));
         };
         let value = self.value(shape)?;
         if name == "chart" {
             for entry in value.entries() {
                 if !ADDRESS.contains(&entry.key.text()) {
-                    bail!(at entry.key.pos, "unknown-field", "the keys of `chart` are `{}`", ADDRESS.join("`, `"));
+                    bail!(at entry.key.pos, UnknownField, "the keys of `chart` are `{}`", ADDRESS.join("`, `"));
                 }
                 source.set(entry.key.text(), entry.value.clone());
             }
@@ -172,6 +170,6 @@ impl Parameter {
             (Shape::Array, ..) => "an `array`",
             (Shape::Map, ..) => "a `map`",
         };
-        bail!(at self.name.pos, "wrong-type", "the parameter `{}` takes {wanted}", &*self.name)
+        bail!(at self.name.pos, WrongType, "the parameter `{}` takes {wanted}", &*self.name)
     }
 }

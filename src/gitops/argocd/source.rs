@@ -1,20 +1,19 @@
 //! One source of an Application: where its files are, and which tool renders them.
 
+use base::{Context, Result};
 use serde::Deserialize;
+use yaml::{Node, Text};
 
 use super::Site;
 use super::chart::HelmSource;
 use super::directory::DirectorySource;
 use super::kustomize::KustomizeSource;
 use super::plugin::PluginSource;
-use crate::diag::{Context, Result};
 use crate::gitops::checkout::{Checkout, Repositories};
 use crate::gitops::unsupported;
 use crate::helm::RemoteChart;
-use crate::load::File;
+use crate::host::{File, Session};
 use crate::remote::RANGE_PREFIX;
-use crate::session::Session;
-use crate::yaml::{self, Node, Text};
 
 /// The fields that say where a source is.
 pub const ADDRESS: [&str; 4] = ["repoURL", "path", "chart", "targetRevision"];
@@ -66,7 +65,7 @@ impl Source {
         ];
         let mut named = sections.into_iter().filter(|(is_named, ..)| *is_named);
         match (named.next(), named.next()) {
-            (Some((_, a, _)), Some((_, b, _))) => bail!("two-tools", "one source cannot have both {a} and {b} options"),
+            (Some((_, a, _)), Some((_, b, _))) => bail!(TwoTools, "one source cannot have both {a} and {b} options"),
             (only, _) => Ok(only.map(|(.., tool)| tool)),
         }
     }
@@ -77,7 +76,7 @@ impl Source {
 
     pub fn checkout(&self, repositories: &Repositories) -> Result<Checkout> {
         if self.repo_url.is_empty() {
-            bail!("missing-field", "a source needs a `repoURL`");
+            bail!(MissingField, "a source needs a `repoURL`");
         } else if self.repo_url.starts_with("oci://") && repositories.stand_in(&self.repo_url)?.is_none() {
             let fault = unsupported(self.repo_url.pos, "an OCI source without `chart`");
             return Err(fault.hint("`--source URL=DIR` takes its files from a folder"));
@@ -133,7 +132,7 @@ pub fn with_overrides(session: &Session, written: &Node, site: &Site, applicatio
         let Some(found) = site.checkout.locate(session.world, &site.folder, &name)? else { continue };
         let mut patch = File { bytes: session.world.read(&found.path)?, path: found.path }.first_document(session)?;
         for (key, value) in ADDRESS.into_iter().filter_map(|key| Some((key, patch.remove(key)?))) {
-            session.warn(fault!(at value.pos, "ignored-field", "`{key}` has no effect here, as in Argo CD"));
+            session.warn(fault!(at value.pos, IgnoredField, "`{key}` has no effect here, as in Argo CD"));
         }
         if !patch.is_null() {
             merge_patch(&mut source, &patch);

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use base::Result;
+use yaml::{Node, Text};
+
 use super::Spec;
 use super::source::Source;
-use crate::diag::Result;
 use crate::gitops::checkout::Checkout;
-use crate::options::Options;
+use crate::kustomize::Options;
 use crate::remote::lock::is_hex;
-use crate::yaml::{Node, Text};
 
 const REVISION: &str = "ARGOCD_APP_REVISION";
 
@@ -72,7 +73,7 @@ impl Variables {
                 }
             };
             if name.starts_with(REVISION) && !self.0.contains_key(REVISION) {
-                let fault = fault!(at written.pos, "unknown-revision", "`${name}` is not known for a local checkout");
+                let fault = fault!(at written.pos, UnknownRevision, "`${name}` is not known for a local checkout");
                 return Err(fault.hint("put the full commit id in `targetRevision`, or leave out `--source`"));
             }
             text.extend([before, if matches!(name, "" | "$") { "$" } else { self.get(name) }]);

@@ -1,17 +1,16 @@
 //! `spec.decryption`, and what becomes of encrypted resources without it.
 
+use base::{Result, path};
 use serde::Deserialize;
+use yaml::{Located, Node};
 
 use super::{Cluster, post_build};
-use crate::diag::Result;
 use crate::gitops::unsupported;
-use crate::load::Folder;
-use crate::options::SecretMode;
-use crate::path;
-use crate::resource::Resource;
+use crate::host::Session;
+use crate::kustomize::SecretMode;
+use crate::kustomize::load::Folder;
+use crate::model::resource::Resource;
 use crate::secrets;
-use crate::session::Session;
-use crate::yaml::{Located, Node};
 
 const HINT: &str = "give the Kustomization `spec.decryption` with `provider: sops`";
 
@@ -54,7 +53,7 @@ pub fn finish_without(folder: &Folder, resources: &mut [Resource]) -> Result<()>
     let is_refused = |it: &&Resource| it.id().kind == "Secret" && is_encrypted(it) && !secrets::is_exempt(it.root());
     if let Some(secret) = resources.iter().find(is_refused) {
         let fault =
-            fault!(at secret.pos(), "no-decryption", "{} is encrypted, and Flux would refuse it", secret.describe());
+            fault!(at secret.pos(), NoDecryption, "{} is encrypted, and Flux would refuse it", secret.describe());
         return Err(fault.hint(HINT));
     }
     let mut clear: Vec<Resource> = resources.iter().filter(|resource| !is_encrypted(resource)).cloned().collect();
@@ -66,7 +65,7 @@ pub fn finish_without(folder: &Folder, resources: &mut [Resource]) -> Result<()>
 /// For a Kustomization without `decryption`, of the files below `root` that a sealed or redacted build has opened.
 pub fn warn_of_opened_files(session: &Session, root: &str) {
     for file in session.secrets.encrypted_files().iter().filter(|file| path::is_within(file, root)) {
-        let warning = fault!("no-decryption", "Flux would not decrypt `{}`", session.world.label(file));
+        let warning = fault!(NoDecryption, "Flux would not decrypt `{}`", session.world.label(file));
         session.warn(warning.in_file(file).hint(HINT));
     }
 }

@@ -1,6 +1,7 @@
 //! Flux's dialect of the shell's `${...}` expressions.
 
-use crate::diag::{Fault, Result};
+use base::{Fault, Result};
+
 use crate::gitops::glob;
 
 const MAX_NESTING: usize = 32;
@@ -55,7 +56,7 @@ impl Expander<'_, '_> {
     /// Reads what follows a `${`.
     fn expression(&mut self) -> Result<String> {
         if self.depth == MAX_NESTING {
-            bail!("limit", "expressions nest deeper than the limit of {MAX_NESTING} levels");
+            bail!(Limit, "expressions nest deeper than the limit of {MAX_NESTING} levels");
         }
         let wants_length = self.take("#");
         let name;
@@ -66,7 +67,7 @@ impl Expander<'_, '_> {
         self.depth -= 1;
         if name.is_empty() || !self.take("}") {
             return Err(with_escape_hint(fault!(
-                "substitution",
+                Substitution,
                 "the expression that starts with `${{{name}` is malformed"
             )));
         }
@@ -75,7 +76,7 @@ impl Expander<'_, '_> {
             (Some(value), _) if wants_length => Ok(value.len().to_string()),
             (Some(value), _) => Ok(apply(operator, &value, &first, second.as_deref())),
             (None, _) => {
-                let fault = fault!("substitution", "the variable `{name}` is not set");
+                let fault = fault!(Substitution, "the variable `{name}` is not set");
                 Err(with_escape_hint(fault.hint(format!("set it under `postBuild`, or write `${{{name}:=DEFAULT}}`"))))
             }
         }

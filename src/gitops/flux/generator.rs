@@ -2,15 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use base::{Context, Result, path};
 use serde::Deserialize;
+use yaml::{Located, Text};
 
 use super::Cluster;
 use super::source::{self, SourceRef, inner_path};
-use crate::diag::{Context, Result};
 use crate::gitops::workspace::Artifact;
 use crate::gitops::{glob, spec_without, unsupported};
-use crate::path;
-use crate::yaml::{self, Located, Text};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
@@ -68,7 +67,7 @@ impl Recipe {
             let (alias, from) = copy.from.split_once('/').unwrap_or((&copy.from, ""));
             let Some(source) = sources.iter().find(|source| Some(source.alias.as_str()) == alias.strip_prefix('@'))
             else {
-                bail!(at copy.pos, "invalid-value", "`from` must start with `@`, the alias of a source and `/`");
+                bail!(at copy.pos, InvalidValue, "`from` must start with `@`, the alias of a source and `/`");
             };
             if !inputs.contains_key(alias) {
                 inputs.insert(alias, source::artifact(cluster, source, namespace, depth + 1)?);
@@ -76,7 +75,7 @@ impl Recipe {
             home.get_or_insert_with(|| inputs[alias].home.clone());
             copy.apply(&inputs[alias], from, &mut files).at(copy.pos)?;
         }
-        let home = home.ok_or_else(|| fault!("missing-field", "the artifact `{}` has no `copy`", self.name))?;
+        let home = home.ok_or_else(|| fault!(MissingField, "the artifact `{}` has no `copy`", self.name))?;
         Ok(Artifact { home, files })
     }
 }
@@ -85,10 +84,10 @@ impl Copy {
     /// As `cp -r` would, but a pattern keeps the folders below its fixed part.
     fn apply(&self, source: &Artifact, from: &str, files: &mut BTreeMap<String, String>) -> Result<()> {
         if !matches!(self.strategy.as_str(), "" | "Overwrite") {
-            bail!("unsupported", "the strategy `{}` is not supported", self.strategy);
+            bail!(Unsupported, "the strategy `{}` is not supported", self.strategy);
         }
         let Some(to) = self.to.strip_prefix("@artifact/") else {
-            bail!("invalid-value", "`to` must start with `@artifact/`")
+            bail!(InvalidValue, "`to` must start with `@artifact/`")
         };
         self.exclude.iter().map(String::as_str).chain([from]).try_for_each(glob::check)?;
         let is_into_folder = self.to.ends_with('/') || files.keys().any(|name| path::is_within(path::parent(name), to));
@@ -105,7 +104,7 @@ impl Copy {
         };
         let matching: Vec<_> = source.below(&folder).filter(|(name, _)| glob::matches_path(pattern, name)).collect();
         if matching.is_empty() {
-            bail!("file-not-found", "`{}` matches no file", self.from);
+            bail!(FileNotFound, "`{}` matches no file", self.from);
         }
         let wanted = matching.into_iter().filter(|(name, _)| !self.excludes(&path::join(&folder, name), name));
         files.extend(wanted.map(|(name, real)| (path::join(&to, name), real.clone())));

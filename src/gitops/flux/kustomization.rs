@@ -1,16 +1,15 @@
 //! The kustomization that Flux builds: the folder's own or a generated one, with the object's changes.
 
+use base::{Pos, Result, path};
+use yaml::{Node, Text};
+
 use super::Spec;
-use crate::config::{Image, KUSTOMIZATION_FILE_NAMES};
-use crate::diag::Result;
 use crate::gitops::checkout::walk;
 use crate::gitops::edit;
-use crate::load::Folder;
-use crate::path;
+use crate::host::FileKind;
+use crate::kustomize::config::{Image, KUSTOMIZATION_FILE_NAMES};
+use crate::kustomize::load::Folder;
 use crate::remote;
-use crate::source::Pos;
-use crate::world::FileKind;
-use crate::yaml::{Node, Text};
 
 pub fn of(folder: &Folder, spec: &Spec) -> Result<Node> {
     let mut root = match folder.kustomization_file()? {
@@ -28,11 +27,11 @@ pub fn of(folder: &Folder, spec: &Spec) -> Result<Node> {
         root.set("buildMetadata", Node::seq(spec.build_metadata.iter().map(Text::node), first.pos));
     }
     if let Some(patch) = spec.patches.iter().find(|patch| patch.get("patch").is_none()) {
-        bail!(at patch.pos, "missing-field", "the field `patch` is missing: Flux takes inline patches only");
+        bail!(at patch.pos, MissingField, "the field `patch` is missing: Flux takes inline patches only");
     }
     edit::append(&mut root, "patches", spec.patches.iter().cloned());
     if let Some(entry) = spec.components.iter().find(|entry| remote::is_remote(entry) || path::is_absolute(entry)) {
-        bail!(at entry.pos, "invalid-value", "Flux takes a component only by a relative path");
+        bail!(at entry.pos, InvalidValue, "Flux takes a component only by a relative path");
     }
     edit::add_components(&mut root, folder, &spec.components, spec.ignore_missing_components)?;
     for image in &spec.images {

@@ -8,19 +8,19 @@ mod kustomization;
 mod post_build;
 mod source;
 
+use base::{Code, Result};
 use serde::Deserialize;
+use yaml::{Located, Node, Text};
 
 use super::checkout::{Checkout, Repositories};
 use super::objects::{Object, Objects};
 use super::{Workspace, spec_without};
-use crate::build::Builder;
-use crate::config::{Image, Pairs};
-use crate::diag::Result;
-use crate::load::Folder;
-use crate::options::{Options, SecretMode};
-use crate::resource::{Resource, StepKind, metadata};
+use crate::kustomize::build::Builder;
+use crate::kustomize::config::{Image, Pairs};
+use crate::kustomize::load::Folder;
+use crate::kustomize::{Options, SecretMode};
+use crate::model::resource::{Resource, StepKind, metadata};
 use crate::secrets;
-use crate::yaml::{self, Located, Node, Text};
 use decryption::Decryption;
 use post_build::PostBuild;
 use source::SourceRef;
@@ -79,7 +79,7 @@ pub(super) fn render(cluster: &Cluster, object: &Object) -> Result<Vec<Resource>
     let home = cluster.repositories.home;
     let session = home.session;
     let spec: Spec = yaml::from_node(&spec_without(&object.open_spec(home)?, &IRRELEVANT)?)?;
-    let Some(source) = &spec.source_ref else { bail!("missing-field", "the field `spec.sourceRef` is missing") };
+    let Some(source) = &spec.source_ref else { bail!(MissingField, "the field `spec.sourceRef` is missing") };
     if let Some(decryption) = &spec.decryption {
         decryption::add_keys(cluster, decryption, object.namespace())?;
     }
@@ -118,7 +118,7 @@ pub(super) fn render(cluster: &Cluster, object: &Object) -> Result<Vec<Resource>
         decryption::warn_of_opened_files(session, &checkout.root);
     }
     built.map(|output| output.resources).map_err(|fault| match fault.code {
-        "file-not-found" => fault.note("Flux leaves symbolic links and ignored files out of an artifact"),
+        Code::FileNotFound => fault.note("Flux leaves symbolic links and ignored files out of an artifact"),
         _ => fault,
     })
 }

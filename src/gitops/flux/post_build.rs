@@ -2,18 +2,15 @@
 
 use std::collections::BTreeMap;
 
+use base::{Context, Fault, Pos, Result, go};
 use serde::Deserialize;
+use yaml::printed::{canonical, read_detached};
+use yaml::{Dialect, Located, Node, Secrecy};
 
 use super::{Cluster, envsubst};
-use crate::config::Pairs;
-use crate::diag::{Context, Fault, Result};
-use crate::go;
-use crate::printed::{canonical, read_detached};
-use crate::resource::{Resource, StepKind};
-use crate::secrecy::SecretOrigin;
-use crate::session::Session;
-use crate::source::Pos;
-use crate::yaml::{self, Dialect, Located, Node, Secrecy};
+use crate::host::{SecretOrigin, Session};
+use crate::kustomize::config::Pairs;
+use crate::model::resource::{Resource, StepKind};
 
 const SUBSTITUTE: &str = "kustomize.toolkit.fluxcd.io/substitute";
 
@@ -51,12 +48,12 @@ pub fn variables(cluster: &Cluster, spec: &Located<PostBuild>, namespace: &str) 
         let Supplier { kind, name, optional } = &supplier.value;
         match cluster.objects.find(kind, namespace, name) {
             _ if kind != "ConfigMap" && kind != "Secret" => {
-                bail!(at supplier.pos, "invalid-value", "`kind` must be `ConfigMap` or `Secret`")
+                bail!(at supplier.pos, InvalidValue, "`kind` must be `ConfigMap` or `Secret`")
             }
             Some(object) => given.extend(entries(home.session, &object.open(home)?)?),
             None if *optional => {}
             None => {
-                let fault = fault!(at supplier.pos, "source-not-found", "none of the files defines {kind}/{name}");
+                let fault = fault!(at supplier.pos, SourceNotFound, "none of the files defines {kind}/{name}");
                 return Err(fault.hint("add its file with `--with`"));
             }
         }
@@ -65,7 +62,7 @@ pub fn variables(cluster: &Cluster, spec: &Located<PostBuild>, namespace: &str) 
     let mut values = BTreeMap::new();
     for (name, value) in given {
         if !envsubst::is_name(name.text()) {
-            let fault = fault!(at name.pos, "substitution", "`{}` cannot be the name of a variable", name.text());
+            let fault = fault!(at name.pos, Substitution, "`{}` cannot be the name of a variable", name.text());
             return Err(fault.hint("use letters, digits and `_`, and no digit at the start"));
         }
         values.insert(name.text().to_owned(), (value.text().replace('\n', ""), value.secrecy));
@@ -85,7 +82,7 @@ pub fn entries(session: &Session, object: &Node) -> Result<Vec<(Node, Node)>> {
             let mut value = Node::string(written.text_at(&[]), written.pos);
             if is_secret && section == "data" {
                 let Some(bytes) = go::decode_base64(value.text()) else {
-                    bail!(at written.pos, "invalid-secret", "`data.{}` is not base64", entry.key.text());
+                    bail!(at written.pos, InvalidSecret, "`data.{}` is not base64", entry.key.text());
                 };
                 value = Node::string(&*String::from_utf8_lossy(&bytes), written.pos);
             }
@@ -114,7 +111,7 @@ impl Variables {
             let changed =
                 changed.and_then(|documents| yaml::through_json(documents.first().unwrap_or(root), Dialect::Yaml11));
             let mut changed = changed.map_err(|fault| {
-                let broken = fault!(at root.pos, "substitution", "with its variables put in, this is no valid YAML");
+                let broken = fault!(at root.pos, Substitution, "with its variables put in, this is no valid YAML");
                 let broken = if secrecy.is_secret() { broken } else { broken.note(fault.message.clone()) };
                 broken.hint("a value that starts with a sign such as `*` or holds `: ` needs quotes of its own")
             })?;
@@ -150,7 +147,7 @@ impl Variables {
         };
         for entry in node.entries() {
             if self.secrecy_of(session, &entry.key)?.is_secret() {
-                bail!(at entry.key.pos, "substitution", "a secret variable cannot be put into a key, which is never hidden");
+                bail!(at entry.key.pos, Substitution, "a secret variable cannot be put into a key, which is never hidden");
             }
         }
         let mut children = node.entries().iter().map(|entry| &entry.value).chain(node.items());

@@ -3,19 +3,18 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use base::{Context, Fault, Result, path};
 use serde::Deserialize;
+use yaml::{Located, Node, Text};
 
 use super::ignore::Rules;
 use super::{Cluster, generator};
-use crate::diag::{Context, Fault, Result};
 use crate::gitops::checkout::{Checkout, walk};
 use crate::gitops::objects::Object;
 use crate::gitops::workspace::Artifact;
 use crate::gitops::{spec_without, unsupported};
-use crate::path;
+use crate::host::{FileKind, World};
 use crate::remote::RANGE_PREFIX;
-use crate::world::{FileKind, World};
-use crate::yaml::{self, Located, Node, Text};
 
 const MAX_NESTING: usize = 8;
 const IRRELEVANT: [&str; 5] = ["gitImplementation", "interval", "serviceAccountName", "suspend", "timeout"];
@@ -80,7 +79,7 @@ pub fn artifact(
     depth: usize,
 ) -> Result<Arc<Artifact>> {
     if depth > MAX_NESTING {
-        bail!(at source.pos, "cycle", "{} is made of itself, or of more than {MAX_NESTING} levels of sources", source.label());
+        bail!(at source.pos, Cycle, "{} is made of itself, or of more than {MAX_NESTING} levels of sources", source.label());
     }
     let namespace = if source.namespace.is_empty() { namespace } else { &source.namespace };
     assemble(cluster, source, namespace, depth).map(Arc::new).via(source.pos)
@@ -91,7 +90,7 @@ fn assemble(cluster: &Cluster, source: &SourceRef, namespace: &str, depth: usize
     let stand_in = cluster.repositories.stand_in(&label)?;
     let with_hint = |fault: Fault| fault.hint(format!("`--source {label}=DIR` takes its files from a folder"));
     let missing = |what: &str| {
-        with_hint(fault!("source-not-found", "none of the files defines {what}").hint("add its file with `--with`"))
+        with_hint(fault!(SourceNotFound, "none of the files defines {what}").hint("add its file with `--with`"))
     };
     match (source.kind.as_str(), cluster.objects.find(&source.kind, namespace, &source.name), stand_in) {
         ("GitRepository", Some(object), stand_in) => repository(cluster, object, stand_in, depth),
@@ -99,7 +98,7 @@ fn assemble(cluster: &Cluster, source: &SourceRef, namespace: &str, depth: usize
         ("GitRepository", None, None) => Err(missing(&label)),
         ("ExternalArtifact", ..) => generator::artifact(cluster, &source.name, namespace, depth)?
             .ok_or_else(|| missing(&format!("an ArtifactGenerator for {label}"))),
-        (kind, ..) => Err(with_hint(fault!("unsupported", "fetching a source of the kind `{kind}` is not supported"))),
+        (kind, ..) => Err(with_hint(fault!(Unsupported, "fetching a source of the kind `{kind}` is not supported"))),
     }
 }
 
@@ -119,7 +118,7 @@ fn repository(cluster: &Cluster, object: &Object, stand_in: Option<Checkout>, de
         let single = included.files.get(&from).map(|real| (".", real));
         let files: Vec<_> = included.below(&from).chain(single).collect();
         if files.is_empty() {
-            bail!(at from_path.pos.or(repository.pos), "file-not-found", "{} has nothing at `{from}`", repository.label());
+            bail!(at from_path.pos.or(repository.pos), FileNotFound, "{} has nothing at `{from}`", repository.label());
         }
         own.files.extend(files.into_iter().map(|(name, real)| (path::join(&to, name), real.clone())));
     }

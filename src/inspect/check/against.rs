@@ -1,10 +1,10 @@
 //! Where another program's output first departs from ours.
 
-use crate::build::Output;
-use crate::diag::{Fault, Result};
+use base::{Fault, Result};
+
 use crate::inspect::address;
 use crate::inspect::mask::{holds_secret, with_secrets_marked};
-use crate::yaml;
+use crate::kustomize::build::Output;
 
 /// Adds to `fault` the first line of `output` that `theirs` does not have in its place.
 pub fn first_difference(output: &Output, theirs: &str, show_secrets: bool, fault: Fault) -> Result<Fault> {

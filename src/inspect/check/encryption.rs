@@ -2,15 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::diag::{Fault, Result};
+use base::{Fault, Result, holds, path};
+use yaml::Node;
+
+use crate::host::{File, Session};
 use crate::inspect::for_each_node;
 use crate::inspect::survey::Survey;
-use crate::load::File;
-use crate::path;
-use crate::session::Session;
 use crate::sops::{Config, CreationRule, EncryptedFile, Recipients};
-use crate::source::holds;
-use crate::yaml::Node;
 
 const MANIFEST_ENDINGS: [&str; 3] = [".yaml", ".yml", ".json"];
 const OTHER_ENDINGS: [&str; 4] = [".env", ".ini", ".enc", ".sops"];
@@ -60,7 +58,7 @@ fn examine(session: &Session, config: &Config, file: &str, generator: Option<&st
     if let Some(kustomization) = generator {
         // A rule so broad that it covers the kustomization too says nothing of this file, which git may well ignore.
         let is_specific = config.rule_for(kustomization)?.is_none_or(|other| other.pos != rule.pos);
-        let fault = fault!("secret-not-encrypted", "`{label}` holds a Secret's values in clear text").in_file(file);
+        let fault = fault!(SecretNotEncrypted, "`{label}` holds a Secret's values in clear text").in_file(file);
         return Ok(if is_specific && !bytes.is_empty() { vec![advise(fault)] } else { Vec::new() });
     }
     if !MANIFEST_ENDINGS.iter().any(|ending| file.ends_with(ending)) || !holds(&bytes, "Secret") {
@@ -88,7 +86,7 @@ fn clear_secret(object: &Node, rule: &CreationRule) -> Option<Fault> {
         })
     })?;
     let name = format!("Secret/{}", object.text_at(&["metadata", "name"]));
-    Some(fault!(at clear.key.pos, "secret-not-encrypted", "{name} is in clear text").in_resource(name))
+    Some(fault!(at clear.key.pos, SecretNotEncrypted, "{name} is in clear text").in_resource(name))
 }
 
 /// Not empty, and no stand-in for what Vault, Flux or SOPS supplies.
@@ -113,7 +111,7 @@ fn wrong_recipients(label: &str, actual: &Recipients, rule: &CreationRule) -> Op
     if notes.is_empty() {
         notes.push("the keys are the same, but their groups or threshold differ".to_owned());
     }
-    let fault = fault!("recipients-differ", "`{label}` is not encrypted to the recipients of its rule");
+    let fault = fault!(RecipientsDiffer, "`{label}` is not encrypted to the recipients of its rule");
     let fault = notes.into_iter().fold(fault, Fault::note).note_at(rule.pos, "the rule is here");
     Some(fault.hint(format!("run `sops updatekeys {label}`")))
 }

@@ -14,13 +14,13 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 pub use against::first_difference;
 pub use report::Report;
 
+use base::{Code, Fault, Result, path};
+
 use super::all_inputs;
 use super::survey::Survey;
-use crate::build::Builder;
-use crate::diag::{Diagnostic, Fault, Place, Result, Severity};
-use crate::options::{Options, SecretMode};
-use crate::path;
-use crate::session::Session;
+use crate::host::{Diagnostic, Place, Session, Severity};
+use crate::kustomize::build::Builder;
+use crate::kustomize::{Options, SecretMode};
 use report::Unchecked;
 
 /// Checks all that lies at or below `paths`, which are absolute. `progress` hears how many builds are done, of how many.
@@ -128,7 +128,7 @@ impl<'a> Run<'a> {
     fn take_warnings(&mut self, of_bases: bool) {
         // A left-out file is listed as not checked, and an overlay may be what uses a base's var.
         let is_fault =
-            |warning: &Diagnostic| warning.code != "needs-key" && !(of_bases && warning.code == "unused-var");
+            |warning: &Diagnostic| warning.code != Code::NeedsKey && !(of_bases && warning.code == Code::UnusedVar);
         self.diagnostics.extend(self.builder.session.take_warnings().into_iter().filter(is_fault));
     }
 
@@ -177,9 +177,10 @@ impl<'a> Run<'a> {
             self.excused.contains(folder) || (self.survey.is_component(folder) && !self.survey.found.contains(folder))
         };
         let is_false = |diagnostic: &Diagnostic| {
-            matches!(diagnostic.code, "unused-patch" | "unused-image")
-                && (diagnostic.place.clone().is_some_and(|place| matched.contains(&key(place)))
-                    || self.path_of(diagnostic).is_some_and(is_excused))
+            diagnostic.code == Code::UnusedPatch
+                || diagnostic.code == Code::UnusedImage
+                    && (diagnostic.place.clone().is_some_and(|place| matched.contains(&key(place)))
+                        || self.path_of(diagnostic).is_some_and(is_excused))
         };
         self.diagnostics = self.diagnostics.iter().filter(|diagnostic| !is_false(diagnostic)).cloned().collect();
     }

@@ -1,11 +1,11 @@
 //! Faults that show in a build's output.
 
+use base::Fault;
 use rustc_hash::FxHashMap;
+use yaml::Node;
 
-use crate::diag::Fault;
 use crate::inspect::for_each_node;
-use crate::resource::Resource;
-use crate::yaml::Node;
+use crate::model::resource::Resource;
 use crate::{secrets, sops};
 
 const DATA_SECTIONS: [&str; 3] = ["data", "stringData", "binaryData"];
@@ -21,7 +21,7 @@ pub fn leftover_ciphertext(resources: &[Resource]) -> Vec<Fault> {
         let mut first = None;
         root.for_each_scalar(&mut |scalar| first = first.or_else(|| is_leftover(scalar.text()).then_some(scalar.pos)));
         let name = resource.describe();
-        let fault = fault!(at first.filter(|_| !is_meant)?, "leftover-ciphertext", "{name} would reach the cluster with an `ENC[...]` value");
+        let fault = fault!(at first.filter(|_| !is_meant)?, LeftoverCiphertext, "{name} would reach the cluster with an `ENC[...]` value");
         Some(
             fault
                 .in_resource(name)
@@ -90,7 +90,7 @@ pub fn missing_keys(resources: &[Resource]) -> Vec<Fault> {
             let is_known = key.is_scalar() && !key.secrecy.is_secret() && !key.text().contains("${");
             if is_required && is_known && keys_of(object).all(|own| own != key.text()) {
                 let name = if object.clear_name().is_some() { object.original_id().name } else { "<secret>" };
-                let fault = fault!(at key.pos, "missing-key", "{kind}/{name} has no key `{}`", key.text());
+                let fault = fault!(at key.pos, MissingKey, "{kind}/{name} has no key `{}`", key.text());
                 let fault =
                     fault.in_resource(resource.describe()).note_at(object.pos(), format!("the {kind} is defined here"));
                 faults.push(fault.suggest(key.text(), keys_of(object)));

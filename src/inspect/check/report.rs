@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use serde::Serialize;
 
-use crate::diag::{Diagnostic, Severity};
+use crate::host::{Diagnostic, Severity};
 use crate::inspect::{counted, one_line};
 
 #[derive(Debug, Serialize)]

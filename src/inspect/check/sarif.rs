@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
+use base::path;
 use serde_json::{Value, json};
 
 use super::Report;
-use crate::diag::{Diagnostic, Place};
-use crate::path;
+use crate::host::{Diagnostic, Place};
 
 impl Report {
     pub fn sarif(&self) -> Value {

@@ -1,13 +1,13 @@
 //! The fields in which two documents differ.
 
 use serde::Serialize;
+use yaml::{Node, PathStep, Secrecy};
 
 use super::Change;
+use crate::host::Session;
 use crate::inspect::address;
 use crate::inspect::mask::{Mask, holds_secret};
 use crate::inspect::pairing::{Pairing, is_same};
-use crate::session::Session;
-use crate::yaml::{Node, PathStep, Secrecy};
 
 #[derive(Debug, Serialize)]
 pub struct FieldChange {

@@ -5,18 +5,17 @@ mod text;
 
 use std::collections::BTreeMap;
 
+use base::{Result, path};
 use serde::Serialize;
+use yaml::{Dialect, Node};
 
 use super::mask::{Mask, with_secrets_marked};
 use super::pairing::Pairing;
 use super::{ResourceName, all_inputs, ciphertext, with_history};
-use crate::build::{Builder, Output};
-use crate::diag::Result;
-use crate::options::{Options, SecretMode};
-use crate::path;
-use crate::resource::{Resource, mark_secret_values};
-use crate::session::Session;
-use crate::yaml::{self, Dialect, Node};
+use crate::host::Session;
+use crate::kustomize::build::{Builder, Output};
+use crate::kustomize::{Options, SecretMode};
+use crate::model::resource::{Resource, mark_secret_values};
 use fields::{Comparer, FieldChange};
 
 /// The length of `-` and a hash suffix.

@@ -1,17 +1,15 @@
 //! Derives the writes to one field from the states that its resource went through.
 
+use base::Pos;
 use serde::Serialize;
+use yaml::{Node, PathStep};
 
 use super::place_in_file;
-use crate::diag::Place;
+use crate::host::{Place, SecretOrigin, Session};
 use crate::inspect::address::{self, Address};
 use crate::inspect::mask::{Mask, with_secrets_marked};
 use crate::inspect::pairing::{Pairing, is_same};
-use crate::resource::{Resource, Step, StepKind, mark_secret_values, metadata};
-use crate::secrecy::SecretOrigin;
-use crate::session::Session;
-use crate::source::Pos;
-use crate::yaml::{Node, PathStep};
+use crate::model::resource::{Resource, Step, StepKind, mark_secret_values, metadata};
 
 /// What stands for a value before its decryption.
 const CIPHERTEXT: &str = "ENC[...]";

@@ -4,16 +4,14 @@ mod history;
 mod text;
 mod tree;
 
+use base::{Fault, Pos, Provenance, Result};
 use serde::Serialize;
 
 use super::mask::Mask;
 use super::{ResourceName, address, with_history};
-use crate::diag::{Fault, Place, Result};
-use crate::options::Options;
-use crate::resource::{IdRef, Resource};
-use crate::session::Session;
-use crate::source::{Pos, Provenance};
-use crate::yaml;
+use crate::host::{Place, Session};
+use crate::kustomize::Options;
+use crate::model::resource::{IdRef, Resource};
 use history::{Cause, History, Write};
 
 /// What to explain: without a resource the tree of files, and without a field every line of the resource.
@@ -101,7 +99,7 @@ fn select<'a>(resources: &'a [Resource], wanted: &str, mask: Mask) -> Result<Vec
         found.extend(resources.iter().filter(once_fit));
     }
     if found.is_empty() && (kind, name) != ("*", "*") {
-        let fault = fault!("resource-not-found", "the build has no `{wanted}`");
+        let fault = fault!(ResourceNotFound, "the build has no `{wanted}`");
         let candidates = resources.iter().map(|resource| {
             let distances = resource
                 .all_ids()
@@ -158,7 +156,6 @@ fn trace(session: &Session, resource: &Resource, field: &str, mask: Mask) -> Res
     let missed = rest.split_inclusive(']').next().and_then(|rest| rest.split('.').next()).unwrap_or_default();
     let missed = if missed.starts_with('[') { missed } else { missed.split('[').next().unwrap_or_default() };
     let ranked = |child: String| (distance(missed, child[parent.len()..].trim_start_matches('.')), child);
-    let fault =
-        fault!("field-not-found", "{name} has no field `{field}`").in_resource(resource.describe()).in_field(field);
+    let fault = fault!(FieldNotFound, "{name} has no field `{field}`").in_resource(resource.describe()).in_field(field);
     Err(with_nearest(fault, address::children(root, &reached).into_iter().map(ranked).collect()))
 }

@@ -2,13 +2,14 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use base::path;
+
 use super::history::{Cause, Write};
 use super::tree::{Input, Kustomization};
 use super::{Blame, Explanation, FieldHistory};
-use crate::diag::Place;
+use crate::host::Place;
 use crate::inspect::one_line;
-use crate::load::Role;
-use crate::path;
+use crate::kustomize::load::Role;
 
 impl Display for Explanation {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {

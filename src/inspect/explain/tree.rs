@@ -1,14 +1,13 @@
 //! The kustomizations of a build, and what each reads.
 
+use base::Pos;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use crate::config;
-use crate::diag::Place;
+use crate::host::{Place, Session};
 use crate::inspect::{ciphertext, survey};
-use crate::load::{Layer, Role};
-use crate::session::Session;
-use crate::source::Pos;
+use crate::kustomize::config;
+use crate::kustomize::load::{Layer, Role};
 
 #[derive(Debug, Serialize)]
 pub struct Kustomization {

@@ -4,21 +4,21 @@ use std::fs;
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 
+use base::{MAX_FILE_BYTES, Result};
+
 use super::repository::Package;
-use crate::diag::Result;
 use crate::native::remote::tree::sha256_hex;
 use crate::remote::Origin;
-use crate::source::MAX_FILE_BYTES;
 
 /// Writes the chart's files into `folder`, without the archive's own top folder.
 pub fn unpack(package: &Package, origin: &Origin, folder: &Path) -> Result<()> {
     let (stated, found) = (package.digest.trim_start_matches("sha256:"), sha256_hex(&package.bytes));
     if !stated.is_empty() && !stated.eq_ignore_ascii_case(&found) {
-        return Err(fault!("helm-digest", "the chart `{origin}` does not have the digest that its server states")
+        return Err(fault!(HelmDigest, "the chart `{origin}` does not have the digest that its server states")
             .note(format!("stated {stated}, found {found}")));
     }
     write_files(&package.bytes, folder)
-        .map_err(|error| fault!("helm-repository", "cannot unpack the chart `{origin}`: {error}"))
+        .map_err(|error| fault!(HelmRepository, "cannot unpack the chart `{origin}`: {error}"))
 }
 
 /// Only plain files are made, so no link can lead a later one elsewhere.

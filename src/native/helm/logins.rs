@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use base::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Deserialize;
 use zeroize::Zeroizing;
 
-use crate::diag::Result;
 use crate::native::keys::places::setting;
 use crate::native::{files, process};
 use crate::remote::Login;
@@ -49,7 +49,7 @@ fn read<T: Default + serde::de::DeserializeOwned>(path: Option<PathBuf>) -> Resu
     let Some(path) = path.filter(|path| path.exists()) else { return Ok(T::default()) };
     let content = Zeroizing::new(files::read(&path, || path.display().to_string())?);
     let parsed = serde_json::from_slice(&content).or_else(|_| serde_yaml::from_slice::<Option<T>>(&content));
-    parsed.map(Option::unwrap_or_default).map_err(|_| fault!("remote-credentials", "`{}` is malformed", path.display()))
+    parsed.map(Option::unwrap_or_default).map_err(|_| fault!(RemoteCredentials, "`{}` is malformed", path.display()))
 }
 
 pub fn repositories(config_home: Option<&str>) -> Result<Vec<Repository>> {

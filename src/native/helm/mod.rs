@@ -16,10 +16,11 @@ use tempfile::TempDir;
 
 pub use repository::fetch as fetch_chart;
 
+use base::{Fault, Result};
+
 use super::{files, process};
-use crate::diag::{Fault, Result};
 use crate::helm::{ChartFiles, HelmHost, Rendered, SchemaReference};
-use crate::world::World;
+use crate::host::World;
 
 pub struct NativeHelm {
     pub command: PathBuf,
@@ -45,7 +46,7 @@ impl NativeHelm {
     }
 
     fn cannot_run(&self, error: &io::Error) -> Fault {
-        fault!("helm-missing", "cannot run `{}`: {error}", self.command.display())
+        fault!(HelmMissing, "cannot run `{}`: {error}", self.command.display())
             .hint("install helm 3 or 4, or name the program with `--helm-command`")
     }
 
@@ -55,7 +56,7 @@ impl NativeHelm {
         let output = finished.map_err(|error| self.cannot_run(&error))?.output;
         match String::from_utf8_lossy(&output).split(|c: char| !c.is_ascii_digit()).find(|number| !number.is_empty()) {
             Some("3" | "4") => Ok(()),
-            _ => Err(fault!("helm-missing", "`{}` is neither helm 3 nor helm 4", self.command.display())
+            _ => Err(fault!(HelmMissing, "`{}` is neither helm 3 nor helm 4", self.command.display())
                 .hint("name another program with `--helm-command`")),
         }
     }

@@ -1,5 +1,6 @@
 //! Pulls a chart from an OCI registry.
 
+use base::{Code, Fault, Result};
 use serde_json::Value;
 use ureq::http::Request;
 use url::form_urlencoded::Serializer;
@@ -8,7 +9,6 @@ use zeroize::Zeroizing;
 use super::logins::{self, RegistryLogin};
 use super::repository::Package;
 use super::version;
-use crate::diag::{Fault, Result};
 use crate::native::remote::NativeRemotes;
 use crate::native::remote::credentials::{Authorization, Secret};
 use crate::native::remote::http::{self, MAX_REDIRECTS};
@@ -55,7 +55,7 @@ pub fn download(remotes: &NativeRemotes, origin: &Origin, chart: &Url, wanted: &
     let mut registry = Registry { remotes, origin, chart, server, authorization: None, also_contacted: Vec::new() };
     let pinned = wanted.split_once("sha256:").map(|(_, digest)| digest);
     if pinned.is_some_and(|digest| !is_hex(digest, 64)) {
-        bail!("helm-chart", "the digest in the version `{wanted}` must have 64 hexadecimal digits");
+        bail!(HelmChart, "the digest in the version `{wanted}` must have 64 hexadecimal digits");
     }
     let version =
         if pinned.is_some() || version::is_exact(wanted) { wanted.to_owned() } else { registry.choose(wanted)? };
@@ -63,7 +63,7 @@ pub fn download(remotes: &NativeRemotes, origin: &Origin, chart: &Url, wanted: &
     let reference = pinned.map_or_else(|| version.replace('+', "_"), |digest| format!("sha256:{digest}"));
     let manifest = registry.get(&format!("manifests/{reference}"))?;
     if pinned.is_some_and(|digest| digest != sha256_hex(&manifest.body)) {
-        bail!("helm-digest", "the registry answers for `{origin}` with another manifest");
+        bail!(HelmDigest, "the registry answers for `{origin}` with another manifest");
     }
     let manifest = manifest.json();
     let mut layers = manifest["layers"].as_array().into_iter().flatten();
@@ -72,7 +72,7 @@ pub fn download(remotes: &NativeRemotes, origin: &Origin, chart: &Url, wanted: &
         .and_then(|layer| layer["digest"].as_str());
     let Some(digest) = digest.and_then(|digest| digest.strip_prefix("sha256:")).filter(|digest| is_hex(digest, 64))
     else {
-        bail!("helm-repository", "`{origin}` is in the registry, but is no Helm chart");
+        bail!(HelmRepository, "`{origin}` is in the registry, but is no Helm chart");
     };
     let bytes = registry.get(&format!("blobs/sha256:{digest}"))?.body;
     Ok(Package { version, bytes, digest: digest.to_owned(), also_contacted: registry.also_contacted })
@@ -107,7 +107,7 @@ impl Registry<'_> {
         let mut answer = match self.follow(&path) {
             // As with docker, a registry on this machine need not have TLS.
             Err(fault)
-                if fault.code == "remote-unreachable"
+                if fault.code == Code::RemoteUnreachable
                     && is_loopback(&self.server)
                     && self.server.scheme == Scheme::Https =>
             {
@@ -123,8 +123,8 @@ impl Registry<'_> {
         match answer.status {
             200 => Ok(answer),
             401 | 403 => Err(self.refusal()),
-            404 => bail!("helm-chart-not-found", "the registry has no chart `{}`", self.origin),
-            status => bail!("remote-failed", "the registry answered {status} for `{}`", self.origin),
+            404 => bail!(HelmChartNotFound, "the registry has no chart `{}`", self.origin),
+            status => bail!(RemoteFailed, "the registry answered {status} for `{}`", self.origin),
         }
     }
 
@@ -219,7 +219,7 @@ impl Registry<'_> {
     }
 
     fn refusal(&self) -> Fault {
-        fault!("remote-login-refused", "the registry refuses access to `{}`", self.origin)
+        fault!(RemoteLoginRefused, "the registry refuses access to `{}`", self.origin)
             .hint("check the name, and log in with `helm registry login` or give `--git-credentials`")
     }
 }

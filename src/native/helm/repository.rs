@@ -3,15 +3,14 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use base::{Code, Result};
 use serde::Deserialize;
 
 use super::logins::{self, Repository};
 use super::{archive, registry, version};
-use crate::diag::Result;
 use crate::native::remote::credentials::Authorization;
 use crate::native::remote::http::{self, Access, Trust};
 use crate::native::remote::{Download, NativeRemotes};
-
 use crate::remote::{Kind, Login, Origin, Pin, Tree, Url};
 
 /// A packed chart.
@@ -59,17 +58,17 @@ fn download(remotes: &NativeRemotes, origin: &Origin, wanted: &str) -> Result<Pa
     let get = |url: &Url| {
         let access = |url: &Url| known.as_ref().and_then(|known| known.access(url, &address));
         http::get_with(remotes, url, &origin.url, origin.timeout, &access).map_err(|fault| match fault.code {
-            "remote-login-refused" => fault.hint("or log in with `helm repo add --username`"),
+            Code::RemoteLoginRefused => fault.hint("or log in with `helm repo add --username`"),
             _ => fault,
         })
     };
     let index_url = origin.url.with_path(&format!("{home}/index.yaml"))?;
     let response = get(&index_url)?;
     let Ok(Index { mut entries }) = serde_yaml::from_slice(&response.body) else {
-        bail!("helm-repository", "`{index_url}` is not the index of a chart repository");
+        bail!(HelmRepository, "`{index_url}` is not the index of a chart repository");
     };
     let Some(listed) = entries.remove(name).flatten() else {
-        let fault = fault!("helm-chart-not-found", "the repository `{address}` has no chart `{name}`");
+        let fault = fault!(HelmChartNotFound, "the repository `{address}` has no chart `{name}`");
         return Err(fault.suggest(name, entries.keys().map(String::as_str)));
     };
     let listed: Vec<Listed> = listed.into_iter().flatten().filter(|listed| !listed.urls.is_empty()).collect();

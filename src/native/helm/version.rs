@@ -1,8 +1,7 @@
 //! Chooses a chart's version by helm's ranges, which are written differently from those that `semver` reads.
 
+use base::Result;
 use semver::{Comparator, Prerelease, Version, VersionReq};
-
-use crate::diag::Result;
 
 const NEWEST_SHOWN: usize = 5;
 
@@ -12,7 +11,7 @@ pub fn choose(chart: &str, versions: &[&str], wanted: &str) -> Result<usize> {
         return Ok(exact);
     }
     let Some(ranges) = wanted.split("||").map(Range::parse).collect::<Option<Vec<_>>>() else {
-        bail!("helm-chart", "`{wanted}` is neither a version nor a range of versions");
+        bail!(HelmChart, "`{wanted}` is neither a version nor a range of versions");
     };
     let mut newest_first: Vec<(Version, usize)> =
         versions.iter().zip(0..).filter_map(|(text, index)| Some((parse(text)?, index))).collect();
@@ -21,7 +20,7 @@ pub fn choose(chart: &str, versions: &[&str], wanted: &str) -> Result<usize> {
     found.map(|(_, index)| *index).ok_or_else(|| {
         let newest: Vec<&str> = newest_first.iter().take(NEWEST_SHOWN).map(|(_, index)| versions[*index]).collect();
         let wanted = if wanted.is_empty() { "that is released" } else { &format!("`{wanted}`") };
-        fault!("helm-chart-not-found", "the chart `{chart}` has no version {wanted}")
+        fault!(HelmChartNotFound, "the chart `{chart}` has no version {wanted}")
             .note(format!("its newest are: {}", newest.join(", ")))
     })
 }
@@ -106,7 +105,7 @@ mod tests {
         ] {
             assert_eq!(versions[choose("demo", &versions, wanted).unwrap()], expected, "{wanted}");
         }
-        assert_eq!(choose("demo", &versions, "3.0.0").unwrap_err().code, "helm-chart-not-found");
-        assert_eq!(choose("demo", &versions, "latest").unwrap_err().code, "helm-chart");
+        assert_eq!(choose("demo", &versions, "3.0.0").unwrap_err().code, base::Code::HelmChartNotFound);
+        assert_eq!(choose("demo", &versions, "latest").unwrap_err().code, base::Code::HelmChart);
     }
 }

@@ -7,11 +7,12 @@ mod programs;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
-use crate::diag::Result;
-use crate::pgp;
-use crate::sops::keys::{Findings, KeySource, PrivateKey, Reach, wrap_with_pgp_keys};
+use base::Result;
+use parking_lot::Mutex;
+
+use crate::sops::keys::{Findings, KeySource, PrivateKey, Reach, pgp, wrap_with_pgp_keys};
 use crate::sops::{KeyHost, KeyKind, Recipient, Secret, Store, WrappedKey};
 use passphrase::Passphrase;
 use places::Places;
@@ -43,7 +44,7 @@ impl<T> Default for Memo<T> {
 
 impl<T: Clone> Memo<T> {
     fn get(&self, question: impl Into<Vec<u8>>, answer: impl FnOnce() -> T) -> T {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(question.into()).or_insert_with(answer).clone()
+        self.0.lock().entry(question.into()).or_insert_with(answer).clone()
     }
 }
 
@@ -51,7 +52,7 @@ impl NativeKeys {
     /// Adds keys that the user has named. Unlike those that are merely found, they must be valid.
     pub fn add(&mut self, source: KeySource) -> Result<()> {
         if let Err(problem) = &source.keys {
-            return Err(fault!("bad-key", "cannot use {}: {problem}", source.label)
+            return Err(fault!(BadKey, "cannot use {}: {problem}", source.label)
                 .hint("a key is an age identity file, an SSH private key or an armored PGP key"));
         }
         self.given.push(source);
@@ -149,7 +150,7 @@ impl KeyHost for NativeKeys {
             },
             _ => return None,
         };
-        Some(outcome.map_err(|problem| fault!("sops-recipients", "cannot encrypt to the {recipient}: {problem}")))
+        Some(outcome.map_err(|problem| fault!(SopsRecipients, "cannot encrypt to the {recipient}: {problem}")))
     }
 
     fn decrypt_with_sops(&self, file: &[u8], store: Store, verify_mac: bool) -> Option<Result<Secret>> {

@@ -1,8 +1,8 @@
 //! Keys under a passphrase, which is asked for on the terminal.
 
 use std::io::{self, IsTerminal};
-use std::sync::{Mutex, PoisonError};
 
+use parking_lot::Mutex;
 use zeroize::Zeroizing;
 
 use crate::sops::keys::{AgeKey, KeySource, PrivateKey, age_file};
@@ -20,7 +20,7 @@ pub fn prompt(text: &str) -> Option<Passphrase> {
     if !io::stdin().is_terminal() && !io::stderr().is_terminal() {
         return None;
     }
-    let _ours = TERMINAL.lock().unwrap_or_else(PoisonError::into_inner);
+    let _ours = TERMINAL.lock();
     rpassword::prompt_password(text).ok().map(Zeroizing::new)
 }
 

@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 
+use base::Code;
 use zeroize::Zeroizing;
 
 use crate::native::files;
@@ -83,7 +84,7 @@ pub fn read_key_file(named_by: &str, path: &Path) -> KeySource {
     let label = format!("{named_by} `{shown}`").trim_start().to_owned();
     match files::read(path, || shown.to_string()) {
         Ok(content) => KeySource::parse(&label, &Zeroizing::new(content)),
-        Err(fault) if fault.code == "file-not-found" => KeySource { label, keys: Err("no such file".to_owned()) },
+        Err(fault) if fault.code == Code::FileNotFound => KeySource { label, keys: Err("no such file".to_owned()) },
         Err(fault) => KeySource { label, keys: Err(fault.message.clone()) },
     }
 }

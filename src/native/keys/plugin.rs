@@ -1,11 +1,11 @@
 //! age plugins: the `age-plugin-NAME` programs on PATH that stand behind some recipients and identities.
 
 use std::io::{self, Write};
-use std::sync::{Mutex, PoisonError};
 
 use age::DecryptError;
 use age::plugin::{Identity, IdentityPluginV1, Recipient, RecipientPluginV1};
 use age::secrecy::SecretString;
+use parking_lot::Mutex;
 
 use super::{Attempt, passphrase};
 use crate::sops::WrappedKey;
@@ -17,7 +17,7 @@ pub fn unwrap(identity: &str, entry: &WrappedKey) -> Attempt {
     let identity: Identity = identity.parse().map_err(|_| "it holds a malformed plugin identity")?;
     let name = identity.plugin();
     let plugin = IdentityPluginV1::new(name, std::slice::from_ref(&identity), Terminal).map_err(|_| missing(name))?;
-    let _ours = DEVICE.lock().unwrap_or_else(PoisonError::into_inner);
+    let _ours = DEVICE.lock();
     match age_file::open(entry.ciphertext().trim().as_bytes(), &plugin) {
         Ok(secret) => Ok(Some(secret)),
         Err(DecryptError::NoMatchingKeys) => Ok(None),

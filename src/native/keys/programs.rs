@@ -4,8 +4,9 @@ use std::io::{self, IsTerminal};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
+use base::{Fault, Result};
+
 use super::places::{self, KeyCommand};
-use crate::diag::{Fault, Result};
 use crate::native::process::run;
 use crate::sops::keys::{KeySource, PrivateKey, holds_private_key};
 use crate::sops::{Secret, Store};
@@ -66,17 +67,17 @@ pub fn decrypt_with_sops(program: &Path, file: &[u8], store: Store, verify_mac: 
     command.args(["decrypt", "--input-type", store.name(), "--output-type", store.name()]);
     command.args((!verify_mac).then_some("--ignore-mac")).arg("/dev/stdin").stderr(Stdio::piped());
     let name = program.display();
-    let finished = run(&mut command, file).map_err(|error| fault!("sops-command", "cannot run `{name}`: {error}"))?;
+    let finished = run(&mut command, file).map_err(|error| fault!(SopsCommand, "cannot run `{name}`: {error}"))?;
     match finished.status.code() {
         Some(0) => Ok(finished.output),
-        Some(SOPS_MAC_MISMATCH) => Err(fault!("sops-mac", "`{name}` finds that the file's MAC does not match")
+        Some(SOPS_MAC_MISMATCH) => Err(fault!(SopsMac, "`{name}` finds that the file's MAC does not match")
             .hint("`--ignore-mac` skips this check, as Flux does")),
         Some(SOPS_NO_KEY) => {
             let lines = finished.complaint.lines().map(|line| line.trim_start_matches([' ', '-', '|']));
             let shown = lines.filter(|line| !line.is_empty() && !holds_private_key(line));
-            Err(shown.fold(fault!("sops-no-key", "no key opens the file, here or in `{name}`"), Fault::note))
+            Err(shown.fold(fault!(SopsNoKey, "no key opens the file, here or in `{name}`"), Fault::note))
         }
-        _ => Err(fault!("sops-command", "`{name}` failed with {}", finished.status)
+        _ => Err(fault!(SopsCommand, "`{name}` failed with {}", finished.status)
             .note("its message is not shown, as it may quote a value")
             .hint("run `sops decrypt` on the file to see it")),
     }

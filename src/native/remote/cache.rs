@@ -3,18 +3,17 @@
 //! Everything is made in a scratch folder and appears by one rename, so no process waits for another, and a kill leaves
 //! only scratch behind. A tree is held against its hash whenever it is taken out.
 
-use std::env;
 use std::fs::{self, DirBuilder, File};
-use std::io;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
+use std::{env, io};
 
+use base::Result;
 use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 
 use super::tree::{self, failure};
-use crate::diag::Result;
 use crate::native::files::{self, Access};
 use crate::remote::Pin;
 
@@ -56,8 +55,7 @@ impl Cache {
             return Ok(cache);
         }
         let temporary = TempDir::with_prefix("overseal-").map_err(|error| {
-            fault!("io", "there is no folder to fetch into: {error}")
-                .hint("set OVERSEAL_CACHE_DIR to a writable folder")
+            fault!(Io, "there is no folder to fetch into: {error}").hint("set OVERSEAL_CACHE_DIR to a writable folder")
         })?;
         let folder = temporary.path().to_owned();
         Cache::at(&folder, Some(temporary))

@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use base::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use zeroize::Zeroizing;
 
 use super::http::Trust;
 use super::tree::failure;
-use crate::diag::Result;
 use crate::native::files;
 use crate::remote::{Login, Prefix, Scheme, Url};
 
@@ -73,7 +73,7 @@ impl Secret {
             bearer_token: line("bearerToken")?,
         };
         if !secret.serves(Scheme::Ssh) && !secret.serves(Scheme::Https) {
-            return Err(fault!("remote-credentials", "`{label}` holds no credentials")
+            return Err(fault!(RemoteCredentials, "`{label}` holds no credentials")
                 .hint("the files are identity, known_hosts, username, password, bearerToken and ca.crt"));
         }
         Ok(secret)
@@ -115,7 +115,7 @@ fn read_line(path: &Path, label: &str) -> Result<Zeroizing<String>> {
     let bytes = Zeroizing::new(files::read(path, || label.to_owned())?);
     match str::from_utf8(&bytes).map(|text| text.trim_end_matches(['\r', '\n'])) {
         Ok(line) if !line.contains(['\r', '\n', '\0']) => Ok(Zeroizing::new(line.to_owned())),
-        _ => bail!("remote-credentials", "`{label}` is not one line of text"),
+        _ => bail!(RemoteCredentials, "`{label}` is not one line of text"),
     }
 }
 

@@ -4,17 +4,16 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use base::{Fault, MAX_FILE_BYTES, Result};
 use ureq::tls::{Certificate, ClientCert, PemItem, PrivateKey, RootCerts, TlsConfig, parse_pem};
 use ureq::{Agent, Body};
 use zeroize::Zeroizing;
 
 use super::NativeRemotes;
 use super::credentials::{Authorization, Secret};
-use crate::diag::{Fault, Result};
+use crate::host::file_too_large;
 use crate::native::files;
 use crate::remote::{Policy, Scheme, Url};
-use crate::source::MAX_FILE_BYTES;
-use crate::world::file_too_large;
 
 pub const MAX_REDIRECTS: usize = 10;
 
@@ -37,7 +36,7 @@ pub fn agent(url: &Url, trust: Trust, timeout: Duration) -> Result<Agent> {
         roots.extend(trust.authority.map(read_certificates).transpose()?.unwrap_or_default());
         if let Some((certificate, key_path)) = trust.client_certificate_and_key {
             let key = PrivateKey::from_pem(&Zeroizing::new(read(key_path)?))
-                .map_err(|_| fault!("remote-credentials", "`{}` holds no PEM private key", key_path.display()))?;
+                .map_err(|_| fault!(RemoteCredentials, "`{}` holds no PEM private key", key_path.display()))?;
             tls = tls.client_cert(Some(ClientCert::new_with_certs(&read_certificates(certificate)?, key)));
         }
     }
@@ -65,7 +64,7 @@ fn read_certificates(path: &Path) -> Result<Vec<Certificate<'static>>> {
     let as_certificate = |item| if let Ok(PemItem::Certificate(certificate)) = item { Some(certificate) } else { None };
     let certificates: Vec<_> = parse_pem(&read(path)?).filter_map(as_certificate).collect();
     if certificates.is_empty() {
-        bail!("remote-credentials", "`{}` holds no PEM certificate", path.display());
+        bail!(RemoteCredentials, "`{}` holds no PEM certificate", path.display());
     }
     Ok(certificates)
 }
@@ -111,11 +110,11 @@ pub fn get_with<'a>(
                 return Ok(Response { body, is_web_page, redirects });
             }
             (401 | 403, _) => {
-                return Err(fault!("remote-login-refused", "`{url}` answered {}", response.status())
+                return Err(fault!(RemoteLoginRefused, "`{url}` answered {}", response.status())
                     .hint("give a username and password, or a bearerToken, with `--git-credentials`"));
             }
-            (404 | 410, _) => bail!("remote-not-found", "`{url}` answered {}", response.status()),
-            _ => bail!("remote-failed", "`{url}` answered {}", response.status()),
+            (404 | 410, _) => bail!(RemoteNotFound, "`{url}` answered {}", response.status()),
+            _ => bail!(RemoteFailed, "`{url}` answered {}", response.status()),
         }
     }
     Err(too_many_redirects(entry))
@@ -163,7 +162,7 @@ pub fn follow(policy: &Policy, from: &Url, location: &str) -> Result<Url> {
     let mut to = joined
         .and_then(|joined| Url::parse(joined.as_str()).ok())
         .filter(|to| to.scheme == Scheme::Https || (to.scheme, from.scheme) == (Scheme::Http, Scheme::Http))
-        .ok_or_else(|| fault!("remote-denied", "`{from}` redirects to something other than an https URL"))?;
+        .ok_or_else(|| fault!(RemoteDenied, "`{from}` redirects to something other than an https URL"))?;
     policy.check(&to).map_err(|fault| fault.note(format!("`{from}` redirects there")))?;
     if to.login.is_none() && to.is_on_server_of(from) {
         to.login = from.login.clone();
@@ -172,23 +171,23 @@ pub fn follow(policy: &Policy, from: &Url, location: &str) -> Result<Url> {
 }
 
 pub fn too_many_redirects(url: &Url) -> Fault {
-    fault!("remote-failed", "`{url}` redirects more than {MAX_REDIRECTS} times")
+    fault!(RemoteFailed, "`{url}` redirects more than {MAX_REDIRECTS} times")
 }
 
 /// Why a request to `url` got no answer.
 pub fn failure(url: &Url, error: &ureq::Error, timeout: Duration) -> Fault {
     use ureq::Error::{BadUri, BodyExceedsLimit, Http, Timeout};
     match error {
-        Timeout(_) => fault!("remote-timeout", "`{url}` did not answer within {timeout:?}"),
+        Timeout(_) => fault!(RemoteTimeout, "`{url}` did not answer within {timeout:?}"),
         BodyExceedsLimit(_) => file_too_large(&url.to_string()),
         // These would quote the URL with its query.
-        BadUri(_) | Http(_) => fault!("remote-url", "`{url}` is not a valid URL"),
+        BadUri(_) | Http(_) => fault!(RemoteUrl, "`{url}` is not a valid URL"),
         _ if error.to_string().contains("certificate") => untrusted(url).note(error.to_string()),
-        _ => fault!("remote-unreachable", "cannot reach `{url}`: {error}"),
+        _ => fault!(RemoteUnreachable, "cannot reach `{url}`: {error}"),
     }
 }
 
 pub fn untrusted(url: &Url) -> Fault {
-    fault!("remote-certificate", "the TLS certificate of `{}` is not trusted", url.origin())
+    fault!(RemoteCertificate, "the TLS certificate of `{}` is not trusted", url.origin())
         .hint("put its authority's certificate in the file ca.crt of a `--git-credentials` folder")
 }

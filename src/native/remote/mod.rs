@@ -9,13 +9,14 @@ pub mod tree;
 pub mod vendor;
 
 use std::path::Path;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{OnceLock, PoisonError, RwLock};
 use std::thread;
 
+use base::{Result, path};
+use parking_lot::RwLock;
+
 use super::files;
-use crate::diag::Result;
-use crate::path;
 use crate::remote::lock::LOCK_FILE;
 use crate::remote::{Kind, Origin, Pin, Policy, RemoteHost, Scheme, Tree, Url};
 use cache::{Cache, Record};
@@ -50,7 +51,7 @@ pub struct Download {
 impl NativeRemotes {
     /// The URL of a path that lies in a fetched source. Such a path is readable whatever `--root` says.
     pub fn label(&self, path: &str) -> Option<String> {
-        let handed_out = self.handed_out.read().unwrap_or_else(PoisonError::into_inner);
+        let handed_out = self.handed_out.read();
         let (folder, origin) = handed_out.iter().find(|(folder, _)| path::is_within(path, folder))?;
         let query = if origin.reference.is_empty() { String::new() } else { format!("?ref={}", origin.reference) };
         Some(match origin.kind {
@@ -67,7 +68,7 @@ impl NativeRemotes {
         // Git adds a missing `.git` to the name.
         let places = ["", ".git"].map(|suffix| std::fs::canonicalize(format!("/{}{suffix}", url.segments().join("/"))));
         if url.path().contains('\\') || places.iter().flatten().any(|place| !place.starts_with(root)) {
-            bail!("outside-root", "`{url}` lies outside the root `{root}`");
+            bail!(OutsideRoot, "`{url}` lies outside the root `{root}`");
         }
         Ok(())
     }
@@ -89,7 +90,7 @@ impl NativeRemotes {
             Some(tree) => tree,
             None if self.policy.offline => {
                 return Err(fault!(
-                    "remote-offline",
+                    RemoteOffline,
                     "`{origin}` is not in the cache, and `--offline` forbids fetching it"
                 )
                 .hint("build once without `--offline`, or run `overseal vendor`"));
@@ -98,7 +99,7 @@ impl NativeRemotes {
         };
         match pin {
             Some(pin) if pin.hash != tree.pin.hash => {
-                Err(fault!("lock-mismatch", "the content of `{origin}` is not what {LOCK_FILE} pins")
+                Err(fault!(LockMismatch, "the content of `{origin}` is not what {LOCK_FILE} pins")
                     .note(format!("pinned {}, found {}", pin.hash, tree.pin.hash))
                     .hint("if the change is expected, run `overseal lock`"))
             }
@@ -138,7 +139,7 @@ impl NativeRemotes {
     }
 
     fn hand_out(&self, origin: &Origin, folder: String, stored: Pin) -> Tree {
-        self.handed_out.write().unwrap_or_else(PoisonError::into_inner).push((folder.clone(), origin.clone()));
+        self.handed_out.write().push((folder.clone(), origin.clone()));
         // The commit may have been stored under another ref.
         Tree { folder, pin: Pin::new(origin, stored.resolved, stored.hash) }
     }
@@ -148,7 +149,7 @@ impl NativeRemotes {
             let response = http::get(self, &origin.url, origin.timeout)?;
             let name = origin.url.file_name();
             if response.is_web_page && !name.ends_with(".html") && !name.ends_with(".htm") {
-                return Err(fault!("remote-not-found", "`{origin}` is a web page, not a file")
+                return Err(fault!(RemoteNotFound, "`{origin}` is a web page, not a file")
                     .hint("use the address of the raw file; a private one needs `--git-credentials`"));
             }
             std::fs::write(folder.join(&name), response.body)
@@ -167,7 +168,7 @@ impl RemoteHost for NativeRemotes {
         self.permit(&origin.url)?;
         if origin.kind != Kind::Git && self.signers.is_some() && pin.is_none() {
             let what = if origin.kind == Kind::File { "plain file" } else { "chart" };
-            return Err(fault!("remote-unsigned", "the {what} `{origin}` cannot carry a signature")
+            return Err(fault!(RemoteUnsigned, "the {what} `{origin}` cannot carry a signature")
                 .hint(format!("pin it in {LOCK_FILE} with `overseal lock`, or take it from a repository")));
         }
         match origin.kind {

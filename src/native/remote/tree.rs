@@ -1,13 +1,12 @@
 //! Hashes and copies the files of a fetched source.
 
-use std::fs;
-use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
+use base::{Fault, Result};
 use sha2::{Digest, Sha256};
 
-use crate::diag::{Fault, Result};
 use crate::native::files;
 
 /// A file or link, by its path from the top of the tree. Folders count only through what they hold, as in git.

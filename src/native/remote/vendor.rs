@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use base::{Result, path};
+
 use super::tree::{self, failure};
-use crate::diag::Result;
 use crate::native::files::{self, Access};
-use crate::path;
 use crate::remote::lock::{LOCK_FILE, LOCK_VERSION, VENDOR_FOLDER, VENDOR_LAYOUT};
 use crate::remote::{Origin, Tree};
 
@@ -29,7 +29,7 @@ pub fn write_vendored(folder: &str, trees: &[(Origin, Tree)]) -> Result<()> {
     let top = Path::new(folder).join(VENDOR_FOLDER);
     let layout = top.join(VENDOR_LAYOUT);
     if top.is_symlink() || layout.is_symlink() {
-        bail!("io", "`{VENDOR_FOLDER}` is or holds a link, and files are removed only from a real folder");
+        bail!(Io, "`{VENDOR_FOLDER}` is or holds a link, and files are removed only from a real folder");
     }
     let copies: BTreeMap<PathBuf, &Tree> =
         trees.iter().map(|(origin, tree)| (layout.join(tree.pin.vendored_name(origin)), tree)).collect();

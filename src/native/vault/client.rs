@@ -4,12 +4,12 @@ use std::path::Path;
 use std::sync::OnceLock;
 use std::time::Duration;
 
+use base::{Code, Fault, Result};
 use serde_json::Value;
 use ureq::http::Request;
 use zeroize::Zeroizing;
 
 use super::Settings;
-use crate::diag::{Fault, Result};
 use crate::native::remote::http::{self, Trust};
 use crate::remote::Url;
 
@@ -57,17 +57,17 @@ impl Client {
     pub fn new(settings: &Settings) -> Result<Client> {
         let address = Url::parse(settings.require("VAULT_ADDR", "reading from Vault")?.trim_end_matches('/')).ok();
         let Some(address) = address.filter(|address| address.scheme.is_web()) else {
-            bail!("vault-setting", "VAULT_ADDR must be an https:// or http:// URL");
+            bail!(VaultSetting, "VAULT_ADDR must be an https:// or http:// URL");
         };
         let is_set = |name: &&str| settings.get(name).is_some_and(|value| !matches!(value, "false" | "0"));
         if let Some(name) = UNSUPPORTED.into_iter().find(is_set) {
-            return Err(fault!("vault-setting", "{name} is not supported").hint(TRUST_HINT));
+            return Err(fault!(VaultSetting, "{name} is not supported").hint(TRUST_HINT));
         }
         let timeout = settings.get("VAULT_CLIENT_TIMEOUT").map_or(Some(DEFAULT_TIMEOUT), parse_timeout);
         let timeout =
-            timeout.ok_or_else(|| fault!("vault-setting", "VAULT_CLIENT_TIMEOUT must be a time such as `30s`"))?;
+            timeout.ok_or_else(|| fault!(VaultSetting, "VAULT_CLIENT_TIMEOUT must be a time such as `30s`"))?;
         let retries = settings.get("VAULT_MAX_RETRIES").map_or(Ok(DEFAULT_RETRIES), str::parse);
-        let retries = retries.map_err(|_| fault!("vault-setting", "VAULT_MAX_RETRIES must be a whole number"))?;
+        let retries = retries.map_err(|_| fault!(VaultSetting, "VAULT_MAX_RETRIES must be a whole number"))?;
         let file = |name| settings.get(name).map(Path::new);
         let trust = Trust {
             authority: file("VAULT_CACERT"),
@@ -93,7 +93,8 @@ impl Client {
         loop {
             match self.call_once(path, token, body) {
                 Err(fault)
-                    if matches!(fault.code, "vault-unreachable" | "vault-unavailable") && tries <= self.retries =>
+                    if matches!(fault.code, Code::VaultUnreachable | Code::VaultUnavailable)
+                        && tries <= self.retries =>
                 {
                     std::thread::sleep((FIRST_PAUSE * (1 << (tries - 1))).min(LONGEST_PAUSE));
                     tries += 1;
@@ -118,8 +119,7 @@ impl Client {
         for (name, value) in headers.into_iter().filter_map(|(name, value)| Some((name, value?))) {
             request = request.header(name, value);
         }
-        let unsendable =
-            |_| fault!("vault-setting", "Vault's token or namespace holds a character that cannot be sent");
+        let unsendable = |_| fault!(VaultSetting, "Vault's token or namespace holds a character that cannot be sent");
         let response = match body.map(|body| Zeroizing::new(body.to_string())) {
             Some(body) => self.agent.run(request.method("POST").body(body.as_bytes()).map_err(unsendable)?),
             None => self.agent.run(request.body(()).map_err(unsendable)?),
@@ -131,15 +131,15 @@ impl Client {
             Answer { status: response.status().as_u16(), body: serde_json::from_slice(&content).unwrap_or_default() };
         match answer.status {
             503 if answer.reason().contains("is sealed") => {
-                Err(fault!("vault-sealed", "Vault at `{address}` is sealed")
+                Err(fault!(VaultSealed, "Vault at `{address}` is sealed")
                     .hint("unseal it with `vault operator unseal`"))
             }
             300..=399 => {
-                Err(fault!("vault-failed", "Vault at `{address}` redirects, and its token goes to no other address")
+                Err(fault!(VaultFailed, "Vault at `{address}` redirects, and its token goes to no other address")
                     .hint("set VAULT_ADDR to the active node or to a load balancer"))
             }
             412 | 429 | 502..=504 => {
-                bail!("vault-unavailable", "Vault at `{address}` is unavailable ({})", answer.reason())
+                bail!(VaultUnavailable, "Vault at `{address}` is unavailable ({})", answer.reason())
             }
             _ => Ok(answer),
         }
@@ -148,14 +148,14 @@ impl Client {
     fn no_answer(&self, error: &ureq::Error) -> Fault {
         let Client { address, timeout, .. } = self;
         match http::failure(address, error, *timeout).code {
-            "remote-timeout" => fault!("vault-timeout", "Vault at `{address}` did not answer within {timeout:?}")
+            Code::RemoteTimeout => fault!(VaultTimeout, "Vault at `{address}` did not answer within {timeout:?}")
                 .hint("check VAULT_ADDR, or allow more time with VAULT_CLIENT_TIMEOUT"),
-            "remote-certificate" => {
-                fault!("vault-certificate", "the TLS certificate of Vault at `{address}` is not trusted")
+            Code::RemoteCertificate => {
+                fault!(VaultCertificate, "the TLS certificate of Vault at `{address}` is not trusted")
                     .note(error.to_string())
                     .hint(TRUST_HINT)
             }
-            _ => fault!("vault-unreachable", "cannot reach Vault at `{address}`: {error}"),
+            _ => fault!(VaultUnreachable, "cannot reach Vault at `{address}`: {error}"),
         }
     }
 }
@@ -176,7 +176,7 @@ fn parse_timeout(text: &str) -> Option<Duration> {
 pub fn escaped(path: &str) -> Result<String> {
     let segments: Vec<&str> = path.trim_matches('/').split('/').collect();
     if segments.iter().any(|segment| matches!(*segment, "" | "." | "..")) {
-        bail!("placeholder-path", "`{path}` is no Vault path: one of its parts is empty, `.` or `..`");
+        bail!(PlaceholderPath, "`{path}` is no Vault path: one of its parts is empty, `.` or `..`");
     }
     let escape = |segment: &str| {
         url::form_urlencoded::byte_serialize(segment.as_bytes()).collect::<String>().replace('+', "%20")

@@ -1,30 +1,30 @@
 //! Reads from the key/value engines.
 
+use base::{Fault, Result};
 use serde_json::Value;
 
 use super::client::{Answer, escaped};
 use super::{Connection, Mount};
-use crate::diag::{Fault, Result};
-use crate::placeholder::{KvVersion, Lookup, SecretData};
+use crate::secrets::placeholder::{KvVersion, Lookup, SecretData};
 
 impl Connection {
     /// `stated` counts only where Vault does not tell the engine's version, and the answer's shape only after that.
     pub fn read_secret(&self, lookup: &Lookup, stated: Option<KvVersion>) -> Result<SecretData> {
         let written = lookup.path.trim_matches('/');
         if format!("/{}/", written.to_ascii_lowercase()).contains("/auth/token/") {
-            bail!("placeholder-path", "`{written}` would reveal Vault's token");
+            bail!(PlaceholderPath, "`{written}` would reveal Vault's token");
         }
         let mount = self.mount_of(written)?;
         let kv_version = mount.as_ref().map(|mount| mount.kv_version).or(lookup.kv_version).or(stated);
         let mut path = escaped(&mount.map_or_else(|| written.to_owned(), |mount| mount.data_path(written)))?;
         match lookup.version.as_deref().map(|version| version.parse::<u64>().map_err(|_| version)) {
             Some(_) if kv_version == Some(KvVersion::One) => {
-                bail!("placeholder-version", "`{written}` lies in a KV version 1 engine, which has no versions");
+                bail!(PlaceholderVersion, "`{written}` lies in a KV version 1 engine, which has no versions");
             }
             Some(Ok(version)) => path += &format!("?version={version}"),
             Some(Err("latest")) | None => {}
             Some(Err(version)) => {
-                bail!("placeholder-version", "the version of `{written}` must be a number, not `{version}`")
+                bail!(PlaceholderVersion, "the version of `{written}` must be a number, not `{version}`")
             }
         }
         let mut answer = self.call(&path, None)?;
@@ -36,7 +36,7 @@ impl Connection {
         match if is_versioned { data.get_mut("data").map(Value::take) } else { Some(data) } {
             Some(data @ Value::Object(_)) => Ok(data.to_string().into()),
             _ => bail!(
-                "vault-failed",
+                VaultFailed,
                 "the answer of `{}` for `{written}` is not that of a KV engine of its version",
                 self.client.address
             ),
@@ -48,14 +48,14 @@ impl Connection {
         let version = &metadata["version"];
         match (answer.status, &lookup.version) {
             (404, _) if metadata["destroyed"] == true => {
-                fault!("vault-deleted", "version {version} of the secret `{path}` has been destroyed")
+                fault!(VaultDeleted, "version {version} of the secret `{path}` has been destroyed")
             }
             (404, _) if version.is_u64() => {
-                fault!("vault-deleted", "version {version} of the secret `{path}` has been deleted")
+                fault!(VaultDeleted, "version {version} of the secret `{path}` has been deleted")
                     .hint("`vault kv undelete` brings it back")
             }
-            (404, Some(wanted)) => fault!("vault-not-found", "Vault has no version {wanted} of a secret `{path}`"),
-            (404, None) => fault!("vault-not-found", "Vault has no secret `{path}`"),
+            (404, Some(wanted)) => fault!(VaultNotFound, "Vault has no version {wanted} of a secret `{path}`"),
+            (404, None) => fault!(VaultNotFound, "Vault has no secret `{path}`"),
             _ => self.refusal(answer, path),
         }
     }

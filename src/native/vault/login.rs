@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use base::Result;
 use serde_json::json;
 use zeroize::Zeroizing;
 
 use super::Settings;
 use super::client::{Client, escaped};
-use crate::diag::Result;
 use crate::native::files;
 use crate::native::keys::places::setting;
 
@@ -48,14 +48,14 @@ pub fn token(client: &Client, settings: &Settings) -> Result<Zeroizing<String>> 
             (format!("{mount}/login"), secret, json!({"role": role, "jwt": secret}))
         }
         _ => {
-            let fault = fault!("vault-setting", "the Vault login `{method}` is not supported");
+            let fault = fault!(VaultSetting, "the Vault login `{method}` is not supported");
             return Err(fault.hint(format!("AVP_AUTH_TYPE can be one of {}", METHODS.join(", "))));
         }
     };
     let answer = client.call(&escaped(&path.replace("//", "/"))?, None, Some(&body))?;
     match answer.body["auth"]["client_token"].as_str().filter(|token| !token.is_empty()) {
         Some(token) => Ok(token.to_owned().into()),
-        None => Err(fault!("vault-login", "Vault at `{}` refuses the {method} login at `{path}`", client.address)
+        None => Err(fault!(VaultLogin, "Vault at `{}` refuses the {method} login at `{path}`", client.address)
             .note(answer.reason().replace(secret, "<secret>"))),
     }
 }
@@ -66,7 +66,7 @@ fn given_token(settings: &Settings) -> Result<Zeroizing<String>> {
     match settings.get("VAULT_TOKEN") {
         Some(token) => Ok(token.trim().to_owned().into()),
         None => read_token(&stored().ok_or_else(|| {
-            fault!("vault-setting", "there is no token for Vault")
+            fault!(VaultSetting, "there is no token for Vault")
                 .hint("set VAULT_TOKEN, run `vault login`, or choose another login with AVP_AUTH_TYPE")
         })?),
     }
@@ -76,6 +76,6 @@ fn read_token(path: &Path) -> Result<Zeroizing<String>> {
     let content = Zeroizing::new(files::read(path, || path.display().to_string())?);
     match str::from_utf8(&content).map(str::trim) {
         Ok(token) if !token.is_empty() => Ok(token.to_owned().into()),
-        _ => bail!("vault-setting", "`{}` holds no token", path.display()),
+        _ => bail!(VaultSetting, "`{}` holds no token", path.display()),
     }
 }

@@ -5,17 +5,19 @@ mod kv;
 mod login;
 mod settings;
 
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::OnceLock;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 use zeroize::Zeroizing;
 
 pub use settings::Settings;
 
-use crate::diag::{Fault, Result};
-use crate::placeholder::{KvVersion, Lookup, SecretData, SecretStore};
+use base::{Fault, Result};
+
 use crate::remote::Url;
+use crate::secrets::placeholder::{KvVersion, Lookup, SecretData, SecretStore};
 use crate::sops::{Secret, WrappedKey};
 use client::{Answer, Client, escaped};
 
@@ -60,12 +62,12 @@ impl Vault {
         let named = Url::parse(entry.field("vault_address"))?;
         let configured = self.settings.get("VAULT_ADDR").and_then(|address| Url::parse(address).ok());
         if !configured.is_some_and(|ours| ours.is_on_server_of(&named) && ours.segments() == named.segments()) {
-            bail!("vault-address", "Vault at `{named}` was not asked, because VAULT_ADDR does not name it");
+            bail!(VaultAddress, "Vault at `{named}` was not asked, because VAULT_ADDR does not name it");
         }
         let (connection, path) = (self.connection()?, format!("{engine}/decrypt/{key}"));
         // To any other engine, this request could be a write.
         if connection.mount_of(&path)?.is_some_and(|mount| mount.engine != "transit") || key.contains('/') {
-            bail!("vault-failed", "`{engine}/keys/{key}` is no key of a transit engine");
+            bail!(VaultFailed, "`{engine}/keys/{key}` is no key of a transit engine");
         }
         let answer = connection.call(&escaped(&path)?, Some(&json!({"ciphertext": entry.ciphertext()})))?;
         let plaintext = answer.body["data"]["plaintext"].as_str().and_then(|text| BASE64_STANDARD.decode(text).ok());
@@ -91,7 +93,7 @@ impl Connection {
 
     /// Vault tells this to any token that may do something in the mount.
     fn mount_of(&self, path: &str) -> Result<Option<Mount>> {
-        let mut mounts = self.mounts.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut mounts = self.mounts.lock();
         if let Some(known) = mounts.iter().find(|mount| path.starts_with(&mount.path)) {
             return Ok(Some(known.clone()));
         }
@@ -110,11 +112,11 @@ impl Connection {
         let (address, reason) = (&self.client.address, answer.reason().replace(self.token.as_str(), "<secret>"));
         match answer.status {
             403 if reason.contains("invalid token") => {
-                fault!("vault-login", "Vault at `{address}` does not accept the token: it is wrong or has expired")
+                fault!(VaultLogin, "Vault at `{address}` does not accept the token: it is wrong or has expired")
             }
-            403 => fault!("vault-denied", "Vault denies access to `{path}`")
+            403 => fault!(VaultDenied, "Vault denies access to `{path}`")
                 .hint("check the path, and that a policy of this login allows it"),
-            _ => fault!("vault-failed", "Vault at `{address}` fails for `{path}` ({reason})"),
+            _ => fault!(VaultFailed, "Vault at `{address}` fails for `{path}` ({reason})"),
         }
     }
 }

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use base::Result;
 use regex_lite::Regex;
 use zeroize::Zeroizing;
 
 use super::Vault;
-use crate::diag::Result;
 use crate::native::NativeWorld;
-use crate::placeholder::{Backend, PlaceholderOptions};
+use crate::secrets::placeholder::{Backend, PlaceholderOptions};
 
 /// By the names of their environment variables. An empty value counts as none.
 #[derive(Clone, Default)]
@@ -34,7 +34,7 @@ impl Settings {
     }
 
     pub(super) fn require(&self, name: &str, purpose: &str) -> Result<&str> {
-        self.get(name).ok_or_else(|| fault!("vault-setting", "{purpose} needs {name}, which is not set"))
+        self.get(name).ok_or_else(|| fault!(VaultSetting, "{purpose} needs {name}, which is not set"))
     }
 
     /// Placeholders are on if `is_requested`, or if a back end is named.
@@ -47,7 +47,7 @@ impl Settings {
         };
         let path_rule = self.get("AVP_PATH_VALIDATION").map(Regex::new).transpose();
         let path_rule = path_rule
-            .map_err(|error| fault!("placeholder-setting", "AVP_PATH_VALIDATION is no regular expression: {error}"))?;
+            .map_err(|error| fault!(PlaceholderSetting, "AVP_PATH_VALIDATION is no regular expression: {error}"))?;
         Ok(PlaceholderOptions { enabled: true, backend, path_rule })
     }
 

@@ -6,9 +6,9 @@ use std::io::{Read, Write};
 use age::armor::{ArmoredReader, ArmoredWriter, Format};
 use age::secrecy::ExposeSecret;
 use age::{DecryptError, Decryptor, Encryptor};
+use base::Result;
 use zeroize::Zeroizing;
 
-use crate::diag::Result;
 use crate::sops::envelope::Secret;
 use crate::sops::metadata;
 

@@ -1,8 +1,9 @@
 //! Keys that the caller passed as text: in wasm, in tests and in a function's configuration.
 
+use base::Result;
+
 use super::host::{Findings, KeyHost, Reach};
 use super::private_key::{KeySource, PrivateKey};
-use crate::diag::Result;
 use crate::sops::{KeyKind, Recipient, Secret, WrappedKey};
 
 /// Takes an armored private key and an armored message. `Ok(None)` means that the message is for another key.
@@ -26,7 +27,7 @@ impl GivenKeys {
         match &self.pgp {
             Some(unwrap) => unwrap(str::from_utf8(key).unwrap_or_default(), message),
             #[cfg(feature = "pgp")]
-            None => crate::pgp::unwrap_data_key(key, "", message).map_err(|error| error.to_string()),
+            None => crate::sops::keys::pgp::unwrap_data_key(key, "", message).map_err(|error| error.to_string()),
             #[cfg(not(feature = "pgp"))]
             None => Err("PGP is not loaded here".to_owned()),
         }
@@ -75,8 +76,8 @@ impl KeyHost for GivenKeys {
 #[cfg(feature = "pgp")]
 pub fn wrap_with_pgp_keys(sources: &[KeySource], recipient: &Recipient, secret: &[u8]) -> Option<Result<String>> {
     sources.iter().find_map(|source| match (source.keys(), recipient.kind) {
-        ([PrivateKey::Pgp(key)], KeyKind::Pgp) => crate::pgp::wrap_data_key(key, &recipient.id, secret)
-            .map_err(|error| fault!("sops-recipients", "cannot encrypt to the {recipient}: {}: {error}", source.label))
+        ([PrivateKey::Pgp(key)], KeyKind::Pgp) => crate::sops::keys::pgp::wrap_data_key(key, &recipient.id, secret)
+            .map_err(|error| fault!(SopsRecipients, "cannot encrypt to the {recipient}: {}: {error}", source.label))
             .transpose(),
         _ => None,
     })

@@ -1,6 +1,7 @@
 //! How private keys reach the core.
 
-use crate::diag::Result;
+use base::Result;
+
 use crate::sops::{Recipient, Secret, Store, WrappedKey};
 
 /// How far a host goes to unwrap a key. All of a file's keys are tried at one reach before any at the next,

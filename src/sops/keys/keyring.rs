@@ -1,13 +1,12 @@
 //! Finds a file's data key with the host's private keys, and wraps a new one for its recipients.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
+use base::{Fault, Result};
+use parking_lot::{Mutex, MutexGuard};
 use rustc_hash::FxHashMap;
 
 use super::host::{Findings, KeyHost, Reach};
 use super::{age_file, shamir};
-use crate::diag::{Fault, Result};
-use crate::session::Session;
+use crate::host::Session;
 use crate::sops::envelope::{Cipher, DATA_KEY_BYTES, Secret, random_secret};
 use crate::sops::wrapping::{WrappedKey, Wrapping};
 use crate::sops::{KeyKind, Recipient, Recipients, metadata};
@@ -48,18 +47,18 @@ impl FileKeys {
 
     pub(in crate::sops) fn cipher(&self) -> Result<Cipher> {
         self.data_key.as_ref().and_then(|key| Cipher::new(key)).ok_or_else(|| {
-            fault!("sops-no-key", "cannot encrypt under the keys of `{}`: no local key opens it", self.label)
+            fault!(SopsNoKey, "cannot encrypt under the keys of `{}`: no local key opens it", self.label)
                 .note("`--sops-command` yields a file's clear text, but not its data key")
         })
     }
 }
 
 fn wrap(host: &dyn KeyHost, recipient: &Recipient, secret: &[u8]) -> Result<String> {
-    let refusal = |why: &str| fault!("sops-recipients", "cannot encrypt to the {recipient}: {why}");
+    let refusal = |why: &str| fault!(SopsRecipients, "cannot encrypt to the {recipient}: {why}");
     if recipient.kind == KeyKind::Age {
         if !recipient.id.starts_with("age1") && !recipient.id.starts_with("ssh-") {
             // It may be a private key, given by mistake, so it is not quoted.
-            bail!("sops-recipients", "an age recipient must be a public key, which starts with `age1` or `ssh-`");
+            bail!(SopsRecipients, "an age recipient must be a public key, which starts with `age1` or `ssh-`");
         }
         if let Some(key) = age_file::parse_recipient(&recipient.id) {
             return age_file::seal(secret, &*key).map_err(|_| refusal("it is no usable public key"));
@@ -80,7 +79,7 @@ pub struct Keyring(Mutex<FxHashMap<String, Secret>>);
 
 impl Keyring {
     fn unwrapped(&self) -> MutexGuard<'_, FxHashMap<String, Secret>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock()
     }
 
     pub(in crate::sops) fn data_key(&self, host: &dyn KeyHost, label: &str, wrapping: &Wrapping) -> Result<Secret> {
@@ -102,7 +101,7 @@ impl Keyring {
         let mut shares: Vec<Secret> = search.shares.into_iter().flatten().collect();
         let data_key = if wrapping.groups.len() == 1 { shares.pop() } else { shamir::combine(&shares) };
         data_key.filter(|key| key.len() == DATA_KEY_BYTES).ok_or_else(|| {
-            fault!("sops-damaged", "`{label}` is damaged: its wrapped keys do not make up a data key")
+            fault!(SopsDamaged, "`{label}` is damaged: its wrapped keys do not make up a data key")
                 .note("a key group was removed, repeated or taken from another file")
         })
     }
@@ -160,11 +159,11 @@ impl<'a> Search<'a> {
         let mut fault = match self.damaged {
             Some(entry) => {
                 let recipient = &entry.recipient;
-                fault!(at entry.pos(), "sops-damaged", "`{label}` is damaged: the entry for the {recipient} does not open")
+                fault!(at entry.pos(), SopsDamaged, "`{label}` is damaged: the entry for the {recipient} does not open")
             }
-            None if count == 1 => fault!("sops-no-key", "no key opens `{label}`"),
+            None if count == 1 => fault!(SopsNoKey, "no key opens `{label}`"),
             None => {
-                fault!("sops-no-key", "`{label}` needs {needed} of its {count} key groups, and the keys open {opened}")
+                fault!(SopsNoKey, "`{label}` needs {needed} of its {count} key groups, and the keys open {opened}")
             }
         };
         for (index, group) in self.wrapping.groups.iter().enumerate() {

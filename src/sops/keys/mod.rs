@@ -4,6 +4,8 @@ pub mod age_file;
 mod given;
 mod host;
 mod keyring;
+#[cfg(feature = "pgp")]
+pub mod pgp;
 mod private_key;
 mod shamir;
 

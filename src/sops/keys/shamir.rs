@@ -1,9 +1,9 @@
 //! Shares of a data key for key groups. A share is a polynomial's value for each byte of the key, and then its x.
 
+use base::Result;
 use vsss_rs::Gf256;
 use zeroize::Zeroizing;
 
-use crate::diag::Result;
 use crate::sops::envelope::{Secret, random_secret};
 
 pub fn split(secret: &[u8], count: u8, threshold: usize) -> Result<Vec<Secret>> {

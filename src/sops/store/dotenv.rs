@@ -1,9 +1,9 @@
 //! The dotenv store: `KEY=value` lines, with no quoting and no trimming.
 
+use base::{Result, Source};
+
 use super::{flat, lines_with_offsets};
-use crate::diag::Result;
 use crate::sops::tree::{Content, Document, Member};
-use crate::source::Source;
 
 /// Whether an encrypted text was given CRLF line ends after sops wrote it.
 pub fn has_converted_line_ends(text: &str) -> bool {
@@ -22,7 +22,7 @@ pub fn read(source: &Source, crlf: bool) -> Result<Document> {
             let content = Content::text(value.replace("\\n", "\n"));
             document.push(Member::field(key, source.pos(start), content, source.pos(start + key.len() + 1)));
         } else if !line.is_empty() {
-            bail!(at source.pos(start), "dotenv-syntax", "this line is neither `KEY=value` nor a comment");
+            bail!(at source.pos(start), DotenvSyntax, "this line is neither `KEY=value` nor a comment");
         }
     }
     Ok(document)

@@ -3,11 +3,11 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use crate::diag::Result;
+use base::{Pos, Result};
+use yaml::{Node, Value};
+
 use crate::sops::metadata;
 use crate::sops::tree::{Content, Field, Leaf, Member};
-use crate::source::Pos;
-use crate::yaml::{self, Node, Value};
 
 const MAP_STEP: &str = "__map_";
 const LIST_STEP: &str = "__list_";
@@ -94,7 +94,7 @@ pub fn value_text<'a>(field: &'a Field, store: &str) -> Result<Cow<'a, [u8]>> {
         }
         Content::Leaf(leaf) => return Ok(leaf.clear_bytes()),
         Content::List(_) | Content::Map(_) => {
-            bail!(at field.key_pos, "sops-unsupported", "{store} cannot hold the nested value of `{}`", field.key)
+            bail!(at field.key_pos, SopsUnsupported, "{store} cannot hold the nested value of `{}`", field.key)
         }
     };
     Ok(text.into_bytes().into())

@@ -2,12 +2,11 @@
 
 use std::iter::repeat_n;
 
+use base::{Code, Fault, Pos, Result, Source};
 use rustc_hash::FxHashMap;
 
 use super::{flat, lines_with_offsets};
-use crate::diag::{Fault, Result};
 use crate::sops::tree::{self, Content, Document, Field, Member};
-use crate::source::{Pos, Source};
 
 /// The section of the keys above any header.
 const DEFAULT_SECTION: &str = "DEFAULT";
@@ -42,7 +41,7 @@ pub fn read(source: &Source) -> Result<Document> {
 }
 
 fn syntax(pos: Pos, message: &str) -> Fault {
-    Fault::new("ini-syntax", message).at(pos)
+    Fault::new(Code::IniSyntax, message).at(pos)
 }
 
 struct Section<'a> {
@@ -158,7 +157,7 @@ pub fn write(document: &[Member]) -> Result<Vec<u8>> {
     let mut out = Vec::new();
     for (index, section) in tree::fields(document).enumerate() {
         let Content::Map(members) = &section.content else {
-            bail!(at section.key_pos, "sops-unsupported", "INI holds only sections, and `{}` is none", section.key);
+            bail!(at section.key_pos, SopsUnsupported, "INI holds only sections, and `{}` is none", section.key);
         };
         if !out.is_empty() {
             out.push(b'\n');

@@ -1,10 +1,10 @@
 //! The JSON store. JSON is not read as YAML here, because go-yaml refuses some of its escapes.
 
-use crate::diag::{Fault, Result};
+use base::{Fault, Result, Source};
+use yaml::{MAX_DEPTH, Node};
+
 use crate::sops::nodes::NodeMaker;
 use crate::sops::tree::{Content, Leaf, Member};
-use crate::source::Source;
-use crate::yaml::{self, MAX_DEPTH, Node};
 
 pub fn read(source: &Source) -> Result<Content> {
     let mut reader = Reader { source, at: 0 };
@@ -42,7 +42,7 @@ impl<'a> Reader<'a> {
     }
 
     fn expected(&self, what: &str) -> Fault {
-        fault!(at self.source.pos(self.at), "json-syntax", "this is not valid JSON: expected {what}")
+        fault!(at self.source.pos(self.at), JsonSyntax, "this is not valid JSON: expected {what}")
     }
 
     fn value(&mut self, depth: usize) -> Result<Content> {
@@ -56,7 +56,7 @@ impl<'a> Reader<'a> {
 
     fn members(&mut self, close: u8, depth: usize) -> Result<Vec<Member>> {
         if depth > MAX_DEPTH {
-            bail!(at self.source.pos(self.at), "limit", "the JSON is nested deeper than the limit of {MAX_DEPTH} levels");
+            bail!(at self.source.pos(self.at), Limit, "the JSON is nested deeper than the limit of {MAX_DEPTH} levels");
         }
         self.at += 1;
         let mut members = Vec::new();

@@ -6,15 +6,14 @@ pub mod ini;
 mod json;
 mod yaml;
 
+use base::{Pos, Result, Source};
 use zeroize::Zeroizing;
 
 use super::envelope::Secret;
 use super::metadata::Metadata;
 use super::nodes::{self, NodeMaker};
 use super::tree::{self, Content, Document, Field, Leaf, Member};
-use crate::diag::Result;
-use crate::source::{Pos, Source};
-use crate::yaml::{Comments, Node};
+use ::yaml::{Comments, Node};
 pub use json::read_node as read_json;
 pub use yaml::split_nodes;
 
@@ -96,7 +95,7 @@ impl Store {
             Store::Ini => Ok(vec![ini::read(source)?]),
             Store::Json | Store::Binary => match json::read(source)? {
                 Content::Map(document) => Ok(vec![document]),
-                _ => bail!(at source.pos(0), "sops-unsupported", "SOPS takes JSON only if it is an object"),
+                _ => bail!(at source.pos(0), SopsUnsupported, "SOPS takes JSON only if it is an object"),
             },
         }
     }
@@ -136,7 +135,7 @@ impl Store {
     pub(super) fn write(self, documents: &[Document], indents: Indents, purpose: Purpose) -> Result<Secret> {
         let only = || match documents {
             [document] => Ok(document),
-            _ => Err(fault!("sops-unsupported", "{} holds one document, not {}", self.name(), documents.len())),
+            _ => Err(fault!(SopsUnsupported, "{} holds one document, not {}", self.name(), documents.len())),
         };
         Ok(Zeroizing::new(match self {
             Store::Yaml => yaml::write(documents, indents.yaml, purpose)?.into_bytes(),
@@ -145,7 +144,7 @@ impl Store {
             Store::Ini => ini::write(only()?)?,
             Store::Binary => match tree::find(only()?, BINARY_KEY).and_then(|field| field.content.as_string()) {
                 Some(bytes) => bytes.to_vec(),
-                None => bail!("sops-unsupported", "the file holds no binary data: it has no string `data`"),
+                None => bail!(SopsUnsupported, "the file holds no binary data: it has no string `data`"),
             },
         }))
     }

@@ -1,11 +1,11 @@
 //! The YAML store. Every document carries the metadata, and the first one's is read.
 
+use base::{Result, Source};
+use yaml::{Comments, Layout, Node};
+
 use super::{METADATA_KEY, Purpose, Split, Store};
-use crate::diag::Result;
 use crate::sops::nodes::{self, NodeMaker};
 use crate::sops::tree::{Document, Field};
-use crate::source::Source;
-use crate::yaml::{self, Comments, Layout, Node};
 
 pub fn read(source: &Source) -> Result<Vec<Document>> {
     let (roots, comments) = yaml::read_as_written(source)?;
@@ -32,11 +32,11 @@ pub fn split_nodes(roots: &[Node], comments: &Comments) -> Result<Option<Split>>
     });
     let Some((index, block, mac)) = blocks.next() else { return Ok(None) };
     if index > 0 {
-        return Err(fault!(at block.pos, "sops-half-encrypted", "a document is encrypted, but the first one is not")
+        return Err(fault!(at block.pos, SopsHalfEncrypted, "a document is encrypted, but the first one is not")
             .hint("give the encrypted documents a file of their own"));
     }
     if let Some((_, other, _)) = blocks.find(|(_, _, other)| other.text() != mac.text()) {
-        return Err(fault!(at other.pos, "sops-damaged", "its documents have different MACs")
+        return Err(fault!(at other.pos, SopsDamaged, "its documents have different MACs")
             .hint("if encrypted files were joined, give each a file of its own again"));
     }
     let mut documents = to_documents(roots, comments)?;

@@ -1,17 +1,15 @@
 //! The operations that render.
 
+use base::{Pos, Result};
+
 use super::request::Request;
 use super::{Yield, host};
-use crate::build::files::Target;
-use crate::build::{Builder, Output};
-use crate::diag::{Diagnostic, Result};
 use crate::function::{self, Invocation};
+use crate::host::{Diagnostic, Session, World};
 use crate::inspect;
-use crate::resource::StepKind;
-use crate::session::Session;
-use crate::source::Pos;
-use crate::world::World;
-use crate::yaml;
+use crate::kustomize::build::files::Target;
+use crate::kustomize::build::{Builder, Output};
+use crate::model::resource::StepKind;
 
 /// Delivers the YAML and the resources.
 pub fn build(session: &Session, request: &Request) -> Result<Yield> {

@@ -1,8 +1,7 @@
 //! The methods of `Host` in js/host.ts.
 
+use base::{Code, Fault};
 use wasm_bindgen::prelude::*;
-
-use crate::diag::Fault;
 
 #[wasm_bindgen(js_namespace = ["shell", "host"])]
 extern "C" {
@@ -51,9 +50,8 @@ extern "C" {
 
 /// What a method of the host threw, as a fault.
 pub fn failure(error: JsValue) -> Fault {
-    let code = code_of(&error);
-    let known = ["file-not-found", "limit", "outside-root"].into_iter().find(|known| *known == code);
-    Fault::new(known.unwrap_or("io"), reason_of(&error))
+    let is_known = |code: &Code| matches!(code, Code::FileNotFound | Code::Limit | Code::OutsideRoot);
+    Fault::new(code_of(&error).parse().ok().filter(is_known).unwrap_or(Code::Io), reason_of(&error))
 }
 
 /// The source of random bytes that getrandom links to; see .cargo/config.toml.

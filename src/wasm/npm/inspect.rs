@@ -1,10 +1,11 @@
 //! The operations that show what a build does. They are never inlined, so that scripts/seldom-used.ts can move them.
 
+use base::Result;
+
 use super::Yield;
 use super::request::Request;
-use crate::diag::Result;
+use crate::host::Session;
 use crate::inspect::{self, Pair, Query};
-use crate::session::Session;
 
 #[inline(never)]
 pub fn explain(session: &Session, request: &Request) -> Result<Yield> {

@@ -2,11 +2,11 @@
 
 use std::sync::OnceLock;
 
+use base::Result;
 use serde::Deserialize;
 use zeroize::Zeroizing;
 
 use super::host;
-use crate::diag::Result;
 use crate::sops::keys::{Findings, Reach};
 use crate::sops::{GivenKeys, KeyHost, KeyKind, Recipient, Secret, WrappedKey};
 
@@ -89,8 +89,7 @@ impl KeyHost for HostKeys {
     }
 
     fn wrap_key(&self, recipient: &Recipient, secret: &[u8]) -> Option<Result<String>> {
-        let refusal =
-            |error| fault!("sops-recipients", "cannot encrypt to the {recipient}: {}", host::reason_of(&error));
+        let refusal = |error| fault!(SopsRecipients, "cannot encrypt to the {recipient}: {}", host::reason_of(&error));
         let mut keys = self.stored().pgp_keys.iter().filter(|_| recipient.kind == KeyKind::Pgp);
         keys.find_map(|key| host::wrap_with_pgp(key, &recipient.id, secret).map_err(refusal).transpose())
     }

@@ -8,12 +8,12 @@ mod request;
 mod secrets;
 mod world;
 
+use base::Result;
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
 use zeroize::Zeroizing;
 
-use crate::diag::Result;
-use crate::session::Session;
+use crate::host::Session;
 use request::Request;
 use world::HostWorld;
 
@@ -43,8 +43,8 @@ fn run(session: &Session, request: &Request, input: &[u8]) -> Result<Yield> {
         "encrypt" => secrets::encrypt(session, request, input),
         "generateKey" => secrets::generate_key(session, request),
         "recipientsOf" => secrets::recipients_of(input),
-        "kustomizeVersion" => Ok(Yield::of(&crate::KUSTOMIZE_VERSION)),
-        other => bail!("usage", "there is no operation `{other}`"),
+        "kustomizeVersion" => Ok(Yield::of(&crate::kustomize::VERSION)),
+        other => bail!(Usage, "there is no operation `{other}`"),
     }
 }
 

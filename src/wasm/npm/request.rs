@@ -1,9 +1,9 @@
 //! What JavaScript asks for. It has checked the caller's options, and sets only those that the operation takes.
 
+use base::path;
 use serde::Deserialize;
 
-use crate::options::{Options, Reorder, SecretMode};
-use crate::path;
+use crate::kustomize::{Options, Reorder, SecretMode};
 use crate::remote;
 use crate::sops::Store;
 

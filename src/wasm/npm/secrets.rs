@@ -1,10 +1,10 @@
 //! The operations on single SOPS files and on keys.
 
+use base::{Result, path};
+
 use super::request::Request;
 use super::{Yield, host};
-use crate::diag::Result;
-use crate::path;
-use crate::session::Session;
+use crate::host::Session;
 use crate::sops::keys::PrivateKey;
 use crate::sops::{
     self, Config, DecryptOptions, Draft, Format, KeyKind, Recipient, Recipients, Rule, RuleKind, Scope, Secret,
@@ -76,7 +76,7 @@ fn creation_rule(session: &Session, request: &Request, config: Option<&Config>) 
     match (request.recipients.as_slice(), rule) {
         ([], Some(rule)) => Ok((rule.recipients.clone(), scope)),
         ([], None) => {
-            Err(fault!("sops-recipients", "nothing says who may open `{}`", session.world.label(&request.file()))
+            Err(fault!(SopsRecipients, "nothing says who may open `{}`", session.world.label(&request.file()))
                 .hint("pass `recipients`, or add a creation rule to `.sops.yaml`"))
         }
         (given, _) => Ok((Recipients::new(vec![given.iter().map(recipient).collect()], 0), scope)),
@@ -90,17 +90,17 @@ pub fn generate_key(session: &Session, request: &Request) -> Result<Yield> {
 }
 
 pub fn recipients_of(key: &[u8]) -> Result<Yield> {
-    let keys = PrivateKey::parse(key).map_err(|problem| fault!("sops-key", "this is not a private key: {problem}"))?;
+    let keys = PrivateKey::parse(key).map_err(|problem| fault!(SopsKey, "this is not a private key: {problem}"))?;
     let mut recipients = Vec::new();
     for key in &keys {
         match key {
             PrivateKey::Age(key) => recipients.push(key.recipient.as_str()),
             PrivateKey::Pgp(_) => {}
-            _ => bail!("sops-key", "this key needs a passphrase or a plugin, and neither can be had here"),
+            _ => bail!(SopsKey, "this key needs a passphrase or a plugin, and neither can be had here"),
         }
     }
     if keys.is_empty() {
-        bail!("sops-key", "the text holds no key");
+        bail!(SopsKey, "the text holds no key");
     }
     Ok(Yield::of(&recipients))
 }

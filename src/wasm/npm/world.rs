@@ -1,15 +1,15 @@
 //! The [`World`] that JavaScript provides.
 
+use base::Result;
 use serde::Serialize;
 
 use super::host;
 use super::keys::HostKeys;
 use super::request::Request;
-use crate::diag::Result;
-use crate::placeholder::{Lookup, SecretData, SecretStore};
+use crate::host::{FileKind, Resolved, World};
 use crate::remote::{Kind, Origin, Pin, Policy, RemoteHost, Tree};
+use crate::secrets::placeholder::{Lookup, SecretData, SecretStore};
 use crate::sops::KeyHost;
-use crate::world::{FileKind, Resolved, World};
 
 pub struct HostWorld {
     cwd: String,
@@ -102,11 +102,11 @@ impl RemoteHost for HostRemotes {
         let request = RemoteRequest { kind: pin.kind, url: &pin.url, reference: &pin.reference, commit: &pin.resolved };
         let file_name = origin.url.file_name();
         // A file's own name follows the label.
-        let label = if pin.kind == Kind::File { crate::path::parent(&pin.url) } else { &pin.url };
+        let label = if pin.kind == Kind::File { base::path::parent(&pin.url) } else { &pin.url };
         match host::fetch(&super::to_json(&request), label, &file_name) {
             Ok(Some(folder)) => Ok(Tree { folder, pin }),
-            Ok(None) => bail!("remote-not-found", "the `remote` hook has nothing for `{origin}`"),
-            Err(error) => bail!("remote-failed", "cannot fetch `{origin}`: {}", host::reason_of(&error)),
+            Ok(None) => bail!(RemoteNotFound, "the `remote` hook has nothing for `{origin}`"),
+            Err(error) => bail!(RemoteFailed, "cannot fetch `{origin}`: {}", host::reason_of(&error)),
         }
     }
 }
@@ -118,8 +118,8 @@ impl SecretStore for HostStore {
     fn read(&self, wanted: &[&Lookup]) -> Vec<Result<SecretData>> {
         let read = |Lookup { path, version, .. }: &Lookup| match host::secret(path, version.as_deref()) {
             Ok(Some(json)) => Ok(SecretData::new(json)),
-            Ok(None) => bail!("secret-not-found", "the `placeholders` hook has no secret `{path}`"),
-            Err(error) => bail!("placeholder-store", "cannot read the secret `{path}`: {}", host::reason_of(&error)),
+            Ok(None) => bail!(SecretNotFound, "the `placeholders` hook has no secret `{path}`"),
+            Err(error) => bail!(PlaceholderStore, "cannot read the secret `{path}`: {}", host::reason_of(&error)),
         };
         wanted.iter().copied().map(read).collect()
     }

@@ -3,12 +3,11 @@
 mod packed;
 mod references;
 
+use base::{Result, path};
 use rustc_hash::FxHashSet;
 
-use crate::diag::Result;
 use crate::helm::{ChartFiles, SchemaReference};
-use crate::path;
-use crate::world::{FileKind, World};
+use crate::host::{FileKind, World};
 
 const SCHEMA_FILE: &str = "values.schema.json";
 

@@ -5,11 +5,12 @@
 
 use std::io::{self, Read};
 
+use base::{MAX_FILE_BYTES, holds};
 use tar::EntryType;
 
-use super::{SCHEMA_FILE, references::in_schema};
+use super::SCHEMA_FILE;
+use super::references::in_schema;
 use crate::helm::{SchemaReference, Target};
-use crate::source::{MAX_FILE_BYTES, holds};
 
 const GZIP_MAGIC: [u8; 2] = [0x1F, 0x8B];
 const MAX_NESTING: usize = 32;

@@ -6,7 +6,8 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::diag::Result;
+use base::Result;
+
 use crate::native::remote::credentials::{Authorization, Secret};
 use crate::native::remote::progress;
 use crate::native::remote::tree::failure;

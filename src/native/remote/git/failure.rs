@@ -1,12 +1,10 @@
 //! Finds the cause in what a failed git printed.
 
+use base::{Code, Fault};
+
 use super::access::Access;
-use crate::diag::Fault;
 use crate::native::remote::http;
 use crate::remote::Url;
-
-/// The code of a fault that the caller may yet mend, or word better.
-pub const NO_SUCH_REF: &str = "remote-ref-not-found";
 
 pub fn explain(url: &Url, access: &Access, printed: &str) -> Fault {
     let says = |phrases: &[&str]| phrases.iter().any(|phrase| printed.contains(phrase));
@@ -16,20 +14,20 @@ pub fn explain(url: &Url, access: &Access, printed: &str) -> Fault {
         None => format!("the file {file} of a `--git-credentials` folder"),
     };
     let fault = if says(&["couldn't find remote ref", "not our ref", "unadvertised object", "no such remote ref"]) {
-        return Fault::new(NO_SUCH_REF, format!("`{url}` has no such ref"));
+        return Fault::new(Code::RemoteRefNotFound, format!("`{url}` has no such ref"));
     } else if says(&["cannot run ssh", "ssh: not found", "ssh: command not found"]) {
         return missing_program("ssh", url);
     } else if says(&["HOST IDENTIFICATION HAS CHANGED"]) {
-        fault!("remote-host-key", "the host key of `{server}` differs from the known one").hint(
+        fault!(RemoteHostKey, "the host key of `{server}` differs from the known one").hint(
             "someone may be intercepting the connection; replace the known key only if the server's owner confirms",
         )
     } else if says(&["Host key verification failed"]) {
-        fault!("remote-host-key", "the host key of `{server}` is unknown")
+        fault!(RemoteHostKey, "the host key of `{server}` is unknown")
             .hint(format!("check the key that `ssh-keyscan` prints, and add it to {}", in_folder("known_hosts")))
     } else if says(&["Permission denied ("]) && says(&["Load key"]) {
-        fault!("remote-credentials", "ssh cannot use the private key for `{server}`")
+        fault!(RemoteCredentials, "ssh cannot use the private key for `{server}`")
     } else if says(&["Permission denied (", "Too many authentication failures"]) {
-        fault!("remote-key-refused", "`{server}` refused the ssh key").hint(format!(
+        fault!(RemoteKeyRefused, "`{server}` refused the ssh key").hint(format!(
             "put a key that may read the repository in {}, and any passphrase beside it in `password`",
             in_folder("identity")
         ))
@@ -41,8 +39,8 @@ pub fn explain(url: &Url, access: &Access, printed: &str) -> Fault {
         "error: 403",
     ]) {
         match access.authorization {
-            Some(_) => fault!("remote-login-refused", "`{url}` refused the credentials"),
-            None => fault!("remote-login-refused", "`{url}` needs credentials, or does not exist"),
+            Some(_) => fault!(RemoteLoginRefused, "`{url}` refused the credentials"),
+            None => fault!(RemoteLoginRefused, "`{url}` needs credentials, or does not exist"),
         }
         .hint(format!("put a valid password or token in {}, beside `username`", in_folder("password")))
     } else if says(&["certificate"]) && says(&["unable to access"]) {
@@ -54,11 +52,11 @@ pub fn explain(url: &Url, access: &Access, printed: &str) -> Fault {
         "connect to host",
         "unable to connect",
     ]) {
-        fault!("remote-unreachable", "cannot reach `{server}`")
+        fault!(RemoteUnreachable, "cannot reach `{server}`")
     } else if says(&["not found", "a git repository", "dumb http transport", "error: 404"]) {
-        fault!("remote-not-found", "there is no git repository at `{url}`, or these credentials may not see it")
+        fault!(RemoteNotFound, "there is no git repository at `{url}`, or these credentials may not see it")
     } else {
-        fault!("remote-failed", "git could not fetch `{url}`")
+        fault!(RemoteFailed, "git could not fetch `{url}`")
     };
     let secret = access.authorization.as_ref().map(|authorization| authorization.secret());
     let hidden = secret.filter(|secret| !secret.is_empty()).map(|secret| printed.replace(secret, "***"));
@@ -75,6 +73,6 @@ pub fn quote(fault: Fault, printed: &str) -> Fault {
 }
 
 pub fn missing_program(name: &str, url: &Url) -> Fault {
-    fault!("remote-program-missing", "{name} is not installed, and `{url}` needs it")
+    fault!(RemoteProgramMissing, "{name} is not installed, and `{url}` needs it")
         .hint(format!("put {name} on PATH, or run `overseal vendor` on a machine that has it"))
 }

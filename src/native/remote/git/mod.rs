@@ -9,12 +9,12 @@ mod submodules;
 
 use std::path::Path;
 
+use base::{Code, Fault, Result, nearest};
+
 use super::{Download, NativeRemotes};
-use crate::diag::{Fault, Result, nearest};
 use crate::native::helm::version;
 use crate::remote::lock::{LOCK_FILE, is_hex};
 use crate::remote::{Origin, Pin, RANGE_PREFIX, Tree};
-use failure::NO_SUCH_REF;
 use repository::Repository;
 pub use signers::Signers;
 
@@ -72,8 +72,9 @@ fn without_range(repository: &mut Repository, origin: &Origin) -> Result<Origin>
     let Some(range) = origin.reference.strip_prefix(RANGE_PREFIX) else { return Ok(origin.clone()) };
     let listing = repository.remote(&["ls-remote", "--tags", "--refs"], &[])?;
     let tags: Vec<&str> = listed(&listing).filter_map(|(_, name)| name.strip_prefix("refs/tags/")).collect();
-    let newest = version::choose("", &tags, range)
-        .map_err(|_| Fault::new(NO_SUCH_REF, format!("`{}` has no tag in the range `{range}`", origin.url)))?;
+    let newest = version::choose("", &tags, range).map_err(|_| {
+        Fault::new(Code::RemoteRefNotFound, format!("`{}` has no tag in the range `{range}`", origin.url))
+    })?;
     Ok(Origin { reference: format!("refs/tags/{}", tags[newest]), ..origin.clone() })
 }
 
@@ -93,8 +94,11 @@ fn fetch_pinned(repository: &mut Repository, origin: &Origin, commit: &str) -> R
         return Ok(commit.to_owned());
     }
     find(repository, commit)?.ok_or_else(|| {
-        Fault::new(NO_SUCH_REF, format!("`{}` no longer has the commit {commit} that {LOCK_FILE} pins", origin.url))
-            .hint("`overseal lock` pins what the ref names now")
+        Fault::new(
+            Code::RemoteRefNotFound,
+            format!("`{}` no longer has the commit {commit} that {LOCK_FILE} pins", origin.url),
+        )
+        .hint("`overseal lock` pins what the ref names now")
     })
 }
 
@@ -105,7 +109,8 @@ fn fetch_reference(repository: &mut Repository, reference: &str) -> Result<Strin
     }
     let listing = repository.remote(&["ls-remote", "--heads", "--tags", "--refs"], &[])?;
     let mut names: Vec<&str> = listed(&listing).filter_map(|(_, full_name)| full_name.splitn(3, '/').nth(2)).collect();
-    let mut fault = Fault::new(NO_SUCH_REF, format!("`{}` has no branch, tag or commit `{name}`", repository.url));
+    let mut fault =
+        Fault::new(Code::RemoteRefNotFound, format!("`{}` has no branch, tag or commit `{name}`", repository.url));
     if let Some(near) = nearest(name, names.iter().copied()) {
         fault = fault.hint(format!("did you mean `{near}`?"));
     }
@@ -119,7 +124,7 @@ fn find(repository: &mut Repository, name: &str) -> Result<Option<String>> {
     let fetch = ["fetch", "--quiet", "--no-tags", "--no-recurse-submodules"];
     match repository.remote(&[&fetch[..], &["--depth=1"]].concat(), &[&format!("+{name}:{FETCHED}")]) {
         Ok(_) => return repository.local(&["rev-parse", "--verify", &format!("{FETCHED}^{{commit}}")]).map(Some),
-        Err(fault) if fault.code != NO_SUCH_REF => return Err(fault),
+        Err(fault) if fault.code != Code::RemoteRefNotFound => return Err(fault),
         Err(_) if name.len() < 7 || !is_hex(name, name.len()) => return Ok(None),
         Err(_) => {}
     }

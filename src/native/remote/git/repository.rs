@@ -6,9 +6,10 @@ use std::path::Path;
 use std::process::{Command, Output};
 use std::time::Duration;
 
+use base::Result;
+
 use super::access::Access;
 use super::{failure, process};
-use crate::diag::Result;
 use crate::native::remote::cache::Scratch;
 use crate::native::remote::{NativeRemotes, http};
 use crate::remote::Url;
@@ -70,9 +71,9 @@ impl<'a> Repository<'a> {
         let (url, program) = (&self.url, command.get_program().to_string_lossy().into_owned());
         process::run(command, timeout).map_err(|error| match error.kind() {
             ErrorKind::NotFound => failure::missing_program(&program, url),
-            ErrorKind::TimedOut => fault!("remote-timeout", "fetching `{url}` timed out after {timeout:?}")
+            ErrorKind::TimedOut => fault!(RemoteTimeout, "fetching `{url}` timed out after {timeout:?}")
                 .hint("`timeout=120` in the URL's query allows two minutes"),
-            _ => fault!("io", "cannot run {program}: {error}"),
+            _ => fault!(Io, "cannot run {program}: {error}"),
         })
     }
 
@@ -84,7 +85,7 @@ impl<'a> Repository<'a> {
     pub fn local(&self, arguments: &[&str]) -> Result<String> {
         let output = self.run_locally(self.plain_git().args(arguments))?;
         if !output.status.success() {
-            let fault = fault!("remote-failed", "git could not unpack `{}`", self.url);
+            let fault = fault!(RemoteFailed, "git could not unpack `{}`", self.url);
             return Err(failure::quote(fault, &String::from_utf8_lossy(&output.stderr)));
         }
         Ok(String::from_utf8_lossy(&output.stdout).trim_end().to_owned())
@@ -141,7 +142,7 @@ impl<'a> Repository<'a> {
         let target = http::follow(&self.remotes.policy, &asked, location.trim())?;
         match target.path().strip_suffix("/info/refs") {
             Some(path) => target.with_path(path).map(Some),
-            None => bail!("remote-not-found", "`{}` redirects to `{target}`, which is no git repository", self.url),
+            None => bail!(RemoteNotFound, "`{}` redirects to `{target}`, which is no git repository", self.url),
         }
     }
 }

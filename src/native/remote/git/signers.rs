@@ -4,9 +4,10 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
+use base::Result;
+
 use super::repository::Repository;
 use super::{FETCHED, failure};
-use crate::diag::Result;
 use crate::native::files;
 use crate::native::remote::tree;
 use crate::remote::Origin;
@@ -23,7 +24,7 @@ impl Signers {
     pub fn read(path: &str) -> Result<Signers> {
         let text = String::from_utf8(files::read(path, || path.to_owned())?).unwrap_or_default();
         if text.contains("PRIVATE KEY") || !(text.contains(PGP_ARMOR) || text.split_whitespace().any(is_ssh_key_type)) {
-            return Err(fault!("remote-credentials", "`{path}` is not a list of public keys")
+            return Err(fault!(RemoteCredentials, "`{path}` is not a list of public keys")
                 .hint("give SSH keys, one a line, or the output of `gpg --armor --export`"));
         }
         Ok(Signers { label: path.to_owned(), text })
@@ -50,7 +51,7 @@ impl Signers {
             }
             printed += &String::from_utf8_lossy(&output.stderr);
         }
-        let fault = fault!("remote-unsigned", "`{origin}` (commit {commit}) is signed by no key in `{}`", self.label);
+        let fault = fault!(RemoteUnsigned, "`{origin}` (commit {commit}) is signed by no key in `{}`", self.label);
         Err(failure::quote(fault, &printed))
     }
 

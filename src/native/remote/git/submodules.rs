@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
+use base::{Result, path};
+
 use super::repository::Repository;
-use crate::diag::Result;
-use crate::path;
 use crate::remote::{Scheme, Url};
 
 const MAX_SUBMODULES: usize = 200;
@@ -38,13 +38,13 @@ pub fn fetch(parent: &Repository, commit: &str, folder: &Path, contacted: &mut V
 fn fetch_one(parent: &Repository, address: &str, commit: &str, folder: &Path, contacted: &mut Vec<Url>) -> Result<()> {
     let url = locate(&parent.url, address)?;
     if url.scheme == Scheme::File && parent.url.scheme != Scheme::File {
-        bail!("outside-repository", "a submodule may not read `{url}` on this machine");
+        bail!(OutsideRepository, "a submodule may not read `{url}` on this machine");
     }
     if !folder.canonicalize().is_ok_and(|real| real == folder) {
-        bail!("outside-repository", "a link stands where `{url}` belongs");
+        bail!(OutsideRepository, "a link stands where `{url}` belongs");
     }
     if contacted.len() >= MAX_SUBMODULES {
-        bail!("limit", "the repository has more than the limit of {MAX_SUBMODULES} submodules");
+        bail!(Limit, "the repository has more than the limit of {MAX_SUBMODULES} submodules");
     }
     parent.remotes.permit(&url)?;
     contacted.push(url.clone());

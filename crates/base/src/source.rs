@@ -1,0 +1,195 @@
+//! The texts that a build has read, and positions in them.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::RwLock;
+
+use crate::Result;
+
+pub const MAX_FILE_BYTES: usize = 256 << 20;
+pub const MAX_BUILD_BYTES: usize = 1 << 30;
+
+/// A byte in one of a session's sources. The sources lie end to end, so one number names both file and offset.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Pos(u32);
+
+impl Pos {
+    pub const NONE: Pos = Pos(0);
+
+    pub fn or(self, fallback: Pos) -> Pos {
+        if self == Pos::NONE { fallback } else { self }
+    }
+
+    /// The position as a number, to pass through an interface that carries only plain data.
+    pub fn to_bits(self) -> u32 {
+        self.0
+    }
+
+    pub fn from_bits(bits: u32) -> Pos {
+        Pos(bits)
+    }
+}
+
+/// Where a source's text came from.
+#[derive(Clone, Debug)]
+pub enum Provenance {
+    /// A file, by the path that the [`World`](crate::world::World) knows it by.
+    File(String),
+    /// A string inside another source, such as an inline patch. `by_line` holds for a literal block,
+    /// whose lines are those below `host`.
+    Embedded { host: Pos, by_line: bool },
+    /// Text that no file holds, such as a program's output. It may be secret, so no message quotes it.
+    Generated { label: String, by: Pos },
+}
+
+#[derive(Debug)]
+pub struct Source {
+    pub provenance: Provenance,
+    pub text: String,
+    start: u32,
+    line_starts: OnceLock<Vec<u32>>,
+}
+
+impl Source {
+    /// A source outside any session, for text whose positions are never shown.
+    pub fn detached(text: impl Into<String>) -> Source {
+        let provenance = Provenance::Generated { label: String::new(), by: Pos::NONE };
+        Source { provenance, text: text.into(), start: 0, line_starts: OnceLock::new() }
+    }
+
+    #[inline]
+    pub fn pos(&self, offset: usize) -> Pos {
+        if self.start == 0 { Pos::NONE } else { Pos(self.start + offset as u32) }
+    }
+
+    pub fn offset(&self, pos: Pos) -> usize {
+        (pos.0.saturating_sub(self.start) as usize).min(self.text.len())
+    }
+
+    pub fn path(&self) -> Option<&str> {
+        match &self.provenance {
+            Provenance::File(path) => Some(path),
+            _ => None,
+        }
+    }
+
+    fn line_starts(&self) -> &[u32] {
+        self.line_starts.get_or_init(|| {
+            let after_breaks = memchr::memchr_iter(b'\n', self.text.as_bytes()).map(|index| index as u32 + 1);
+            std::iter::once(0).chain(after_breaks.filter(|&start| (start as usize) < self.text.len())).collect()
+        })
+    }
+
+    /// Line and column of `pos`, both from 1, the column in characters.
+    pub fn line_and_column(&self, pos: Pos) -> (usize, usize) {
+        let offset = self.text.floor_char_boundary(self.offset(pos));
+        let line = self.line_starts().partition_point(|&start| start as usize <= offset);
+        let start = self.line_starts()[line - 1] as usize;
+        (line, self.text[start..offset].chars().count() + 1)
+    }
+
+    /// The text of line `number` (from 1) without its ending.
+    pub fn line(&self, number: usize) -> Option<&str> {
+        let start = *self.line_starts().get(number.checked_sub(1)?)? as usize;
+        Some(self.text[start..].lines().next().unwrap_or_default())
+    }
+}
+
+/// A position as a person counts it, in a file or in generated text.
+#[derive(Clone, Debug)]
+pub struct Location {
+    pub source: Arc<Source>,
+    pub line: usize,
+    pub column: usize,
+}
+
+#[derive(Debug, Default)]
+pub struct Sources {
+    sources: RwLock<Vec<Arc<Source>>>,
+    watched: Option<&'static str>,
+    has_seen_watched: AtomicBool,
+}
+
+impl Sources {
+    /// Looks for `needle` in each text as it is added, which is cheapest: the text is then in this core's cache.
+    pub fn watching_for(needle: &'static str) -> Sources {
+        Sources { watched: Some(needle), ..Sources::default() }
+    }
+
+    pub fn has_seen_watched(&self) -> bool {
+        self.has_seen_watched.load(Ordering::Relaxed)
+    }
+
+    pub fn add(&self, provenance: Provenance, text: String) -> Result<Arc<Source>> {
+        if self.watched.is_some_and(|needle| holds(text.as_bytes(), needle)) {
+            self.has_seen_watched.store(true, Ordering::Relaxed);
+        }
+        let mut sources = self.sources.write();
+        // One spare position after each text stands for its end.
+        let start = sources.last().map_or(1, |last| last.start as usize + last.text.len() + 1);
+        if start + text.len() > MAX_BUILD_BYTES {
+            bail!(Limit, "the build reads more than the limit of 1 GiB");
+        }
+        let source = Arc::new(Source { provenance, text, start: start as u32, line_starts: OnceLock::new() });
+        sources.push(source.clone());
+        Ok(source)
+    }
+
+    pub fn containing(&self, pos: Pos) -> Option<Arc<Source>> {
+        let sources = self.sources.read();
+        let after = sources.partition_point(|source| source.start <= pos.0);
+        sources.get(after.checked_sub(1)?).cloned()
+    }
+
+    /// Resolves `pos`. A position in embedded text is reported in the file that holds the text.
+    pub fn locate(&self, pos: Pos) -> Option<Location> {
+        let source = self.containing(pos)?;
+        let (line, column) = source.line_and_column(pos);
+        let Provenance::Embedded { host, by_line } = source.provenance else {
+            return Some(Location { source, line, column });
+        };
+        let mut outer = self.locate(host)?;
+        if let (true, Some(inner_text), Some(outer_text)) =
+            (by_line, source.line(line), outer.source.line(outer.line + line))
+        {
+            outer.column = column + outer_text.len().saturating_sub(inner_text.len());
+            outer.line += line;
+        }
+        Some(outer)
+    }
+}
+
+/// Small files do without `memchr`, whose first call asks the processor what it can do. In a virtual machine that
+/// takes a thirtieth of a small build.
+pub fn holds(content: &[u8], needle: &str) -> bool {
+    match Some(content).filter(|content| content.len() < 8 << 10).map(str::from_utf8) {
+        Some(Ok(text)) => text.contains(needle),
+        _ => memchr::memmem::find(content, needle.as_bytes()).is_some(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_needle_is_found_in_content_of_any_size_and_encoding() {
+        for filler in [&b"ENC"[..], b"\xFF", &[b'x'; 20_000]] {
+            assert!(holds(&[filler, b"ENC["].concat(), "ENC["));
+            assert!(!holds(&[filler, b"ENC"].concat(), "ENC["));
+        }
+    }
+
+    #[test]
+    fn positions_in_a_literal_block_count_from_the_top_of_its_file() {
+        let sources = Sources::default();
+        let file = sources.add(Provenance::File("/k.yaml".into()), "a: 1\npatch: |\n  x: 1\n  y: 2\n".into()).unwrap();
+        let embedded = Provenance::Embedded { host: file.pos(12), by_line: true };
+        let patch = sources.add(embedded, "x: 1\ny: 2\n".into()).unwrap();
+
+        let found = sources.locate(patch.pos(8)).unwrap();
+        assert_eq!((found.source.path(), found.line, found.column), (Some("/k.yaml"), 4, 6));
+        assert!(sources.locate(Pos::NONE).is_none());
+    }
+}

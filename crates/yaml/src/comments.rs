@@ -1,0 +1,78 @@
+//! What a text says beside its values: comments, anchors and tags.
+
+use base::Pos;
+use ecow::EcoString;
+use rustc_hash::FxHashMap;
+
+use super::Node;
+
+/// The comments of one node. Each text is whole lines with their `#`, joined by newlines, or empty.
+///
+/// A map entry has its head and foot comments on the key. Its line comment is on the value if that ends on the line,
+/// and otherwise on the key. A list item has all three itself.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Comment {
+    /// Above the node.
+    pub head: String,
+    /// Beside the node.
+    pub line: String,
+    /// Below the node.
+    pub foot: String,
+}
+
+/// A node's anchor and tag as written, or the alias that stood for it.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Spelling {
+    pub anchor: EcoString,
+    pub tag: EcoString,
+    pub alias: EcoString,
+}
+
+/// A block map starts where its first key does, so a position alone does not name a node.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Owner {
+    Scalar(Pos),
+    Collection(Pos),
+    Document(Pos),
+}
+
+impl Owner {
+    fn of(node: &Node) -> Owner {
+        if node.is_scalar() { Owner::Scalar(node.pos) } else { Owner::Collection(node.pos) }
+    }
+}
+
+/// A side table, looked up by position: it fits only nodes of a source that belongs to a session, and it still fits a
+/// scalar that has been replaced by another with the same position.
+#[derive(Clone, Debug, Default)]
+pub struct Comments {
+    comments: FxHashMap<Owner, Comment>,
+    spellings: FxHashMap<Owner, Spelling>,
+}
+
+impl Comments {
+    pub fn of(&self, node: &Node) -> Option<&Comment> {
+        self.comments.get(&Owner::of(node))
+    }
+
+    pub fn of_mut(&mut self, node: &Node) -> &mut Comment {
+        self.comments.entry(Owner::of(node)).or_default()
+    }
+
+    /// The head and foot comments that stand apart from the content of the document `root`.
+    pub fn of_document(&self, root: &Node) -> Option<&Comment> {
+        self.comments.get(&Owner::Document(root.pos))
+    }
+
+    pub fn of_document_mut(&mut self, root: &Node) -> &mut Comment {
+        self.comments.entry(Owner::Document(root.pos)).or_default()
+    }
+
+    pub(super) fn spelling(&self, node: &Node) -> Option<&Spelling> {
+        self.spellings.get(&Owner::of(node))
+    }
+
+    pub(super) fn spelling_mut(&mut self, node: &Node) -> &mut Spelling {
+        self.spellings.entry(Owner::of(node)).or_default()
+    }
+}

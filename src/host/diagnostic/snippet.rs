@@ -1,0 +1,202 @@
+//! The line of a file that a message may quote.
+//!
+//! The file need not parse, so this goes by text and indentation. Where a Secret's value could be near, only lines that
+//! are known to be harmless are quoted.
+
+use base::Source;
+
+const MASK: &str = "<hidden>";
+const MAX_LINE_BYTES: usize = 240;
+/// How far to look for the ends of a document. One that reaches further counts as sensitive.
+const MAX_DOCUMENT_LINES: usize = 5000;
+
+/// Words that show that a document, or a section of a kustomization, may hold secrets in clear text.
+const SENSITIVE_WORDS: [&str; 12] = [
+    "Secret",
+    "SecretGenerator",
+    "secretGenerator",
+    "stringData",
+    "sourceValue",
+    "valuesInline",
+    "valuesLocal",
+    "valuesObject",
+    "Overseal",
+    "SECRET",
+    "PRIVATE",
+    "sops",
+];
+
+/// Keys that are quoted with their value even there, if all the keys above them are such keys too.
+const HARMLESS_KEYS: [&str; 24] = [
+    "apiVersion",
+    "behavior",
+    "env",
+    "envs",
+    "fieldPath",
+    "fieldPaths",
+    "files",
+    "from",
+    "kind",
+    "metadata",
+    "name",
+    "namespace",
+    "op",
+    "patch",
+    "patches",
+    "path",
+    "replacements",
+    "resources",
+    "secretGenerator",
+    "select",
+    "source",
+    "target",
+    "targets",
+    "type",
+];
+
+/// The text of line `number`, whole or with its value masked; `None` if it cannot be shown.
+pub fn snippet(source: &Source, number: usize) -> Option<String> {
+    let is_kustomization = base::path::file_name(source.path()?).to_lowercase().starts_with("kustomization");
+    let line = source.line(number).filter(|line| line.len() <= MAX_LINE_BYTES && !has_login(line))?;
+    let shown = if is_harmless_part(source, number, is_kustomization) {
+        line.to_owned()
+    } else {
+        masked(source, number, line)?
+    };
+    Some(shown.replace(|letter: char| letter.is_control() && letter != '\t', "\u{fffd}"))
+}
+
+/// Whether the line holds a URL that may have a password or token in it.
+fn has_login(line: &str) -> bool {
+    line.split("://").skip(1).any(|url| {
+        let has_user = url.split('/').next().is_some_and(|host| host.contains('@') && !host.starts_with("git@"));
+        has_user || url.split(['?', '&']).skip(1).any(|parameter| !parameter.starts_with("ref="))
+    })
+}
+
+/// Looks at the whole document around the line; in a kustomization, at its top-level field.
+fn is_harmless_part(source: &Source, number: usize, is_kustomization: bool) -> bool {
+    let starts_part = |line: &&str| {
+        if is_kustomization {
+            line.starts_with(char::is_alphabetic) && line.contains(':')
+        } else {
+            line.starts_with("---")
+        }
+    };
+    let lines = |numbers: &mut dyn Iterator<Item = usize>| {
+        numbers.map_while(|number| source.line(number)).take(MAX_DOCUMENT_LINES).collect::<Vec<_>>()
+    };
+    let mut part = lines(&mut (1..=number).rev());
+    part.truncate(part.iter().position(starts_part).map_or(usize::MAX, |start| start + 1));
+    part.extend(
+        (number + 1..)
+            .map_while(|number| source.line(number))
+            .take_while(|line| !starts_part(line))
+            .take(MAX_DOCUMENT_LINES),
+    );
+
+    let words = || part.iter().flat_map(|line| line.split(|letter: char| !letter.is_alphanumeric()));
+    let has = |word: &str| words().any(|found| found == word);
+    // A patch can reach a Secret without naming the kind, and a file that is no resource can hold anything.
+    let is_known = is_kustomization || part.iter().any(|line| line.starts_with("kind:"));
+    is_known
+        && part.len() < MAX_DOCUMENT_LINES
+        && !words().any(|word| SENSITIVE_WORDS.contains(&word))
+        && (!(has("data") || has("literals")) || has("ConfigMap") || has("configMapGenerator"))
+}
+
+/// The column where a line's content starts, past any `- `, and the key there if it has one.
+fn key_of(line: &str) -> (usize, Option<&str>) {
+    let content = line.trim_start_matches([' ', '\t', '-']);
+    let is_key = |key: &&str| key.chars().all(|letter| letter.is_alphanumeric() || "_-./".contains(letter));
+    let key = content.split_once(": ").map(|(key, _)| key).or(content.strip_suffix(':')).filter(is_key);
+    (line.len() - content.len(), key)
+}
+
+fn masked(source: &Source, number: usize, line: &str) -> Option<String> {
+    let (start, key) = key_of(line);
+    let mut above = Vec::new();
+    let mut indent = start;
+    for earlier in (1..number).rev().filter_map(|number| source.line(number)).filter(|line| !line.trim().is_empty()) {
+        let (column, key) = key_of(earlier);
+        if indent == 0 {
+            break;
+        } else if column < indent && !earlier.trim_start().starts_with('#') {
+            above.push(key?);
+            indent = column;
+        }
+    }
+    let is_harmless = |key: &&str| HARMLESS_KEYS.contains(key);
+    match (key, above.split_first()) {
+        (Some(key), Some((&("data" | "stringData"), outer))) if outer.iter().all(is_harmless) => {
+            Some(format!("{}: {MASK}", &line[..start + key.len()]))
+        }
+        _ if !key.iter().chain(&above).all(is_harmless) || line.contains(['{', '#', '=']) => None,
+        // Without a key, only an item of a list of paths.
+        (None, parent) => {
+            parent.filter(|(key, _)| key.ends_with('s') && line[..start].contains('-')).map(|_| line.to_owned())
+        }
+        (Some("patch"), _) => None,
+        (Some(_), _) => Some(line.to_owned()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use base::{Provenance, Sources};
+
+    use super::snippet;
+
+    fn quoted(name: &str, text: &str) -> Vec<String> {
+        let source = Sources::default().add(Provenance::File(format!("/{name}")), text.to_owned()).unwrap();
+        (1..=text.lines().count()).filter_map(|number| snippet(&source, number)).collect()
+    }
+
+    #[test]
+    fn a_secret_shows_its_identity_and_keys_alone() {
+        let text = "kind: Secret\nmetadata:\n  name: db\nstringData:\n  name: hunter2\n  file: |\n    name: hunter2\nhunter2: x\n---\nkind: Pod\nspec: 1\n";
+        let expected = [
+            "kind: Secret",
+            "metadata:",
+            "  name: db",
+            "  name: <hidden>",
+            "  file: <hidden>",
+            "---",
+            "kind: Pod",
+            "spec: 1",
+        ];
+        assert_eq!(quoted("a.yaml", text), expected);
+    }
+
+    #[test]
+    fn no_way_of_writing_a_secret_shows_its_value() {
+        let files = [
+            (
+                "kustomization.yaml",
+                "secretGenerator:\n- name: a\n  literals:\n  - A=hunter2\n  - hunter2\n- {literals: [A=hunter2]}\n",
+            ),
+            (
+                "kustomization.yaml",
+                "patches:\n- target: {name: db}\n  patch: |\n    - op: add\n      path: /data/a\n      value: hunter2\n",
+            ),
+            (
+                "kustomization.yaml",
+                "resources:\n- https://me:hunter2@example.com/a\n- https://example.com/a?token=hunter2\n",
+            ),
+            ("kustomization.yaml", "helmCharts:\n- valuesInline:\n    name: hunter2\n"),
+            ("patch.yaml", "kind: Any\ndata:\n  a: hunter2\n"),
+            ("a.json", "{\"kind\": \"Secret\",\n\"data\": {\n\"a\": \"hunter2\"}}"),
+            ("a.env", "A=hunter2\nhunter2\n"),
+            ("values.yaml", "password: hunter2\n"),
+        ];
+        for (name, text) in files {
+            assert!(!quoted(name, text).concat().contains("hunter2"), "{text}");
+        }
+    }
+
+    #[test]
+    fn other_fields_of_a_kustomization_are_quoted() {
+        let text = "secretGenerator:\n- envs:\n  - a.env\nnamePrefx: a\n";
+        assert_eq!(quoted("kustomization.yaml", text), text.lines().collect::<Vec<_>>());
+    }
+}

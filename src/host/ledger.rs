@@ -1,0 +1,66 @@
+//! Which values are secret, and which encrypted files they came from.
+
+use std::sync::Arc;
+
+use parking_lot::{Mutex, MutexGuard};
+use yaml::Secrecy;
+
+use crate::sops::FileKeys;
+
+#[derive(Clone)]
+pub enum SecretOrigin {
+    /// Decrypted from a SOPS file.
+    Sops(Arc<FileKeys>),
+    /// Read from a secret store or a Secret in clear text, which have no recipients.
+    Store,
+}
+
+enum Record {
+    Origin(SecretOrigin),
+    Both(Secrecy, Secrecy),
+}
+
+/// Gives meaning to the [`Secrecy`] marks of one session.
+#[derive(Default)]
+pub struct Ledger(Mutex<Vec<Record>>);
+
+impl Ledger {
+    fn records(&self) -> MutexGuard<'_, Vec<Record>> {
+        self.0.lock()
+    }
+
+    fn push(&self, record: Record) -> Secrecy {
+        let mut records = self.records();
+        records.push(record);
+        Secrecy::from_index(records.len() - 1)
+    }
+
+    pub fn register(&self, origin: SecretOrigin) -> Secrecy {
+        self.push(Record::Origin(origin))
+    }
+
+    /// The mark for a value that is made of two others.
+    pub fn join(&self, a: Secrecy, b: Secrecy) -> Secrecy {
+        match (a.is_secret(), b.is_secret()) {
+            (true, true) if a != b => self.push(Record::Both(a, b)),
+            (true, _) => a,
+            (false, _) => b,
+        }
+    }
+
+    /// Everything that went into values with these marks, each once.
+    pub fn origins(&self, marks: impl IntoIterator<Item = Secrecy>) -> Vec<SecretOrigin> {
+        let records = self.records();
+        let mut pending: Vec<Secrecy> = marks.into_iter().collect();
+        let mut seen = rustc_hash::FxHashSet::default();
+        let mut origins = Vec::new();
+        while let Some(mark) = pending.pop() {
+            match mark.index().filter(|index| seen.insert(*index)).map(|index| &records[index]) {
+                Some(Record::Origin(origin)) => origins.push(origin.clone()),
+                Some(Record::Both(a, b)) => pending.extend([*a, *b]),
+                None => {}
+            }
+        }
+        origins
+    }
+}

@@ -1,0 +1,80 @@
+//! A [`World`] whose files are held in memory.
+
+use std::collections::BTreeMap;
+
+use base::{MAX_FILE_BYTES, Result, path};
+
+use crate::host::{FileKind, Resolved, World, file_too_large};
+use crate::sops::{GivenKeys, KeyHost};
+
+/// Its working folder is `/`.
+#[derive(Default)]
+pub struct MemoryWorld {
+    files: BTreeMap<String, Vec<u8>>,
+    pub keys: GivenKeys,
+    pub now: i64,
+}
+
+impl MemoryWorld {
+    pub fn insert(&mut self, path: &str, content: impl Into<Vec<u8>>) {
+        self.files.insert(path::join("/", path), content.into());
+    }
+
+    /// The paths below `folder`, relative to it.
+    fn below(&self, folder: &str) -> impl Iterator<Item = &str> {
+        let prefix = format!("{}/", folder.trim_end_matches('/'));
+        self.files.range(prefix.clone()..).map_while(move |(path, _)| path.strip_prefix(&prefix))
+    }
+}
+
+impl<P: AsRef<str>, C: Into<Vec<u8>>> FromIterator<(P, C)> for MemoryWorld {
+    fn from_iter<I: IntoIterator<Item = (P, C)>>(files: I) -> MemoryWorld {
+        let mut world = MemoryWorld::default();
+        files.into_iter().for_each(|(path, content)| world.insert(path.as_ref(), content));
+        world
+    }
+}
+
+impl World for MemoryWorld {
+    fn wrapped(&self) -> Option<&dyn World> {
+        None
+    }
+
+    fn resolve(&self, path: &str) -> Result<Option<Resolved>> {
+        let kind = if self.files.contains_key(path) {
+            FileKind::File
+        } else if path == "/" || self.below(path).next().is_some() {
+            FileKind::Folder
+        } else {
+            return Ok(None);
+        };
+        Ok(Some(Resolved { path: path.to_owned(), kind }))
+    }
+
+    fn read(&self, path: &str) -> Result<Vec<u8>> {
+        match self.files.get(path) {
+            Some(content) if content.len() > MAX_FILE_BYTES => Err(file_too_large(&self.label(path))),
+            Some(content) => Ok(content.clone()),
+            None => bail!(FileNotFound, "`{}` does not exist", self.label(path)),
+        }
+    }
+
+    fn list(&self, folder: &str) -> Result<Vec<String>> {
+        let mut names: Vec<&str> = self.below(folder).filter_map(|rest| rest.split('/').next()).collect();
+        names.sort_unstable();
+        names.dedup();
+        Ok(names.into_iter().map(str::to_owned).collect())
+    }
+
+    fn label(&self, path: &str) -> String {
+        path::relative(path, "/")
+    }
+
+    fn keys(&self) -> &dyn KeyHost {
+        &self.keys
+    }
+
+    fn now(&self) -> i64 {
+        self.now
+    }
+}

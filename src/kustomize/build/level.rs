@@ -1,0 +1,299 @@
+//! One kustomization of a build: it gathers its resources and bases, then generates, then transforms.
+//!
+//! `run` and `load` recurse once for each base. The steps beside them are not inlined, which keeps those frames small.
+
+use std::sync::Arc;
+
+use base::{Context, Fault, Result, nearest};
+use ecow::EcoString;
+use yaml::{Node, Text};
+
+use super::origin::Origin;
+use super::{Builder, generators, transformers};
+use crate::host::FileKind;
+use crate::kustomize::config::{Kustomization, Specs, specs_from_crds};
+use crate::kustomize::load::{Folder, Found, Input, Layer, Role};
+use crate::kustomize::transform::vars::Vars;
+use crate::model::resource::{Resource, ResourceSet, resources_from_documents};
+use crate::model::schema::{BUILTIN_VERSION, CustomSchema, Schema};
+use crate::{remote, secrets};
+
+/// All that a kustomization hands to the one that lists it.
+#[derive(Clone, Default)]
+pub struct Built {
+    pub resources: ResourceSet,
+    pub specs: Specs,
+    pub vars: Vars,
+    pub api: Api,
+}
+
+impl Built {
+    pub fn of(resources: ResourceSet) -> Built {
+        Built { resources, specs: Specs::defaults(), ..Built::default() }
+    }
+
+    #[inline(never)]
+    fn merge(&mut self, other: Built) -> Result<()> {
+        self.resources.append(other.resources)?;
+        self.api = other.api;
+        self.specs.merge(other.specs)?;
+        self.vars.merge(&other.vars)
+    }
+}
+
+/// The first `openapi` field that a build meets holds for everything after it.
+#[derive(Clone, Default)]
+pub struct Api {
+    pub schema: Schema,
+    is_chosen: bool,
+}
+
+/// What a kustomization takes from those above it.
+#[derive(Clone, Default)]
+pub struct Inherited {
+    /// Set if there is any `buildMetadata`.
+    pub origin: Option<Origin>,
+    /// The nearest enclosing `namespace`, which charts default to.
+    helm_namespace: EcoString,
+    /// Whether any resource precedes this kustomization.
+    follows_resources: bool,
+}
+
+/// Everything that a base's result depends on.
+#[derive(PartialEq, Eq, Hash)]
+pub struct MemoKey {
+    folder: String,
+    remotes: String,
+    origin: Option<Origin>,
+    helm_namespace: EcoString,
+    /// Whether a schema is chosen, and the address of a custom one, which the remembered result keeps alive.
+    api: (bool, Option<usize>),
+}
+
+pub struct Level<'a> {
+    builder: &'a Builder<'a>,
+    pub folder: &'a Folder<'a>,
+    pub kustomization: Arc<Kustomization>,
+    pub file: String,
+    pub inherited: Inherited,
+}
+
+impl<'a> Level<'a> {
+    #[inline(never)]
+    pub fn read(builder: &'a Builder<'a>, folder: &'a Folder<'a>, inherited: Inherited) -> Result<Level<'a>> {
+        let file = folder.kustomization_file()?.ok_or_else(|| no_kustomization(folder))?;
+        let path = file.path.clone();
+        Level::new(builder, folder, path, &file.first_document(folder.session)?, inherited)
+    }
+
+    pub fn new(
+        builder: &'a Builder<'a>,
+        folder: &'a Folder<'a>,
+        file: String,
+        root: &Node,
+        mut inherited: Inherited,
+    ) -> Result<Level<'a>> {
+        let kustomization = Arc::new(Kustomization::from_node(root, &|warning| folder.session.warn(warning))?);
+        if folder.options.helm.enabled && !kustomization.namespace.is_empty() {
+            inherited.helm_namespace = kustomization.namespace.text.clone();
+        }
+        Ok(Level { builder, folder, kustomization, file, inherited })
+    }
+
+    /// Only the top kustomization's `buildMetadata` counts.
+    pub fn as_root(&self) -> Level<'a> {
+        let inherited = Inherited { origin: Origin::start(&self.kustomization), ..self.inherited.clone() };
+        Level { kustomization: self.kustomization.clone(), file: self.file.clone(), inherited, ..*self }
+    }
+
+    pub fn helm_namespace(&self) -> &str {
+        &self.inherited.helm_namespace
+    }
+
+    pub fn take_layer(&self) -> Arc<Layer> {
+        self.folder.take_layer(self.file.clone())
+    }
+
+    /// `built` is empty for a base, and all that its parent has so far for a component.
+    pub fn run(&self, mut built: Built) -> Result<Built> {
+        let kustomization = &*self.kustomization;
+        self.choose_api(&mut built)?;
+        self.gather(&mut built, &kustomization.resources, Role::Resource)?;
+        self.read_specs(&mut built.specs)?;
+        generators::run(self, &mut built)?;
+        for entry in &kustomization.components {
+            built = self.apply_component(built, entry).via(entry.pos)?;
+        }
+        transformers::run(self, &mut built)?;
+        kustomization.vars.iter().try_for_each(|var| built.vars.declare(&mut built.resources, var))?;
+        Ok(built)
+    }
+
+    /// Readies a resource that has just been read or generated.
+    pub fn admit(&self, resource: &mut Resource, api: &Api) {
+        if api.schema.0.is_some() {
+            resource.rescope(&api.schema);
+        }
+        if self.folder.options.record_history {
+            resource.record_history();
+        }
+    }
+
+    /// Adds what `entries` name, in order. They are loaded side by side unless programs run, whose effects may depend on order.
+    pub fn gather(&self, built: &mut Built, mut entries: &[Text], role: Role) -> Result<()> {
+        let (session, options) = (self.folder.session, self.folder.options);
+        let remotes: Vec<_> =
+            entries.iter().filter(|entry| remote::is_remote(entry)).map(|entry| (&**entry, entry.pos)).collect();
+        if remotes.len() > 1 {
+            remote::prefetch(session, self.folder.remotes, &remotes);
+        }
+        let runs_programs = options.plugins.enabled || options.helm.enabled;
+        let mut follows_resources = self.inherited.follows_resources || !built.resources.is_empty();
+        while let Some(first) = entries.first() {
+            let api = built.api.clone();
+            let batch = if runs_programs { &entries[..1] } else { entries };
+            let load = |entry: &Text| self.load(entry, role, &api, follows_resources || !std::ptr::eq(entry, first));
+            for (entry, loaded) in batch.iter().zip(session.map_parallel(batch, load)) {
+                loaded.and_then(|part| built.merge(part)).via(entry.pos)?;
+                entries = &entries[1..];
+                // A base has chosen a schema, so the entries after it are loaded again under that one.
+                if built.api.is_chosen != api.is_chosen {
+                    break;
+                }
+            }
+            follows_resources = true;
+        }
+        Ok(())
+    }
+
+    fn load(&self, entry: &Text, role: Role, api: &Api, follows_resources: bool) -> Result<Built> {
+        let found = self.folder.find(entry)?;
+        let origin = self.inherited.origin.as_ref().map(|origin| origin.below(entry, found.fetched.as_ref()));
+        if found.kind == FileKind::Folder {
+            let inherited = Inherited { origin, follows_resources, ..self.inherited.clone() };
+            return self.load_base(entry, found, role, inherited, api);
+        }
+        self.load_file(entry, found, role, origin, api)
+    }
+
+    #[inline(never)]
+    fn load_file(&self, entry: &Text, found: Found, role: Role, origin: Option<Origin>, api: &Api) -> Result<Built> {
+        let file = self.folder.read_found(entry, found, role)?;
+        let mut resources = resources_from_documents(secrets::documents(self.folder, file)?)?;
+        for resource in &mut resources {
+            origin.iter().try_for_each(|origin| origin.stamp(resource))?;
+            self.admit(resource, api);
+        }
+        Ok(Built { resources: ResourceSet::unchecked(resources), api: api.clone(), ..Built::default() })
+    }
+
+    fn load_base(&self, entry: &Text, found: Found, role: Role, inherited: Inherited, api: &Api) -> Result<Built> {
+        let folder = self.folder.enter(entry, found)?;
+        let key = MemoKey {
+            folder: folder.path.clone(),
+            remotes: folder.remotes.cache_key().to_owned(),
+            origin: inherited.origin.clone(),
+            helm_namespace: inherited.helm_namespace.clone(),
+            api: (api.is_chosen, api.schema.0.as_ref().map(|custom| Arc::as_ptr(custom) as usize)),
+        };
+        let bases = || self.builder.bases.lock();
+        let is_cyclic_here =
+            |input: &Input| input.layer.as_ref().is_some_and(|base| self.folder.check_cycle(&base.folder).is_err());
+        let remembered = bases().get(&key).cloned().filter(|(_, layer)| layer.trace_to(&is_cyclic_here).is_none());
+        let (built, layer) = match remembered {
+            Some(remembered) => remembered,
+            None => {
+                let level = Level::read(self.builder, &folder, inherited)?;
+                if level.kustomization.is_component() {
+                    let fault = fault!(WrongKind, "`{}` is a Component, not a base", folder.label(&folder.path));
+                    return Err(fault.hint("list it under `components`"));
+                }
+                let fresh = (level.run(Built { api: api.clone(), ..Built::default() })?, level.take_layer());
+                // What a newly chosen schema holds depends on what came before it, which the key leaves out.
+                if fresh.0.api.is_chosen == api.is_chosen {
+                    bases().insert(key, fresh.clone());
+                }
+                fresh
+            }
+        };
+        self.folder.record(Input { role, path: folder.path, entry: entry.pos, layer: Some(layer) });
+        Ok(built)
+    }
+
+    #[inline(never)]
+    fn apply_component(&self, built: Built, entry: &Text) -> Result<Built> {
+        let found = self.folder.find(entry)?;
+        let origin = self.inherited.origin.as_ref().map(|origin| origin.below(entry, found.fetched.as_ref()));
+        let mut folder = self.folder.enter(entry, found)?;
+        folder.is_component = true;
+        let level = Level::read(self.builder, &folder, Inherited { origin, ..self.inherited.clone() })?;
+        if !level.kustomization.is_component() {
+            let fault = fault!(WrongKind, "`{}` is no Component", folder.label(&folder.path));
+            return Err(fault.hint("list it under `resources`, or give it `kind: Component`"));
+        }
+        let mut built = level.run(built)?;
+        built.resources.check_unique()?;
+        // kustomize merges a component's specs into an empty set once more, which can drop a general spec.
+        let specs = std::mem::take(&mut built.specs);
+        built.specs.merge(specs)?;
+        let layer = Some(level.take_layer());
+        self.folder.record(Input { role: Role::Component, path: folder.path.clone(), entry: entry.pos, layer });
+        Ok(built)
+    }
+
+    fn read_configuration(&self, entry: &Text) -> Result<Node> {
+        self.folder.read(entry, Role::Configuration)?.first_document(self.folder.session).via(entry.pos)
+    }
+
+    #[inline(never)]
+    fn read_specs(&self, specs: &mut Specs) -> Result<()> {
+        let mut own = Specs::defaults();
+        let mut added = Specs::default();
+        for entry in &self.kustomization.configurations {
+            let read = yaml::from_node::<Specs>(&self.read_configuration(entry)?);
+            read.and_then(|read| added.merge(read.sorted())).via(entry.pos)?;
+        }
+        let first = self.kustomization.configurations.first().map(|entry| entry.pos).unwrap_or_default();
+        own.merge(added).and_then(|()| specs.merge(own)).via(first)?;
+        for entry in &self.kustomization.crds {
+            specs_from_crds(&self.read_configuration(entry)?).and_then(|read| specs.merge(read)).via(entry.pos)?;
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn choose_api(&self, built: &mut Built) -> Result<()> {
+        let openapi = &self.kustomization.openapi;
+        let document = openapi.get("path").map(|path| self.read_configuration(path).map(|document| (path, document)));
+        match (document.transpose()?, openapi.get("version")) {
+            _ if built.api.is_chosen => {}
+            (Some(_), Some(version)) => {
+                bail!(at version.pos, BadOpenapi, "`openapi` has either `path` or `version`, not both")
+            }
+            (Some((path, document)), None) => {
+                let extends_builtin = self.inherited.follows_resources || !built.resources.is_empty();
+                let schema = Schema(Some(Arc::new(CustomSchema::new(&document, extends_builtin).via(path.pos)?)));
+                built.resources.update_all(|resource| {
+                    resource.rescope(&schema);
+                    Ok(())
+                })?;
+                built.api = Api { schema, is_chosen: true };
+            }
+            (None, Some(version)) if &**version == BUILTIN_VERSION => built.api.is_chosen = true,
+            (None, Some(version)) if !version.is_empty() => {
+                bail!(at version.pos, BadOpenapi, "the only built-in OpenAPI version is {BUILTIN_VERSION}")
+            }
+            (None, _) => {}
+        }
+        Ok(())
+    }
+}
+
+fn no_kustomization(folder: &Folder) -> Fault {
+    let names = folder.session.world.list(&folder.path).unwrap_or_default();
+    let fault = fault!(NoKustomization, "`{}` has no kustomization.yaml", folder.label(&folder.path));
+    match nearest("kustomization.yaml", names.iter().map(String::as_str)) {
+        Some(near) => fault.hint(format!("rename `{near}` to `kustomization.yaml`")),
+        None => fault.hint("add one that lists the folder's files under `resources`"),
+    }
+}

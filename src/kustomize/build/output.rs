@@ -1,0 +1,51 @@
+//! A finished build, and its text.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use base::Result;
+use yaml::printed;
+
+use super::trace_late;
+use crate::host::Session;
+use crate::kustomize::load::Layer;
+use crate::model::resource::{IdRef, Resource};
+
+pub struct Output {
+    pub resources: Vec<Resource>,
+    /// What was read to make them.
+    pub layer: Arc<Layer>,
+}
+
+impl Output {
+    /// Each resource's text, in order.
+    pub fn documents(&self, session: &Session) -> Result<Vec<String>> {
+        let print = |resource: &Resource| {
+            printed::canonical(resource.root())
+                .map_err(|fault| trace_late(fault.in_resource(resource.describe()), session, &self.layer))
+        };
+        session.map_parallel(&self.resources, print).into_iter().collect()
+    }
+
+    /// What `kustomize build` prints.
+    pub fn yaml(&self, session: &Session) -> Result<String> {
+        Ok(self.documents(session)?.join("---\n"))
+    }
+
+    /// The name that `kustomize build -o FOLDER` gives each resource's file, in order.
+    pub fn file_names(&self) -> Vec<String> {
+        let ids = || self.resources.iter().map(|resource| resource.id().borrow());
+        let namespaces: BTreeSet<&str> =
+            ids().filter(|id| !id.is_cluster_scoped).map(|id| id.effective_namespace()).collect();
+        let name = |id: IdRef| {
+            let namespace = if namespaces.len() > 1 && !id.is_cluster_scoped { id.effective_namespace() } else { "" };
+            let parts: Vec<&str> = [namespace, id.group, id.version, id.kind, id.name]
+                .into_iter()
+                .filter(|part| !part.is_empty())
+                .collect();
+            // A slash in a name must not lead out of the folder.
+            format!("{}.yaml", parts.join("_").to_lowercase().replace(['/', '\0'], "_"))
+        };
+        ids().map(name).collect()
+    }
+}

@@ -1,0 +1,14 @@
+//! kustomize: its configuration, loading, generators, transformers and plugins.
+
+pub mod build;
+pub mod config;
+pub mod generate;
+pub mod load;
+mod options;
+pub mod plugin;
+pub mod transform;
+
+pub use options::{Options, Reorder, SecretMode};
+
+/// The release of kustomize whose output Overseal matches.
+pub const VERSION: &str = "v5.8.1";

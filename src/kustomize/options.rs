@@ -1,0 +1,52 @@
+//! What the caller chooses about a build.
+
+use serde::Deserialize;
+
+/// What a build does with SOPS files.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[cfg_attr(feature = "native", derive(clap::ValueEnum))]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum SecretMode {
+    /// Clear text.
+    #[default]
+    Decrypt,
+    /// Rendered, then encrypted again.
+    Seal,
+    /// A marker for each encrypted value.
+    Redact,
+    /// Still encrypted, as kustomize leaves them.
+    Keep,
+}
+
+/// The order of the output where the kustomization has no `sortOptions`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[cfg_attr(feature = "native", derive(clap::ValueEnum))]
+#[serde(rename_all = "lowercase")]
+pub enum Reorder {
+    /// Namespaces and other prerequisites first, webhooks last.
+    Legacy,
+    /// As listed.
+    None,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub secrets: SecretMode,
+    /// ksops generators decrypt even in [`SecretMode::Keep`], as they do under kustomize.
+    pub ksops_always_decrypts: bool,
+    pub ignore_mac: bool,
+    /// Warnings fail the build.
+    pub strict: bool,
+    /// Lets a kustomization read files outside its own folder.
+    pub load_anywhere: bool,
+    pub reorder: Option<Reorder>,
+    pub managed_by_label: bool,
+    /// Keeps each resource's earlier states, for `explain`.
+    pub record_history: bool,
+    /// Also warns of what kustomize passes over in silence, such as a patch that matches nothing.
+    pub lint: bool,
+    pub plugins: crate::kustomize::plugin::PluginOptions,
+    pub helm: crate::helm::HelmOptions,
+    pub placeholders: crate::secrets::placeholder::PlaceholderOptions,
+}

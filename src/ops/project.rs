@@ -1,0 +1,97 @@
+//! The public Rust API: a build of files held in memory.
+
+use std::fmt;
+
+use base::path;
+
+use crate::host::{Diagnostic, MemoryWorld, Session};
+use crate::kustomize::build::Builder;
+use crate::kustomize::{Options, SecretMode};
+
+/// A tree of files and the keys that open its secrets. Rendering it reads no disk, network or environment.
+///
+/// ```
+/// let rendered = overseal::Project::new()
+///     .file("base/kustomization.yaml", "resources: [account.yaml]")
+///     .file("base/account.yaml", "{apiVersion: v1, kind: ServiceAccount, metadata: {name: shop}}")
+///     .file("prod/kustomization.yaml", "{resources: [../base], namePrefix: prod-}")
+///     .build("prod")?;
+/// assert_eq!(rendered.yaml, "apiVersion: v1\nkind: ServiceAccount\nmetadata:\n  name: prod-shop\n");
+/// # Ok::<(), overseal::Error>(())
+/// ```
+#[derive(Default)]
+pub struct Project {
+    world: MemoryWorld,
+    options: Options,
+}
+
+/// The result of [`Project::build`].
+#[non_exhaustive]
+pub struct Rendered {
+    /// What `overseal build` prints. It holds clear text if secrets were decrypted.
+    pub yaml: String,
+    /// The build's warnings.
+    pub warnings: Vec<Diagnostic>,
+}
+
+/// A failed build.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Error {
+    /// Any warnings, then the error.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl Project {
+    /// A project with no files.
+    pub fn new() -> Project {
+        Project::default()
+    }
+
+    /// Adds a file by its slash-separated path.
+    pub fn file(mut self, path: &str, content: impl Into<Vec<u8>>) -> Project {
+        self.world.insert(path, content);
+        self
+    }
+
+    /// Adds the text of an age identity file, an SSH private key or an armored PGP key.
+    pub fn key(mut self, text: &str) -> Project {
+        self.world.keys.add("a given key", text);
+        self
+    }
+
+    /// Chooses what a build does with SOPS files. The default is to decrypt them.
+    pub fn secrets(mut self, mode: SecretMode) -> Project {
+        self.options.secrets = mode;
+        self
+    }
+
+    /// Sets the date of sealed documents, in seconds since 1970.
+    pub fn time(mut self, seconds: i64) -> Project {
+        self.world.now = seconds;
+        self
+    }
+
+    /// Renders the kustomization in `folder`.
+    pub fn build(&self, folder: &str) -> Result<Rendered, Error> {
+        let session = Session::new(&self.world);
+        let output = Builder::new(&session, self.options.clone()).build(&path::join("/", folder));
+        match session.conclude(output.and_then(|output| output.yaml(&session)), false) {
+            (Some(yaml), warnings) => Ok(Rendered { yaml, warnings }),
+            (None, diagnostics) => Err(Error { diagnostics }),
+        }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.diagnostics.last().map_or(Ok(()), |error| error.fmt(f))
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// Makes rustdoc run the manual's example.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/reference.md")]
+struct Manual;
