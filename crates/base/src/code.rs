@@ -48,6 +48,8 @@ pub enum Code {
     BadReference,
     /// A replacement is malformed.
     BadReplacement,
+    /// A JSON Schema, or a file of CustomResourceDefinitions, is malformed.
+    BadSchema,
     /// A label or annotation selector is malformed.
     BadSelector,
     /// A resource cannot be encrypted again without exposing a secret or changing who can read it.
