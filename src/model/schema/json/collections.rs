@@ -70,7 +70,13 @@ impl Walk<'_> {
         Ok(())
     }
 
-    pub(super) fn map_keyword(&mut self, site: Site, keyword: &str, argument: &Node, seen: &mut Evaluated) -> Result<()> {
+    pub(super) fn map_keyword(
+        &mut self,
+        site: Site,
+        keyword: &str,
+        argument: &Node,
+        seen: &mut Evaluated,
+    ) -> Result<()> {
         let Site { scope, value, path, .. } = site;
         let count = value.entries().len() as f64;
         match keyword {
@@ -130,7 +136,13 @@ impl Walk<'_> {
         Ok(())
     }
 
-    pub(super) fn list_keyword(&mut self, site: Site, keyword: &str, argument: &Node, seen: &mut Evaluated) -> Result<()> {
+    pub(super) fn list_keyword(
+        &mut self,
+        site: Site,
+        keyword: &str,
+        argument: &Node,
+        seen: &mut Evaluated,
+    ) -> Result<()> {
         let count = site.value.items().len() as f64;
         match (keyword, argument.text()) {
             ("minItems", limit) if number(argument).is_some_and(|least| count < least) => {

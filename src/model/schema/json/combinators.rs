@@ -6,7 +6,13 @@ use yaml::Node;
 use super::{Draft, Evaluated, Site, Violation, Walk};
 
 impl Walk<'_> {
-    pub(super) fn combinator(&mut self, site: Site, keyword: &str, argument: &Node, seen: &mut Evaluated) -> Result<()> {
+    pub(super) fn combinator(
+        &mut self,
+        site: Site,
+        keyword: &str,
+        argument: &Node,
+        seen: &mut Evaluated,
+    ) -> Result<()> {
         let Site { scope, value, path, .. } = site;
         let doubts = self.doubts;
         match keyword {
@@ -54,7 +60,13 @@ impl Walk<'_> {
         Ok(self.violations.split_off(start))
     }
 
-    fn alternatives(&mut self, site: Site, keyword: &'static str, schemas: &[Node], seen: &mut Evaluated) -> Result<()> {
+    fn alternatives(
+        &mut self,
+        site: Site,
+        keyword: &'static str,
+        schemas: &[Node],
+        seen: &mut Evaluated,
+    ) -> Result<()> {
         let (mut failures, mut sure_fits) = (Vec::new(), 0);
         for schema in schemas {
             let doubts = self.doubts;

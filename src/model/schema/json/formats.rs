@@ -23,7 +23,9 @@ pub(super) fn fits(draft: Draft, format: &str, text: &str, patterns: &Patterns) 
         _ if is_kubernetes => match format {
             "byte" => decode_base64(text).is_some(),
             "datetime" => is_date_time(text),
-            "duration" => duration(text).is_some() || matches(r"(?i)\d\s*(ns|nano|us|µs|[smhdw]\b|ms|mi|sec|hr|hour|day|wk|week)"),
+            "duration" => {
+                duration(text).is_some() || matches(r"(?i)\d\s*(ns|nano|us|µs|[smhdw]\b|ms|mi|sec|hr|hour|day|wk|week)")
+            }
             "cidr" => lenient_cidr(text).is_some(),
             "uri" => has_scheme(text) || text.starts_with('/') || text == "*",
             _ => true,

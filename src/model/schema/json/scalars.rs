@@ -16,7 +16,9 @@ impl Walk<'_> {
             _ if site.scope.draft == Draft::Kubernetes && is_set(site.schema, "x-kubernetes-int-or-string") => {
                 vec![JsonType::Integer, JsonType::String]
             }
-            Some(names) => std::iter::once(names).chain(names.items()).map(Node::text).filter_map(JsonType::named).collect(),
+            Some(names) => {
+                std::iter::once(names).chain(names.items()).map(Node::text).filter_map(JsonType::named).collect()
+            }
             None => return true,
         };
         if wanted.is_empty() || wanted.iter().copied().any(fits) {

@@ -56,7 +56,9 @@ fn each_keyword_takes_one_value_and_refuses_another() {
 
 #[test]
 fn a_value_that_is_not_known_decides_nothing() {
-    for schema in ["{type: integer}", "{not: {const: a}}", "{oneOf: [{const: a}, {const: b}]}", "{if: {const: a}, then: false}"] {
+    for schema in
+        ["{type: integer}", "{not: {const: a}}", "{oneOf: [{const: a}, {const: b}]}", "{if: {const: a}, then: false}"]
+    {
         assert_eq!(run(Draft::V2020, schema, &parse("LATER")).unwrap(), [""; 0], "{schema}");
     }
 }
