@@ -5,10 +5,10 @@ use std::sync::Arc;
 use base::{Fault, Pos, Provenance, Result, Source, Sources};
 use yaml::{Dialect, Layout, Node};
 
+use crate::kustomize::generate::godotenv::parse_godotenv;
 use crate::kustomize::generate::parse_env_file;
 use crate::model::field::{FieldPath, FieldSpec, Gvk, Shape};
 use crate::model::resource::LabelSelector;
-use crate::secrets::parse_godotenv;
 use crate::sops::store;
 
 fn source(text: &str) -> Arc<Source> {

@@ -30,5 +30,5 @@ mod wasm;
 pub mod fuzz;
 
 pub use host::{Diagnostic, Note, Place, Severity};
-pub use kustomize::SecretMode;
 pub use ops::project::{Error, Project, Rendered};
+pub use secrets::SecretMode;

@@ -4,7 +4,7 @@ use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
 
 use base::{Fault, Result, Sources};
 
-use crate::host::{Diagnostic, Session, Severity};
+use crate::host::{self, Diagnostic, Run, Severity};
 use crate::kustomize::build::Builder;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -38,23 +38,23 @@ impl Console {
         let _ = io::stderr().write_all(text.as_bytes());
     }
 
-    /// Prints a fault that arose outside any session.
+    /// Prints a fault that arose outside any run.
     pub fn fail(&self, fault: &Fault) -> Exit {
         self.show(&Diagnostic::resolve(fault, Severity::Error, &Sources::default(), &str::to_owned));
         Exit(1)
     }
 
-    /// Prints the session's warnings, and then the fault if there is one.
-    pub fn conclude<T>(&self, session: &Session, result: Result<T>) -> Outcome<T> {
-        self.report(session.conclude(result, false))
+    /// Prints the run's warnings, and then the fault if there is one.
+    pub fn conclude<T>(&self, run: &Run, result: Result<T>) -> Outcome<T> {
+        self.report(run.conclude(result, false))
     }
 
     /// [`Console::conclude`], but `--strict` makes warnings fail.
     pub fn conclude_build<T>(&self, builder: &Builder, result: Result<T>) -> Outcome<T> {
-        self.report(builder.session.conclude(result, builder.options.strict))
+        self.report(builder.run.conclude(result, builder.options.strict))
     }
 
-    fn report<T>(&self, (value, diagnostics): (Option<T>, Vec<Diagnostic>)) -> Outcome<T> {
+    fn report<T>(&self, host::Outcome { value, diagnostics }: host::Outcome<T>) -> Outcome<T> {
         diagnostics.iter().for_each(|diagnostic| self.show(diagnostic));
         value.ok_or(Exit(1))
     }

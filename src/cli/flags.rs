@@ -7,8 +7,9 @@ use super::helm::HelmFlags;
 use super::plugin::PluginFlags;
 use super::remote::RemoteFlags;
 use super::sops::KeyFlags;
-use crate::kustomize::{Options, Reorder, SecretMode};
-use crate::native::NativeWorld;
+use crate::kustomize::{Options, Reorder};
+use crate::native::{Machine, Setup};
+use crate::secrets::SecretMode;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
 #[value(rename_all = "verbatim")]
@@ -18,7 +19,7 @@ enum LoadRestrictor {
     LoadRestrictionsNone,
 }
 
-#[derive(clap::Args, Default, PartialEq)]
+#[derive(clap::Args)]
 pub struct BuildFlags {
     /// What to do with SOPS files; a command that prints resources decrypts them unless told otherwise
     #[arg(long, value_name = "MODE")]
@@ -53,12 +54,13 @@ pub struct BuildFlags {
 
 impl BuildFlags {
     /// The machine and the options that the flags describe. `secrets` is the command's default mode.
-    pub fn prepare(&self, console: &Console, secrets: SecretMode) -> Outcome<(NativeWorld, Options)> {
-        self.try_prepare(secrets).map_err(|fault| console.fail(&fault))
+    pub fn prepare(&self, console: &Console, secrets: SecretMode) -> Outcome<(Machine, Options)> {
+        let (setup, options) = self.setup(secrets).map_err(|fault| console.fail(&fault))?;
+        Ok((setup.start(), options))
     }
 
-    fn try_prepare(&self, secrets: SecretMode) -> Result<(NativeWorld, Options)> {
-        let mut world = NativeWorld::new()?;
+    pub fn setup(&self, secrets: SecretMode) -> Result<(Setup, Options)> {
+        let mut setup = Setup::new()?;
         let mut options = Options {
             secrets: self.secrets.unwrap_or(secrets),
             ignore_mac: self.ignore_mac,
@@ -69,11 +71,13 @@ impl BuildFlags {
                 || std::env::var_os("KUSTOMIZE_ENABLE_MANAGEDBY_LABEL").is_some_and(|value| value == "on"),
             ..Options::default()
         };
-        self.keys.apply(&mut world)?;
-        self.remotes.apply(&mut world)?;
-        self.plugins.apply(&mut world, &mut options);
-        self.helm.apply(&mut world, &mut options)?;
-        self.root.iter().try_for_each(|root| world.confine_to(root))?;
-        Ok((world, options))
+        self.keys.apply(&mut setup)?;
+        self.remotes.apply(&mut setup)?;
+        self.plugins.apply(&mut setup, &mut options);
+        self.helm.apply(&mut setup, &mut options)?;
+        if let Some(root) = &self.root {
+            setup.files.confine_to(root)?;
+        }
+        Ok((setup, options))
     }
 }

@@ -33,9 +33,9 @@ use console::{Console, ErrorFormat, Outcome};
   overseal diff --base origin/main
   overseal encrypt --help"
 )]
-struct Cli<C: Subcommand = Command> {
+struct Cli {
     #[command(subcommand)]
-    command: C,
+    command: Command,
     /// How errors and warnings are printed
     #[arg(long, global = true, value_name = "FORMAT", default_value = "text")]
     error_format: ErrorFormat,
@@ -44,18 +44,11 @@ struct Cli<C: Subcommand = Command> {
     stack_trace: bool,
 }
 
-// Describing every command takes longer than a small build, so `build` can be parsed alone.
-#[derive(Subcommand)]
-enum BuildCommand {
-    /// Render a kustomization, as `kustomize build` does
-    Build(Box<build::Build>),
-}
-
 #[derive(Subcommand)]
 #[allow(clippy::large_enum_variant, reason = "one value is made, once")]
 enum Command {
-    #[command(flatten)]
-    Build(BuildCommand),
+    /// Render a kustomization, as `kustomize build` does
+    Build(Box<build::Build>),
     #[command(flatten)]
     Inspect(inspect::Command),
     #[command(flatten)]
@@ -88,21 +81,11 @@ fn run() -> Outcome {
         return outcome;
     }
     let program = std::env::args_os().next().unwrap_or_default();
-    let arguments: Vec<_> = std::env::args_os().skip(1).collect();
     let as_kustomize = Path::new(&program).file_stem().is_some_and(|name| name == "kustomize");
-    // Even the description of `build` alone takes a tenth of a small build.
-    if let Some(command) = build::Build::without_flags(&arguments) {
-        return command.run(&Console::new(ErrorFormat::Text), as_kustomize);
-    }
-    let cli = if arguments.first().is_some_and(|word| word == "build") {
-        let Cli { command, error_format, stack_trace } = Cli::parse();
-        Cli { command: Command::Build(command), error_format, stack_trace }
-    } else {
-        Cli::parse()
-    };
+    let cli = Cli::parse();
     let console = Console::new(cli.error_format);
     match cli.command {
-        Command::Build(BuildCommand::Build(command)) => command.run(&console, as_kustomize),
+        Command::Build(command) => command.run(&console, as_kustomize),
         Command::Inspect(command) => command.run(&console),
         Command::Sops(command) => command.run(&console),
         Command::Function(command) => command.run(&console),
@@ -117,7 +100,7 @@ fn run() -> Outcome {
             .print(format!("overseal {} (kustomize {KUSTOMIZE_VERSION})\n", env!("CARGO_PKG_VERSION")).as_bytes()),
         Command::Completion { shell } => {
             let mut script = Vec::new();
-            clap_complete::generate(shell, &mut <Cli>::command(), "overseal", &mut script);
+            clap_complete::generate(shell, &mut Cli::command(), "overseal", &mut script);
             console.print(&script)
         }
     }

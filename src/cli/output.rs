@@ -5,13 +5,12 @@ use std::path::Path;
 use base::Result;
 
 use super::console::{Console, Outcome};
-use crate::kustomize::SecretMode;
 use crate::kustomize::build::files::{OutputFile, Target};
 use crate::kustomize::build::{Builder, Output};
 use crate::native::files::{self, Access};
-use crate::native::threads;
+use crate::secrets::SecretMode;
 
-#[derive(clap::Args, Default, PartialEq)]
+#[derive(clap::Args)]
 pub struct Destination {
     /// Write to this file; or, if it is a folder, one file for each resource
     #[arg(short, long, value_name = "PATH")]
@@ -22,8 +21,7 @@ impl Destination {
     /// Reports on the build and writes its resources. Nothing is written unless all of them can be printed.
     pub fn deliver(&self, console: &Console, builder: &Builder, built: Result<Output>) -> Outcome {
         let Some(target) = self.target(builder.options.secrets) else {
-            let printed = built.and_then(|output| Ok((output.documents(builder.session)?, output)));
-            threads::dismiss_helpers();
+            let printed = built.and_then(|output| Ok((output.documents(builder.run)?, output)));
             let (documents, output) = console.conclude_build(builder, printed)?;
             return console.print_documents(&documents).map(|()| std::mem::forget((documents, output)));
         };

@@ -2,10 +2,10 @@
 
 use crate::kustomize::Options;
 use crate::kustomize::plugin::{Mount, PluginOptions};
-use crate::native::NativeWorld;
+use crate::native::Setup;
 use crate::native::plugin::NativePlugins;
 
-#[derive(clap::Args, Default, PartialEq)]
+#[derive(clap::Args)]
 #[command(next_help_heading = "Plugins")]
 pub struct PluginFlags {
     /// Run container functions and legacy exec plugins
@@ -32,14 +32,14 @@ pub struct PluginFlags {
 }
 
 impl PluginFlags {
-    pub fn apply(&self, world: &mut NativeWorld, options: &mut Options) {
+    pub fn apply(&self, setup: &mut Setup, options: &mut Options) {
         options.plugins = PluginOptions {
             enabled: self.enable_alpha_plugins,
             allow_exec: self.enable_exec,
             allow_network: self.network,
         };
         let mounts = self.mount.iter().map(|text| parse_mount(text)).collect();
-        world.plugins = NativePlugins { envs: self.env.clone(), mounts, as_current_user: self.as_current_user };
+        setup.plugins = NativePlugins { envs: self.env.clone(), mounts, as_current_user: self.as_current_user };
     }
 }
 

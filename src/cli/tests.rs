@@ -4,14 +4,13 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
+use clap::CommandFactory;
 use clap::error::ErrorKind;
-use clap::{CommandFactory, Parser};
 
-use super::build::Build;
-use super::{BuildCommand, Cli, ErrorFormat};
+use super::Cli;
 
 fn overseal() -> clap::Command {
-    <Cli>::command()
+    Cli::command()
 }
 
 fn with_descendants(command: &clap::Command) -> Vec<&clap::Command> {
@@ -132,22 +131,5 @@ fn the_reference_gives_each_command_just_the_flags_that_it_has() {
         assert!(rows(section("Commands")).any(|cells| names_it(cells[0])), "`{name}` is not among the commands");
         let flags = listed.iter().filter(|(commands, _)| names_it(commands)).flat_map(|(_, flags)| flags.clone());
         assert_eq!(flags.collect::<BTreeSet<_>>(), flags_of(command), "the flags of `{name}`");
-    }
-}
-
-#[test]
-fn a_build_without_flags_is_read_as_clap_reads_it() {
-    let shortcut = |words: &[&str]| Build::without_flags(&words.iter().map(Into::into).collect::<Vec<_>>());
-    for words in [&["build"][..], &["build", "overlays/prod"], &["build", "help"], &["build", ""]] {
-        let cli = Cli::<BuildCommand>::parse_from(["overseal"].iter().chain(words));
-        let BuildCommand::Build(parsed) = cli.command;
-        assert!(shortcut(words) == Some(*parsed) && cli.error_format == ErrorFormat::Text, "{words:?}");
-    }
-    for words in [&["build", "--help"][..], &["build", "-"], &["build", "a", "b"], &["check"], &[]] {
-        assert!(shortcut(words).is_none(), "{words:?}");
-    }
-    let command = Cli::<BuildCommand>::command();
-    for flag in with_descendants(&command).into_iter().flat_map(clap::Command::get_arguments) {
-        assert_eq!(flag.get_env(), None, "the shortcut would not read the variable of `{}`", flag.get_id());
     }
 }

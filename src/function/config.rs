@@ -10,8 +10,8 @@ use yaml::{Entry, Node};
 
 use super::item;
 use super::list::ResourceList;
-use crate::kustomize::SecretMode;
-use crate::secrets;
+use crate::kustomize::generate::ksops;
+use crate::secrets::SecretMode;
 use crate::sops::keys::holds_private_key;
 
 pub const API_VERSION: &str = "overseal.dev/v1alpha1";
@@ -86,7 +86,7 @@ impl Config {
         match (object.text_at(&["apiVersion"]), kind) {
             (API_VERSION, KIND) => config.read_section(object, "spec", &[])?,
             ("v1", "ConfigMap") => config.read_section(object, "data", &["immutable"])?,
-            _ if secrets::is_ksops(object) => config.ksops = Some(item::as_in_file(object)),
+            _ if ksops::is_ksops(object) => config.ksops = Some(item::as_in_file(object)),
             (api_version, _) => {
                 let fault = fault!(UnknownConfig, "`{api_version}` `{kind}` is no configuration of this function")
                     .hint(format!("use `{API_VERSION}` `{KIND}`, a ConfigMap with the same keys, or a ksops object"));

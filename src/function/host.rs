@@ -11,9 +11,9 @@ use super::config::{Config, parse_mode};
 use super::list::ResourceList;
 use super::{Invocation, SECRETS_VARIABLE, item};
 use crate::host::Diagnostic;
-use crate::kustomize::SecretMode;
 use crate::kustomize::plugin::FUNCTION_ANNOTATIONS;
 use crate::model::resource::metadata;
+use crate::secrets::SecretMode;
 
 const PIPED_FORM: &str = "kpt fn render PACKAGE -o stdout | kpt fn eval - --image IMAGE --fn-config CONFIG -o unwrap";
 

@@ -12,11 +12,10 @@ use super::host::Host;
 use super::item::{self, KPTFILE, RENDERED_BY};
 use super::list::ResourceList;
 use super::render::Job;
-use crate::host::{File, FileKind, World};
-use crate::kustomize::SecretMode;
+use crate::host::{File, FileKind, Files};
 use crate::kustomize::build::Output;
 use crate::kustomize::load::{Layer, Role};
-use crate::secrets::{self, is_encrypted};
+use crate::secrets::{SecretMode, is_encrypted};
 
 pub fn run(job: &Job, list: &ResourceList, host: Host) -> Result<Vec<Node>> {
     match (source_folder(job, list)?, job.mode()) {
@@ -59,8 +58,7 @@ fn outside_package(job: &Job, relative: &str, setting: &str) -> Fault {
 
 fn build_marked(job: &Job, folder: &str) -> Result<Output> {
     let mut output = job.build(folder)?;
-    let mark = |resource| secrets::annotate(job.session, resource, RENDERED_BY, &job.config.name);
-    output.resources.iter_mut().try_for_each(mark)?;
+    output.resources.annotate(job.run, RENDERED_BY, &job.config.name)?;
     Ok(output)
 }
 
@@ -137,12 +135,13 @@ fn render_in_place(job: &Job, list: &ResourceList, folder: &str) -> Result<Vec<N
     let is_replaced = |item: &&Node| job.package.file_of(item).is_some_and(|file| replaced.contains(file.as_str()));
     let (earlier, kept): (Vec<&Node>, Vec<&Node>) = list.items.iter().partition(is_replaced);
     let earlier: FxHashMap<_, _> = earlier.into_iter().map(|item| (identity(item), item)).collect();
-    for resource in &mut output.resources {
-        if secrets::holds_clear_secret(&job.builder.options, resource) {
+    for index in 0..output.resources.len() {
+        let resource = &output.resources[index];
+        if output.resources.holds_clear_secret(index, job.mode()) {
             let fault = fault!(at resource.pos(), ClearSecret, "kpt would write a secret value into the tree");
             return Err(fault.in_resource(resource.describe()).hint("use `secrets: seal`"));
         } else if let Some(earlier) = earlier.get(&identity(resource.root())) {
-            secrets::keep_if_unchanged(job.session, resource, earlier)?;
+            output.resources.keep_if_unchanged(job.builder.secrets(), index, earlier)?;
         }
     }
 
@@ -248,6 +247,6 @@ fn warn_of_reformatted_data(job: &Job, inputs: &BTreeMap<String, bool>) {
         let label = job.package.label(file);
         let warning = fault!(ReformattedData, "a generator reads `{label}`, which kpt reformats")
             .note("its text and the hash suffix may change");
-        job.session.warn(warning.in_file(file).hint("run `overseal pack`, which keeps the file's exact text"));
+        job.run.warn(warning.in_file(file).hint("run `overseal pack`, which keeps the file's exact text"));
     }
 }

@@ -7,8 +7,7 @@ use yaml::printed::as_printed;
 use super::item;
 use super::list::ResourceList;
 use super::render::Job;
-use crate::kustomize::SecretMode;
-use crate::secrets::is_encrypted;
+use crate::secrets::{SecretMode, is_encrypted};
 
 pub fn run(job: &Job, list: &ResourceList) -> Result<Vec<Node>> {
     let (mode, root) = (job.mode(), &job.package.root);
@@ -21,7 +20,7 @@ pub fn run(job: &Job, list: &ResourceList) -> Result<Vec<Node>> {
             items.extend(job.items(&job.build(root)?)?);
         }
         None if job.config.ksops.is_some() => {
-            for resource in job.builder.in_folder(root, |folder| job.generate(folder))? {
+            for resource in job.builder.in_folder(root, |loader| job.generate(loader))? {
                 items.push(as_printed(resource.root())?);
             }
         }

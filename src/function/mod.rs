@@ -14,12 +14,15 @@ pub mod pack;
 mod package;
 mod render;
 
+use std::sync::Arc;
+
 use base::{Fault, Result, Sources};
 use yaml::Node;
 
-use crate::host::{Diagnostic, Session, Severity, World};
-use crate::kustomize::Options;
+use crate::host::{Diagnostic, Files, Outcome, Severity};
 use crate::kustomize::build::Builder;
+use crate::kustomize::{Options, Services};
+use crate::sops::{GivenKeys, Keys};
 use config::Config;
 use host::Host;
 use list::ResourceList;
@@ -47,20 +50,27 @@ pub struct Response {
     pub succeeded: bool,
 }
 
-/// Answers the ResourceList `input`. Under kustomize, paths start at the working folder of `world`.
-pub fn run(world: &dyn World, invocation: &Invocation, input: &[u8]) -> Response {
-    respond(world, invocation, |sources| ResourceList::read(sources, input), ResourceList::write)
+/// Answers the ResourceList `input`. Under kustomize, paths start at the working folder of `files`.
+pub fn run(services: &Services, files: &dyn Files, invocation: &Invocation, input: &[u8]) -> Response {
+    respond(services, files, invocation, |sources| ResourceList::read(sources, input), ResourceList::write)
 }
 
 /// Runs as a legacy plugin of kustomize, whose input and output are plain streams of documents.
 #[cfg(feature = "native")]
-pub fn run_as_plugin(world: &dyn World, invocation: &Invocation, config: &[u8], input: &[u8]) -> Response {
+pub fn run_as_plugin(
+    services: &Services,
+    files: &dyn Files,
+    invocation: &Invocation,
+    config: &[u8],
+    input: &[u8],
+) -> Response {
     let read = |sources: &Sources| ResourceList::of_streams(sources, config, input);
-    respond(world, invocation, read, |list, items, _| list.write_stream(&items.unwrap_or_default()))
+    respond(services, files, invocation, read, |list, items, _| list.write_stream(&items.unwrap_or_default()))
 }
 
 fn respond(
-    world: &dyn World,
+    services: &Services,
+    files: &dyn Files,
     invocation: &Invocation,
     read: impl FnOnce(&Sources) -> Result<ResourceList>,
     write: impl FnOnce(&ResourceList, Option<Vec<Node>>, &[Diagnostic]) -> Result<String>,
@@ -69,7 +79,7 @@ fn respond(
     let resolve = |fault: &Fault| Diagnostic::resolve(fault, Severity::Error, &sources, &str::to_owned);
     let (list, outcome) = match read(&sources) {
         Ok(list) => {
-            let outcome = process(world, invocation, &list);
+            let outcome = process(services, files, invocation, &list);
             (list, outcome)
         }
         Err(fault) => (ResourceList::default(), Err(fault)),
@@ -87,7 +97,8 @@ fn respond(
 
 /// The items to return, unless the build failed, and all that there is to tell. A fault means that no build began.
 fn process(
-    world: &dyn World,
+    services: &Services,
+    files: &dyn Files,
     invocation: &Invocation,
     list: &ResourceList,
 ) -> Result<(Option<Vec<Node>>, Vec<Diagnostic>)> {
@@ -97,12 +108,29 @@ fn process(
         load_anywhere: invocation.options.load_anywhere || config.load_anywhere,
         ..invocation.options.clone()
     };
-    let package = Package::new(world, list, &config, host)?;
-    let (session, strict) = (Session::new(&package), options.strict);
-    let job = Job { session: &session, builder: Builder::new(&session, options), package: &package, config: &config };
+    let package = Package::new(files, list, &config, host)?;
+    let services = &services_for(services, &config, &package);
+    let (run, strict) = (services.start_run(&package), options.strict);
+    let job = Job { run: &run, builder: Builder::new(&run, services, options), package: &package, config: &config };
     let items = if host == Host::Kustomize { kustomize::run(&job, list) } else { kpt::run(&job, list, host) };
-    package.stale_copies().for_each(|warning| session.warn(warning));
-    let (items, mut diagnostics) = session.conclude(items, strict);
+    package.stale_copies().for_each(|warning| run.warn(warning));
+    let Outcome { value: items, mut diagnostics } = run.conclude(items, strict);
     diagnostics.iter_mut().for_each(|diagnostic| host.advise(diagnostic, package.has_disk()));
     Ok((items, diagnostics))
+}
+
+/// A configuration's own keys replace the machine's, and programs run only where the package is on a disk.
+fn services_for(machine: &Services, config: &Config, package: &Package) -> Services {
+    let mut services = machine.clone();
+    if !config.keys.is_empty() {
+        let mut keys = GivenKeys::default();
+        for (number, key) in config.keys.iter().enumerate() {
+            keys.add(&format!("keys[{number}]"), key);
+        }
+        services.keys = Arc::new(Keys::given(keys));
+    }
+    if !package.has_disk() {
+        (services.helm, services.plugins) = (None, None);
+    }
+    services
 }

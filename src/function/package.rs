@@ -6,15 +6,11 @@ use base::{Fault, Result, path};
 use yaml::Node;
 use yaml::printed::{canonical, read_detached};
 
-use super::config::{self, Config, Files};
+use super::config::{self, Config, Files as PackedFiles};
 use super::host::Host;
 use super::item;
 use super::list::ResourceList;
-use crate::helm::HelmHost;
-use crate::host::{FileKind, MemoryWorld, Resolved, World};
-use crate::kustomize::plugin::PluginHost;
-use crate::remote::{Origin, Pin, Policy, RemoteHost, Tree};
-use crate::sops::KeyHost;
+use crate::host::{DiskPath, FileKind, Files, MemoryFiles, Resolved};
 
 /// Stands for the package's folder where that is unknown or out of reach. It is not `/`, so that `..` leads out of it.
 const UNKNOWN_ROOT: &str = "/package";
@@ -29,7 +25,7 @@ pub struct Sent<'a> {
 }
 
 pub struct Package<'a> {
-    machine: &'a dyn World,
+    machine: &'a dyn Files,
     /// Whether the machine's files are the user's, with the package among them.
     has_disk: bool,
     pub root: String,
@@ -37,15 +33,13 @@ pub struct Package<'a> {
     host_root: String,
     pub sent: BTreeMap<String, Sent<'a>>,
     /// The files that come before those on disk.
-    memory: MemoryWorld,
-    has_own_keys: bool,
-    remotes: Option<Remotes<'a>>,
+    memory: MemoryFiles,
     /// Packed files that differ from those on disk.
     stale: BTreeSet<String>,
 }
 
 impl<'a> Package<'a> {
-    pub fn new(machine: &'a dyn World, list: &'a ResourceList, config: &Config, host: Host) -> Result<Package<'a>> {
+    pub fn new(machine: &'a dyn Files, list: &'a ResourceList, config: &Config, host: Host) -> Result<Package<'a>> {
         let folders = list.items.iter().chain(&list.config).filter_map(item::package_path);
         let host_root = folders.min_by_key(|folder| folder.len()).map(path::clean);
         let on_disk = match (host, &host_root) {
@@ -58,17 +52,12 @@ impl<'a> Package<'a> {
         let mut package = Package {
             machine,
             has_disk: on_disk.is_some(),
-            remotes: machine.remotes().map(|host| Remotes { host, has_disk: on_disk.is_some() }),
             root: on_disk.unwrap_or_else(|| UNKNOWN_ROOT.to_owned()),
             host_root: host_root.unwrap_or_default(),
             sent: BTreeMap::new(),
-            memory: MemoryWorld::default(),
-            has_own_keys: !config.keys.is_empty(),
+            memory: MemoryFiles::default(),
             stale: BTreeSet::new(),
         };
-        for (number, key) in config.keys.iter().enumerate() {
-            package.memory.keys.add(&format!("keys[{number}]"), key);
-        }
         if host != Host::Kustomize {
             package.add_items(list)?;
         }
@@ -130,7 +119,7 @@ impl<'a> Package<'a> {
         })
     }
 
-    fn add_packed(&mut self, folder: &str, files: &Files) {
+    fn add_packed(&mut self, folder: &str, files: &PackedFiles) {
         for (relative, content) in files {
             let file = path::join(folder, relative);
             match self.read_disk(&file) {
@@ -151,35 +140,7 @@ impl<'a> Package<'a> {
     }
 }
 
-/// The machine's remote sources. A vendored tree that is packed lies on no disk and is not whole, so it has no hash.
-struct Remotes<'a> {
-    host: &'a dyn RemoteHost,
-    has_disk: bool,
-}
-
-impl RemoteHost for Remotes<'_> {
-    fn policy(&self) -> &Policy {
-        self.host.policy()
-    }
-
-    fn fetch(&self, origin: &Origin, pin: Option<&Pin>) -> Result<Tree> {
-        self.host.fetch(origin, pin)
-    }
-
-    fn hash_folder(&self, folder: &str) -> Result<Option<String>> {
-        if self.has_disk { self.host.hash_folder(folder) } else { Ok(None) }
-    }
-
-    fn for_each_concurrently(&self, count: usize, job: &(dyn Fn(usize) + Sync)) {
-        self.host.for_each_concurrently(count, job);
-    }
-}
-
-impl World for Package<'_> {
-    fn wrapped(&self) -> Option<&dyn World> {
-        Some(self.machine)
-    }
-
+impl Files for Package<'_> {
     fn resolve(&self, path: &str) -> Result<Option<Resolved>> {
         if path == self.root {
             return Ok(Some(Resolved { path: path.to_owned(), kind: FileKind::Folder }));
@@ -215,19 +176,7 @@ impl World for Package<'_> {
         self.root.clone()
     }
 
-    fn keys(&self) -> &dyn KeyHost {
-        if self.has_own_keys { &self.memory.keys } else { self.machine.keys() }
-    }
-
-    fn remotes(&self) -> Option<&dyn RemoteHost> {
-        self.remotes.as_ref().map(|remotes| remotes as &dyn RemoteHost)
-    }
-
-    fn plugins(&self) -> Option<&dyn PluginHost> {
-        self.machine.plugins().filter(|_| self.has_disk)
-    }
-
-    fn helm(&self) -> Option<&dyn HelmHost> {
-        self.machine.helm().filter(|_| self.has_disk)
+    fn on_disk(&self, folder: &str) -> Option<DiskPath> {
+        self.machine.on_disk(folder).filter(|_| self.is_on_machine(folder))
     }
 }

@@ -7,17 +7,16 @@ use yaml::{Layout, Node};
 use super::config::Config;
 use super::item;
 use super::package::Package;
-use crate::host::{File, Session};
-use crate::kustomize::SecretMode;
+use crate::host::{File, Run};
 use crate::kustomize::build::{Builder, Output};
-use crate::kustomize::generate::take_generator_annotations;
-use crate::kustomize::load::Folder;
+use crate::kustomize::generate::{ksops, take_generator_annotations};
+use crate::kustomize::load::Loader;
 use crate::model::resource::Resource;
-use crate::secrets;
+use crate::secrets::SecretMode;
 
 /// One call of the function.
 pub struct Job<'a> {
-    pub session: &'a Session<'a>,
+    pub run: &'a Run<'a>,
     pub builder: Builder<'a>,
     pub package: &'a Package<'a>,
     pub config: &'a Config,
@@ -36,23 +35,23 @@ impl Job<'_> {
             let blame = |fault| if is_unplaced(&fault) { self.config.blame(fault, "path") } else { fault };
             return builder.build(folder).map_err(blame);
         }
-        builder.in_folder(folder, |folder| {
-            let mut generated = self.generate(folder)?;
+        builder.in_folder(folder, |loader| {
+            let mut generated = self.generate(loader)?;
             generated.iter_mut().try_for_each(take_generator_annotations)?;
-            builder.build_resources(folder, generated)
+            builder.finish(builder.assemble_resources(loader, generated)?)
         })
     }
 
     /// What ksops prints, with the annotations that kustomize acts on.
-    pub fn generate(&self, folder: &Folder) -> Result<Vec<Resource>> {
+    pub fn generate(&self, loader: &Loader) -> Result<Vec<Resource>> {
         let Some(object) = &self.config.ksops else { return Ok(Vec::new()) };
-        // Its positions are those of the ResourceList, which this session does not know.
-        secrets::run_ksops(folder, &as_printed(object)?).map_err(|fault| self.config.locate(fault))
+        // Its positions are those of the ResourceList, which this run does not know.
+        ksops::run_ksops(loader, &as_printed(object)?).map_err(|fault| self.config.locate(fault))
     }
 
     /// The documents of the encrypted `file`, decrypted or redacted.
     pub fn open(&self, file: File) -> Result<Vec<Node>> {
-        let open = |folder: &Folder| secrets::documents(folder, file);
+        let open = |loader: &Loader| loader.secrets().documents(file);
         self.builder.in_folder(&self.package.root, open)?.iter().map(as_printed).collect()
     }
 
@@ -66,6 +65,6 @@ impl Job<'_> {
 
     /// The resources as `overseal build` prints them.
     pub fn items(&self, output: &Output) -> Result<Vec<Node>> {
-        output.documents(self.session)?.into_iter().map(|text| Ok(read_detached(text)?.remove(0))).collect()
+        output.documents(self.run)?.into_iter().map(|text| Ok(read_detached(text)?.remove(0))).collect()
     }
 }

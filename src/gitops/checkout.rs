@@ -3,12 +3,12 @@
 use base::{Context, Result, path};
 use yaml::Text;
 
-use crate::host::{FileKind, Resolved, World};
-use crate::kustomize::load::Folder;
+use crate::host::{FileKind, Files, Resolved};
+use crate::kustomize::load::Loader;
 use crate::remote::{self, Kind, Origin, RANGE_PREFIX, Url};
 
 /// A local folder that takes the place of a source, whatever revision is asked for.
-pub struct StandIn {
+pub struct SourceOverride {
     /// A URL, or `KIND/NAME` of a Flux source.
     pub source: String,
     /// An absolute path.
@@ -25,16 +25,16 @@ pub struct Checkout {
 
 pub struct Repositories<'a> {
     /// The folder whose lock file counts, with the user's options.
-    pub home: &'a Folder<'a>,
-    pub stand_ins: &'a [StandIn],
+    pub home: &'a Loader<'a>,
+    pub overrides: &'a [SourceOverride],
 }
 
 impl Repositories<'_> {
     pub fn stand_in(&self, source: &str) -> Result<Option<Checkout>> {
-        let Some(stand_in) = self.stand_ins.iter().rfind(|it| identity(&it.source) == identity(source)) else {
+        let Some(stand_in) = self.overrides.iter().rfind(|it| identity(&it.source) == identity(source)) else {
             return Ok(None);
         };
-        Checkout::at(self.home.session.world, &stand_in.folder, None).map(Some)
+        Checkout::at(self.home.run.files, &stand_in.folder, None).map(Some)
     }
 
     /// The git repository at `url`. An empty `revision` is its default branch.
@@ -47,9 +47,9 @@ impl Repositories<'_> {
         }
         let reference = if &**revision == "HEAD" { String::new() } else { revision.to_string() };
         let origin = Origin { reference, submodules, ..Origin::new(Kind::Git, Url::parse(url).at(url.pos)?) };
-        let tree = remote::obtain(self.home.session, self.home.remotes, &origin)
+        let tree = remote::obtain(self.home.fetcher(), &origin)
             .map_err(|fault| fault.at(url.pos).hint(format!("`--source {}=DIR` uses a local checkout", origin.url)))?;
-        Checkout::at(self.home.session.world, &tree.folder, Some(tree.pin.resolved))
+        Checkout::at(self.home.run.files, &tree.folder, Some(tree.pin.resolved))
     }
 }
 
@@ -63,7 +63,7 @@ pub fn identity(source: &str) -> String {
 }
 
 impl Checkout {
-    pub fn at(world: &dyn World, folder: &str, commit: Option<String>) -> Result<Checkout> {
+    pub fn at(world: &dyn Files, folder: &str, commit: Option<String>) -> Result<Checkout> {
         match world.resolve(folder)? {
             Some(Resolved { path, kind: FileKind::Folder }) => Ok(Checkout { root: path, commit }),
             _ => bail!(FileNotFound, "there is no folder `{}`", world.label(folder)),
@@ -71,7 +71,7 @@ impl Checkout {
     }
 
     /// What `written` names, seen from `folder`, or from the top if it starts with a slash. It must lie inside.
-    pub fn locate(&self, world: &dyn World, folder: &str, written: &str) -> Result<Option<Resolved>> {
+    pub fn locate(&self, world: &dyn Files, folder: &str, written: &str) -> Result<Option<Resolved>> {
         let start = if path::is_absolute(written) { &self.root } else { folder };
         let named = path::join(start, written.trim_start_matches('/'));
         let is_inside = |path: &str| path::is_within(path, &self.root);
@@ -82,7 +82,7 @@ impl Checkout {
     }
 
     /// The folder that a `path` field names.
-    pub fn folder(&self, world: &dyn World, written: &Text) -> Result<String> {
+    pub fn folder(&self, world: &dyn Files, written: &Text) -> Result<String> {
         match self.locate(world, &self.root, written).at(written.pos)? {
             Some(Resolved { path, kind: FileKind::Folder }) => Ok(path),
             _ => {
@@ -100,7 +100,7 @@ pub struct Child {
 }
 
 /// Visits what lies below `top` by name, except git's own folder. A folder is entered if `visit` returns true.
-pub fn walk(world: &dyn World, top: &str, visit: &mut dyn FnMut(&Child) -> Result<bool>) -> Result<()> {
+pub fn walk(world: &dyn Files, top: &str, visit: &mut dyn FnMut(&Child) -> Result<bool>) -> Result<()> {
     let children = |folder: &str| -> Result<Vec<String>> {
         let names = world.list(folder)?.into_iter().rev().filter(|name| name != ".git");
         Ok(names.map(|name| path::join(folder, &name)).collect())

@@ -3,7 +3,7 @@
 use base::{Result, path};
 use yaml::{Node, Text};
 
-use crate::kustomize::load::Folder;
+use crate::kustomize::load::Loader;
 use crate::remote;
 
 /// Replaces each field whose new value is not empty.
@@ -35,12 +35,12 @@ pub fn update_named(root: &mut Node, key: &str, name: Node, update: impl FnOnce(
 }
 
 /// Appends those of `components` that are not listed yet.
-pub fn add_components(root: &mut Node, folder: &Folder, components: &[Text], ignore_missing: bool) -> Result<()> {
+pub fn add_components(root: &mut Node, loader: &Loader, components: &[Text], ignore_missing: bool) -> Result<()> {
     for entry in components {
         let is_listed = root.get("components").is_some_and(|list| list.items().iter().any(|it| it.text() == &**entry));
         let is_skipped = ignore_missing
             && !remote::is_remote(entry)
-            && folder.session.world.resolve(&path::join(&folder.path, entry))?.is_none();
+            && loader.run.files.resolve(&path::join(&loader.path, entry))?.is_none();
         if !is_listed && !is_skipped {
             append(root, "components", [entry.node()]);
         }

@@ -13,7 +13,9 @@ mod workspace;
 
 use std::sync::Arc;
 
-pub use checkout::StandIn;
+use crate::secrets::Finished;
+
+pub use checkout::SourceOverride;
 pub use workspace::Workspace;
 
 use base::{Context, Fault, Pos, Result, path};
@@ -30,23 +32,23 @@ pub struct Request {
     pub supporting_files: Vec<String>,
     /// If there are any, objects of other names are not rendered.
     pub names: Vec<String>,
-    pub stand_ins: Vec<StandIn>,
+    pub overrides: Vec<SourceOverride>,
 }
 
-/// The resources of each object in turn. `workspace` must be the world of the builder's session.
+/// The resources of each object in turn. `workspace` must be the world of the builder's run.
 pub fn render(builder: &Builder, workspace: &Workspace, request: &Request) -> Result<Output> {
     let (wanted, supporting) = (&request.files, &request.supporting_files);
-    let objects = Objects::read(builder.session, wanted.iter().chain(supporting))?;
+    let objects = Objects::read(builder.run, wanted.iter().chain(supporting))?;
     let chosen = choose(&objects, request)?;
     builder.in_folder(path::parent(&chosen[0].file), |home| {
-        let repositories = Repositories { home, stand_ins: &request.stand_ins };
-        let mut resources = Vec::new();
+        let repositories = Repositories { home, overrides: &request.overrides };
+        let mut resources = Finished::default();
         for object in chosen {
             let rendered = match object.kind() {
                 "Application" => argocd::render(&repositories, &object.open_spec(home)?),
                 _ => flux::render(&flux::Cluster { repositories: &repositories, objects: &objects, workspace }, object),
             };
-            resources.extend(rendered.via(object.name_pos())?);
+            resources.append(rendered.via(object.name_pos())?);
         }
         Ok(Output { resources, layer: Arc::default() })
     })

@@ -3,9 +3,8 @@
 use base::{Pos, Result};
 use yaml::Node;
 
-use crate::host::{File, FileKind, Session};
-use crate::kustomize::load::Folder;
-use crate::secrets;
+use crate::host::{File, FileKind, Run};
+use crate::kustomize::load::Loader;
 
 /// The fields of an Application or Kustomization that keep their secrecy. Others end up in messages and arguments.
 const MAY_BE_SECRET: [&str; 5] = ["patch", "substitute", "value", "values", "valuesObject"];
@@ -19,16 +18,16 @@ pub struct Object {
 pub struct Objects(Vec<Object>);
 
 impl Objects {
-    pub fn read<'a>(session: &Session, files: impl Iterator<Item = &'a String>) -> Result<Objects> {
+    pub fn read<'a>(run: &Run, files: impl Iterator<Item = &'a String>) -> Result<Objects> {
         let mut objects: Vec<Object> = Vec::new();
         for path in files {
             if objects.iter().any(|object| object.file == *path) {
                 continue;
-            } else if session.world.resolve(path)?.is_some_and(|found| found.kind == FileKind::Folder) {
-                let fault = fault!(NotAFile, "`{}` is a folder, and a file is needed", session.world.label(path));
+            } else if run.files.resolve(path)?.is_some_and(|found| found.kind == FileKind::Folder) {
+                let fault = fault!(NotAFile, "`{}` is a folder, and a file is needed", run.files.label(path));
                 return Err(fault.hint("list its files"));
             }
-            let documents = File { path: path.clone(), bytes: session.world.read(path)? }.documents(session)?;
+            let documents = File { path: path.clone(), bytes: run.files.read(path)? }.documents(run)?;
             objects.extend(unpack_lists(documents).map(|written| Object { file: path.clone(), written }));
         }
         Ok(Objects(objects))
@@ -78,14 +77,14 @@ impl Object {
     }
 
     /// The object, decrypted as the secret mode says.
-    pub fn open(&self, folder: &Folder) -> Result<Node> {
+    pub fn open(&self, loader: &Loader) -> Result<Node> {
         if self.written.get("sops").is_none() {
             return Ok(self.written.clone());
         }
-        let file = File { path: self.file.clone(), bytes: folder.session.world.read(&self.file)? };
+        let file = File { path: self.file.clone(), bytes: loader.run.files.read(&self.file)? };
         let identity = [&["kind"][..], &["metadata", "name"], &["metadata", "namespace"]];
         let is_this = |node: &Node| identity.iter().all(|keys| node.text_at(keys) == self.written.text_at(keys));
-        unpack_lists(secrets::documents(folder, file)?)
+        unpack_lists(loader.secrets().documents(file)?)
             .find(|node| is_this(node) && node.get("sops").is_none())
             .ok_or_else(|| {
                 fault!(at self.name_pos(), NeedsKey, "this {} is needed, but stays encrypted", self.kind())
@@ -94,8 +93,8 @@ impl Object {
     }
 
     /// [`Object::open`], for an object whose `spec` says what to do.
-    pub fn open_spec(&self, folder: &Folder) -> Result<Node> {
-        let object = self.open(folder)?;
+    pub fn open_spec(&self, loader: &Loader) -> Result<Node> {
+        let object = self.open(loader)?;
         match object.get("spec").and_then(misplaced_secret) {
             Some(pos) => Err(fault!(at pos, EncryptedField, "this field is encrypted, but could not be kept secret")
                 .hint(format!("encrypt only fields named `{}`", MAY_BE_SECRET.join("`, `")))),

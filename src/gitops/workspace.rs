@@ -1,4 +1,4 @@
-//! A [`World`] that adds to another what Flux has in a cluster: artifacts, and the keys of decryption Secrets.
+//! [`Files`] that add Flux's artifacts to others.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound;
@@ -7,9 +7,7 @@ use std::sync::Arc;
 use base::{Result, path};
 use parking_lot::RwLock;
 
-use crate::host::{FileKind, Resolved, World};
-use crate::sops::keys::{Findings, GivenKeys, Reach};
-use crate::sops::{KeyHost, Recipient, Secret, Store, WrappedKey};
+use crate::host::{DiskPath, FileKind, Files, Resolved};
 
 /// A tree that is put together from the files of checkouts.
 pub(super) struct Artifact {
@@ -41,14 +39,13 @@ struct Mount {
 }
 
 pub struct Workspace<'w> {
-    host: &'w dyn World,
+    host: &'w dyn Files,
     mounts: RwLock<Vec<Arc<Mount>>>,
-    keys: RwLock<GivenKeys>,
 }
 
 impl<'w> Workspace<'w> {
-    pub fn new(host: &'w dyn World) -> Workspace<'w> {
-        Workspace { host, mounts: RwLock::default(), keys: RwLock::default() }
+    pub fn new(host: &'w dyn Files) -> Workspace<'w> {
+        Workspace { host, mounts: RwLock::default() }
     }
 
     /// Makes `artifact` readable, in the folder that is returned.
@@ -59,10 +56,6 @@ impl<'w> Workspace<'w> {
         root
     }
 
-    pub(super) fn add_key(&self, label: &str, text: &str) {
-        self.keys.write().add(label, text);
-    }
-
     /// The mount that `path` lies in, and the way from its top.
     fn mount_of(&self, path: &str) -> Option<(Arc<Mount>, String)> {
         let mounts = self.mounts.read();
@@ -71,11 +64,7 @@ impl<'w> Workspace<'w> {
     }
 }
 
-impl World for Workspace<'_> {
-    fn wrapped(&self) -> Option<&dyn World> {
-        Some(self.host)
-    }
-
+impl Files for Workspace<'_> {
     fn resolve(&self, path: &str) -> Result<Option<Resolved>> {
         let Some((mount, inner)) = self.mount_of(path) else { return self.host.resolve(path) };
         let kind = match mount.artifact.files.contains_key(&inner) {
@@ -105,36 +94,12 @@ impl World for Workspace<'_> {
         mount.artifact.files.get(&inner).map_or_else(|| path::join(&mount.label, &inner), |real| self.host.label(real))
     }
 
-    fn keys(&self) -> &dyn KeyHost {
-        self
-    }
-}
-
-impl KeyHost for Workspace<'_> {
-    fn unwrap_key(&self, entry: &WrappedKey, reach: Reach, findings: &mut Findings) -> Option<Secret> {
-        let added = self.keys.read().unwrap_key(entry, reach, findings);
-        added.or_else(|| self.host.keys().unwrap_key(entry, reach, findings))
+    fn working_folder(&self) -> String {
+        self.host.working_folder()
     }
 
-    fn unwrap_with_vault(&self, entry: &WrappedKey) -> Option<Result<Secret>> {
-        self.host.keys().unwrap_with_vault(entry)
-    }
-
-    fn wrap_key(&self, recipient: &Recipient, secret: &[u8]) -> Option<Result<String>> {
-        let added = self.keys.read().wrap_key(recipient, secret);
-        added.or_else(|| self.host.keys().wrap_key(recipient, secret))
-    }
-
-    fn decrypt_with_sops(&self, file: &[u8], store: Store, verify_mac: bool) -> Option<Result<Secret>> {
-        self.host.keys().decrypt_with_sops(file, store, verify_mac)
-    }
-
-    fn places_searched(&self) -> Vec<String> {
-        let added = self.keys.read().places_searched();
-        [added, self.host.keys().places_searched()].concat()
-    }
-
-    fn how_to_add_a_key(&self) -> &'static str {
-        self.host.keys().how_to_add_a_key()
+    fn on_disk(&self, folder: &str) -> Option<DiskPath> {
+        let Some((mount, inner)) = self.mount_of(folder) else { return self.host.on_disk(folder) };
+        self.host.on_disk(mount.artifact.real_folder(&inner))
     }
 }

@@ -3,7 +3,7 @@
 use base::Result;
 use yaml::{Node, Text};
 
-use crate::kustomize::load::Folder;
+use super::Renderer;
 use crate::secrets::placeholder;
 
 /// helm's own limits.
@@ -35,9 +35,9 @@ enum Step {
 
 impl Parameter {
     /// The flag for helm. What is secret or may be large is written into `values` instead.
-    pub(super) fn apply(&self, folder: &Folder, values: &mut Node) -> Result<Option<String>> {
+    pub(super) fn apply(&self, renderer: Renderer, values: &mut Node) -> Result<Option<String>> {
         let mut value = self.value.node();
-        placeholder::resolve_values(folder, &mut value)?;
+        placeholder::resolve_values(renderer.placeholders, &mut value)?;
         let is_public = value.is_scalar() && !value.secrecy.is_secret();
         let flag = match self.kind {
             ParameterKind::Typed if is_public => "set",

@@ -3,9 +3,8 @@
 use base::{Context, Pos, Provenance, Result};
 use yaml::{Node, Secrecy};
 
-use super::{Chart, Parameter, Rendered, failure, schema, values};
-use crate::host::Session;
-use crate::kustomize::load::Folder;
+use super::{Chart, Parameter, Rendered, Renderer, failure, schema, values};
+use crate::host::Run;
 use crate::model::resource::{Resource, resources_from_documents};
 use crate::secrets::placeholder;
 
@@ -38,8 +37,8 @@ pub struct Template {
 
 impl Template {
     /// Each value is joined to its flag, so that none can be taken for another flag.
-    fn flags(&self, folder: &Folder) -> Vec<String> {
-        let defaults = &folder.options.helm;
+    fn flags(&self, renderer: Renderer) -> Vec<String> {
+        let defaults = renderer.options;
         let kube_version = if self.kube_version.is_empty() { &defaults.kube_version } else { &self.kube_version };
         let api_versions = if self.api_versions.is_empty() { &defaults.api_versions } else { &self.api_versions };
         let valued =
@@ -63,33 +62,33 @@ impl Template {
 }
 
 /// The resources of a chart, in helm's order. If any value is secret, so is all that the chart prints.
-pub fn render(folder: &Folder, release: &Release) -> Result<Vec<Resource>> {
-    render_unplaced(folder, release).via(release.pos)
+pub fn render(renderer: Renderer, release: &Release) -> Result<Vec<Resource>> {
+    render_unplaced(renderer, release).via(release.pos)
 }
 
-fn render_unplaced(folder: &Folder, release: &Release) -> Result<Vec<Resource>> {
-    let host = super::host(folder)?;
-    let chart = release.chart.gather(folder)?;
+fn render_unplaced(renderer: Renderer, release: &Release) -> Result<Vec<Resource>> {
+    let host = renderer.program()?;
+    let chart = release.chart.gather(renderer)?;
     let mut template = release.template.clone();
-    template.skip_schema_validation = template.skip_schema_validation || !schema::may_validate(folder, host, &chart)?;
-    let mut flags = template.flags(folder);
+    template.skip_schema_validation = template.skip_schema_validation || !schema::may_validate(renderer, host, &chart)?;
+    let mut flags = template.flags(renderer);
     let mut joined = Node::empty_map(release.pos);
     for document in &release.values {
         let mut document = values::normalize(document)?;
-        placeholder::resolve_values(folder, &mut document)?;
+        placeholder::resolve_values(renderer.placeholders, &mut document)?;
         values::overlay(&mut joined, document);
     }
     for parameter in &release.parameters {
-        flags.extend(parameter.apply(folder, &mut joined)?);
+        flags.extend(parameter.apply(renderer, &mut joined)?);
     }
     let run = |values: &Node| {
         let mut text = zeroize::Zeroizing::new(String::new());
         yaml::write_canonical(values, &mut text)?;
         host.template(&chart, &release.template.release_name, &flags, &text)
     };
-    let (label, secrets) = (folder.label(&chart.folder), values::secrets(&joined));
+    let (label, secrets) = (renderer.label(&chart.folder), values::secrets(&joined));
     match run(&joined)? {
-        Rendered::Manifests(text) => release.read_output(folder.session, &label, text, &secrets),
+        Rendered::Manifests(text) => release.read_output(renderer.run, &label, text, &secrets),
         Rendered::Complaint(text) if secrets.is_empty() => Err(failure::quoted(&label, &text)),
         Rendered::Complaint(text) => {
             let with_stand_ins = run(&values::with_stand_ins(&joined))?;
@@ -105,13 +104,13 @@ impl Release {
         secrets.iter().copied().filter(|secret| !public.iter().any(|name| name.contains(secret.text()))).collect()
     }
 
-    fn read_output(&self, session: &Session, label: &str, text: Vec<u8>, secrets: &[&Node]) -> Result<Vec<Resource>> {
+    fn read_output(&self, run: &Run, label: &str, text: Vec<u8>, secrets: &[&Node]) -> Result<Vec<Resource>> {
         let provenance = Provenance::Generated { label: format!("the output of the chart {label}"), by: self.pos };
-        let source = session.sources.add(provenance, yaml::decode_text(text)?)?;
+        let source = run.sources.add(provenance, yaml::decode_text(text)?)?;
         let mut marks: Vec<Secrecy> = secrets.iter().map(|secret| secret.secrecy).collect();
         marks.sort_by_key(|mark| mark.index());
         marks.dedup();
-        let Some(secrecy) = marks.into_iter().reduce(|a, b| session.ledger.join(a, b)) else {
+        let Some(secrecy) = marks.into_iter().reduce(|a, b| run.ledger.join(a, b)) else {
             return resources_from_documents(yaml::read(&source)?);
         };
         let mut documents = yaml::read(&source)

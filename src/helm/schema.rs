@@ -4,10 +4,8 @@
 //! values only against schemas that are complete in themselves.
 
 use base::{Fault, Result};
-use yaml::Text;
 
-use super::{ChartFiles, HelmHost};
-use crate::kustomize::load::Folder;
+use super::{ChartFiles, HelmHost, Renderer};
 use crate::remote::{Policy, Reach, Url};
 
 /// A reference that may make helm read something beside the schema that holds it.
@@ -26,31 +24,31 @@ pub enum Target {
 }
 
 /// Whether helm may check the values against the chart's schemas. A reference that leads out of bounds is an error.
-pub(super) fn may_validate(folder: &Folder, host: &dyn HelmHost, chart: &ChartFiles) -> Result<bool> {
-    let policy = folder.session.world.remotes().map(|remotes| remotes.policy());
-    if can_read(folder, "/") && policy.is_none_or(allows_any_fetch) {
+pub(super) fn may_validate(renderer: Renderer, host: &dyn HelmHost, chart: &ChartFiles) -> Result<bool> {
+    let policy = renderer.fetcher.remotes.host().map(|remotes| remotes.policy());
+    if can_read(renderer, "/") && policy.is_none_or(allows_any_fetch) {
         return Ok(true);
     }
-    let references = host.schema_references(folder.session.world, chart)?;
+    let references = host.schema_references(renderer.run.files, chart)?;
     for SchemaReference { schema, target } in &references {
         match (target, policy) {
-            (Target::File(path), _) if !can_read(folder, path) => return Err(outside(schema, path)),
+            (Target::File(path), _) if !can_read(renderer, path) => return Err(outside(schema, path)),
             (Target::Web(url), Some(policy)) => policy.check(url).map_err(|denial| denied(schema, denial))?,
             _ => {}
         }
     }
     if let Some(SchemaReference { schema, .. }) = references.first() {
-        let warning = fault!(HelmSchemaSkipped, "the values of `{}` are not checked", folder.label(&chart.folder))
+        let warning = fault!(HelmSchemaSkipped, "the values of `{}` are not checked", renderer.label(&chart.folder))
             .note(format!("`{schema}` may refer to other documents, which could lead helm out of this build's bounds"));
-        folder.session.warn(warning.hint(HINT));
+        renderer.run.warn(warning.hint(HINT));
     }
     Ok(references.is_empty())
 }
 
 const HINT: &str = "copy what the schema needs into it, and refer to that with `#/...`";
 
-fn can_read(folder: &Folder, path: &str) -> bool {
-    folder.find(&Text { text: path.into(), ..Text::default() }).is_ok()
+fn can_read(renderer: Renderer, path: &str) -> bool {
+    renderer.boundary.admit(path).is_ok()
 }
 
 fn allows_any_fetch(policy: &Policy) -> bool {

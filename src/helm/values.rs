@@ -1,28 +1,24 @@
 //! Values files, and how helm joins them.
 
-use base::{Context, Result};
-use yaml::{Dialect, Node, Tag, Text};
+use base::Result;
+use yaml::{Dialect, Node, Tag};
 
+use super::Renderer;
 use crate::host::File;
-use crate::kustomize::SecretMode;
-use crate::kustomize::load::{Folder, Role};
-use crate::{secrets, sops};
+use crate::secrets::SecretMode;
+use crate::sops;
 
 /// A shorter secret, such as `1`, turns up in any text by chance.
 const SHORTEST_TELLING_SECRET: usize = 4;
 
-/// The values in the file that `entry` names: a path in or below `folder`, a git URL or a web address.
-pub fn load_values(folder: &Folder, entry: &Text) -> Result<Node> {
-    read_values(folder, folder.read(entry, Role::Configuration)?).via(entry.pos)
-}
-
 /// The values in `file`, decrypted as the secret mode says. Of several documents the later ones win.
-pub fn read_values(folder: &Folder, file: File) -> Result<Node> {
-    if folder.options.secrets == SecretMode::Keep && sops::is_encrypted(&file.path, &file.bytes) {
-        let warning = fault!(EncryptedValues, "helm gets the values in `{}` still encrypted", folder.label(&file.path));
-        folder.session.warn(warning.in_file(&file.path).hint("`--secrets decrypt` or `--secrets seal` opens them"));
+pub fn read_values(renderer: Renderer, file: File) -> Result<Node> {
+    if renderer.secrets.mode == SecretMode::Keep && sops::is_encrypted(&file.path, &file.bytes) {
+        let warning =
+            fault!(EncryptedValues, "helm gets the values in `{}` still encrypted", renderer.label(&file.path));
+        renderer.run.warn(warning.in_file(&file.path).hint("`--secrets decrypt` or `--secrets seal` opens them"));
     }
-    let mut documents = secrets::documents(folder, file)?.into_iter().filter(|document| !document.is_null());
+    let mut documents = renderer.secrets.documents(file)?.into_iter().filter(|document| !document.is_null());
     let mut values = documents.next().unwrap_or_else(|| Node::empty_map(<_>::default()));
     check_is_map(&values)?;
     for later in documents {
@@ -39,7 +35,7 @@ fn check_is_map(values: &Node) -> Result<()> {
 }
 
 /// `values` with the types that helm reads them as.
-pub(super) fn normalize(values: &Node) -> Result<Node> {
+pub fn normalize(values: &Node) -> Result<Node> {
     if values.is_null() {
         return Ok(Node::empty_map(values.pos));
     }
@@ -58,7 +54,7 @@ pub(super) fn overlay(base: &mut Node, later: Node) {
     }
 }
 
-pub(super) fn secrets(values: &Node) -> Vec<&Node> {
+pub fn secrets(values: &Node) -> Vec<&Node> {
     let mut found = Vec::new();
     values.for_each_scalar(&mut |scalar| found.extend(Some(scalar).filter(|scalar| scalar.secrecy.is_secret())));
     found
@@ -80,7 +76,7 @@ pub(super) fn with_stand_ins(values: &Node) -> Node {
                 Tag::Null => "null",
                 Tag::Bool => "true",
                 Tag::Int | Tag::Float => "1",
-                _ => sops::REDACTED,
+                _ => yaml::REDACTED,
             };
             *scalar = Node::plain(stand_in, scalar.pos);
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use base::{Provenance, Result, Source};
 use yaml::{Node, Style, Text};
 
-use crate::host::Session;
+use crate::host::Run;
 
 /// Enough text to be worth handing to another thread.
 const PIECE_BYTES: usize = 64 << 10;
@@ -16,9 +16,9 @@ pub struct File {
 }
 
 impl File {
-    /// Decodes the file and adds it to the session's sources.
-    pub fn into_source(self, session: &Session) -> Result<Arc<Source>> {
-        let add = |text| session.sources.add(Provenance::File(self.path.clone()), text);
+    /// Decodes the file and adds it to the run's sources.
+    pub fn into_source(self, run: &Run) -> Result<Arc<Source>> {
+        let add = |text| run.sources.add(Provenance::File(self.path.clone()), text);
         let error = match String::from_utf8(self.bytes) {
             Ok(text) if !text.starts_with('\u{feff}') => return add(text),
             Ok(text) => return add(yaml::decode_text(text.into_bytes())?),
@@ -34,36 +34,36 @@ impl File {
     }
 
     /// The documents as they are written, without decryption.
-    pub fn documents(self, session: &Session) -> Result<Vec<Node>> {
-        read(session, &*self.into_source(session)?)
+    pub fn documents(self, run: &Run) -> Result<Vec<Node>> {
+        read(run, &*self.into_source(run)?)
     }
 
     /// The first document; null if there is none.
-    pub fn first_document(self, session: &Session) -> Result<Node> {
-        let source = self.into_source(session)?;
-        Ok(read(session, &source)?.into_iter().next().unwrap_or_else(|| Node::null(source.pos(0))))
+    pub fn first_document(self, run: &Run) -> Result<Node> {
+        let source = self.into_source(run)?;
+        Ok(read(run, &source)?.into_iter().next().unwrap_or_else(|| Node::null(source.pos(0))))
     }
 }
 
-fn read(session: &Session, source: &Source) -> Result<Vec<Node>> {
+fn read(run: &Run, source: &Source) -> Result<Vec<Node>> {
     let pieces = yaml::pieces(&source.text, PIECE_BYTES);
     if pieces.len() > 1 {
-        let parts = session.map_parallel(&pieces, |piece| yaml::read_piece(source, piece.clone()));
+        let parts = run.map_parallel(&pieces, |piece| yaml::read_piece(source, piece.clone()));
         if parts.iter().all(Option::is_some) {
             return Ok(parts.into_iter().flatten().flatten().collect());
         }
     }
-    yaml::read_with_warnings(source, &mut |warning| session.warn(warning))
+    yaml::read_with_warnings(source, &mut |warning| run.warn(warning))
 }
 
 /// The documents in a string of a kustomization, such as an inline patch. `text` is `entry`, perhaps trimmed.
-pub fn inline_documents(session: &Session, entry: &Text, text: &str) -> Result<Vec<Node>> {
+pub fn inline_documents(run: &Run, entry: &Text, text: &str) -> Result<Vec<Node>> {
     let provenance = if entry.secrecy.is_secret() {
         Provenance::Generated { label: "a decrypted value".to_owned(), by: entry.pos }
     } else {
         Provenance::Embedded { host: entry.pos, by_line: entry.style == Style::Literal }
     };
-    let mut documents = read(session, &*session.sources.add(provenance, text.to_owned())?)?;
+    let mut documents = read(run, &*run.sources.add(provenance, text.to_owned())?)?;
     if entry.secrecy.is_secret() {
         documents
             .iter_mut()

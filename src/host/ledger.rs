@@ -1,16 +1,14 @@
 //! Which values are secret, and which encrypted files they came from.
 
-use std::sync::Arc;
+use std::collections::BTreeSet;
 
 use parking_lot::{Mutex, MutexGuard};
 use yaml::Secrecy;
 
-use crate::sops::FileKeys;
-
-#[derive(Clone)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum SecretOrigin {
-    /// Decrypted from a SOPS file.
-    Sops(Arc<FileKeys>),
+    /// Decrypted from the SOPS file that has this number among the command's keys.
+    Sops(usize),
     /// Read from a secret store or a Secret in clear text, which have no recipients.
     Store,
 }
@@ -20,13 +18,16 @@ enum Record {
     Both(Secrecy, Secrecy),
 }
 
-/// Gives meaning to the [`Secrecy`] marks of one session.
+/// Gives meaning to the [`Secrecy`] marks of one run.
 #[derive(Default)]
-pub struct Ledger(Mutex<Vec<Record>>);
+pub struct Ledger {
+    records: Mutex<Vec<Record>>,
+    left_out: Mutex<BTreeSet<String>>,
+}
 
 impl Ledger {
     fn records(&self) -> MutexGuard<'_, Vec<Record>> {
-        self.0.lock()
+        self.records.lock()
     }
 
     fn push(&self, record: Record) -> Secrecy {
@@ -37,6 +38,15 @@ impl Ledger {
 
     pub fn register(&self, origin: SecretOrigin) -> Secrecy {
         self.push(Record::Origin(origin))
+    }
+
+    /// Notes a file that a redacted build had to leave out.
+    pub fn leave_out(&self, path: &str) {
+        self.left_out.lock().insert(path.to_owned());
+    }
+
+    pub fn left_out(&self) -> Vec<String> {
+        self.left_out.lock().iter().cloned().collect()
     }
 
     /// The mark for a value that is made of two others.
@@ -56,7 +66,7 @@ impl Ledger {
         let mut origins = Vec::new();
         while let Some(mark) = pending.pop() {
             match mark.index().filter(|index| seen.insert(*index)).map(|index| &records[index]) {
-                Some(Record::Origin(origin)) => origins.push(origin.clone()),
+                Some(Record::Origin(origin)) => origins.push(*origin),
                 Some(Record::Both(a, b)) => pending.extend([*a, *b]),
                 None => {}
             }

@@ -1,21 +1,18 @@
-//! A [`World`] whose files are held in memory.
+//! Files that are held in memory.
 
 use std::collections::BTreeMap;
 
 use base::{MAX_FILE_BYTES, Result, path};
 
-use crate::host::{FileKind, Resolved, World, file_too_large};
-use crate::sops::{GivenKeys, KeyHost};
+use super::{DiskPath, FileKind, Files, Resolved, file_too_large};
 
 /// Its working folder is `/`.
 #[derive(Default)]
-pub struct MemoryWorld {
+pub struct MemoryFiles {
     files: BTreeMap<String, Vec<u8>>,
-    pub keys: GivenKeys,
-    pub now: i64,
 }
 
-impl MemoryWorld {
+impl MemoryFiles {
     pub fn insert(&mut self, path: &str, content: impl Into<Vec<u8>>) {
         self.files.insert(path::join("/", path), content.into());
     }
@@ -27,19 +24,15 @@ impl MemoryWorld {
     }
 }
 
-impl<P: AsRef<str>, C: Into<Vec<u8>>> FromIterator<(P, C)> for MemoryWorld {
-    fn from_iter<I: IntoIterator<Item = (P, C)>>(files: I) -> MemoryWorld {
-        let mut world = MemoryWorld::default();
-        files.into_iter().for_each(|(path, content)| world.insert(path.as_ref(), content));
-        world
+impl<P: AsRef<str>, C: Into<Vec<u8>>> FromIterator<(P, C)> for MemoryFiles {
+    fn from_iter<I: IntoIterator<Item = (P, C)>>(files: I) -> MemoryFiles {
+        let mut memory = MemoryFiles::default();
+        files.into_iter().for_each(|(path, content)| memory.insert(path.as_ref(), content));
+        memory
     }
 }
 
-impl World for MemoryWorld {
-    fn wrapped(&self) -> Option<&dyn World> {
-        None
-    }
-
+impl Files for MemoryFiles {
     fn resolve(&self, path: &str) -> Result<Option<Resolved>> {
         let kind = if self.files.contains_key(path) {
             FileKind::File
@@ -70,11 +63,11 @@ impl World for MemoryWorld {
         path::relative(path, "/")
     }
 
-    fn keys(&self) -> &dyn KeyHost {
-        &self.keys
+    fn working_folder(&self) -> String {
+        "/".to_owned()
     }
 
-    fn now(&self) -> i64 {
-        self.now
+    fn on_disk(&self, _: &str) -> Option<DiskPath> {
+        None
     }
 }

@@ -2,14 +2,40 @@
 
 mod diagnostic;
 mod file;
+mod files;
 mod ledger;
 mod memory;
-mod session;
-mod world;
+mod run;
 
-pub use diagnostic::{Diagnostic, Note, Place, Severity};
+pub use diagnostic::{Diagnostic, Note, Outcome, Place, Severity};
 pub use file::{File, inline_documents};
-pub use ledger::*;
-pub use memory::*;
-pub use session::*;
-pub use world::*;
+pub use files::{Boundary, DiskPath, FileKind, Files, Resolved, file_too_large};
+pub use ledger::{Ledger, SecretOrigin};
+pub use memory::MemoryFiles;
+pub use run::Run;
+
+/// The clock and the threads of the machine.
+pub trait Host: Send + Sync {
+    /// Seconds since 1970.
+    fn now(&self) -> i64;
+
+    /// Calls `job` once with each number below `count`, in any order and perhaps on several threads.
+    /// The caller must hold no lock, since its thread may run the jobs of other calls meanwhile.
+    fn for_each_parallel(&self, count: usize, job: &(dyn Fn(usize) + Sync));
+}
+
+/// A host with one thread, whose clock stands at the given time.
+#[derive(Clone, Copy, Default)]
+pub struct SingleThread {
+    pub now: i64,
+}
+
+impl Host for SingleThread {
+    fn now(&self) -> i64 {
+        self.now
+    }
+
+    fn for_each_parallel(&self, count: usize, job: &(dyn Fn(usize) + Sync)) {
+        (0..count).for_each(job);
+    }
+}

@@ -25,11 +25,12 @@ pub use survey::Survey;
 use base::{Code, Result};
 use yaml::Node;
 
-use crate::host::Session;
+use crate::host::Run;
+use crate::kustomize::Options;
 use crate::kustomize::build::Builder;
-use crate::kustomize::load::{Input, Layer};
-use crate::kustomize::{Options, SecretMode};
+use crate::kustomize::load::Input;
 use crate::model::resource::Resource;
+use crate::secrets::SecretMode;
 use crate::sops;
 use mask::Mask;
 
@@ -78,13 +79,9 @@ pub fn masked(document: &Node) -> Node {
 
 /// Runs `work` on builds that keep their history. Unless secrets are to be shown, a missing key makes it start again
 /// on redacted builds.
-fn with_history<T>(
-    session: &Session,
-    options: &Options,
-    mask: Mask,
-    work: impl Fn(&Builder) -> Result<T>,
-) -> Result<T> {
-    let run = |secrets| work(&Builder::new(session, Options { secrets, record_history: true, ..options.clone() }));
+fn with_history<T>(builder: &Builder, mask: Mask, work: impl Fn(&Builder) -> Result<T>) -> Result<T> {
+    let options = &builder.options;
+    let run = |secrets| work(&builder.with_options(Options { secrets, record_history: true, ..options.clone() }));
     // Sealing writes new ciphertext each time, and adds nothing to see.
     let mode = if options.secrets == SecretMode::Seal { SecretMode::Decrypt } else { options.secrets };
     match run(mode) {
@@ -93,21 +90,9 @@ fn with_history<T>(
     }
 }
 
-/// Everything that a build read, with what a shared base read only once.
-fn all_inputs(top: &Layer) -> Vec<&Input> {
-    let mut seen = rustc_hash::FxHashSet::default();
-    let (mut inputs, mut pending) = (Vec::new(), vec![top]);
-    while let Some(layer) = pending.pop() {
-        inputs.extend(&layer.inputs);
-        let below = layer.inputs.iter().filter_map(|input| input.layer.as_deref());
-        pending.extend(below.filter(|layer| seen.insert(std::ptr::from_ref(*layer))));
-    }
-    inputs
-}
-
 /// The content of `input`, if it is a SOPS file.
-fn ciphertext(session: &Session, input: &Input) -> Option<Vec<u8>> {
-    let content = input.layer.is_none().then(|| session.world.read(&input.path).ok())??;
+fn ciphertext(run: &Run, input: &Input) -> Option<Vec<u8>> {
+    let content = input.layer.is_none().then(|| run.files.read(&input.path).ok())??;
     sops::is_encrypted(&input.path, &content).then_some(content)
 }
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use base::{Fault, Result, path};
 use yaml::{Node, Text};
 
-use crate::host::{File, FileKind, Session};
+use crate::host::{File, FileKind, Run};
 use crate::kustomize::config::{KUSTOMIZATION_FILE_NAMES, Kustomization, split_file_entry};
 use crate::remote::lock::VENDOR_FOLDER;
 
@@ -37,13 +37,13 @@ pub struct Survey {
 
 impl Survey {
     /// `paths` are absolute, and name folders or files. Links below them are not followed.
-    pub fn of(session: &Session, paths: &[String]) -> Result<Survey> {
+    pub fn of(run: &Run, paths: &[String]) -> Result<Survey> {
         let mut survey = Survey::default();
         for path in paths {
-            match session.world.resolve(path)? {
-                Some(found) if found.kind == FileKind::Folder => survey.walk(session, found.path),
+            match run.files.resolve(path)? {
+                Some(found) if found.kind == FileKind::Folder => survey.walk(run, found.path),
                 Some(found) => _ = survey.files.insert(found.path),
-                None => bail!(FileNotFound, "`{}` does not exist", session.world.label(path)),
+                None => bail!(FileNotFound, "`{}` does not exist", run.files.label(path)),
             }
         }
         let is_kustomization = |file: &&String| KUSTOMIZATION_FILE_NAMES.contains(&path::file_name(file));
@@ -51,8 +51,7 @@ impl Survey {
             survey.files.iter().filter(is_kustomization).map(|file| path::parent(file).to_owned()).collect();
         let mut pending: Vec<String> = below.iter().cloned().collect();
         while !pending.is_empty() {
-            let outlines =
-                session.map_parallel(&pending, |folder| Some((folder.clone(), Outline::read(session, folder)?)));
+            let outlines = run.map_parallel(&pending, |folder| Some((folder.clone(), Outline::read(run, folder)?)));
             let outlines: Vec<_> = outlines.into_iter().flatten().collect();
             let used: BTreeSet<String> = outlines.iter().flat_map(|(_, outline)| outline.uses.clone()).collect();
             survey.outlines.extend(outlines);
@@ -62,10 +61,10 @@ impl Survey {
         Ok(survey)
     }
 
-    fn walk(&mut self, session: &Session, top: String) {
+    fn walk(&mut self, run: &Run, top: String) {
         let mut pending = vec![top];
         while let Some(folder) = pending.pop() {
-            let names = session.world.list(&folder).map_err(|fault| self.faults.push(fault)).unwrap_or_default();
+            let names = run.files.list(&folder).map_err(|fault| self.faults.push(fault)).unwrap_or_default();
             // A chart's templates are no YAML until Helm has run.
             let is_chart = names.iter().any(|name| name == "Chart.yaml");
             for name in names
@@ -73,7 +72,7 @@ impl Survey {
                 .filter(|name| !(SKIPPED_FOLDERS.contains(&name.as_str()) || is_chart && *name == "templates"))
             {
                 let path = path::join(&folder, name);
-                match session.world.resolve(&path) {
+                match run.files.resolve(&path) {
                     Ok(Some(found)) if found.kind == FileKind::Folder && found.path == path => pending.push(path),
                     Ok(Some(found)) if found.kind == FileKind::File && found.path == path => {
                         _ = self.files.insert(path)
@@ -115,24 +114,24 @@ impl Survey {
     }
 }
 
-fn read_document(session: &Session, file: &str) -> Result<Node> {
-    File { path: file.to_owned(), bytes: session.world.read(file)? }.first_document(session)
+fn read_document(run: &Run, file: &str) -> Result<Node> {
+    File { path: file.to_owned(), bytes: run.files.read(file)? }.first_document(run)
 }
 
 /// Leaves the file's warnings to the build.
-pub fn read_kustomization(session: &Session, file: &str) -> Result<Kustomization> {
-    Kustomization::from_node(&read_document(session, file)?, &|_| {})
+pub fn read_kustomization(run: &Run, file: &str) -> Result<Kustomization> {
+    Kustomization::from_node(&read_document(run, file)?, &|_| {})
 }
 
 impl Outline {
     /// `None` where the folder has no kustomization.
-    fn read(session: &Session, folder: &str) -> Option<Outline> {
+    fn read(run: &Run, folder: &str) -> Option<Outline> {
         let resolve = |entry: &str, kind| {
-            let found = session.world.resolve(&path::join(folder, entry)).ok()??;
+            let found = run.files.resolve(&path::join(folder, entry)).ok()??;
             (found.kind == kind).then_some(found.path)
         };
         let file = KUSTOMIZATION_FILE_NAMES.into_iter().find_map(|name| resolve(name, FileKind::File))?;
-        let document = read_document(session, &file);
+        let document = read_document(run, &file);
         let field = |key| document.as_ref().map_or("", |root| root.text_at(&[key]));
         // Flux has an object of the same kind, which people save under the same name.
         if field("apiVersion").starts_with("kustomize.toolkit.fluxcd.io/") {

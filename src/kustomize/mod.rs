@@ -6,9 +6,11 @@ pub mod generate;
 pub mod load;
 mod options;
 pub mod plugin;
+mod services;
 pub mod transform;
 
-pub use options::{Options, Reorder, SecretMode};
+pub use options::{Options, Reorder};
+pub use services::Services;
 
 /// The release of kustomize whose output Overseal matches.
 pub const VERSION: &str = "v5.8.1";

@@ -2,22 +2,9 @@
 
 use serde::Deserialize;
 
-/// What a build does with SOPS files.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
-#[cfg_attr(feature = "native", derive(clap::ValueEnum))]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum SecretMode {
-    /// Clear text.
-    #[default]
-    Decrypt,
-    /// Rendered, then encrypted again.
-    Seal,
-    /// A marker for each encrypted value.
-    Redact,
-    /// Still encrypted, as kustomize leaves them.
-    Keep,
-}
+use crate::host::Run;
+use crate::secrets::{SecretMode, Secrets};
+use crate::sops::Keys;
 
 /// The order of the output where the kustomization has no `sortOptions`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -49,4 +36,11 @@ pub struct Options {
     pub plugins: crate::kustomize::plugin::PluginOptions,
     pub helm: crate::helm::HelmOptions,
     pub placeholders: crate::secrets::placeholder::PlaceholderOptions,
+}
+
+impl Options {
+    pub fn secrets<'a>(&self, run: &'a Run<'a>, keys: &'a Keys) -> Secrets<'a> {
+        let Options { secrets: mode, ignore_mac, record_history, lint, .. } = *self;
+        Secrets { run, keys, mode, ignore_mac, record_history, lint }
+    }
 }

@@ -7,6 +7,7 @@ use std::process::{Command, Stdio};
 use base::{Result, path};
 
 use super::process;
+use crate::host::DiskPath;
 use crate::kustomize::plugin::{Container, Mount, PluginHost, Program, Ran};
 
 /// Linux refuses a longer environment variable.
@@ -21,7 +22,7 @@ pub struct NativePlugins {
 }
 
 impl PluginHost for NativePlugins {
-    fn run(&self, program: &Program, folder: &str, input: &[u8]) -> Result<Ran> {
+    fn run(&self, program: &Program, DiskPath(folder): &DiskPath, input: &[u8]) -> Result<Ran> {
         let mut config_file = None;
         let mut command = match program {
             Program::Exec { path, args, envs } => {

@@ -3,10 +3,13 @@
 use std::fmt;
 
 use base::path;
+use zeroize::Zeroizing;
 
-use crate::host::{Diagnostic, MemoryWorld, Session};
+use crate::host::{Diagnostic, MemoryFiles, Outcome, SingleThread};
 use crate::kustomize::build::Builder;
-use crate::kustomize::{Options, SecretMode};
+use crate::kustomize::{Options, Services};
+use crate::secrets::SecretMode;
+use crate::sops::{GivenKeys, Keys};
 
 /// A tree of files and the keys that open its secrets. Rendering it reads no disk, network or environment.
 ///
@@ -21,7 +24,9 @@ use crate::kustomize::{Options, SecretMode};
 /// ```
 #[derive(Default)]
 pub struct Project {
-    world: MemoryWorld,
+    files: MemoryFiles,
+    keys: Vec<Zeroizing<String>>,
+    host: SingleThread,
     options: Options,
 }
 
@@ -50,13 +55,13 @@ impl Project {
 
     /// Adds a file by its slash-separated path.
     pub fn file(mut self, path: &str, content: impl Into<Vec<u8>>) -> Project {
-        self.world.insert(path, content);
+        self.files.insert(path, content);
         self
     }
 
     /// Adds the text of an age identity file, an SSH private key or an armored PGP key.
     pub fn key(mut self, text: &str) -> Project {
-        self.world.keys.add("a given key", text);
+        self.keys.push(text.to_owned().into());
         self
     }
 
@@ -68,17 +73,22 @@ impl Project {
 
     /// Sets the date of sealed documents, in seconds since 1970.
     pub fn time(mut self, seconds: i64) -> Project {
-        self.world.now = seconds;
+        self.host.now = seconds;
         self
     }
 
     /// Renders the kustomization in `folder`.
     pub fn build(&self, folder: &str) -> Result<Rendered, Error> {
-        let session = Session::new(&self.world);
-        let output = Builder::new(&session, self.options.clone()).build(&path::join("/", folder));
-        match session.conclude(output.and_then(|output| output.yaml(&session)), false) {
-            (Some(yaml), warnings) => Ok(Rendered { yaml, warnings }),
-            (None, diagnostics) => Err(Error { diagnostics }),
+        let mut keys = GivenKeys::default();
+        for key in &self.keys {
+            keys.add("a given key", key);
+        }
+        let services = Services::new(self.host, Keys::given(keys));
+        let run = services.start_run(&self.files);
+        let output = Builder::new(&run, &services, self.options.clone()).build(&path::join("/", folder));
+        match run.conclude(output.and_then(|output| output.yaml(&run)), false) {
+            Outcome { value: Some(yaml), diagnostics: warnings } => Ok(Rendered { yaml, warnings }),
+            Outcome { value: None, diagnostics } => Err(Error { diagnostics }),
         }
     }
 }
@@ -93,5 +103,5 @@ impl std::error::Error for Error {}
 
 /// Makes rustdoc run the manual's example.
 #[cfg(doctest)]
-#[doc = include_str!("../docs/reference.md")]
+#[doc = include_str!("../../docs/reference.md")]
 struct Manual;

@@ -5,8 +5,8 @@ use std::sync::{Arc, OnceLock};
 use base::{Code, Fault, Provenance, Result, path};
 use serde::{Deserialize, Serialize};
 
-use super::{Kind, Origin, Tree};
-use crate::host::Session;
+use super::{Kind, Origin, Remotes, Tree};
+use crate::host::Run;
 
 pub const LOCK_FILE: &str = "overseal.lock";
 pub const LOCK_VERSION: u32 = 1;
@@ -77,34 +77,34 @@ pub fn is_hex(text: &str, length: usize) -> bool {
 
 /// The lock file that one build obeys, if there is one.
 #[derive(Clone, Default)]
-pub struct Scope(Option<Arc<LockFile>>);
+pub struct LockFile(Option<Arc<Found>>);
 
-struct LockFile {
+struct Found {
     path: String,
     content: OnceLock<Result<Lock>>,
 }
 
-/// Finds the nearest lock file in `folder` or above it, as far as the top of its repository.
-pub fn begin(session: &Session, folder: &str) -> Result<Scope> {
-    if let Some(imposed) = session.remotes.imposed_scope.get() {
-        return Ok(imposed.clone());
-    }
-    let mut folder = folder;
-    loop {
-        let path = path::join(folder, LOCK_FILE);
-        // A folder that may not be read ends the search too.
-        let Ok(found) = session.world.resolve(&path) else { return Ok(Scope::default()) };
-        if found.is_some() {
-            return Ok(Scope(Some(Arc::new(LockFile { path, content: OnceLock::new() }))));
+impl LockFile {
+    /// Finds the nearest lock file in `folder` or above it, as far as the top of its repository.
+    pub fn find(run: &Run, remotes: &Remotes, folder: &str) -> Result<LockFile> {
+        if let Some(imposed) = remotes.imposed_lock_file.get() {
+            return Ok(imposed.clone());
         }
-        if folder == path::parent(folder) || !matches!(session.world.resolve(&path::join(folder, ".git")), Ok(None)) {
-            return Ok(Scope::default());
+        let mut folder = folder;
+        loop {
+            let path = path::join(folder, LOCK_FILE);
+            // A folder that may not be read ends the search too.
+            let Ok(found) = run.files.resolve(&path) else { return Ok(LockFile::default()) };
+            if found.is_some() {
+                return Ok(LockFile(Some(Arc::new(Found { path, content: OnceLock::new() }))));
+            }
+            if folder == path::parent(folder) || !matches!(run.files.resolve(&path::join(folder, ".git")), Ok(None)) {
+                return Ok(LockFile::default());
+            }
+            folder = path::parent(folder);
         }
-        folder = path::parent(folder);
     }
-}
 
-impl Scope {
     /// Equal for builds whose remotes resolve alike.
     pub fn cache_key(&self) -> &str {
         self.lock_path().unwrap_or_default()
@@ -114,25 +114,25 @@ impl Scope {
         self.0.as_ref().map(|file| file.path.as_str())
     }
 
-    pub fn pin(&self, session: &Session, origin: &Origin) -> Result<Option<&Pin>> {
+    pub fn pin(&self, run: &Run, origin: &Origin) -> Result<Option<&Pin>> {
         let Some(file) = &self.0 else { return Ok(None) };
-        let lock = file.content.get_or_init(|| read(session, &file.path)).as_ref().map_err(Clone::clone)?;
+        let lock = file.content.get_or_init(|| read(run, &file.path)).as_ref().map_err(Clone::clone)?;
         Ok(lock.remotes.iter().find(|pin| pin.is_for(origin)))
     }
 
     /// Where the vendored sources lie, if the tree has any.
-    pub fn vendored_folder(&self, session: &Session) -> Result<Option<String>> {
+    pub fn vendored_folder(&self, run: &Run) -> Result<Option<String>> {
         let Some(lock_path) = self.lock_path() else { return Ok(None) };
         let folder = path::join(path::parent(lock_path), VENDOR_FOLDER);
-        let Some(found) = session.world.resolve(&folder)? else { return Ok(None) };
+        let Some(found) = run.files.resolve(&folder)? else { return Ok(None) };
         let is_newer = |name: &String| {
             name != VENDOR_LAYOUT && name.strip_prefix('v').is_some_and(|number| number.parse::<u32>().is_ok())
         };
-        match session.world.list(&found.path)?.into_iter().find(is_newer) {
+        match run.files.list(&found.path)?.into_iter().find(is_newer) {
             Some(layout) => Err(fault!(
                 LockVersion,
                 "`{}` has the layout {layout}, and this overseal reads only {VENDOR_LAYOUT}",
-                session.world.label(&folder)
+                run.files.label(&folder)
             )
             .hint("upgrade overseal")),
             None => Ok(Some(path::join(&found.path, VENDOR_LAYOUT))),
@@ -141,18 +141,18 @@ impl Scope {
 }
 
 /// Reads the lock file at `path`.
-pub fn read(session: &Session, path: &str) -> Result<Lock> {
+pub fn read(run: &Run, path: &str) -> Result<Lock> {
     #[derive(Deserialize)]
     struct Header {
         version: u32,
     }
-    let (bytes, label) = (session.world.read(path)?, session.world.label(path));
+    let (bytes, label) = (run.files.read(path)?, run.files.label(path));
     let invalid = |cause: Fault| {
         fault!(at cause.pos, LockInvalid, "`{label}` is malformed: {}", cause.message)
             .hint("`overseal lock` writes it anew")
     };
     let text = yaml::decode_text(bytes).map_err(invalid)?;
-    let documents = yaml::read(&*session.sources.add(Provenance::File(path.to_owned()), text)?).map_err(invalid)?;
+    let documents = yaml::read(&*run.sources.add(Provenance::File(path.to_owned()), text)?).map_err(invalid)?;
     let [document] = &documents[..] else {
         return Err(invalid(Fault::new(Code::LockInvalid, "it must be one YAML document")));
     };
@@ -168,9 +168,9 @@ pub fn read(session: &Session, path: &str) -> Result<Lock> {
     }
 }
 
-/// What a session has obtained, in the lock file's order and each once.
-pub fn obtained(session: &Session) -> Result<Vec<(Origin, Tree)>> {
-    let mut trees = session.remotes.trees();
+/// What a run has obtained, in the lock file's order and each once.
+pub fn obtained(remotes: &Remotes) -> Result<Vec<(Origin, Tree)>> {
+    let mut trees = remotes.trees();
     trees.sort_by(|(_, a), (_, b)| a.pin.cmp(&b.pin));
     trees.dedup_by(|(_, a), (_, b)| a.pin == b.pin);
     match trees.windows(2).find(|pair| pair[0].1.pin.is_for(&pair[1].0)) {

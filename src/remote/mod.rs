@@ -1,10 +1,10 @@
 //! Bases and files that live in git repositories or on web servers.
 
 mod entry;
+mod fetcher;
 mod grammar;
 pub mod lock;
 mod policy;
-mod state;
 mod url;
 
 use std::fmt;
@@ -12,15 +12,15 @@ use std::time::Duration;
 
 use base::Result;
 pub use entry::{Fetched, fetch, prefetch};
+pub use fetcher::{Fetcher, Remotes, obtain};
 pub use grammar::{GitEntry, RANGE_PREFIX, check_reference, is_remote};
-pub use lock::{Pin, Scope, begin};
+pub use lock::{LockFile, Pin};
 pub use policy::{Policy, Prefix, Reach};
 use serde::{Deserialize, Serialize};
-pub use state::{State, obtain};
 pub use url::{Login, Scheme, Url};
 
 /// Fetches remote sources.
-pub trait RemoteHost: Sync {
+pub trait RemoteHost: Send + Sync {
     fn policy(&self) -> &Policy;
 
     /// The files of `origin`, as `pin` has them if there is one. Fails where the policy forbids it.
@@ -89,7 +89,7 @@ impl fmt::Display for Origin {
     }
 }
 
-/// The files of an [`Origin`], in a folder that the [`World`](crate::host::World) can read.
+/// The files of an [`Origin`], in a folder that the [`Files`](crate::host::Files) of a run can read.
 #[derive(Clone)]
 pub struct Tree {
     pub folder: String,

@@ -7,10 +7,8 @@ use base64::engine::general_purpose::STANDARD;
 use yaml::Node;
 use zeroize::Zeroizing;
 
-use super::open::Opener;
-use super::{SECTIONS, holds_decrypted, is_encrypted, is_secret};
+use super::{SECTIONS, Secrets, holds_decrypted, is_encrypted, is_secret};
 use crate::host::File;
-use crate::kustomize::load::Folder;
 use crate::model::resource::{Resource, StepKind, metadata};
 use crate::sops::{self, ENVELOPE_START, Store};
 
@@ -36,11 +34,11 @@ pub fn holds_only_sops_files(root: &Node) -> bool {
 }
 
 /// Opens what was no SOPS file of its own: an item of a list, a chart's output, or a file within a Secret.
-pub fn decrypt_what_is_left(folder: &Folder, resource: &mut Resource) -> Result<()> {
+pub fn decrypt_what_is_left(secrets: Secrets, folder: &str, resource: &mut Resource) -> Result<()> {
     if is_encrypted(resource.root()) && !is_exempt(resource.root()) {
-        let path = file_at(folder, resource.pos());
+        let path = file_at(secrets, folder, resource.pos());
         resource.edit(StepKind::Decryption.at(resource.pos()), |root| {
-            if let Some(clear) = Opener::new(folder).documents_of_nodes(&path, vec![root.clone()])?.pop() {
+            if let Some(clear) = secrets.documents_of_nodes(&path, vec![root.clone()])?.pop() {
                 *root = clear;
             }
             Ok(())
@@ -54,7 +52,7 @@ pub fn decrypt_what_is_left(folder: &Folder, resource: &mut Resource) -> Result<
     for section in SECTIONS {
         for entry in root.get(section).map_or(&[][..], Node::entries) {
             let key = entry.key.text();
-            let clear = open_value(folder, section, key, &entry.value).via(entry.value.pos);
+            let clear = open_value(secrets, folder, section, key, &entry.value).via(entry.value.pos);
             let clear = clear.map_err(|fault| fault.in_resource(resource.describe()))?;
             opened.extend(clear.map(|clear| (entry.key.shared_text(), clear)));
         }
@@ -67,14 +65,14 @@ pub fn decrypt_what_is_left(folder: &Folder, resource: &mut Resource) -> Result<
     })
 }
 
-fn file_at(folder: &Folder, pos: Pos) -> String {
-    let found = folder.session.sources.locate(pos);
-    found.as_ref().and_then(|found| found.source.path()).unwrap_or(&folder.path).to_owned()
+fn file_at(secrets: Secrets, folder: &str, pos: Pos) -> String {
+    let found = secrets.run.sources.locate(pos);
+    found.as_ref().and_then(|found| found.source.path()).unwrap_or(folder).to_owned()
 }
 
 /// The clear form of a value under `data` that is a SOPS file. An envelope with no file around it is refused.
-fn open_value(folder: &Folder, section: &str, key: &str, value: &Node) -> Result<Option<Node>> {
-    if holds_decrypted(folder.session, value) {
+fn open_value(secrets: Secrets, folder: &str, section: &str, key: &str, value: &Node) -> Result<Option<Node>> {
+    if holds_decrypted(secrets.run, value) {
         return Ok(None);
     }
     let decoded = (section == "data").then(|| decode_base64(value.text())).flatten();
@@ -86,8 +84,8 @@ fn open_value(folder: &Folder, section: &str, key: &str, value: &Node) -> Result
         return Ok(None);
     };
     // With no ending to go by, the content gives the store.
-    let file = File { path: format!("{} (data.{key})", file_at(folder, value.pos)), bytes: bytes.to_vec() };
-    let Some(opened) = Opener::new(folder).open(&file)? else { return Ok(None) };
+    let file = File { path: format!("{} (data.{key})", file_at(secrets, folder, value.pos)), bytes: bytes.to_vec() };
+    let Some(opened) = secrets.open(&file)? else { return Ok(None) };
     let wanted = match Store::of_path(key) {
         None if key == ".dockerconfigjson" && opened.store() != Store::Binary => Store::Json,
         named => named.unwrap_or(opened.store()),

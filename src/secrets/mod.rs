@@ -1,59 +1,71 @@
 //! SOPS files in a build: what each secret mode does as files load and before resources are printed.
 
-mod fan_out;
+mod finish;
 mod flux;
-mod godotenv;
-mod ksops;
 mod open;
 pub mod placeholder;
 mod redact;
 mod seal;
 mod sealing_keys;
-mod state;
 mod validate;
 
+use serde::Deserialize;
+
+pub use finish::{Finished, Unfinished};
 pub use flux::{decrypt_what_is_left, is_exempt};
-#[cfg(fuzzing)]
-pub use godotenv::parse_godotenv;
-pub use ksops::{is_ksops, run_ksops};
-pub use open::{documents, open};
-pub use redact::{excuse, lacks_files, leave_out_nameless};
-pub use seal::{annotate, keep_if_unchanged};
-pub use state::State;
+pub use redact::leave_out_nameless;
 
 use base::Result;
 use yaml::{Node, Secrecy};
 
-use crate::host::{SecretOrigin, Session};
-use crate::kustomize::load::Folder;
-use crate::kustomize::{Options, SecretMode};
+use crate::host::{Run, SecretOrigin};
 use crate::model::resource::secret::{LAST_APPLIED, SECTIONS, for_each_value};
 use crate::model::resource::{Resource, ResourceSet, StepKind};
+use crate::sops::Keys;
+
+/// What a build does with SOPS files.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[cfg_attr(feature = "native", derive(clap::ValueEnum))]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum SecretMode {
+    /// Clear text.
+    #[default]
+    Decrypt,
+    /// Rendered, then encrypted again.
+    Seal,
+    /// A marker for each encrypted value.
+    Redact,
+    /// Still encrypted, as kustomize leaves them.
+    Keep,
+}
+
+/// How one build treats secrets, and the keys that it has for that.
+#[derive(Clone, Copy)]
+pub struct Secrets<'a> {
+    pub run: &'a Run<'a>,
+    pub keys: &'a Keys,
+    pub mode: SecretMode,
+    pub ignore_mac: bool,
+    /// The build is for `explain` or `diff`, which mask values themselves.
+    pub record_history: bool,
+    /// The build is for `check`, which shows no output.
+    pub lint: bool,
+}
 
 /// The fields that tell one resource from another.
 const IDENTITY: [&[&str]; 4] = [&["apiVersion"], &["kind"], &["metadata", "name"], &["metadata", "namespace"]];
-
-/// What a generator with this configuration yields, if it is ksops.
-pub fn ksops(folder: &Folder, config: &Resource) -> Result<Option<Vec<Resource>>> {
-    is_ksops(config.root()).then(|| run_ksops(folder, config.root())).transpose()
-}
-
-/// Runs once at the top of a build, before hash suffixes and name references are settled.
-pub fn before_references(folder: &Folder, set: &mut ResourceSet) -> Result<()> {
-    fan_out::apply(folder, set)?;
-    mark_clear_values(folder, set)
-}
 
 /// Runs before steps that copy fields. Where a mode hides all values of Secrets, it must hide the copies of those that
 /// were never encrypted too.
 ///
 /// The mark is one of the ledger's, so that sealing and redaction act on it. A build that keeps a history is only shown,
 /// and there the values already have [`Secrecy::UNENCRYPTED`], which masks them and their copies but changes no text.
-pub fn mark_clear_values(folder: &Folder, set: &mut ResourceSet) -> Result<()> {
-    if !matches!(folder.options.secrets, SecretMode::Seal | SecretMode::Redact) || folder.options.record_history {
+pub fn mark_clear_values(secrets: Secrets, set: &mut ResourceSet) -> Result<()> {
+    if !matches!(secrets.mode, SecretMode::Seal | SecretMode::Redact) || secrets.record_history {
         return Ok(());
     }
-    let secrecy = folder.session.ledger.register(SecretOrigin::Store);
+    let secrecy = secrets.run.ledger.register(SecretOrigin::Store);
     let mark = |root: &mut Node| {
         for_each_value(root, &mut |value| {
             if !value.secrecy.is_secret() {
@@ -62,31 +74,13 @@ pub fn mark_clear_values(folder: &Folder, set: &mut ResourceSet) -> Result<()> {
         });
         Ok(())
     };
-    let secrets = set.find(None, |resource| has_clear_values(resource.root()));
-    secrets.into_iter().try_for_each(|each| set.update(each, |it| it.edit(StepKind::Output.at(it.pos()), mark)))
-}
-
-/// Runs last, on the resources in their final order.
-pub fn finish(folder: &Folder, resources: &mut [Resource]) -> Result<()> {
-    let mode = folder.options.secrets;
-    for resource in resources.iter_mut() {
-        if mode != SecretMode::Keep {
-            flux::decrypt_what_is_left(folder, resource)?;
-        }
-        validate::check(folder, resource);
-    }
-    match mode {
-        SecretMode::Keep => Ok(()),
-        SecretMode::Redact => redact::apply(folder, resources),
-        SecretMode::Seal => seal::apply(folder, resources, |root| has_clear_values(root) || holds_marks(root)),
-        // An overlay may have exempted a resource that had been decrypted by then.
-        SecretMode::Decrypt => seal::apply(folder, resources, |root| flux::is_exempt(root) && holds_marks(root)),
-    }
+    let found = set.find(None, |resource| has_clear_values(resource.root()));
+    found.into_iter().try_for_each(|each| set.update(each, |it| it.edit(StepKind::Output.at(it.pos()), mark)))
 }
 
 /// Whether a finished resource is for its owner's eyes only.
-pub fn holds_clear_secret(options: &Options, resource: &Resource) -> bool {
-    match options.secrets {
+fn holds_clear_secret(mode: SecretMode, resource: &Resource) -> bool {
+    match mode {
         SecretMode::Decrypt => has_clear_values(resource.root()) || holds_marks(resource.root()),
         SecretMode::Keep => holds_marks(resource.root()),
         SecretMode::Seal | SecretMode::Redact => false,
@@ -129,9 +123,9 @@ fn marks(node: &Node) -> Vec<Secrecy> {
 }
 
 /// Whether any value in or below `node` came out of a SOPS file.
-fn holds_decrypted(session: &Session, node: &Node) -> bool {
+fn holds_decrypted(run: &Run, node: &Node) -> bool {
     let marks = marks(node);
-    !marks.is_empty() && session.ledger.origins(marks).iter().any(|origin| matches!(origin, SecretOrigin::Sops(_)))
+    !marks.is_empty() && run.ledger.origins(marks).iter().any(|origin| matches!(origin, SecretOrigin::Sops(_)))
 }
 
 fn holds_marks(node: &Node) -> bool {

@@ -3,57 +3,38 @@
 use base::{Code, Result};
 use yaml::{Node, Secrecy};
 
-use super::{IDENTITY, fan_out, flux, is_encrypted, is_secret, redact};
+use super::{IDENTITY, Secrets, flux, is_encrypted, is_secret, redact};
 use crate::host::File;
-use crate::kustomize::SecretMode;
-use crate::kustomize::load::Folder;
+use crate::model::resource::metadata::FAN_OUT_NAMESPACES;
+use crate::secrets::SecretMode;
 use crate::sops::{EncryptedFile, OpenOptions, Opened};
 
-/// Opens `file` as the mode says. `None` if it is no SOPS file or stays encrypted.
-pub fn open(folder: &Folder, file: &File) -> Result<Option<Opened>> {
-    Opener::new(folder).open(file)
-}
-
-/// The documents of a resource or patch file.
-pub fn documents(folder: &Folder, file: File) -> Result<Vec<Node>> {
-    Opener::new(folder).documents(file)
-}
-
-#[derive(Clone, Copy)]
-pub struct Opener<'a> {
-    pub folder: &'a Folder<'a>,
-    /// The build's, unless a ksops generator overrides it.
-    pub mode: SecretMode,
-}
-
-impl<'a> Opener<'a> {
-    pub fn new(folder: &'a Folder<'a>) -> Opener<'a> {
-        Opener { folder, mode: folder.options.secrets }
-    }
-
+impl Secrets<'_> {
+    /// Opens `file` as the mode says. `None` if it is no SOPS file or stays encrypted.
     pub fn open(self, file: &File) -> Result<Option<Opened>> {
         if self.mode == SecretMode::Keep {
             return Ok(None);
         }
-        let encrypted = EncryptedFile::read(self.folder.session, &file.path, &file.bytes, None)?;
-        encrypted.map(|encrypted| self.open_file(&file.path, encrypted)).transpose()
+        let encrypted = EncryptedFile::read(self.run, &file.path, &file.bytes, None)?;
+        encrypted.map(|encrypted| self.open_file(encrypted)).transpose()
     }
 
+    /// The documents of a resource or patch file.
     pub fn documents(self, file: File) -> Result<Vec<Node>> {
-        let session = self.folder.session;
+        let run = self.run;
         if self.mode == SecretMode::Keep {
-            return file.documents(session);
+            return file.documents(run);
         }
         let path = file.path.clone();
-        let encrypted = match EncryptedFile::read(session, &path, &file.bytes, None) {
+        let encrypted = match EncryptedFile::read(run, &path, &file.bytes, None) {
             Ok(Some(encrypted)) => encrypted,
-            Ok(None) => return file.documents(session),
-            Err(fault) if self.folder.options.ignore_mac => {
-                return self.one_by_one(&path, file.documents(session).map_err(|_| fault)?);
+            Ok(None) => return file.documents(run),
+            Err(fault) if self.ignore_mac => {
+                return self.one_by_one(&path, file.documents(run).map_err(|_| fault)?);
             }
             Err(fault) => return Err(fault),
         };
-        let written = if flux::may_exempt(&file.bytes) { file.documents(session)? } else { Vec::new() };
+        let written = if flux::may_exempt(&file.bytes) { file.documents(run)? } else { Vec::new() };
         self.unless_exempt(&path, encrypted, &written)
     }
 
@@ -61,10 +42,10 @@ impl<'a> Opener<'a> {
         if self.mode == SecretMode::Keep {
             return Ok(written);
         }
-        match EncryptedFile::from_nodes(self.folder.session, path, &written) {
+        match EncryptedFile::from_nodes(self.run, path, &written) {
             Ok(Some(encrypted)) => self.unless_exempt(path, encrypted, &written),
             Ok(None) => Ok(written),
-            Err(_) if self.folder.options.ignore_mac && written.len() > 1 => self.one_by_one(path, written),
+            Err(_) if self.ignore_mac && written.len() > 1 => self.one_by_one(path, written),
             Err(fault) => Err(fault),
         }
     }
@@ -81,9 +62,9 @@ impl<'a> Opener<'a> {
         {
             return Ok(written.to_vec());
         }
-        let mut documents = self.open_file(path, encrypted)?.documents()?;
+        let mut documents = self.open_file(encrypted)?.documents()?;
         if self.mode == SecretMode::Redact && documents.iter().any(redact::needs_key) {
-            redact::leave_out(self.folder, path);
+            redact::leave_out(self.run, path);
             return Ok(Vec::new());
         } else if self.mode == SecretMode::Seal {
             documents.iter_mut().for_each(reveal_identity);
@@ -94,22 +75,21 @@ impl<'a> Opener<'a> {
         Ok(documents)
     }
 
-    fn open_file(self, path: &str, encrypted: EncryptedFile) -> Result<Opened> {
-        let session = self.folder.session;
-        let label = session.world.label(path);
-        session.secrets.records().encrypted.insert(label, path.to_owned());
-        let (verify_mac, redact) = (!self.folder.options.ignore_mac, self.mode == SecretMode::Redact);
-        encrypted.open(session, OpenOptions { verify_mac, redact, store: None }).map_err(|fault| match fault.code {
-            Code::SopsNoKey => fault.hint("`--secrets redact` and `--secrets keep` need no key"),
-            _ => fault,
-        })
+    fn open_file(self, encrypted: EncryptedFile) -> Result<Opened> {
+        let (verify_mac, redact) = (!self.ignore_mac, self.mode == SecretMode::Redact);
+        encrypted.open(self.run, self.keys, OpenOptions { verify_mac, redact, store: None }).map_err(
+            |fault| match fault.code {
+                Code::SopsNoKey => fault.hint("`--secrets redact` and `--secrets keep` need no key"),
+                _ => fault,
+            },
+        )
     }
 }
 
 /// Sealed output shows the identity that a document is written with. A mark that is on one of these fields later
 /// therefore means that a secret value was copied there.
 fn reveal_identity(root: &mut Node) {
-    let namespaces = ["metadata", "annotations", fan_out::NAMESPACES];
+    let namespaces = ["metadata", "annotations", FAN_OUT_NAMESPACES];
     let secret_type = is_secret(root).then_some(&["type"][..]);
     for path in IDENTITY.into_iter().chain([&namespaces[..]]).chain(secret_type) {
         if let Some(field) = root.at_mut(path) {

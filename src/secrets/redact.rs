@@ -1,20 +1,18 @@
 //! Builds without a key: a marker stands for each secret value.
 
 use base::{Code, Fault, Result};
-use yaml::Node;
+use yaml::{Node, REDACTED};
 
-use super::{IDENTITY, fan_out, for_each_value, has_clear_values, holds_decrypted, holds_marks, is_blank, marks};
-use crate::host::SecretOrigin;
-use crate::kustomize::SecretMode;
-use crate::kustomize::load::Folder;
-use crate::model::resource::metadata::{self, BEHAVIOR, NEEDS_HASH};
+use super::{IDENTITY, Secrets, for_each_value, has_clear_values, holds_decrypted, holds_marks, is_blank, marks};
+use crate::host::{Run, SecretOrigin};
+use crate::model::resource::metadata::{self, BEHAVIOR, FAN_OUT_NAMESPACES, FAN_OUT_SELECTOR, NEEDS_HASH};
 use crate::model::resource::{Resource, StepKind};
-use crate::sops::REDACTED;
+use crate::secrets::SecretMode;
 
 /// Whether markers have replaced something in this document that steers the build.
 pub fn needs_key(root: &Node) -> bool {
     let identity = IDENTITY.iter().filter_map(|path| root.at(path));
-    let annotations = [BEHAVIOR, NEEDS_HASH, fan_out::NAMESPACES, fan_out::SELECTOR];
+    let annotations = [BEHAVIOR, NEEDS_HASH, FAN_OUT_NAMESPACES, FAN_OUT_SELECTOR];
     let annotations = annotations.iter().filter_map(|key| metadata::annotation(root, key));
     // A replacement has no kind.
     let replacement = ["source", "targets"].iter().filter(|_| root.get("kind").is_none()).filter_map(|it| root.get(it));
@@ -24,42 +22,28 @@ pub fn needs_key(root: &Node) -> bool {
         || items.iter().any(needs_key)
 }
 
-pub fn leave_out(folder: &Folder, path: &str) {
-    folder.session.secrets.records().left_out.insert(path.to_owned());
-    let warning = fault!(NeedsKey, "`{}` is left out: it needs a key", folder.label(path))
+pub fn leave_out(run: &Run, path: &str) {
+    run.ledger.leave_out(path);
+    let warning = fault!(NeedsKey, "`{}` is left out: it needs a key", run.files.label(path))
         .in_file(path)
         .note("a kind, a name or another field that steers the build is encrypted")
         .hint("with `encrypted_regex: ^(data|stringData)$` in `.sops.yaml`, only a Secret's values are");
-    folder.session.warn(warning);
+    run.warn(warning);
 }
 
 /// Leaves out an env file that was encrypted whole, names and all, so that its `text` is one marker.
-pub fn leave_out_nameless(folder: &Folder, path: &str, text: &str) -> bool {
-    let is_nameless = folder.options.secrets == SecretMode::Redact && text == REDACTED;
+pub fn leave_out_nameless(secrets: Secrets, path: &str, text: &str) -> bool {
+    let is_nameless = secrets.mode == SecretMode::Redact && text == REDACTED;
     if is_nameless {
-        leave_out(folder, path);
+        leave_out(secrets.run, path);
     }
     is_nameless
 }
 
-/// Whether a file was left out of what this kustomization has gathered.
-pub fn lacks_files(folder: &Folder) -> bool {
-    let left_out = folder.session.secrets.left_out();
-    !left_out.is_empty() && folder.has_read(&|input| left_out.contains(&input.path))
-}
-
-/// Passes over a step that misses something which a left-out file may hold.
-pub fn excuse(folder: &Folder, outcome: Result<()>) -> Result<()> {
-    outcome.or_else(|fault| match fault.code {
-        Code::TargetNotFound | Code::FieldNotFound | Code::PatchTestFailed if lacks_files(folder) => Ok(()),
-        _ => Err(fault),
-    })
-}
-
 /// Values from SOPS files are markers already. This covers those that no key protected.
-pub fn apply(folder: &Folder, resources: &mut [Resource]) -> Result<()> {
-    let (session, mut has_hashed_markers) = (folder.session, false);
-    let is_stored = |marks| session.ledger.origins(marks).iter().any(|origin| matches!(origin, SecretOrigin::Store));
+pub fn apply(secrets: Secrets, resources: &mut [Resource]) -> Result<()> {
+    let (run, mut has_hashed_markers) = (secrets.run, false);
+    let is_stored = |marks| run.ledger.origins(marks).iter().any(|origin| matches!(origin, SecretOrigin::Store));
     let redact = |value: &mut Node| {
         if !is_blank(value) {
             *value = Node::string(REDACTED, value.pos).with_secrecy(value.secrecy);
@@ -67,9 +51,9 @@ pub fn apply(folder: &Folder, resources: &mut [Resource]) -> Result<()> {
     };
     for resource in resources {
         let (has_values, marks) = (has_clear_values(resource.root()), marks(resource.root()));
-        has_hashed_markers |= resource.lineage.needs_hash && holds_decrypted(session, resource.root());
+        has_hashed_markers |= resource.lineage.needs_hash && holds_decrypted(run, resource.root());
         // `explain` and `diff` mask these values themselves, and must see whether they change.
-        if folder.options.record_history || (!has_values && !is_stored(marks)) {
+        if secrets.record_history || (!has_values && !is_stored(marks)) {
             continue;
         }
         resource.edit(StepKind::Output.at(resource.pos()), |root| {
@@ -84,9 +68,9 @@ pub fn apply(folder: &Folder, resources: &mut [Resource]) -> Result<()> {
             Ok(())
         })?;
     }
-    if has_hashed_markers && !folder.options.lint {
+    if has_hashed_markers && !secrets.lint {
         let notice = "secrets are redacted, so hash suffixes may differ from those of a decrypted build";
-        session.warn(Fault::new(Code::RedactedHash, notice));
+        run.warn(Fault::new(Code::RedactedHash, notice));
     }
     Ok(())
 }

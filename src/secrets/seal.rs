@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use base::{Context, Result};
 use ecow::EcoString;
+use rustc_hash::FxHashMap;
 use yaml::printed::{as_printed, canonical};
 use yaml::{Dialect, Node, Value};
 
 use super::sealing_keys::KeyChooser;
-use super::{IDENTITY, LAST_APPLIED, SECTIONS, holds_marks, is_blank, is_encrypted, is_secret};
-use crate::host::Session;
-use crate::kustomize::load::Folder;
+use super::{IDENTITY, LAST_APPLIED, SECTIONS, Secrets, holds_marks, is_blank, is_encrypted, is_secret};
+use crate::host::Run;
 use crate::model::resource::{Resource, StepKind, metadata};
 use crate::sops::{self, EncryptedFile, FileKeys, OpenOptions, Rule, RuleKind, Scope};
 
@@ -26,18 +26,37 @@ pub struct Sealing {
     scope: Scope,
 }
 
-/// Seals the resources that `is_wanted`.
-pub fn apply(folder: &Folder, resources: &mut [Resource], is_wanted: impl Fn(&Node) -> bool) -> Result<()> {
+/// What each sealed resource was made of, by the MAC of its document.
+pub type Sealings = FxHashMap<EcoString, Sealing>;
+
+/// Seals the resources that `is_wanted`, by the `.sops.yaml` in or above `folder`.
+pub fn apply(
+    secrets: Secrets,
+    folder: &str,
+    resources: &mut [Resource],
+    is_wanted: impl Fn(&Node) -> bool,
+) -> Result<Sealings> {
     let mut wanted: Vec<&mut Resource> = resources.iter_mut().filter(|resource| is_wanted(resource.root())).collect();
-    if wanted.is_empty() {
-        return Ok(());
-    }
-    let chooser = KeyChooser::new(folder);
-    let sealed = folder.session.map_parallel(&wanted, |resource| {
+    let chooser = KeyChooser::new(secrets, folder);
+    let sealed = secrets.run.map_parallel(&wanted, |resource| {
         let scope = scope_of(resource)?;
-        Sealing { clear: resource.root().clone(), keys: chooser.keys_for(resource)?, scope }.run(folder.session)
+        let sealing = Sealing { clear: resource.root().clone(), keys: chooser.keys_for(resource)?, scope };
+        Ok((sealing.encrypt(secrets.run)?, sealing))
     });
-    wanted.iter_mut().zip(sealed).try_for_each(|(resource, sealed)| replace(resource, sealed))
+    let mut sealings = Sealings::default();
+    for (resource, sealed) in wanted.iter_mut().zip(sealed) {
+        replace(resource, sealed.map(|(document, sealing)| remember(&mut sealings, document, sealing)))?;
+    }
+    Ok(sealings)
+}
+
+fn remember(sealings: &mut Sealings, document: Node, sealing: Sealing) -> Node {
+    sealings.insert(mac(&document).into(), sealing);
+    document
+}
+
+fn mac(document: &Node) -> &str {
+    document.text_at(&["sops", "mac"])
 }
 
 fn replace(resource: &mut Resource, document: Result<Node>) -> Result<()> {
@@ -49,30 +68,23 @@ fn replace(resource: &mut Resource, document: Result<Node>) -> Result<()> {
 }
 
 impl Sealing {
-    fn run(self, session: &Session) -> Result<Node> {
+    fn encrypt(&self, run: &Run) -> Result<Node> {
         // The MAC must cover the values as they will be printed, and in that order.
         let mut clear = as_printed(&self.clear)?;
         copy_marks(&yaml::through_json(&self.clear, Dialect::Resource)?, &mut clear)?;
-        let sealed = sops::encrypt_node(session, &clear, &self.keys, &self.scope)?;
-        session.secrets.records().sealed.insert(sealed.text_at(&["sops", "mac"]).into(), self);
-        Ok(sealed)
-    }
-
-    /// `None` unless this session sealed the resource.
-    fn of(session: &Session, resource: &Resource) -> Option<Sealing> {
-        session.secrets.records().sealed.get(resource.root().text_at(&["sops", "mac"])).cloned()
+        sops::encrypt_node(run, &clear, &self.keys, &self.scope)
     }
 
     /// Whether `earlier` is a sound SOPS document that this sealing could have made.
-    fn is_met_by(&self, session: &Session, earlier: &Node) -> Result<bool> {
-        let Some(file) = EncryptedFile::from_nodes(session, "/", std::slice::from_ref(earlier))? else {
+    fn is_met_by(&self, Secrets { run, keys, .. }: Secrets, earlier: &Node) -> Result<bool> {
+        let Some(file) = EncryptedFile::from_nodes(run, "/", std::slice::from_ref(earlier))? else {
             return Ok(false);
         };
         let settings = |scope: &Scope| (scope.rule.kind, scope.rule.pattern.clone(), scope.mac_only_encrypted);
         if file.recipients() != self.keys.recipients() || settings(file.scope()) != settings(&self.scope) {
             return Ok(false);
         }
-        match &file.open(session, OpenOptions::default())?.documents()?[..] {
+        match &file.open(run, keys, OpenOptions::default())?.documents()?[..] {
             [clear] => Ok(canonical(clear)? == canonical(&self.clear)?),
             _ => Ok(false),
         }
@@ -138,12 +150,12 @@ fn choose_keys(node: &Node, nearest: Option<&Node>, keys: &mut BTreeSet<EcoStrin
 }
 
 /// Sets an annotation of a finished resource. A sealed one is sealed again, since its MAC covers annotations.
-pub fn annotate(session: &Session, resource: &mut Resource, key: &str, value: &str) -> Result<()> {
+pub fn annotate(run: &Run, sealings: &mut Sealings, resource: &mut Resource, key: &str, value: &str) -> Result<()> {
     let set = |root: &mut Node| metadata::set_annotation(root, key, Node::string(value, root.pos));
-    let annotated = match Sealing::of(session, resource) {
+    let annotated = match sealings.get(mac(resource.root())).cloned() {
         Some(mut sealing) => {
             set(&mut sealing.clear);
-            sealing.run(session)
+            sealing.encrypt(run).map(|document| remember(sealings, document, sealing))
         }
         None => {
             let mut root = resource.root().clone();
@@ -156,8 +168,13 @@ pub fn annotate(session: &Session, resource: &mut Resource, key: &str, value: &s
 
 /// Puts `earlier` in the place of a sealed resource if it has the same clear text and recipients, so that version
 /// control shows no change. One that is damaged, or that no key opens, counts as changed.
-pub fn keep_if_unchanged(session: &Session, resource: &mut Resource, earlier: &Node) -> Result<()> {
-    let Some(sealing) = Sealing::of(session, resource) else { return Ok(()) };
+pub fn keep_if_unchanged(
+    secrets: Secrets,
+    sealings: &mut Sealings,
+    resource: &mut Resource,
+    earlier: &Node,
+) -> Result<()> {
+    let Some(sealing) = sealings.get(mac(resource.root())).cloned() else { return Ok(()) };
     // A host adds annotations of its own. If one that was sealed goes with them, the MAC fails.
     let mut earlier = earlier.clone();
     if let Some(annotations) = earlier.at_mut(&["metadata", "annotations"]).and_then(Node::entries_mut) {
@@ -167,9 +184,8 @@ pub fn keep_if_unchanged(session: &Session, resource: &mut Resource, earlier: &N
         }
     }
     match as_printed(&earlier) {
-        Ok(earlier) if sealing.is_met_by(session, &earlier).unwrap_or(false) => {
-            session.secrets.records().sealed.insert(earlier.text_at(&["sops", "mac"]).into(), sealing);
-            replace(resource, Ok(earlier))
+        Ok(earlier) if sealing.is_met_by(secrets, &earlier).unwrap_or(false) => {
+            replace(resource, Ok(remember(sealings, earlier, sealing)))
         }
         _ => Ok(()),
     }

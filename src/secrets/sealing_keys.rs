@@ -4,29 +4,26 @@ use std::sync::{Arc, OnceLock};
 
 use base::{Context, Fault, Result, path};
 
-use super::marks;
-use crate::host::SecretOrigin;
-use crate::kustomize::load::Folder;
+use super::{Secrets, marks};
 use crate::model::resource::Resource;
 use crate::sops::{Config, CreationRule, FileKeys, Recipient, Recipients};
 
 pub struct KeyChooser<'a> {
-    folder: &'a Folder<'a>,
+    secrets: Secrets<'a>,
+    folder: &'a str,
     /// The `.sops.yaml` in or above the build's top folder, read on first use.
     config: OnceLock<Result<Option<Config>>>,
 }
 
 impl<'a> KeyChooser<'a> {
-    pub fn new(folder: &'a Folder<'a>) -> KeyChooser<'a> {
-        KeyChooser { folder, config: OnceLock::new() }
+    pub fn new(secrets: Secrets<'a>, folder: &'a str) -> KeyChooser<'a> {
+        KeyChooser { secrets, folder, config: OnceLock::new() }
     }
 
     pub fn keys_for(&self, resource: &Resource) -> Result<Arc<FileKeys>> {
-        let session = self.folder.session;
-        let origins = session.ledger.origins(marks(resource.root())).into_iter();
-        let mut sources: Vec<Arc<FileKeys>> = origins
-            .filter_map(|origin| if let SecretOrigin::Sops(keys) = origin { Some(keys) } else { None })
-            .collect();
+        let run = self.secrets.run;
+        let origins = run.ledger.origins(marks(resource.root())).into_iter();
+        let mut sources: Vec<Arc<FileKeys>> = origins.filter_map(|origin| self.secrets.keys.file_of(origin)).collect();
         sources.sort_by(|a, b| a.label.cmp(&b.label));
         sources.dedup_by(|a, b| a.label == b.label);
         if let [only] = &sources[..] {
@@ -36,7 +33,9 @@ impl<'a> KeyChooser<'a> {
         // A file's list of recipients lies outside its MAC, so only `.sops.yaml` can name those of a new data key.
         let rules = self.rules(resource, &sources)?;
         let generate = |rule: &CreationRule| {
-            FileKeys::generate(session, &resource.describe(), &rule.recipients).map(Arc::new).at(rule.pos)
+            FileKeys::generate(run, self.secrets.keys, &resource.describe(), &rule.recipients)
+                .map(Arc::new)
+                .at(rule.pos)
         };
         let lists: Vec<Recipients> = sources.iter().map(|source| source.recipients()).collect();
         if let Some(shared) = lists.first().filter(|first| lists.iter().all(|list| list == *first)) {
@@ -54,15 +53,15 @@ impl<'a> KeyChooser<'a> {
     /// The names that the resource would have as a file in the top folder.
     fn paths_of(&self, resource: &Resource) -> [String; 2] {
         let name = resource.id().name.replace("/", "_");
-        ["enc", "sops"].map(|infix| path::join(&self.folder.path, &format!("{name}.{infix}.yaml")))
+        ["enc", "sops"].map(|infix| path::join(self.folder, &format!("{name}.{infix}.yaml")))
     }
 
     /// The creation rules for those names, then for the sources' own.
     fn rules(&self, resource: &Resource, sources: &[Arc<FileKeys>]) -> Result<Vec<&CreationRule>> {
-        let session = self.folder.session;
-        let config = self.config.get_or_init(|| Config::find(session, &self.folder.path));
+        let run = self.secrets.run;
+        let config = self.config.get_or_init(|| Config::find(run, self.folder));
         let Some(config) = config.as_ref().map_err(Clone::clone)? else { return Ok(Vec::new()) };
-        let own = sources.iter().filter_map(|source| session.secrets.records().encrypted.get(&source.label).cloned());
+        let own = sources.iter().filter_map(|source| source.path.clone());
         self.paths_of(resource).into_iter().chain(own).filter_map(|path| config.rule_for(&path).transpose()).collect()
     }
 
@@ -70,7 +69,7 @@ impl<'a> KeyChooser<'a> {
         let [path, _] = self.paths_of(resource);
         fault!(CannotSeal, "there are no recipients to seal {} for", resource.describe())
             .note("none of its values comes from an encrypted file")
-            .hint(format!("name them in a `.sops.yaml` rule that matches `{}`", self.folder.label(&path)))
+            .hint(format!("name them in a `.sops.yaml` rule that matches `{}`", self.secrets.run.files.label(&path)))
             .hint("`--secrets keep` leaves a clear Secret clear, and encrypted files encrypted")
     }
 }

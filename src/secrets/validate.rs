@@ -5,23 +5,22 @@ use std::collections::BTreeMap;
 use base::go::decode_base64;
 use base::{Code, Fault};
 use serde::de::IgnoredAny;
-use yaml::{Entry, Node, Tag};
+use yaml::{Entry, Node, Tag, is_redacted};
 use zeroize::Zeroizing;
 
-use super::{SECTIONS, holds_decrypted, is_encrypted, lacks_files};
-use crate::kustomize::SecretMode;
-use crate::kustomize::load::Folder;
+use super::{SECTIONS, Secrets, holds_decrypted, is_encrypted};
 use crate::model::resource::{Resource, is_dns_subdomain, metadata};
-use crate::sops::{ENVELOPE_START, Secret, is_redacted};
+use crate::secrets::SecretMode;
+use crate::sops::{ENVELOPE_START, Secret};
 
 const MAX_SECRET_BYTES: usize = 1 << 20;
 const ACCOUNT_NAME: &str = "kubernetes.io/service-account.name";
 
-pub fn check(folder: &Folder, resource: &Resource) {
+pub fn check(secrets: Secrets, lacks_files: bool, resource: &Resource) {
     if !resource.id().is_core("Secret") {
         return;
     }
-    let mut checker = Checker { folder, resource, values: BTreeMap::new() };
+    let mut checker = Checker { secrets, lacks_files, resource, values: BTreeMap::new() };
     checker.metadata();
     SECTIONS.iter().for_each(|section| checker.section(section));
     checker.size();
@@ -29,7 +28,9 @@ pub fn check(folder: &Folder, resource: &Resource) {
 }
 
 struct Checker<'a> {
-    folder: &'a Folder<'a>,
+    secrets: Secrets<'a>,
+    /// A file that was left out may hold the keys that seem to be missing.
+    lacks_files: bool,
     resource: &'a Resource,
     /// As the server would store them.
     values: BTreeMap<&'a str, Stored<'a>>,
@@ -58,19 +59,19 @@ impl<'a> Checker<'a> {
         let subject = self.resource.describe();
         let warning = Fault::new(Code::InvalidSecret, format!("`{field}` of {subject} {problem}"));
         let warning = warning.at(node.pos.or(self.resource.pos())).in_resource(subject).in_field(field);
-        self.folder.session.warn(warning.hint(hint));
+        self.secrets.run.warn(warning.hint(hint));
     }
 
     /// Whether the text is not yet what the server will see: a marker, an envelope, or a variable for Flux.
     fn is_unknown(&self, node: &Node) -> bool {
-        (self.folder.options.secrets == SecretMode::Redact && self.is_marker(node))
+        (self.secrets.mode == SecretMode::Redact && self.is_marker(node))
             || (is_encrypted(self.resource.root()) && node.text().starts_with(ENVELOPE_START))
             || node.text().contains("${")
     }
 
     /// A generator may have encoded the marker, or the file that holds it.
     fn is_marker(&self, node: &Node) -> bool {
-        is_redacted(node) || (node.is_scalar() && holds_decrypted(self.folder.session, node))
+        is_redacted(node) || (node.is_scalar() && holds_decrypted(self.secrets.run, node))
     }
 
     fn metadata(&self) {
@@ -132,7 +133,7 @@ impl<'a> Checker<'a> {
         let root = self.resource.root();
         let Some(kind) = root.get("type") else { return };
         let require = |is_met: bool, what: &str| {
-            if !is_met && !lacks_files(self.folder) {
+            if !is_met && !self.lacks_files {
                 self.warn(kind, "type", &format!("requires {what}"), "add it, or use the type `Opaque`");
             }
         };

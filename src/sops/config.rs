@@ -9,7 +9,7 @@ use super::recipients::{KeyKind, Recipient, Recipients};
 use super::scope::{self, Scope};
 use super::store::Indents;
 use super::wrapping::{aws_key_name, azure_key_name, read_threshold};
-use crate::host::{FileKind, Session};
+use crate::host::{FileKind, Run};
 
 const FILE_NAME: &str = ".sops.yaml";
 
@@ -55,14 +55,14 @@ struct WrittenStore {
 
 impl Config {
     /// The nearest `.sops.yaml` in `folder` or above it.
-    pub fn find(session: &Session, mut folder: &str) -> Result<Option<Config>> {
+    pub fn find(run: &Run, mut folder: &str) -> Result<Option<Config>> {
         loop {
             let candidate = path::join(folder, FILE_NAME);
-            match session.world.resolve(&candidate) {
-                Ok(Some(found)) if found.kind == FileKind::File => return Config::read(session, &candidate).map(Some),
+            match run.files.resolve(&candidate) {
+                Ok(Some(found)) if found.kind == FileKind::File => return Config::read(run, &candidate).map(Some),
                 Err(fault) if fault.code == Code::OutsideRoot => return Ok(None),
                 Err(fault) => return Err(fault),
-                Ok(_) => warn_of_other_ending(session, folder),
+                Ok(_) => warn_of_other_ending(run, folder),
             }
             if folder == "/" {
                 return Ok(None);
@@ -71,13 +71,13 @@ impl Config {
         }
     }
 
-    pub fn read(session: &Session, path: &str) -> Result<Config> {
-        Config::parse(session, path, session.world.read(path)?)
+    pub fn read(run: &Run, path: &str) -> Result<Config> {
+        Config::parse(run, path, run.files.read(path)?)
     }
 
-    pub fn parse(session: &Session, path: &str, content: Vec<u8>) -> Result<Config> {
+    pub fn parse(run: &Run, path: &str, content: Vec<u8>) -> Result<Config> {
         let text = yaml::decode_text(content).map_err(|fault| fault.in_file(path))?;
-        let documents = yaml::read(&*session.sources.add(Provenance::File(path.to_owned()), text)?)?;
+        let documents = yaml::read(&*run.sources.add(Provenance::File(path.to_owned()), text)?)?;
         let root = documents.first().filter(|root| !root.is_null());
         let WrittenConfig { creation_rules, stores } =
             root.map(yaml::from_node_lenient).transpose()?.unwrap_or_default();
@@ -108,10 +108,10 @@ impl Config {
     }
 }
 
-fn warn_of_other_ending(session: &Session, folder: &str) {
+fn warn_of_other_ending(run: &Run, folder: &str) {
     let misnamed = path::join(folder, ".sops.yml");
-    if matches!(session.world.resolve(&misnamed), Ok(Some(_))) {
-        session.warn(fault!(SopsConfig, "only `{FILE_NAME}` is read, not `.sops.yml`").in_file(&misnamed));
+    if matches!(run.files.resolve(&misnamed), Ok(Some(_))) {
+        run.warn(fault!(SopsConfig, "only `{FILE_NAME}` is read, not `.sops.yml`").in_file(&misnamed));
     }
 }
 

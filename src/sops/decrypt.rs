@@ -1,7 +1,7 @@
 //! Turns a file's envelopes into clear values, or into markers, and tells what is wrong where that fails.
 
 use base::{Fault, Result};
-use yaml::Node;
+use yaml::REDACTED;
 
 use super::encrypt::KnownEnvelopes;
 use super::envelope::{COMMENT_TYPE, Cipher, ENVELOPE_START, Envelope};
@@ -9,14 +9,6 @@ use super::mac::Mac;
 use super::metadata::Metadata;
 use super::tree::{Comment, Content, Document, Field, Leaf, Member};
 use super::walk::{Site, Then, Visitor, walk};
-
-/// What stands for an encrypted value where no key is used. It is valid base64, as a Secret's `data` must be.
-pub const REDACTED: &str = "REDACTED";
-
-/// Whether `node` is a marker, whose real value and type are unknown.
-pub fn is_redacted(node: &Node) -> bool {
-    node.secrecy.is_secret() && node.text() == REDACTED
-}
 
 pub struct Decryption<'a> {
     /// The file, as messages name it.

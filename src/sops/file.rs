@@ -8,7 +8,7 @@ use yaml::{Comments, Node};
 use super::decrypt::Decryption;
 use super::encrypt::KnownEnvelopes;
 use super::envelope::{Cipher, ENVELOPE_START, Secret};
-use super::keys::FileKeys;
+use super::keys::{FileKeys, Keys};
 use super::metadata::Metadata;
 use super::opened::{OpenOptions, Opened};
 use super::recipients::Recipients;
@@ -16,7 +16,7 @@ use super::scope::Scope;
 use super::store::{self, Indents, Split, Store};
 use super::tree::{Document, Member};
 use super::{external, text};
-use crate::host::{SecretOrigin, Session};
+use crate::host::Run;
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 
@@ -34,8 +34,8 @@ pub struct EncryptedFile {
 }
 
 /// Decrypts `content`, the file at `path`. `None` means that it is no SOPS file.
-pub fn open(session: &Session, path: &str, content: &[u8], options: OpenOptions) -> Result<Option<Opened>> {
-    EncryptedFile::read(session, path, content, options.store)?.map(|file| file.open(session, options)).transpose()
+pub fn open(run: &Run, keys: &Keys, path: &str, content: &[u8], options: OpenOptions) -> Result<Option<Opened>> {
+    EncryptedFile::read(run, path, content, options.store)?.map(|file| file.open(run, keys, options)).transpose()
 }
 
 /// Whether `content` is a SOPS file, even a damaged one.
@@ -50,16 +50,16 @@ fn may_be_encrypted(content: &[u8]) -> bool {
 
 impl EncryptedFile {
     /// Needs no key. Without a `store`, the ending of `path` gives it, or else the content does.
-    pub fn read(session: &Session, path: &str, content: &[u8], store: Option<Store>) -> Result<Option<EncryptedFile>> {
+    pub fn read(run: &Run, path: &str, content: &[u8], store: Option<Store>) -> Result<Option<EncryptedFile>> {
         if !may_be_encrypted(content) {
             return Ok(None);
         }
-        EncryptedFile::parse(&session.sources, path, &session.world.label(path), content, store)
+        EncryptedFile::parse(&run.sources, path, &run.files.label(path), content, store)
     }
 
     /// The documents of one file that exist only as nodes, in their order and with their keys in theirs.
-    pub fn from_nodes(session: &Session, path: &str, documents: &[Node]) -> Result<Option<EncryptedFile>> {
-        let label = session.world.label(path);
+    pub fn from_nodes(run: &Run, path: &str, documents: &[Node]) -> Result<Option<EncryptedFile>> {
+        let label = run.files.label(path);
         let split =
             store::split_nodes(documents, &Comments::default()).map_err(|cause| damaged(path, &label, &cause))?;
         split.map(|split| EncryptedFile::new(path, &label, Store::Yaml, split)).transpose()
@@ -110,37 +110,46 @@ impl EncryptedFile {
         &self.metadata.scope
     }
 
-    pub fn open(self, session: &Session, options: OpenOptions) -> Result<Opened> {
-        self.open_remembering(session, options, None)
+    pub fn open(self, run: &Run, keys: &Keys, options: OpenOptions) -> Result<Opened> {
+        self.open_remembering(run, keys, options, None)
     }
 
     /// `known` receives the envelopes that were opened.
     pub(super) fn open_remembering(
         mut self,
-        session: &Session,
+        run: &Run,
+        keys: &Keys,
         options: OpenOptions,
         known: Option<&mut KnownEnvelopes>,
     ) -> Result<Opened> {
-        let data_key = self.unlock(session, options, known).map_err(|fault| fault.in_file(&self.path))?;
-        let keys = Arc::new(FileKeys { label: self.label, wrapping: self.metadata.wrapping, data_key });
-        let secrecy = session.ledger.register(SecretOrigin::Sops(keys.clone()));
-        Ok(Opened { store: self.store, documents: self.documents, keys, secrecy, key_positions: Default::default() })
+        let data_key = self.unlock(run, keys, options, known).map_err(|fault| fault.in_file(&self.path))?;
+        let file =
+            Arc::new(FileKeys { label: self.label, path: Some(self.path), wrapping: self.metadata.wrapping, data_key });
+        let secrecy = run.ledger.register(keys.register(file.clone()));
+        Ok(Opened {
+            store: self.store,
+            documents: self.documents,
+            keys: file,
+            secrecy,
+            key_positions: Default::default(),
+        })
     }
 
     /// Makes the documents clear, and returns the data key if that took one.
     fn unlock(
         &mut self,
-        session: &Session,
+        run: &Run,
+        keys: &Keys,
         options: OpenOptions,
         known: Option<&mut KnownEnvelopes>,
     ) -> Result<Option<Secret>> {
         if options.redact {
             return Decryption::new(&self.label, &self.metadata, None).run(&mut self.documents).map(|()| None);
         }
-        let data_key = match session.keyring.data_key(session.world.keys(), &self.label, &self.metadata.wrapping) {
+        let data_key = match keys.data_key(&self.label, &self.metadata.wrapping) {
             Ok(data_key) => data_key,
             Err(no_key) => {
-                return self.unlock_with_sops(session, options.verify_mac).unwrap_or(Err(no_key)).map(|()| None);
+                return self.unlock_with_sops(run, keys, options.verify_mac).unwrap_or(Err(no_key)).map(|()| None);
             }
         };
         let cipher = Cipher::new(&data_key);
@@ -150,7 +159,7 @@ impl EncryptedFile {
         decryption.run(&mut self.documents)?;
         if decryption.kept_a_comment {
             let warning = fault!(SopsClearComment, "`{}` has a comment that is not encrypted", self.label);
-            session.warn(warning.in_file(&self.path).hint("`overseal edit` encrypts it when you next change the file"));
+            run.warn(warning.in_file(&self.path).hint("`overseal edit` encrypts it when you next change the file"));
         }
         if options.verify_mac {
             decryption.verify_mac()?;
@@ -171,14 +180,15 @@ impl EncryptedFile {
     }
 
     /// `None` where the host has no sops to ask.
-    fn unlock_with_sops(&mut self, session: &Session, verify_mac: bool) -> Option<Result<()>> {
+    fn unlock_with_sops(&mut self, run: &Run, keys: &Keys, verify_mac: bool) -> Option<Result<()>> {
+        let program = keys.sops_program.as_ref()?;
         let file = self.store.write_encrypted(self.documents.clone(), &self.metadata, Indents::default()).ok()?;
-        let printed = session.world.keys().decrypt_with_sops(&file, self.store, verify_mac)?;
+        let printed = program.decrypt(&file, self.store, verify_mac);
         // sops quotes a clear value in its own message, so that fault is found here.
         let checked = Decryption::new(&self.label, &self.metadata, None).run(&mut self.documents.clone());
         Some(checked.and(printed).and_then(|printed| {
             let label = format!("the output of sops for {}", self.label);
-            let mut clear = text::read_clear(session, &label, &printed, self.store)?;
+            let mut clear = text::read_clear(run, &label, &printed, self.store)?;
             external::adopt_positions(&mut clear, &self.documents);
             self.documents = clear;
             Ok(())

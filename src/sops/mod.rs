@@ -26,11 +26,10 @@ mod walk;
 mod wrapping;
 
 pub use config::{Config, CreationRule};
-pub use decrypt::{REDACTED, is_redacted};
 pub use envelope::{ENVELOPE_START, Secret};
 pub use file::{EncryptedFile, is_encrypted, open};
 pub use keys::age_file::generate_key;
-pub use keys::{FileKeys, GivenKeys, KeyHost, Keyring};
+pub use keys::{FileKeys, GivenKeys, KeyService, Keys};
 pub use opened::{OpenOptions, Opened};
 pub use recipients::{KeyKind, Recipient, Recipients};
 pub use scope::{Rule, RuleKind, Scope};

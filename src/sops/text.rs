@@ -6,7 +6,7 @@ use yaml::{Comments, Node};
 use super::encrypt::{KnownEnvelopes, encrypt_documents};
 use super::envelope::{ENVELOPE_START, Secret};
 use super::file::EncryptedFile;
-use super::keys::FileKeys;
+use super::keys::{FileKeys, Keys};
 use super::nodes::{self, NodeMaker};
 use super::opened::OpenOptions;
 use super::recipients::Recipients;
@@ -14,7 +14,7 @@ use super::scope::Scope;
 use super::store::{self, Indents, Purpose, Store};
 use super::tree::{self, Document};
 use super::{extract, is_encrypted};
-use crate::host::Session;
+use crate::host::Run;
 
 /// How a file is read and written.
 #[derive(Clone, Copy, Debug, Default)]
@@ -35,10 +35,13 @@ pub struct DecryptOptions<'a> {
 }
 
 /// What `sops decrypt` prints for `content`, the file at `path`.
-pub fn decrypt(session: &Session, path: &str, content: &[u8], options: DecryptOptions) -> Result<Secret> {
+pub fn decrypt(run: &Run, keys: &Keys, path: &str, content: &[u8], options: DecryptOptions) -> Result<Secret> {
     let DecryptOptions { format, ignore_mac, extract } = options;
-    let opened = read_encrypted(session, path, content, format.input)?
-        .open(session, OpenOptions { verify_mac: !ignore_mac, ..OpenOptions::default() })?;
+    let opened = read_encrypted(run, path, content, format.input)?.open(
+        run,
+        keys,
+        OpenOptions { verify_mac: !ignore_mac, ..OpenOptions::default() },
+    )?;
     let output = format.output.unwrap_or(opened.store);
     let written = match extract {
         Some(route) => output.write_value(extract::find(&opened.documents, route)?, format.indents),
@@ -47,9 +50,9 @@ pub fn decrypt(session: &Session, path: &str, content: &[u8], options: DecryptOp
     written.map_err(|fault| fault.in_file(path))
 }
 
-fn read_encrypted(session: &Session, path: &str, content: &[u8], store: Option<Store>) -> Result<EncryptedFile> {
-    EncryptedFile::read(session, path, content, store)?.ok_or_else(|| {
-        let label = session.world.label(path);
+fn read_encrypted(run: &Run, path: &str, content: &[u8], store: Option<Store>) -> Result<EncryptedFile> {
+    EncryptedFile::read(run, path, content, store)?.ok_or_else(|| {
+        let label = run.files.label(path);
         let fault = if String::from_utf8_lossy(content).contains(ENVELOPE_START) {
             fault!(SopsDamaged, "`{label}` is damaged: it has encrypted values, but no SOPS metadata with a `mac`")
                 .hint(
@@ -64,7 +67,8 @@ fn read_encrypted(session: &Session, path: &str, content: &[u8], store: Option<S
 
 /// Encrypts `clear`, the file at `path`, under a new data key.
 pub fn encrypt(
-    session: &Session,
+    run: &Run,
+    keys: &Keys,
     path: &str,
     clear: &[u8],
     recipients: &Recipients,
@@ -72,11 +76,11 @@ pub fn encrypt(
     format: Format,
 ) -> Result<Vec<u8>> {
     if is_encrypted(path, clear) && format.input != Some(Store::Binary) {
-        return Err(fault!(SopsAlreadyEncrypted, "`{}` is already encrypted", session.world.label(path))
+        return Err(fault!(SopsAlreadyEncrypted, "`{}` is already encrypted", run.files.label(path))
             .in_file(path)
             .hint("change it with `overseal edit`"));
     }
-    Draft::new(session, path, recipients, scope, format)?.encrypt(session, clear)
+    Draft::new(run, keys, path, recipients, scope, format)?.encrypt(run, clear)
 }
 
 /// All that it takes to encrypt a clear text as a certain file.
@@ -92,11 +96,18 @@ pub struct Draft {
 
 impl Draft {
     /// A new file, with a new data key.
-    pub fn new(session: &Session, path: &str, recipients: &Recipients, scope: &Scope, format: Format) -> Result<Draft> {
+    pub fn new(
+        run: &Run,
+        keys: &Keys,
+        path: &str,
+        recipients: &Recipients,
+        scope: &Scope,
+        format: Format,
+    ) -> Result<Draft> {
         let input = format.input.or_else(|| Store::of_path(path)).unwrap_or(Store::Binary);
         Ok(Draft {
             path: path.to_owned(),
-            keys: FileKeys::generate(session, &session.world.label(path), recipients)?.into(),
+            keys: FileKeys::generate(run, keys, &run.files.label(path), recipients)?.into(),
             // A rule could only leave a binary file's one value clear.
             scope: if input == Store::Binary { Scope::default() } else { scope.clone() },
             input,
@@ -107,12 +118,18 @@ impl Draft {
     }
 
     /// The next version of the encrypted file `content`, under its data key, recipients and rule; and its clear text.
-    pub fn open(session: &Session, path: &str, content: &[u8], options: DecryptOptions) -> Result<(Draft, Secret)> {
-        let file = read_encrypted(session, path, content, options.format.input)?;
+    pub fn open(
+        run: &Run,
+        keys: &Keys,
+        path: &str,
+        content: &[u8],
+        options: DecryptOptions,
+    ) -> Result<(Draft, Secret)> {
+        let file = read_encrypted(run, path, content, options.format.input)?;
         let (scope, indents) = (file.scope().clone(), options.format.indents);
         let mut known = KnownEnvelopes::default();
         let open_options = OpenOptions { verify_mac: !options.ignore_mac, ..OpenOptions::default() };
-        let opened = file.open_remembering(session, open_options, Some(&mut known))?;
+        let opened = file.open_remembering(run, keys, open_options, Some(&mut known))?;
         opened.keys.cipher()?;
         let (store, keys) = (opened.store, opened.keys);
         let draft = Draft { path: path.to_owned(), keys, scope, input: store, output: store, indents, known };
@@ -120,18 +137,18 @@ impl Draft {
     }
 
     /// The encrypted file that holds `clear`. A value that the earlier version had keeps its ciphertext.
-    pub fn encrypt(&self, session: &Session, clear: &[u8]) -> Result<Vec<u8>> {
-        self.try_encrypt(session, clear).map_err(|fault| fault.in_file(&self.path))
+    pub fn encrypt(&self, run: &Run, clear: &[u8]) -> Result<Vec<u8>> {
+        self.try_encrypt(run, clear).map_err(|fault| fault.in_file(&self.path))
     }
 
-    fn try_encrypt(&self, session: &Session, clear: &[u8]) -> Result<Vec<u8>> {
+    fn try_encrypt(&self, run: &Run, clear: &[u8]) -> Result<Vec<u8>> {
         let (label, cipher) = (&self.keys.label, self.keys.cipher()?);
-        let mut documents = read_clear(session, label, clear, self.input)?;
+        let mut documents = read_clear(run, label, clear, self.input)?;
         if documents.is_empty() {
             bail!(SopsUnsupported, "`{label}` holds no document to encrypt");
         }
         documents.iter().try_for_each(|document| check_no_metadata(document, self.output))?;
-        let (known, now, count) = (self.known.clone(), session.world.now(), documents.len());
+        let (known, now, count) = (self.known.clone(), run.host.now(), documents.len());
         let metadata = encrypt_documents(&mut documents, &cipher, &self.keys.wrapping, &self.scope, known, now)?;
         let file = self.output.write_encrypted(documents, &metadata, self.indents)?;
 
@@ -143,7 +160,7 @@ impl Draft {
                 .hint("`--input-type binary` encrypts any file whole"));
         }
         if memchr::memmem::find_iter(&file, ENVELOPE_START).count() == count {
-            session.warn(fault!(SopsNothingEncrypted, "no value in `{label}` is encrypted").in_file(&self.path));
+            run.warn(fault!(SopsNothingEncrypted, "no value in `{label}` is encrypted").in_file(&self.path));
         }
         Ok(file)
     }
@@ -157,21 +174,21 @@ fn check_no_metadata(document: &Document, store: Store) -> Result<()> {
 }
 
 /// Parses clear text, which no message will quote.
-pub(super) fn read_clear(session: &Session, label: &str, clear: &[u8], store: Store) -> Result<Vec<Document>> {
+pub(super) fn read_clear(run: &Run, label: &str, clear: &[u8], store: Store) -> Result<Vec<Document>> {
     if store == Store::Binary {
         return Ok(vec![store::binary_document(clear)]);
     }
     let text = yaml::decode_text(clear.to_vec()).map_err(|fault| fault.hint("or give `--input-type binary`"))?;
-    store.read(&*session.sources.add(Provenance::Generated { label: label.to_owned(), by: Pos::NONE }, text)?)
+    store.read(&*run.sources.add(Provenance::Generated { label: label.to_owned(), by: Pos::NONE }, text)?)
 }
 
 /// `document` as a SOPS document with its own MAC. It is a fault if `scope` would leave a secret scalar clear.
 ///
 /// The MAC follows the order of the keys, so put them in the order in which they will be printed.
-pub fn encrypt_node(session: &Session, document: &Node, keys: &FileKeys, scope: &Scope) -> Result<Node> {
+pub fn encrypt_node(run: &Run, document: &Node, keys: &FileKeys, scope: &Scope) -> Result<Node> {
     let mut documents = [nodes::to_document(document, &Comments::default())?];
     check_no_metadata(&documents[0], Store::Yaml)?;
-    let (known, now) = (KnownEnvelopes::default(), session.world.now());
+    let (known, now) = (KnownEnvelopes::default(), run.host.now());
     let metadata = encrypt_documents(&mut documents, &keys.cipher()?, &keys.wrapping, scope, known, now)?;
     let mut sealed = NodeMaker::default().document(&documents[0]);
     sealed.set("sops", metadata.to_node());

@@ -1,6 +1,5 @@
 //! The texts that a build has read, and positions in them.
 
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::RwLock;
@@ -34,7 +33,7 @@ impl Pos {
 /// Where a source's text came from.
 #[derive(Clone, Debug)]
 pub enum Provenance {
-    /// A file, by the path that the [`World`](crate::world::World) knows it by.
+    /// A file, by the path that the host's `Files` know it by.
     File(String),
     /// A string inside another source, such as an inline patch. `by_line` holds for a literal block,
     /// whose lines are those below `host`.
@@ -107,24 +106,15 @@ pub struct Location {
 #[derive(Debug, Default)]
 pub struct Sources {
     sources: RwLock<Vec<Arc<Source>>>,
-    watched: Option<&'static str>,
-    has_seen_watched: AtomicBool,
 }
 
 impl Sources {
-    /// Looks for `needle` in each text as it is added, which is cheapest: the text is then in this core's cache.
-    pub fn watching_for(needle: &'static str) -> Sources {
-        Sources { watched: Some(needle), ..Sources::default() }
-    }
-
-    pub fn has_seen_watched(&self) -> bool {
-        self.has_seen_watched.load(Ordering::Relaxed)
+    /// How much text has been added.
+    pub fn size(&self) -> usize {
+        self.sources.read().last().map_or(0, |last| last.start as usize + last.text.len())
     }
 
     pub fn add(&self, provenance: Provenance, text: String) -> Result<Arc<Source>> {
-        if self.watched.is_some_and(|needle| holds(text.as_bytes(), needle)) {
-            self.has_seen_watched.store(true, Ordering::Relaxed);
-        }
         let mut sources = self.sources.write();
         // One spare position after each text stands for its end.
         let start = sources.last().map_or(1, |last| last.start as usize + last.text.len() + 1);
@@ -160,26 +150,13 @@ impl Sources {
     }
 }
 
-/// Small files do without `memchr`, whose first call asks the processor what it can do. In a virtual machine that
-/// takes a thirtieth of a small build.
 pub fn holds(content: &[u8], needle: &str) -> bool {
-    match Some(content).filter(|content| content.len() < 8 << 10).map(str::from_utf8) {
-        Some(Ok(text)) => text.contains(needle),
-        _ => memchr::memmem::find(content, needle.as_bytes()).is_some(),
-    }
+    memchr::memmem::find(content, needle.as_bytes()).is_some()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_needle_is_found_in_content_of_any_size_and_encoding() {
-        for filler in [&b"ENC"[..], b"\xFF", &[b'x'; 20_000]] {
-            assert!(holds(&[filler, b"ENC["].concat(), "ENC["));
-            assert!(!holds(&[filler, b"ENC"].concat(), "ENC["));
-        }
-    }
 
     #[test]
     fn positions_in_a_literal_block_count_from_the_top_of_its_file() {

@@ -13,6 +13,7 @@ mod node;
 mod number;
 pub mod printed;
 mod read;
+mod redacted;
 #[cfg(test)]
 mod tests;
 mod timestamp;
@@ -28,6 +29,7 @@ pub use marked::{Located, Text};
 pub use node::{Entry, Node, Secrecy, Style, Tag, Value};
 pub use number::format_float;
 pub use read::{MAX_DEPTH, pieces, read, read_as_written, read_piece, read_with_warnings};
+pub use redacted::{REDACTED, is_redacted};
 pub use timestamp::Timestamp;
 pub use typing::{Dialect, Scalar, is_non_string_in_yaml11};
 pub use write::{Layout, PathStep, write_canonical, write_canonical_traced, write_styled};

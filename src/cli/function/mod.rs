@@ -12,8 +12,8 @@ use clap::Parser;
 use super::console::{Console, Exit, Outcome};
 use super::flags::BuildFlags;
 use crate::function::{self, Invocation, Response, SECRETS_VARIABLE};
-use crate::kustomize::SecretMode;
-use crate::native::{NativeWorld, files};
+use crate::native::{Machine, files};
+use crate::secrets::SecretMode;
 
 /// How kustomize names the file that it hands to a legacy plugin.
 const PLUGIN_CONFIG_PREFIX: &str = "kust-plugin-config-";
@@ -48,27 +48,29 @@ pub struct Function {
 
 impl Function {
     fn run(self, console: &Console) -> Outcome {
-        self.respond(console, |world, invocation| Ok(function::run(world, invocation, &files::read_standard_input()?)))
-    }
-
-    fn run_as_plugin(self, console: &Console, config: &Path, reads_input: bool) -> Outcome {
-        self.respond(console, |world, invocation| {
-            let config = files::read(config, || config.display().to_string())?;
-            let input = if reads_input { files::read_standard_input()? } else { Vec::new() };
-            Ok(function::run_as_plugin(world, invocation, &config, &input))
+        self.respond(console, |machine, invocation| {
+            Ok(function::run(&machine.services, &machine.files, invocation, &files::read_standard_input()?))
         })
     }
 
-    fn respond(self, console: &Console, call: impl FnOnce(&NativeWorld, &Invocation) -> Result<Response>) -> Outcome {
+    fn run_as_plugin(self, console: &Console, config: &Path, reads_input: bool) -> Outcome {
+        self.respond(console, |machine, invocation| {
+            let config = files::read(config, || config.display().to_string())?;
+            let input = if reads_input { files::read_standard_input()? } else { Vec::new() };
+            Ok(function::run_as_plugin(&machine.services, &machine.files, invocation, &config, &input))
+        })
+    }
+
+    fn respond(self, console: &Console, call: impl FnOnce(&Machine, &Invocation) -> Result<Response>) -> Outcome {
         if self.flags.secrets.is_some() {
             let fault = fault!(Usage, "the function takes no `--secrets`, since its arguments are committed")
                 .hint(format!("set `secrets` in its configuration, or {SECRETS_VARIABLE} in the environment"));
             console.fail(&fault);
             return Err(Exit(2));
         }
-        let (world, options) = self.flags.prepare(console, SecretMode::Seal)?;
+        let (machine, options) = self.flags.prepare(console, SecretMode::Seal)?;
         let secrets = std::env::var_os(SECRETS_VARIABLE).map(|value| value.to_string_lossy().into_owned());
-        let response = call(&world, &Invocation { secrets, options }).map_err(|fault| console.fail(&fault))?;
+        let response = call(&machine, &Invocation { secrets, options }).map_err(|fault| console.fail(&fault))?;
         response.diagnostics.iter().for_each(|diagnostic| console.show(diagnostic));
         console.print(response.output.as_bytes())?;
         if response.succeeded { Ok(()) } else { Err(Exit(1)) }

@@ -6,11 +6,12 @@ use super::git;
 use crate::cli::console::{Console, Outcome};
 use crate::cli::flags::BuildFlags;
 use crate::function::pack::{self, Change, Request, Runtime};
-use crate::host::{FileKind, Session, World};
+use crate::host::{FileKind, Files, Run};
+use crate::kustomize::Options;
 use crate::kustomize::build::Builder;
-use crate::kustomize::{Options, SecretMode};
-use crate::native::NativeWorld;
+use crate::native::Machine;
 use crate::native::files::{self, Access};
+use crate::secrets::SecretMode;
 
 const SECRETS_HELP: &str = "What the function does with SOPS files [default: seal; keep for an image or a wasm module]";
 
@@ -41,17 +42,21 @@ pub struct Pack {
 
 impl Pack {
     pub fn run(self, console: &Console) -> Outcome {
-        let (world, options) = self.flags.prepare(console, SecretMode::Seal)?;
-        let session = Session::new(&world);
-        let builder = Builder::new(&session, options);
-        let changes = console.conclude_build(&builder, self.plan(&world, &session, builder.options.clone()))?;
+        let (machine, options) = self.flags.prepare(console, SecretMode::Seal)?;
+        let run = machine.start_run();
+        let builder = Builder::new(&run, &machine.services, options);
+        let changes = console.conclude_build(&builder, self.plan(&machine, &run, builder.options.clone()))?;
         let write = |change: &Change| files::write_atomically(&change.file, change.text.as_bytes(), Access::Usual);
         changes.iter().try_for_each(write).map_err(|fault| console.fail(&fault))?;
-        console.print(changes.iter().map(|change| world.label(&change.file) + "\n").collect::<String>().as_bytes())
+        console
+            .print(changes.iter().map(|change| machine.files.label(&change.file) + "\n").collect::<String>().as_bytes())
     }
 
-    fn plan(&self, world: &NativeWorld, session: &Session, options: Options) -> Result<Vec<Change>> {
-        let found = world.resolve(&world.absolute(&self.folder))?.filter(|found| found.kind == FileKind::Folder);
+    fn plan(&self, machine: &Machine, run: &Run, options: Options) -> Result<Vec<Change>> {
+        let found = machine
+            .files
+            .resolve(&machine.files.absolute(&self.folder))?
+            .filter(|found| found.kind == FileKind::Folder);
         let root = &found.ok_or_else(|| fault!(NotAFolder, "there is no folder `{}`", self.folder))?.path;
         let request = Request {
             root,
@@ -61,10 +66,10 @@ impl Pack {
             options,
             ignored_by_git: &|files| git::ignored(root, files),
         };
-        let changes = pack::plan(session, &request)?;
+        let changes = pack::plan(run, &machine.services, &request)?;
         if self.check && !changes.is_empty() {
             let fault = fault!(PackStale, "the package `{}` is stale", self.folder).hint("run `overseal pack`");
-            let note = |change: &Change| format!("`{}` is missing or out of date", world.label(&change.file));
+            let note = |change: &Change| format!("`{}` is missing or out of date", machine.files.label(&change.file));
             return Err(changes.iter().map(note).fold(fault, |fault, note| fault.note(note)));
         }
         Ok(changes)

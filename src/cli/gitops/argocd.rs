@@ -7,9 +7,8 @@ use base::path;
 use crate::cli::console::{Console, Outcome};
 use crate::cli::flags::BuildFlags;
 use crate::gitops::argocd;
-use crate::host::Session;
-use crate::kustomize::SecretMode;
 use crate::kustomize::build::Builder;
+use crate::secrets::SecretMode;
 
 /// The flags come from the plugin's configuration, which no Application can change.
 #[derive(clap::Args)]
@@ -26,7 +25,7 @@ pub struct Argocd {
 
 impl Argocd {
     pub fn run(self, console: &Console) -> Outcome {
-        let (mut world, mut options) = self.flags.prepare(console, SecretMode::Decrypt)?;
+        let (mut setup, mut options) = self.flags.setup(SecretMode::Decrypt).map_err(|fault| console.fail(&fault))?;
         let environment: BTreeMap<String, String> = std::env::vars_os()
             .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
             .collect();
@@ -37,12 +36,13 @@ impl Argocd {
         if let Some(versions) = variable("KUBE_API_VERSIONS") {
             options.helm.api_versions = versions.split(',').map(str::to_owned).collect();
         }
-        let root = repository_root(&world.cwd, variable("ARGOCD_APP_SOURCE_PATH").map_or(".", String::as_str));
-        world.confine_to(&root).map_err(|fault| console.fail(&fault))?;
+        let root = repository_root(&setup.files.cwd, variable("ARGOCD_APP_SOURCE_PATH").map_or(".", String::as_str));
+        setup.files.confine_to(&root).map_err(|fault| console.fail(&fault))?;
 
-        let session = Session::new(&world);
-        let builder = Builder::new(&session, options);
-        let documents = argocd::generate(&builder, &root, &environment).and_then(|output| output.documents(&session));
+        let machine = setup.start();
+        let run = machine.start_run();
+        let builder = Builder::new(&run, &machine.services, options);
+        let documents = argocd::generate(&builder, &root, &environment).and_then(|output| output.documents(&run));
         console.print_documents(&console.conclude_build(&builder, documents)?)
     }
 }

@@ -3,10 +3,9 @@
 use crate::cli::console::{Console, Outcome};
 use crate::cli::flags::BuildFlags;
 use crate::cli::output::Destination;
-use crate::gitops::{self, Request, StandIn, Workspace};
-use crate::host::Session;
-use crate::kustomize::SecretMode;
+use crate::gitops::{self, Request, SourceOverride, Workspace};
 use crate::kustomize::build::Builder;
+use crate::secrets::SecretMode;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -34,22 +33,24 @@ pub struct Render {
 
 impl Render {
     pub fn run(self, console: &Console) -> Outcome {
-        let (world, options) = self.flags.prepare(console, SecretMode::Decrypt)?;
-        let absolute = |files: &[String]| files.iter().map(|file| world.absolute(file)).collect();
+        let (machine, options) = self.flags.prepare(console, SecretMode::Decrypt)?;
+        let absolute = |files: &[String]| files.iter().map(|file| machine.files.absolute(file)).collect();
         // The value is not quoted, as a URL may hold a password.
         let stand_in = |flag: &String| match flag.split_once('=') {
-            Some((source, folder)) => Ok(StandIn { source: source.to_owned(), folder: world.absolute(folder) }),
+            Some((source, folder)) => {
+                Ok(SourceOverride { source: source.to_owned(), folder: machine.files.absolute(folder) })
+            }
             None => Err(console.fail(&fault!(BadFlag, "`--source` takes `URL=DIR` or `KIND/NAME=DIR`"))),
         };
         let request = Request {
             files: absolute(&self.files),
             supporting_files: absolute(&self.with),
             names: self.name,
-            stand_ins: self.source.iter().map(stand_in).collect::<Outcome<_>>()?,
+            overrides: self.source.iter().map(stand_in).collect::<Outcome<_>>()?,
         };
-        let workspace = Workspace::new(&world);
-        let session = Session::new(&workspace);
-        let builder = Builder::new(&session, options);
+        let workspace = Workspace::new(&machine.files);
+        let run = machine.services.start_run(&workspace);
+        let builder = Builder::new(&run, &machine.services, options);
         self.destination.deliver(console, &builder, gitops::render(&builder, &workspace, &request))
     }
 }

@@ -6,10 +6,10 @@ use base::Result;
 
 use crate::helm::HelmOptions;
 use crate::kustomize::Options;
+use crate::native::Setup;
 use crate::native::vault::Settings;
-use crate::native::{NativeWorld, threads};
 
-#[derive(clap::Args, Default, PartialEq)]
+#[derive(clap::Args)]
 #[command(next_help_heading = "Charts and placeholders")]
 pub struct HelmFlags {
     /// Let a kustomization render charts with helm
@@ -34,22 +34,17 @@ pub struct HelmFlags {
 
 impl HelmFlags {
     /// Must follow the plugin flags: as in kustomize, enabling plugins enables helm.
-    pub fn apply(&self, world: &mut NativeWorld, options: &mut Options) -> Result<()> {
+    pub fn apply(&self, setup: &mut Setup, options: &mut Options) -> Result<()> {
         options.helm = HelmOptions {
             enabled: self.enable_helm == Some(true) || options.plugins.enabled,
             kube_version: self.helm_kube_version.clone().unwrap_or_default(),
             api_versions: self.helm_api_versions.clone(),
             debug: self.helm_debug,
         };
-        if options.helm.enabled {
-            threads::expect_long_jobs();
-        }
         if let Some(command) = &self.helm_command {
-            world.helm.command.clone_from(command);
+            setup.helm.command.clone_from(command);
         }
-        let settings = Settings::from_environment();
-        options.placeholders = settings.placeholders(self.placeholders)?;
-        settings.offer_vault(world);
+        options.placeholders = Settings::from_environment().placeholders(self.placeholders)?;
         Ok(())
     }
 }

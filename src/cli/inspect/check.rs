@@ -6,9 +6,10 @@ use super::peer::Peer;
 use super::{json, versioned_json};
 use crate::cli::console::{Console, Exit, Outcome};
 use crate::cli::flags::BuildFlags;
-use crate::host::{Session, Severity};
+use crate::host::Severity;
 use crate::inspect;
-use crate::kustomize::SecretMode;
+use crate::kustomize::build::Builder;
+use crate::secrets::SecretMode;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Format {
@@ -44,25 +45,26 @@ pub struct Check {
 
 impl Check {
     pub fn run(self, console: &Console) -> Outcome {
-        let (world, options) = self.flags.prepare(console, SecretMode::Redact)?;
-        let session = Session::new(&world);
-        let paths: Vec<String> = self.paths.iter().map(|path| world.absolute(path)).collect();
+        let (machine, options) = self.flags.prepare(console, SecretMode::Redact)?;
+        let run = machine.start_run();
+        let paths: Vec<String> = self.paths.iter().map(|path| machine.files.absolute(path)).collect();
 
         let bar = progress_bar("Building");
-        let checked = inspect::check(&session, &options, &paths, &|done, total| {
-            bar.set_length(total as u64);
-            bar.set_position(done as u64);
-        });
+        let checked =
+            inspect::check(&Builder::new(&run, &machine.services, options.clone()), &paths, &|done, total| {
+                bar.set_length(total as u64);
+                bar.set_position(done as u64);
+            });
         bar.finish_and_clear();
-        let mut report = console.conclude(&session, checked)?;
+        let mut report = console.conclude(&run, checked)?;
 
         if let Some(program) = &self.against {
-            let peer = Peer { program, world: &world, options: &options, show_secrets: self.show_secrets };
+            let peer = Peer { program, machine: &machine, options: &options, show_secrets: self.show_secrets };
             let bar = progress_bar("Comparing");
             bar.set_length(report.kustomizations.len() as u64);
             let compared = peer.compare_all(&report.kustomizations, &|| bar.inc(1));
             bar.finish_and_clear();
-            report.add(console.conclude(&session, compared)?);
+            report.add(console.conclude(&run, compared)?);
         }
         let text = match self.format {
             Format::Text => report.to_string(),

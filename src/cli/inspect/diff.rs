@@ -5,13 +5,14 @@ use std::collections::BTreeSet;
 use base::{Result, path};
 
 use super::revision::Revision;
-use super::{conclude, versioned_json};
+use super::versioned_json;
 use crate::cli::console::{Console, Exit, Outcome};
 use crate::cli::flags::BuildFlags;
-use crate::host::{Session, World};
+use crate::host::{Files, Run};
 use crate::inspect::{self, Pair, Survey};
+use crate::kustomize::build::Builder;
 use crate::kustomize::config::KUSTOMIZATION_FILE_NAMES;
-use crate::kustomize::{Options, SecretMode};
+use crate::secrets::SecretMode;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Format {
@@ -55,32 +56,28 @@ impl Diff {
     }
 
     fn compare(&self, console: &Console) -> Outcome<bool> {
-        let (world, options) = self.flags.prepare(console, SecretMode::Decrypt)?;
+        let (machine, options) = self.flags.prepare(console, SecretMode::Decrypt)?;
         match (&self.base, &self.targets[..]) {
             (None, [before, after]) => {
-                let pair = Pair { before: Some(world.target(before)), after: Some(world.target(after)) };
-                self.report(console, &Session::new(&world), &options, Ok(vec![pair]))
+                let pair =
+                    Pair { before: Some(machine.files.target(before)), after: Some(machine.files.target(after)) };
+                self.report(console, &Builder::new(&machine.start_run(), &machine.services, options), Ok(vec![pair]))
             }
             (None, _) => Err(console.fail(&fault!(Usage, "`diff` takes two kustomizations, or `--base REV`"))),
             (Some(name), targets) => {
-                let mut folders: Vec<String> = targets.iter().map(|folder| world.absolute(folder)).collect();
-                folders.extend(folders.is_empty().then(|| world.cwd.clone()));
-                let revision = Revision::export(&world, name, &folders[0]).map_err(|fault| console.fail(&fault))?;
-                let session = Session::new(&revision);
-                self.report(console, &session, &options, pairs(&session, &revision, &folders))
+                let mut folders: Vec<String> = targets.iter().map(|folder| machine.files.absolute(folder)).collect();
+                folders.extend(folders.is_empty().then(|| machine.files.cwd.clone()));
+                let revision =
+                    Revision::export(&machine.files, name, &folders[0]).map_err(|fault| console.fail(&fault))?;
+                let run = machine.services.start_run(&revision);
+                self.report(console, &Builder::new(&run, &machine.services, options), pairs(&run, &revision, &folders))
             }
         }
     }
 
-    fn report(
-        &self,
-        console: &Console,
-        session: &Session,
-        options: &Options,
-        pairs: Result<Vec<Pair>>,
-    ) -> Outcome<bool> {
-        let compared = pairs.and_then(|pairs| inspect::diff(session, options, &pairs, self.show_secrets));
-        let diff = conclude(console, session, options, compared)?;
+    fn report(&self, console: &Console, builder: &Builder, pairs: Result<Vec<Pair>>) -> Outcome<bool> {
+        let compared = pairs.and_then(|pairs| inspect::diff(builder, &pairs, self.show_secrets));
+        let diff = console.conclude_build(builder, compared)?;
         let text = match self.format {
             Format::Text => diff.to_string(),
             Format::Markdown => diff.markdown(),
@@ -91,34 +88,34 @@ impl Diff {
 }
 
 /// Each kustomization that `folders` stand for, in the revision or in the working tree, with its twin in the other.
-fn pairs(session: &Session, revision: &Revision, folders: &[String]) -> Result<Vec<Pair>> {
+fn pairs(run: &Run, revision: &Revision, folders: &[String]) -> Result<Vec<Pair>> {
     let mut overlays = BTreeSet::new();
     for folder in folders {
         let folder = revision.inside_repository(folder)?;
-        let mut found = overlays_at(session, &folder)?;
+        let mut found = overlays_at(run, &folder)?;
         found.extend(
-            overlays_at(session, &revision.twin(&folder))?.iter().map(|twin| revision.working_path(twin).to_owned()),
+            overlays_at(run, &revision.twin(&folder))?.iter().map(|twin| revision.working_path(twin).to_owned()),
         );
         if found.is_empty() {
             bail!(NoKustomization, "there is no kustomization in or below `{}`", revision.label(&folder));
         }
         overlays.extend(found);
     }
-    let present = |folder: String| has_kustomization(session, &folder).then_some(folder);
+    let present = |folder: String| has_kustomization(run, &folder).then_some(folder);
     Ok(overlays.into_iter().map(|now| Pair { before: present(revision.twin(&now)), after: present(now) }).collect())
 }
 
-fn has_kustomization(session: &Session, folder: &str) -> bool {
-    KUSTOMIZATION_FILE_NAMES.iter().any(|name| matches!(session.world.resolve(&path::join(folder, name)), Ok(Some(_))))
+fn has_kustomization(run: &Run, folder: &str) -> bool {
+    KUSTOMIZATION_FILE_NAMES.iter().any(|name| matches!(run.files.resolve(&path::join(folder, name)), Ok(Some(_))))
 }
 
 /// `folder` if it has a kustomization, or else those below it that no other uses.
-fn overlays_at(session: &Session, folder: &str) -> Result<Vec<String>> {
-    if has_kustomization(session, folder) {
+fn overlays_at(run: &Run, folder: &str) -> Result<Vec<String>> {
+    if has_kustomization(run, folder) {
         return Ok(vec![folder.to_owned()]);
-    } else if session.world.resolve(folder)?.is_none() {
+    } else if run.files.resolve(folder)?.is_none() {
         return Ok(Vec::new());
     }
-    let survey = Survey::of(session, &[folder.to_owned()])?;
+    let survey = Survey::of(run, &[folder.to_owned()])?;
     Ok(survey.outermost(&survey.buildable()).into_iter().map(str::to_owned).collect())
 }

@@ -1,11 +1,11 @@
 //! `overseal explain`.
 
-use super::{conclude, versioned_json};
+use super::versioned_json;
 use crate::cli::console::{Console, Outcome};
 use crate::cli::flags::BuildFlags;
-use crate::host::Session;
 use crate::inspect::{self, Query};
-use crate::kustomize::SecretMode;
+use crate::kustomize::build::Builder;
+use crate::secrets::SecretMode;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Format {
@@ -39,11 +39,12 @@ pub struct Explain {
 
 impl Explain {
     pub fn run(self, console: &Console) -> Outcome {
-        let (world, options) = self.flags.prepare(console, SecretMode::Decrypt)?;
-        let session = Session::new(&world);
+        let (machine, options) = self.flags.prepare(console, SecretMode::Decrypt)?;
+        let run = machine.start_run();
+        let builder = Builder::new(&run, &machine.services, options);
         let query = Query { resource: self.resource, field: self.field, show_secrets: self.show_secrets };
-        let explained = inspect::explain(&session, &options, &world.target(&self.target), &query);
-        let explanation = conclude(console, &session, &options, explained)?;
+        let explained = inspect::explain(&builder, &machine.files.target(&self.target), &query);
+        let explanation = console.conclude_build(&builder, explained)?;
         let text = match self.format {
             Format::Text => explanation.to_string(),
             Format::Json => versioned_json(&explanation),

@@ -6,14 +6,10 @@ mod explain;
 mod peer;
 mod revision;
 
-use base::Result;
 use serde::Serialize;
 
 use super::console::{Console, Outcome};
-use crate::host::Session;
 use crate::inspect::FORMAT_VERSION;
-use crate::kustomize::Options;
-use crate::kustomize::build::Builder;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -33,11 +29,6 @@ impl Command {
             Command::Check(command) => command.run(console),
         }
     }
-}
-
-/// Prints the session's warnings, and then the fault if there is one.
-fn conclude<T>(console: &Console, session: &Session, options: &Options, result: Result<T>) -> Outcome<T> {
-    console.conclude_build(&Builder::new(session, options.clone()), result)
 }
 
 /// `result` as JSON, with the version of the format as its first field.

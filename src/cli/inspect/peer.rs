@@ -4,15 +4,16 @@ use std::process::{Command, Stdio};
 
 use base::{Fault, Result};
 
-use crate::host::{Diagnostic, Session, Severity};
+use crate::host::{Diagnostic, Severity};
 use crate::inspect;
 use crate::kustomize::build::{Builder, Output};
-use crate::kustomize::{Options, Reorder, SecretMode};
-use crate::native::NativeWorld;
+use crate::kustomize::{Options, Reorder};
+use crate::native::Machine;
+use crate::secrets::SecretMode;
 
 pub struct Peer<'a> {
     pub program: &'a str,
-    pub world: &'a NativeWorld,
+    pub machine: &'a Machine,
     pub options: &'a Options,
     pub show_secrets: bool,
 }
@@ -21,17 +22,17 @@ impl Peer<'_> {
     /// `folders` are written as on the command line. It fails only if the program cannot be run.
     pub fn compare_all(&self, folders: &[String], tick: &(dyn Fn() + Sync)) -> Result<Vec<Diagnostic>> {
         // The warnings of these builds are in the report already.
-        let session = Session::new(self.world);
+        let run = self.machine.start_run();
         let options = Options { secrets: SecretMode::Keep, record_history: true, ..self.options.clone() };
-        let builder = Builder::new(&session, options);
+        let builder = Builder::new(&run, &self.machine.services, options);
         let compare = |folder: &String| self.compare(&builder, folder).inspect(|_| tick());
-        let findings: Result<Vec<_>> = session.map_parallel(folders, compare).into_iter().collect();
-        Ok(findings?.into_iter().flatten().map(|(fault, severity)| session.diagnostic(&fault, severity)).collect())
+        let findings: Result<Vec<_>> = run.map_long_jobs(folders, compare).into_iter().collect();
+        Ok(findings?.into_iter().flatten().map(|(fault, severity)| run.diagnostic(&fault, severity)).collect())
     }
 
     fn compare(&self, builder: &Builder, folder: &str) -> Result<Option<(Fault, Severity)>> {
-        let (program, target) = (self.program, self.world.absolute(folder));
-        let ours = builder.build(&target).and_then(|output| Ok((output.yaml(builder.session)?, output)));
+        let (program, target) = (self.program, self.machine.files.absolute(folder));
+        let ours = builder.build(&target).and_then(|output| Ok((output.yaml(builder.run)?, output)));
         // The other program knows nothing of the limits on what may be read or fetched.
         if ours.as_ref().is_err_and(|fault| fault.code.is_access_failure()) {
             return Ok(None);
@@ -72,7 +73,7 @@ impl Peer<'_> {
         let mut command = Command::new(self.program);
         command.arg("build").args(flags.into_iter().filter(|(is_set, _)| *is_set).map(|(_, flag)| flag)).arg(target);
         if options.helm.enabled {
-            command.arg("--helm-command").arg(&self.world.helm.command);
+            command.arg("--helm-command").arg(&self.machine.helm.command);
             command.arg(format!("--helm-kube-version={}", options.helm.kube_version));
             command.args(options.helm.api_versions.iter().map(|version| format!("--helm-api-versions={version}")));
         }

@@ -8,10 +8,9 @@ use std::process::{Command, Stdio};
 use base::{Code, Result, path};
 use tempfile::TempDir;
 
-use crate::host::{Resolved, World};
-use crate::native::NativeWorld;
+use crate::host::{DiskPath, Files, Resolved};
+use crate::native::LocalFiles;
 use crate::native::files::{self, Disk};
-use crate::sops::KeyHost;
 
 /// How git lists a submodule.
 const SUBMODULE_MODE: &str = "160000 ";
@@ -21,7 +20,7 @@ const SUBMODULE_MODE: &str = "160000 ";
 /// The revision's files are written to a scratch folder, because Helm and plugins read from the disk. What git does not
 /// track, such as an ignored env file or a base outside the repository, is the same on both sides.
 pub struct Revision<'a> {
-    machine: &'a NativeWorld,
+    machine: &'a LocalFiles,
     name: &'a str,
     /// The top of the working tree.
     top: String,
@@ -34,7 +33,7 @@ pub struct Revision<'a> {
 
 impl<'a> Revision<'a> {
     /// Takes `name` from the repository that `folder` lies in. Neither its working tree nor its index is written to.
-    pub fn export(machine: &'a NativeWorld, name: &'a str, folder: &str) -> Result<Revision<'a>> {
+    pub fn export(machine: &'a LocalFiles, name: &'a str, folder: &str) -> Result<Revision<'a>> {
         let existing =
             Path::new(folder).ancestors().find(|folder| folder.is_dir()).and_then(Path::to_str).unwrap_or("/");
         let top = git(existing, None, &["rev-parse", "--show-toplevel"])?.trim_end_matches('\n').to_owned();
@@ -128,11 +127,7 @@ fn git(folder: &str, index: Option<&str>, arguments: &[&str]) -> Result<String> 
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }
 
-impl World for Revision<'_> {
-    fn wrapped(&self) -> Option<&dyn World> {
-        Some(self.machine)
-    }
-
+impl Files for Revision<'_> {
     fn resolve(&self, path: &str) -> Result<Option<Resolved>> {
         let now = self.working_path(path);
         if now == path {
@@ -169,7 +164,11 @@ impl World for Revision<'_> {
         if now == path { self.machine.label(path) } else { format!("{}:{}", self.name, self.machine.label(now)) }
     }
 
-    fn keys(&self) -> &dyn KeyHost {
-        self.machine.keys()
+    fn working_folder(&self) -> String {
+        self.machine.working_folder()
+    }
+
+    fn on_disk(&self, folder: &str) -> Option<DiskPath> {
+        self.machine.on_disk(if self.is_exported(folder) { folder } else { self.working_path(folder) })
     }
 }

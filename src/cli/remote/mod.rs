@@ -5,12 +5,12 @@ mod pin;
 use base::Result;
 
 use super::console::{Console, Outcome};
-use crate::native::NativeWorld;
+use crate::native::Setup;
 use crate::native::remote::Signers;
 use crate::remote::{Policy, Prefix, Reach};
 use pin::Goal;
 
-#[derive(clap::Args, Default, PartialEq)]
+#[derive(clap::Args)]
 pub struct RemoteFlags {
     /// A folder laid out like Flux's git Secret, for the URLs under the prefix; repeatable
     #[arg(long, value_name = "[URL_PREFIX=]DIR")]
@@ -33,8 +33,8 @@ pub struct RemoteFlags {
 }
 
 impl RemoteFlags {
-    pub fn apply(&self, world: &mut NativeWorld) -> Result<()> {
-        let remotes = &mut world.remotes;
+    pub fn apply(&self, setup: &mut Setup) -> Result<()> {
+        let remotes = &mut setup.remotes;
         let prefixes = self.allow_remote.iter().map(|prefix| Prefix::parse(prefix)).collect::<Result<Vec<_>>>();
         let reach = match prefixes.map_err(|fault| fault.note("it is a value of `--allow-remote`"))? {
             _ if self.no_remote => Reach::Nowhere,

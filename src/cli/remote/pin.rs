@@ -4,12 +4,12 @@ use base::{Code, Result, path};
 
 use crate::cli::console::{Console, Outcome};
 use crate::cli::flags::BuildFlags;
-use crate::host::{FileKind, Session};
-use crate::kustomize::SecretMode;
+use crate::host::{FileKind, Run};
 use crate::kustomize::build::Builder;
 use crate::native::remote::vendor;
+use crate::remote::LockFile;
 use crate::remote::lock::{self, VENDOR_FOLDER};
-use crate::remote::{self, Scope};
+use crate::secrets::SecretMode;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -31,23 +31,24 @@ pub enum Goal {
 
 impl Arguments {
     pub fn run(&self, console: &Console, goal: Goal) -> Outcome {
-        let (world, options) = self.flags.prepare(console, SecretMode::Keep)?;
-        let session = Session::new(&world);
-        let (builder, folder) = (Builder::new(&session, options), world.absolute(&self.dir));
-        let only_checks = goal == Goal::Lock && world.remotes.policy.locked;
+        let (machine, options) = self.flags.prepare(console, SecretMode::Keep)?;
+        let run = machine.start_run();
+        let (builder, folder) = (Builder::new(&run, &machine.services, options), machine.files.absolute(&self.dir));
+        let only_checks =
+            goal == Goal::Lock && machine.services.remotes.host().is_some_and(|host| host.policy().locked);
         console.conclude_build(&builder, self.build(&builder, &folder, goal, only_checks))?;
-        if only_checks { Ok(()) } else { console.conclude(&session, write(&session, &folder, goal)) }
+        if only_checks { Ok(()) } else { console.conclude(&run, write(&builder, &folder, goal)) }
     }
 
     fn build(&self, builder: &Builder, folder: &str, goal: Goal, only_checks: bool) -> Result<()> {
-        let session = builder.session;
-        if !session.world.resolve(folder)?.is_some_and(|found| found.kind == FileKind::Folder) {
+        let run = builder.run;
+        if !run.files.resolve(folder)?.is_some_and(|found| found.kind == FileKind::Folder) {
             bail!(FileNotFound, "DIR must be a folder on this machine, because the lock file is written into it");
         }
-        let current = remote::begin(session, folder)?;
-        refuse_newer_formats(session, &current)?;
+        let current = LockFile::find(run, &builder.services.remotes, folder)?;
+        refuse_newer_formats(run, &current)?;
         if !only_checks {
-            session.remotes.impose(if goal == Goal::Vendor { current } else { Scope::default() });
+            builder.services.remotes.impose(if goal == Goal::Vendor { current } else { LockFile::default() });
         }
         let own = [".".to_owned()];
         for overlay in if self.path.is_empty() { &own[..] } else { &self.path } {
@@ -58,18 +59,18 @@ impl Arguments {
 }
 
 /// A tree that is vendored stays in step with its lock file.
-fn write(session: &Session, folder: &str, goal: Goal) -> Result<()> {
-    let trees = lock::obtained(session)?;
-    match goal == Goal::Vendor || session.world.resolve(&path::join(folder, VENDOR_FOLDER))?.is_some() {
+fn write(Builder { run, services, .. }: &Builder, folder: &str, goal: Goal) -> Result<()> {
+    let trees = lock::obtained(&services.remotes)?;
+    match goal == Goal::Vendor || run.files.resolve(&path::join(folder, VENDOR_FOLDER))?.is_some() {
         true => vendor::write_vendored(folder, &trees),
         false => vendor::write_lock_file(folder, &trees),
     }
 }
 
 /// A malformed lock file may be written anew, but not one that a newer version wrote.
-fn refuse_newer_formats(session: &Session, scope: &Scope) -> Result<()> {
-    match scope.lock_path().map(|path| lock::read(session, path)) {
+fn refuse_newer_formats(run: &Run, lock_file: &LockFile) -> Result<()> {
+    match lock_file.lock_path().map(|path| lock::read(run, path)) {
         Some(Err(fault)) if fault.code == Code::LockVersion => Err(fault),
-        _ => scope.vendored_folder(session).map(drop),
+        _ => lock_file.vendored_folder(run).map(drop),
     }
 }

@@ -4,13 +4,13 @@ use std::path::PathBuf;
 
 use base::{Context, Result};
 
-use crate::host::{Session, World};
-use crate::native::NativeWorld;
+use crate::host::{Files, Run};
 use crate::native::files::{self, Access};
-use crate::native::keys::read_key_file;
+use crate::native::keys::{SopsCommand, read_key_file};
+use crate::native::{Machine, Setup};
 use crate::sops::{Config, Format, KeyKind, Recipient, Recipients, Rule, RuleKind, Scope, Secret, Store};
 
-#[derive(clap::Args, Default, PartialEq)]
+#[derive(clap::Args)]
 pub struct KeyFlags {
     /// An age identity file, SSH private key or armored PGP key; repeatable. Adds to the places that sops searches
     #[arg(long = "key", value_name = "FILE")]
@@ -21,14 +21,14 @@ pub struct KeyFlags {
 }
 
 impl KeyFlags {
-    pub fn apply(&self, world: &mut NativeWorld) -> Result<()> {
-        world.keys.sops_command.clone_from(&self.sops_command);
-        add_keys(&self.keys, world)
+    pub fn apply(&self, setup: &mut Setup) -> Result<()> {
+        setup.sops_command = self.sops_command.clone().map(SopsCommand);
+        add_keys(&self.keys, setup)
     }
 }
 
-pub fn add_keys(files: &[String], world: &mut NativeWorld) -> Result<()> {
-    files.iter().try_for_each(|file| world.keys.add(read_key_file("--key", file.as_ref())))
+pub fn add_keys(files: &[String], setup: &mut Setup) -> Result<()> {
+    files.iter().try_for_each(|file| setup.keys.add(read_key_file("--key", file.as_ref())))
 }
 
 /// One file in, and one out.
@@ -59,8 +59,8 @@ impl Filter {
     }
 
     /// The path that the core knows the input by.
-    pub fn path(&self, world: &NativeWorld) -> String {
-        world.absolute(self.filename_override.as_deref().or(self.file()).unwrap_or("standard input"))
+    pub fn path(&self, machine: &Machine) -> String {
+        machine.files.absolute(self.filename_override.as_deref().or(self.file()).unwrap_or("standard input"))
     }
 
     pub fn read(&self) -> Result<Secret> {
@@ -94,10 +94,10 @@ pub struct ConfigFlag {
 }
 
 impl ConfigFlag {
-    pub fn load(&self, world: &NativeWorld, session: &Session) -> Result<Option<Config>> {
+    pub fn load(&self, machine: &Machine, run: &Run) -> Result<Option<Config>> {
         match self.config.as_deref().filter(|file| !file.is_empty()) {
-            Some(file) => Config::read(session, &world.absolute(file)).map(Some),
-            None => Config::find(session, &world.cwd),
+            Some(file) => Config::read(run, &machine.files.absolute(file)).map(Some),
+            None => Config::find(run, &machine.files.cwd),
         }
     }
 }
@@ -137,7 +137,7 @@ pub struct RuleFlags {
 
 impl RuleFlags {
     /// The recipients and scope of the new file at `path`.
-    pub fn resolve(&self, world: &NativeWorld, config: Option<&Config>, path: &str) -> Result<(Recipients, Scope)> {
+    pub fn resolve(&self, machine: &Machine, config: Option<&Config>, path: &str) -> Result<(Recipients, Scope)> {
         let rule = config.map(|config| config.rule_for(path)).transpose()?.flatten();
         let mut scope = rule.map(|rule| rule.scope.clone()).unwrap_or_default();
         scope.mac_only_encrypted |= self.mac_only_encrypted;
@@ -154,10 +154,10 @@ impl RuleFlags {
         }
         let Some(rule) = rule else {
             let why = match config {
-                Some(config) => format!("no creation rule in `{}` matches it", world.label(&config.path)),
+                Some(config) => format!("no creation rule in `{}` matches it", machine.files.label(&config.path)),
                 None => "there is no .sops.yaml in the working folder or above it".to_owned(),
             };
-            return Err(fault!(SopsRecipients, "there is no key to encrypt `{}` to", world.label(path))
+            return Err(fault!(SopsRecipients, "there is no key to encrypt `{}` to", machine.files.label(path))
                 .note(why)
                 .hint("name a public key with `--age`, or in a creation rule; `overseal keygen` makes one"));
         };

@@ -10,9 +10,9 @@ use std::os::unix::fs::DirBuilderExt;
 use base::Result;
 
 use super::console::{Console, Outcome};
-use crate::host::{Session, World};
-use crate::native::NativeWorld;
+use crate::host::{Files, Run};
 use crate::native::files::{self, Access};
+use crate::native::{Machine, Setup};
 use crate::sops::{self, DecryptOptions, Draft, Secret, Store};
 use editor::Editor;
 pub use flags::KeyFlags;
@@ -104,53 +104,54 @@ pub struct Keygen {
 
 impl Command {
     pub fn run(self, console: &Console) -> Outcome {
-        let world = self.world().map_err(|fault| console.fail(&fault))?;
-        let session = Session::new(&world);
+        let machine = self.machine().map_err(|fault| console.fail(&fault))?;
+        let run = machine.start_run();
         let printed = match &self {
-            Command::Decrypt(command) => command.run(&world, &session),
-            Command::Encrypt(command) => command.run(&world, &session),
-            Command::Edit(command) => command.run(&world, &session, console).map(|()| Secret::default()),
-            Command::Keygen(command) => command.run(&world),
+            Command::Decrypt(command) => command.run(&machine, &run),
+            Command::Encrypt(command) => command.run(&machine, &run),
+            Command::Edit(command) => command.run(&machine, &run, console).map(|()| Secret::default()),
+            Command::Keygen(command) => command.run(&machine),
         };
-        console.print(&console.conclude(&session, printed)?)
+        console.print(&console.conclude(&run, printed)?)
     }
 
-    fn world(&self) -> Result<NativeWorld> {
-        let mut world = NativeWorld::new()?;
+    fn machine(&self) -> Result<Machine> {
+        let mut setup = Setup::new()?;
         match self {
-            Command::Decrypt(Decrypt { keys, .. }) => keys.apply(&mut world)?,
+            Command::Decrypt(Decrypt { keys, .. }) => keys.apply(&mut setup)?,
             Command::Encrypt(Encrypt { keys, .. }) | Command::Edit(Edit { keys, .. }) => {
-                flags::add_keys(keys, &mut world)?
+                flags::add_keys(keys, &mut setup)?
             }
             Command::Keygen(_) => {}
         }
-        crate::native::vault::Settings::from_environment().offer_vault(&mut world);
-        Ok(world)
+        Ok(setup.start())
     }
 }
 
 impl Decrypt {
-    fn run(&self, world: &NativeWorld, session: &Session) -> Result<Secret> {
-        let format = self.filter.format(self.config.load(world, session)?.as_ref());
+    fn run(&self, machine: &Machine, run: &Run) -> Result<Secret> {
+        let format = self.filter.format(self.config.load(machine, run)?.as_ref());
         let options = DecryptOptions { format, ignore_mac: self.ignore_mac, extract: self.extract.as_deref() };
-        let clear = sops::decrypt(session, &self.filter.path(world), &self.filter.read()?, options)?;
+        let clear =
+            sops::decrypt(run, &machine.services.keys, &self.filter.path(machine), &self.filter.read()?, options)?;
         self.filter.deliver(clear, Access::Owner)
     }
 }
 
 impl Encrypt {
-    fn run(&self, world: &NativeWorld, session: &Session) -> Result<Secret> {
-        let (path, config) = (self.filter.path(world), self.config.load(world, session)?);
-        let (recipients, scope) = self.rule.resolve(world, config.as_ref(), &path)?;
+    fn run(&self, machine: &Machine, run: &Run) -> Result<Secret> {
+        let (path, config) = (self.filter.path(machine), self.config.load(machine, run)?);
+        let (recipients, scope) = self.rule.resolve(machine, config.as_ref(), &path)?;
         let format = self.filter.format(config.as_ref());
-        let encrypted = sops::encrypt(session, &path, &self.filter.read()?, &recipients, &scope, format)?;
+        let encrypted =
+            sops::encrypt(run, &machine.services.keys, &path, &self.filter.read()?, &recipients, &scope, format)?;
         self.filter.deliver(encrypted.into(), Access::Usual)
     }
 }
 
 impl Edit {
-    fn run(&self, world: &NativeWorld, session: &Session, console: &Console) -> Result<()> {
-        let (draft, original) = self.start(world, session)?;
+    fn run(&self, machine: &Machine, run: &Run, console: &Console) -> Result<()> {
+        let (draft, original) = self.start(machine, run)?;
         let editor = Editor::find()?;
         let mut text = original.clone();
         loop {
@@ -158,10 +159,10 @@ impl Edit {
             if text == original && !self.ignore_mac {
                 return Ok(());
             }
-            match draft.encrypt(session, &text) {
+            match draft.encrypt(run, &text) {
                 Ok(encrypted) => return files::write_atomically(&self.file, &encrypted, Access::Usual),
                 Err(fault) if io::stdin().is_terminal() => {
-                    let _ = console.conclude::<()>(session, Err(fault));
+                    let _ = console.conclude::<()>(run, Err(fault));
                     if !wants_another_try() {
                         bail!(EditAbandoned, "`{}` is unchanged", self.file);
                     }
@@ -171,19 +172,25 @@ impl Edit {
         }
     }
 
-    fn start(&self, world: &NativeWorld, session: &Session) -> Result<(Draft, Secret)> {
-        let (path, config) = (world.absolute(&self.file), self.config.load(world, session)?);
+    fn start(&self, machine: &Machine, run: &Run) -> Result<(Draft, Secret)> {
+        let (path, config) = (machine.files.absolute(&self.file), self.config.load(machine, run)?);
         let format = flags::format(self.input_type, None, config.as_ref());
-        if world.resolve(&path)?.is_some() {
+        if machine.files.resolve(&path)?.is_some() {
             let options = DecryptOptions { format, ignore_mac: self.ignore_mac, extract: None };
-            return Draft::open(session, &path, &files::read(&self.file, || self.file.clone())?, options);
+            return Draft::open(
+                run,
+                &machine.services.keys,
+                &path,
+                &files::read(&self.file, || self.file.clone())?,
+                options,
+            );
         }
         // Better to learn now than after typing that the file cannot be written.
-        if world.resolve(base::path::parent(&path))?.is_none() {
+        if machine.files.resolve(base::path::parent(&path))?.is_none() {
             bail!(FileNotFound, "the folder of `{}` does not exist", self.file);
         }
-        let (recipients, scope) = self.rule.resolve(world, config.as_ref(), &path)?;
-        Ok((Draft::new(session, &path, &recipients, &scope, format)?, Secret::default()))
+        let (recipients, scope) = self.rule.resolve(machine, config.as_ref(), &path)?;
+        Ok((Draft::new(run, &machine.services.keys, &path, &recipients, &scope, format)?, Secret::default()))
     }
 }
 
@@ -194,8 +201,8 @@ fn wants_another_try() -> bool {
 }
 
 impl Keygen {
-    fn run(&self, world: &NativeWorld) -> Result<Secret> {
-        let key = sops::generate_key(self.pq, world.now())?;
+    fn run(&self, machine: &Machine) -> Result<Secret> {
+        let key = sops::generate_key(self.pq, machine.services.host.now())?;
         let Some(file) = &self.output else { return Ok(key.identity_file.as_bytes().to_vec().into()) };
         if fs::symlink_metadata(file).is_ok() {
             bail!(FileExists, "`{file}` exists, and a key file is never replaced");

@@ -7,7 +7,7 @@ use regex_lite::Regex;
 
 use super::Change;
 use super::manifest::read_text;
-use crate::host::Session;
+use crate::host::Run;
 
 const BEGIN: &str = "# BEGIN overseal pack: files that kpt cannot read, or would change.";
 const END: &str = "# END overseal pack";
@@ -22,9 +22,9 @@ pub struct IgnoreFile {
 }
 
 impl IgnoreFile {
-    pub fn read(session: &Session, root: &str) -> Result<IgnoreFile> {
+    pub fn read(run: &Run, root: &str) -> Result<IgnoreFile> {
         let file = path::join(root, ".krmignore");
-        let text = read_text(session, &file)?.unwrap_or_default();
+        let text = read_text(run, &file)?.unwrap_or_default();
         let before = text.lines().take_while(|line| *line != BEGIN);
         let after = text.lines().skip_while(|line| *line != BEGIN).skip_while(|line| *line != END).skip(1);
         let own_lines: Vec<String> = before.chain(after).map(str::to_owned).collect();

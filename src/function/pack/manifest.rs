@@ -13,9 +13,9 @@ use crate::function::SECRETS_VARIABLE;
 use crate::function::config::{self, Config, Files, MODES};
 use crate::function::item::KPTFILE;
 use crate::function::list::{strings, text};
-use crate::host::{File, Session};
-use crate::kustomize::SecretMode;
+use crate::host::{File, Run};
 use crate::model::resource::metadata;
+use crate::secrets::SecretMode;
 
 /// How kpt starts the function.
 pub enum Runtime {
@@ -25,9 +25,9 @@ pub enum Runtime {
 }
 
 /// `None` if there is no such file.
-pub fn read_text(session: &Session, file: &str) -> Result<Option<String>> {
-    let read = |_| yaml::decode_text(session.world.read(file)?).map_err(|fault| fault.in_file(file));
-    session.world.resolve(file)?.map(read).transpose()
+pub fn read_text(run: &Run, file: &str) -> Result<Option<String>> {
+    let read = |_| yaml::decode_text(run.files.read(file)?).map_err(|fault| fault.in_file(file));
+    run.files.resolve(file)?.map(read).transpose()
 }
 
 /// A file of one document, as it should be.
@@ -47,9 +47,9 @@ impl Document {
         Document { file, root, comments: Comments::default(), found: None }
     }
 
-    fn read(session: &Session, file: &str) -> Result<Option<Document>> {
-        let Some(content) = read_text(session, file)? else { return Ok(None) };
-        let source = File { path: file.to_owned(), bytes: content.into_bytes() }.into_source(session)?;
+    fn read(run: &Run, file: &str) -> Result<Option<Document>> {
+        let Some(content) = read_text(run, file)? else { return Ok(None) };
+        let source = File { path: file.to_owned(), bytes: content.into_bytes() }.into_source(run)?;
         match yaml::read_as_written(&source)? {
             (documents, comments) if documents.len() == 1 && documents[0].is_map() => {
                 let root = documents[0].clone();
@@ -72,9 +72,9 @@ impl Document {
 pub struct Kptfile(Document);
 
 impl Kptfile {
-    pub fn read(session: &Session, root: &str) -> Result<Kptfile> {
+    pub fn read(run: &Run, root: &str) -> Result<Kptfile> {
         let file = path::join(root, KPTFILE);
-        let found = Document::read(session, &file)?;
+        let found = Document::read(run, &file)?;
         Ok(Kptfile(found.unwrap_or_else(|| Document::new(file, "kpt.dev/v1", KPTFILE, path::file_name(root)))))
     }
 
@@ -93,10 +93,10 @@ impl Kptfile {
     }
 
     /// The steps that render an overlay.
-    pub fn steps(&self, session: &Session) -> Result<Vec<Step>> {
+    pub fn steps(&self, run: &Run) -> Result<Vec<Step>> {
         let mut steps = Vec::new();
         for file in self.functions("mutators").iter().filter_map(|function| self.config_file(function)) {
-            if let Some(document) = Document::read(session, &file)?.filter(|found| config::is_overseal(&found.root)) {
+            if let Some(document) = Document::read(run, &file)?.filter(|found| config::is_overseal(&found.root)) {
                 let config = Config::read(&document.root, Some(&file))?;
                 steps.extend(config.path.is_some().then_some(Step { document, config }));
             }
@@ -141,13 +141,13 @@ pub struct Step {
 
 impl Step {
     /// It is named for its folder, or for its whole path where one of `others` has that name.
-    pub fn new(session: &Session, root: &str, folder: &str, others: &[Step]) -> Result<Step> {
+    pub fn new(run: &Run, root: &str, folder: &str, others: &[Step]) -> Result<Step> {
         let names = [path::file_name(&path::join(root, folder)).to_owned(), folder.replace('/', "-")];
         for name in names.iter().filter(|name| others.iter().all(|other| other.config.name != **name)) {
             let file = path::join(root, &format!("overseal-{name}.yaml"));
             let mut fresh = Document::new(file.clone(), config::API_VERSION, config::KIND, name);
             fresh.root.set("spec", strings([("path", folder)]));
-            let document = Document::read(session, &file)?.unwrap_or(fresh);
+            let document = Document::read(run, &file)?.unwrap_or(fresh);
             let config = Config::read(&document.root, Some(&file)).ok().filter(|_| config::is_overseal(&document.root));
             if let Some(config) = config.filter(|config| config.path.as_deref() == Some(folder)) {
                 return Ok(Step { document, config });

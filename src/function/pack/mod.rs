@@ -14,10 +14,11 @@ use base::{Result, path};
 
 use super::config::{Files, stays_inside};
 use super::kpt::inputs;
-use crate::host::{FileKind, Session};
+use crate::host::{FileKind, Run};
 use crate::kustomize::build::Builder;
-use crate::kustomize::{Options, SecretMode};
+use crate::kustomize::{Options, Services};
 use crate::remote::lock::{LOCK_FILE, VENDOR_FOLDER};
+use crate::secrets::SecretMode;
 use crate::sops;
 use ignore::IgnoreFile;
 pub use manifest::Runtime;
@@ -49,13 +50,13 @@ pub struct Change {
 type Needs = BTreeMap<String, bool>;
 
 /// Changes nothing itself. A package that is up to date needs no change, however kpt has reformatted it.
-pub fn plan(session: &Session, request: &Request) -> Result<Vec<Change>> {
+pub fn plan(run: &Run, services: &Services, request: &Request) -> Result<Vec<Change>> {
     let root = request.root;
-    let mut kptfile = Kptfile::read(session, root)?;
-    let mut steps = kptfile.steps(session)?;
-    let survey = Survey::of(session, root, &steps.iter().map(Step::output).collect::<Vec<_>>())?;
+    let mut kptfile = Kptfile::read(run, root)?;
+    let mut steps = kptfile.steps(run)?;
+    let survey = Survey::of(run, root, &steps.iter().map(Step::output).collect::<Vec<_>>())?;
     let load_anywhere = request.options.load_anywhere || steps.iter().any(Step::loads_anywhere);
-    let builds = Builds::new(session, &Options { load_anywhere, ..request.options.clone() });
+    let builds = Builds::new(run, services, &Options { load_anywhere, ..request.options.clone() });
 
     let mut paths: Vec<String> = request.paths.iter().map(|folder| path::clean(folder)).collect();
     if paths.is_empty() && steps.is_empty() {
@@ -66,13 +67,13 @@ pub fn plan(session: &Session, request: &Request) -> Result<Vec<Change>> {
             let fault = fault!(OutsidePackage, "the path `{folder}` leaves the package");
             return Err(fault.hint("`--path` starts at the folder that is packed"));
         } else if !steps.iter().any(|step| step.path() == folder) {
-            steps.push(Step::new(session, root, folder, &steps)?);
+            steps.push(Step::new(run, root, folder, &steps)?);
         }
     }
 
     let reads = steps.iter().map(|step| builds.reads(&path::join(root, step.path()))).collect::<Result<Vec<_>>>();
     // They are about modes that the user has not asked for, and the render will give its own.
-    session.take_warnings();
+    run.take_warnings();
     let mut needs = reads?;
     for (step, needs) in steps.iter_mut().zip(&mut needs) {
         let mode = step.choose_secrets(request.secrets, request.runtime.as_ref())?;
@@ -80,10 +81,10 @@ pub fn plan(session: &Session, request: &Request) -> Result<Vec<Change>> {
             step.lift_load_restriction();
         }
         kptfile.set_step(step, request.runtime.as_ref());
-        complete(session, &survey, needs, mode)?;
+        complete(run, services, &survey, needs, mode)?;
     }
 
-    let ignore_file = IgnoreFile::read(session, root)?;
+    let ignore_file = IgnoreFile::read(run, root)?;
     let exact: BTreeSet<&String> = needs.iter().flatten().filter(|(_, exact)| **exact).map(|(file, _)| file).collect();
     let configs = kptfile.config_files();
     let travels = |file: &String| {
@@ -92,7 +93,7 @@ pub fn plan(session: &Session, request: &Request) -> Result<Vec<Change>> {
 
     let mut changes = Vec::new();
     for (step, needs) in steps.iter_mut().zip(&needs) {
-        step.set_files(&contents(session, request, needs.keys().filter(|file| !travels(file)))?);
+        step.set_files(&contents(run, request, needs.keys().filter(|file| !travels(file)))?);
         changes.extend(step.change()?);
     }
     changes.extend(ignore_file.change(&survey.ignored(&travels, &needs)));
@@ -108,8 +109,8 @@ struct Builds<'a> {
 }
 
 impl<'a> Builds<'a> {
-    fn new(session: &'a Session<'a>, options: &Options) -> Builds<'a> {
-        let builder = |secrets| Builder::new(session, Options { secrets, ..options.clone() });
+    fn new(run: &'a Run<'a>, services: &'a Services, options: &Options) -> Builds<'a> {
+        let builder = |secrets| Builder::new(run, services, Options { secrets, ..options.clone() });
         let keyless = [SecretMode::Keep, SecretMode::Redact].map(builder);
         Builds { keyless, decrypting: builder(SecretMode::Decrypt) }
     }
@@ -142,8 +143,8 @@ fn top_overlays(builds: &Builds, survey: &Survey) -> Result<Vec<String>> {
 }
 
 /// Turns what a build read on this machine into what the function needs of the package.
-fn complete(session: &Session, survey: &Survey, needs: &mut Needs, mode: SecretMode) -> Result<()> {
-    for (origin, tree) in session.remotes.trees() {
+fn complete(run: &Run, services: &Services, survey: &Survey, needs: &mut Needs, mode: SecretMode) -> Result<()> {
+    for (origin, tree) in services.remotes.trees() {
         let vendor_folder = path::parent(path::parent(&tree.folder));
         if !needs.keys().any(|file| path::is_within(file, &tree.folder)) {
             continue;
@@ -152,11 +153,11 @@ fn complete(session: &Session, survey: &Survey, needs: &mut Needs, mode: SecretM
         } else {
             needs.retain(|file, _| !path::is_within(file, &tree.folder));
             let warning = fault!(NotPacked, "`{origin}` is not vendored, so only the executable can render it");
-            session.warn(warning.hint("run `overseal vendor`, and pack again"));
+            run.warn(warning.hint("run `overseal vendor`, and pack again"));
         }
     }
     if let Some(outside) = needs.keys().find(|file| !path::is_within(file, &survey.root)) {
-        let fault = fault!(OutsidePackage, "the build reads `{}`, outside the package", session.world.label(outside));
+        let fault = fault!(OutsidePackage, "the build reads `{}`, outside the package", run.files.label(outside));
         return Err(fault.hint("pack a folder that holds the bases too, and name the overlay with `--path`"));
     }
     for (link, target) in &survey.links {
@@ -165,8 +166,8 @@ fn complete(session: &Session, survey: &Survey, needs: &mut Needs, mode: SecretM
             *is_exact = true;
             needs.insert(link.clone(), true);
         } else if target.kind == FileKind::Folder && needs.keys().any(|file| path::is_within(file, &target.path)) {
-            let label = session.world.label(link);
-            session.warn(fault!(NotPacked, "`{label}` links to a folder, and only the executable can follow it"));
+            let label = run.files.label(link);
+            run.warn(fault!(NotPacked, "`{label}` links to a folder, and only the executable can follow it"));
         }
     }
     if mode == SecretMode::Seal {
@@ -176,18 +177,18 @@ fn complete(session: &Session, survey: &Survey, needs: &mut Needs, mode: SecretM
 }
 
 /// The contents of those `files` that may be copied into a file that is committed.
-fn contents<'a>(session: &Session, request: &Request, files: impl Iterator<Item = &'a String>) -> Result<Files> {
+fn contents<'a>(run: &Run, request: &Request, files: impl Iterator<Item = &'a String>) -> Result<Files> {
     let mut named = Vec::new();
     for file in files {
         // A link is as secret as the file that it leads to.
-        let target = session.world.resolve(file)?.map_or_else(|| file.clone(), |found| found.path);
+        let target = run.files.resolve(file)?.map_or_else(|| file.clone(), |found| found.path);
         named.push((file, [file, &target].map(|name| path::relative(name, request.root))));
     }
     let ignored =
         (request.ignored_by_git)(&named.iter().flat_map(|(_, names)| names).map(String::as_str).collect::<Vec<_>>())?;
     let mut contents = Files::new();
     for (file, [relative, target]) in named {
-        let content = session.world.read(file)?;
+        let content = run.files.read(file)?;
         let is_ignored = ignored.contains(&relative) || ignored.contains(&target);
         let objection = if transit::holds_private_key(&content) {
             "it holds a private key"
@@ -197,9 +198,9 @@ fn contents<'a>(session: &Session, request: &Request, files: impl Iterator<Item 
             contents.insert(relative, content);
             continue;
         };
-        let warning = fault!(NotPacked, "`{}` is not packed, because {objection}", session.world.label(file))
+        let warning = fault!(NotPacked, "`{}` is not packed, because {objection}", run.files.label(file))
             .note("only the executable, under `kpt fn render`, can read it from disk");
-        session.warn(warning.in_file(file).hint("encrypt it with `overseal encrypt`, and pack again"));
+        run.warn(warning.in_file(file).hint("encrypt it with `overseal encrypt`, and pack again"));
     }
     Ok(contents)
 }

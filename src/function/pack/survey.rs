@@ -7,7 +7,7 @@ use yaml::printed::read_detached;
 
 use super::{Needs, transit};
 use crate::function::item::KPTFILE;
-use crate::host::{FileKind, Resolved, Session};
+use crate::host::{FileKind, Resolved, Run};
 use crate::kustomize::config::{KUSTOMIZATION_FILE_NAMES, Kustomization, split_file_entry};
 use crate::remote::lock::VENDOR_FOLDER;
 
@@ -28,8 +28,8 @@ pub struct Survey {
 
 impl Survey {
     /// `outputs` are relative to `root`. They and subpackages are passed over: `.krmignore` must not, or cannot, hide them.
-    pub fn of(session: &Session, root: &str, outputs: &[String]) -> Result<Survey> {
-        let world = session.world;
+    pub fn of(run: &Run, root: &str, outputs: &[String]) -> Result<Survey> {
+        let world = run.files;
         let mut survey = Survey { root: root.to_owned(), ..Survey::default() };
         let mut pending = vec![root.to_owned()];
         while let Some(folder) = pending.pop() {
@@ -42,7 +42,7 @@ impl Survey {
                 match world.resolve(&file)? {
                     Some(found) if found.path != file => survey.add_link(file, Some(found)),
                     None => survey.add_link(file, None),
-                    Some(found) if found.kind == FileKind::File => survey.add_file(session, file)?,
+                    Some(found) if found.kind == FileKind::File => survey.add_file(run, file)?,
                     Some(_) if name == VENDOR_FOLDER => {
                         survey.vendor_folders.push(file.clone());
                         pending.push(file);
@@ -68,13 +68,13 @@ impl Survey {
         self.links.extend(target.map(|target| (link, target)));
     }
 
-    fn add_file(&mut self, session: &Session, file: String) -> Result<()> {
+    fn add_file(&mut self, run: &Run, file: String) -> Result<()> {
         let name = path::file_name(&file);
         let is_kustomization = KUSTOMIZATION_FILE_NAMES.contains(&name);
         if self.is_vendored(&file) || !(is_kustomization || transit::is_read_by_kpt(name)) {
             return Ok(());
         }
-        let content = session.world.read(&file)?;
+        let content = run.files.read(&file)?;
         if transit::is_read_by_kpt(name) {
             self.opened.insert(file.clone(), transit::survives(&file, &content));
         }

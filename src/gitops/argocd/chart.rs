@@ -10,10 +10,10 @@ use crate::gitops::checkout::{Checkout, walk};
 use crate::gitops::{glob, unsupported};
 use crate::helm::{self, Chart, Parameter, ParameterKind, Release, Template};
 use crate::host::{File, FileKind, inline_documents};
-use crate::kustomize::load::Folder;
-use crate::model::resource::{Resource, is_dns_subdomain};
+use crate::kustomize::load::Loader;
+use crate::model::resource::is_dns_subdomain;
 use crate::remote::{self, GitEntry};
-use crate::secrets;
+use crate::secrets::Finished;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
@@ -51,7 +51,7 @@ struct FileSetting {
 }
 
 /// Renders the chart at `chart`. The paths of value files start at `values`.
-pub fn render(job: &Job, source: &Source, chart: &Site, values: &Site) -> Result<Vec<Resource>> {
+pub fn render(job: &Job, source: &Source, chart: &Site, values: &Site) -> Result<Finished> {
     let defaults = HelmSource::default();
     let options = source.helm.as_ref().unwrap_or(&defaults);
     let template = options.template(job)?;
@@ -65,11 +65,11 @@ pub fn render(job: &Job, source: &Source, chart: &Site, values: &Site) -> Result
             template,
             pos: source.chart.pos.or(source.path.pos),
         };
-        let resources = without_repetitions(folder.session, helm::render(folder, &release)?);
+        let resources = without_repetitions(folder.run, helm::render(folder.charts(), &release)?);
         // The rules for sealing lie with the values, and not with an upstream chart.
         let finisher =
             if source.chart.is_empty() && std::ptr::eq(chart, values) { folder } else { job.repositories.home };
-        Ok(builder.build_resources(finisher, resources)?.resources)
+        Ok(builder.finish(builder.assemble_resources(finisher, resources)?)?.resources)
     })
 }
 
@@ -121,17 +121,18 @@ impl HelmSource {
             for path in &matches.paths {
                 if !matches.is_pattern || !placed.contains(&path) {
                     placed.push(path);
-                    values.push(read(home, path).and_then(|file| helm::read_values(home, file)).via(entry.pos)?);
+                    values
+                        .push(read(home, path).and_then(|file| helm::read_values(home.charts(), file)).via(entry.pos)?);
                 }
             }
         }
         match &self.values_object {
             Some(object) if self.values.is_empty() => values.push(object.clone()),
             Some(object) => {
-                home.session.warn(fault!(at self.values.pos, IgnoredField, "`values` has no effect beside `valuesObject`, as in Argo CD"));
+                home.run.warn(fault!(at self.values.pos, IgnoredField, "`values` has no effect beside `valuesObject`, as in Argo CD"));
                 values.push(object.clone());
             }
-            None => values.extend(inline_documents(home.session, &self.values, &self.values)?),
+            None => values.extend(inline_documents(home.run, &self.values, &self.values)?),
         }
         Ok(values)
     }
@@ -186,7 +187,7 @@ impl Files<'_> {
     }
 
     fn find_in(&self, checkout: &Checkout, folder: &str, written: &str) -> Result<Matches> {
-        let world = self.job.session().world;
+        let world = self.job.run().files;
         if !glob::is_pattern(written) {
             let found = checkout.locate(world, folder, written)?;
             return Ok(Matches { paths: found.into_iter().map(|found| found.path).collect(), is_pattern: false });
@@ -211,7 +212,7 @@ impl Files<'_> {
         let home = self.job.repositories.home;
         let [path] = &self.find(entry)?.paths[..] else { return Err(missing(entry)) };
         let file = read(home, path)?;
-        let opened = secrets::open(home, &file)?;
+        let opened = home.secrets().open(&file)?;
         let clear = opened.as_ref().map(|opened| opened.bytes()).transpose()?;
         let Ok(text) = str::from_utf8(clear.as_ref().map_or(&file.bytes[..], |clear| &clear[..])) else {
             bail!(InvalidValue, "`{}` is not UTF-8 text", path::file_name(path));
@@ -221,8 +222,8 @@ impl Files<'_> {
     }
 }
 
-fn read(folder: &Folder, path: &str) -> Result<File> {
-    Ok(File { bytes: folder.session.world.read(path)?, path: path.to_owned() })
+fn read(loader: &Loader, path: &str) -> Result<File> {
+    Ok(File { bytes: loader.run.files.read(path)?, path: path.to_owned() })
 }
 
 /// The entry is not quoted if it is a URL, which may hold a password.

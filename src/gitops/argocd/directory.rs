@@ -9,9 +9,9 @@ use super::{Job, Site, without_repetitions};
 use crate::gitops::checkout::walk;
 use crate::gitops::{glob, unsupported};
 use crate::host::{File, FileKind};
-use crate::kustomize::load::Folder;
+use crate::kustomize::load::Loader;
 use crate::model::resource::{Resource, StepKind, resources_from_documents};
-use crate::secrets;
+use crate::secrets::Finished;
 
 const SKIP_MARK: &str = "+argocd:skip-file-rendering";
 /// Starts the name that a resource with only `generateName` has during the build. No real name can.
@@ -27,36 +27,37 @@ pub struct DirectorySource {
     jsonnet: Option<Node>,
 }
 
-pub fn render(job: &Job, options: &DirectorySource, site: &Site) -> Result<Vec<Resource>> {
+pub fn render(job: &Job, options: &DirectorySource, site: &Site) -> Result<Finished> {
     if let Some(jsonnet) = options.jsonnet.as_ref().filter(|jsonnet| !jsonnet.entries().is_empty()) {
         return Err(unsupported(jsonnet.pos, "Jsonnet"));
     }
     [&options.include, &options.exclude].into_iter().try_for_each(|pattern| glob::check(pattern).at(pattern.pos))?;
-    let mut builder = job.builder();
-    builder.last_step = &remove_stand_in_names;
+    let builder = job.builder();
     site.enter(&builder, |folder| {
         let paths = options.files(folder, site)?;
         let mut resources = Vec::new();
-        for documents in folder.session.map_parallel(&paths, |path| manifests(folder, path)) {
+        for documents in folder.run.map_parallel(&paths, |path| manifests(folder, path)) {
             let mut documents = documents?;
             documents.iter_mut().for_each(name_if_unnamed);
             resources.extend(resources_from_documents(documents)?);
         }
-        Ok(builder.build_resources(folder, without_repetitions(folder.session, resources))?.resources)
+        let mut assembled = builder.assemble_resources(folder, without_repetitions(folder.run, resources))?;
+        remove_stand_in_names(&mut assembled.unfinished.resources)?;
+        Ok(builder.finish(assembled)?.resources)
     })
 }
 
 impl DirectorySource {
-    fn files(&self, folder: &Folder, site: &Site) -> Result<Vec<String>> {
-        let world = folder.session.world;
+    fn files(&self, loader: &Loader, site: &Site) -> Result<Vec<String>> {
+        let world = loader.run.files;
         let mut paths = Vec::new();
-        walk(world, &folder.path, &mut |child| {
+        walk(world, &loader.path, &mut |child| {
             if child.kind != Some(FileKind::Folder) && self.selects(&child.relative) {
                 if child.relative.ends_with(".jsonnet") {
                     let fault = fault!(Unsupported, "`{}` is Jsonnet, which is not supported", child.relative);
                     return Err(fault.hint("`exclude` leaves it out"));
                 }
-                let found = site.checkout.locate(world, &folder.path, &child.relative)?;
+                let found = site.checkout.locate(world, &loader.path, &child.relative)?;
                 paths.extend(found.filter(|found| found.kind == FileKind::File).map(|found| found.path));
             }
             Ok(self.recurse)
@@ -73,8 +74,8 @@ impl DirectorySource {
 }
 
 /// As in Argo CD, a file that neither is nor looks like a manifest is passed over.
-fn manifests(folder: &Folder, path: &str) -> Result<Vec<Node>> {
-    let bytes = folder.session.world.read(path)?;
+fn manifests(loader: &Loader, path: &str) -> Result<Vec<Node>> {
+    let bytes = loader.run.files.read(path)?;
     let has_kind = || {
         let documents = yaml::decode_text(bytes.clone()).and_then(read_detached);
         documents.is_ok_and(|documents| documents.iter().any(|document| document.get("kind").is_some()))
@@ -83,7 +84,7 @@ fn manifests(folder: &Folder, path: &str) -> Result<Vec<Node>> {
     if holds(&bytes, SKIP_MARK) || !is_manifest {
         return Ok(Vec::new());
     }
-    secrets::documents(folder, File { path: path.to_owned(), bytes })
+    loader.secrets().documents(File { path: path.to_owned(), bytes })
 }
 
 /// A hook often leaves its name to the API server, but a build tells resources apart by name.
@@ -94,12 +95,12 @@ fn name_if_unnamed(document: &mut Node) {
     }
 }
 
-fn remove_stand_in_names(folder: &Folder, resources: &mut [Resource]) -> Result<()> {
+fn remove_stand_in_names(resources: &mut [Resource]) -> Result<()> {
     for resource in resources.iter_mut().filter(|resource| resource.id().name.starts_with(UNNAMED)) {
         resource.edit(StepKind::Output.at(resource.pos()), |root| {
             root.get_mut("metadata").and_then(|metadata| metadata.remove("name"));
             Ok(())
         })?;
     }
-    secrets::finish(folder, resources)
+    Ok(())
 }

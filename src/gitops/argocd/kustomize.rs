@@ -8,8 +8,8 @@ use super::{Job, Site};
 use crate::gitops::{edit, unsupported};
 use crate::kustomize::VERSION as KUSTOMIZE_VERSION;
 use crate::kustomize::config::Pairs;
-use crate::kustomize::load::Folder;
-use crate::model::resource::Resource;
+use crate::kustomize::load::Loader;
+use crate::secrets::Finished;
 
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
@@ -42,7 +42,7 @@ struct Replicas {
     count: Node,
 }
 
-pub fn render(job: &Job, options: &KustomizeSource, site: &Site) -> Result<Vec<Resource>> {
+pub fn render(job: &Job, options: &KustomizeSource, site: &Site) -> Result<Finished> {
     if !options.version.is_empty() && &*options.version != KUSTOMIZE_VERSION {
         let fault = unsupported(options.version.pos, &format!("the kustomize version `{}`", &*options.version));
         return Err(fault.note(format!("the output is that of {KUSTOMIZE_VERSION}")));
@@ -62,14 +62,14 @@ pub fn render(job: &Job, options: &KustomizeSource, site: &Site) -> Result<Vec<R
                 folder.label(&folder.path)
             );
         };
-        let mut root = file.first_document(folder.session)?;
+        let mut root = file.first_document(folder.run)?;
         options.apply(job, folder, &mut root)?;
-        Ok(builder.build_with(folder, &root)?.resources)
+        Ok(builder.finish(builder.assemble_with(folder, &root)?)?.resources)
     })
 }
 
 impl KustomizeSource {
-    fn apply(&self, job: &Job, folder: &Folder, root: &mut Node) -> Result<()> {
+    fn apply(&self, job: &Job, loader: &Loader, root: &mut Node) -> Result<()> {
         edit::set_texts(
             root,
             &[("namePrefix", &self.name_prefix), ("nameSuffix", &self.name_suffix), ("namespace", &self.namespace)],
@@ -92,7 +92,7 @@ impl KustomizeSource {
             add_pair(annotations, key, value, self.force_common_annotations, "forceCommonAnnotations")?;
         }
         edit::append(root, "patches", self.patches.iter().cloned());
-        edit::add_components(root, folder, &self.components, self.ignore_missing_components)
+        edit::add_components(root, loader, &self.components, self.ignore_missing_components)
     }
 
     /// `commonLabels` is deprecated, so it is used only where the kustomization has it already.

@@ -12,6 +12,8 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
+use crate::secrets::Finished;
+
 pub use plugin::generate;
 
 use base::{Context, Result};
@@ -19,10 +21,10 @@ use yaml::Node;
 
 use super::checkout::{Checkout, Repositories, identity};
 use super::{spec_without, unsupported};
-use crate::host::Session;
+use crate::host::Run;
 use crate::kustomize::build::Builder;
 use crate::kustomize::config::KUSTOMIZATION_FILE_NAMES;
-use crate::kustomize::load::Folder;
+use crate::kustomize::load::Loader;
 use crate::model::resource::Resource;
 use source::{Source, Tool};
 use variables::Variables;
@@ -54,8 +56,8 @@ struct Job<'a> {
     refs: &'a BTreeMap<String, Checkout>,
 }
 
-pub(super) fn render(repositories: &Repositories, application: &Node) -> Result<Vec<Resource>> {
-    let session = repositories.home.session;
+pub(super) fn render(repositories: &Repositories, application: &Node) -> Result<Finished> {
+    let run = repositories.home.run;
     let spec: Spec = yaml::from_node(&spec_without(application, &IRRELEVANT)?)?;
     if let Some(hydrator) = &spec.source_hydrator {
         return Err(unsupported(hydrator.pos, "`sourceHydrator`"));
@@ -66,7 +68,7 @@ pub(super) fn render(repositories: &Repositories, application: &Node) -> Result<
     }
     let sources = written.iter().map(Source::read).collect::<Result<Vec<_>>>()?;
     let refs = obtain_refs(repositories, &sources)?;
-    let mut resources = Vec::new();
+    let mut resources = Finished::default();
     for (source, written) in sources.iter().zip(written) {
         // Among several, a source without a path or a chart only lends its files.
         if source.path.is_empty() && source.chart.is_empty() && (!source.reference.is_empty() || sources.len() > 1) {
@@ -74,11 +76,13 @@ pub(super) fn render(repositories: &Repositories, application: &Node) -> Result<
         }
         let site = source.site(repositories)?;
         let variables = Variables::of(application, &spec, source, &site.checkout, repositories.home.options);
-        let source = source::with_overrides(session, written, &site, variables.application())?;
+        let source = source::with_overrides(run, written, &site, variables.application())?;
         let job = Job { repositories, variables, refs: &refs };
-        resources.extend(job.render(&source, &site).via(written.pos)?);
+        resources.append(job.render(&source, &site).via(written.pos)?);
     }
-    Ok(without_repetitions(session, resources))
+    let mut is_last = last_of_each(run, &resources).into_iter();
+    resources.retain(|_| is_last.next() == Some(true));
+    Ok(resources)
 }
 
 fn obtain_refs(repositories: &Repositories, sources: &[Source]) -> Result<BTreeMap<String, Checkout>> {
@@ -109,15 +113,15 @@ fn obtain_refs(repositories: &Repositories, sources: &[Source]) -> Result<BTreeM
 }
 
 impl Job<'_> {
-    fn session(&self) -> &Session<'_> {
-        self.repositories.home.session
+    fn run(&self) -> &Run<'_> {
+        self.repositories.home.run
     }
 
     fn builder(&self) -> Builder<'_> {
-        Builder::new(self.session(), self.repositories.home.options.clone())
+        Builder::new(self.run(), self.repositories.home.services, self.repositories.home.options.clone())
     }
 
-    fn render(&self, source: &Source, site: &Site) -> Result<Vec<Resource>> {
+    fn render(&self, source: &Source, site: &Site) -> Result<Finished> {
         match source.tool()?.map_or_else(|| self.detect(site), Ok)? {
             Tool::Helm => chart::render(self, source, site, site),
             Tool::Kustomize => kustomize::render(self, &source.kustomize.clone().unwrap_or_default(), site),
@@ -127,7 +131,7 @@ impl Job<'_> {
     }
 
     fn detect(&self, site: &Site) -> Result<Tool> {
-        let names = self.session().world.list(&site.folder)?;
+        let names = self.run().files.list(&site.folder)?;
         Ok(match names.iter().any(|name| KUSTOMIZATION_FILE_NAMES.contains(&name.as_str())) {
             true => Tool::Kustomize,
             false if names.iter().any(|name| name == "Chart.yaml") => Tool::Helm,
@@ -138,13 +142,19 @@ impl Job<'_> {
 
 impl Site {
     /// Opens the folder for a build that may read nothing outside the repository.
-    fn enter<R>(&self, builder: &Builder, work: impl FnOnce(&Folder) -> Result<R>) -> Result<R> {
+    fn enter<R>(&self, builder: &Builder, work: impl FnOnce(&Loader) -> Result<R>) -> Result<R> {
         builder.in_repository(&self.checkout.root, &self.folder, work)
     }
 }
 
 /// Of the resources with one group, kind, namespace and name, the last one counts.
-fn without_repetitions(session: &Session, resources: Vec<Resource>) -> Vec<Resource> {
+fn without_repetitions(run: &Run, mut resources: Vec<Resource>) -> Vec<Resource> {
+    let mut is_last = last_of_each(run, &resources).into_iter();
+    resources.retain(|_| is_last.next() == Some(true));
+    resources
+}
+
+fn last_of_each(run: &Run, resources: &[Resource]) -> Vec<bool> {
     let mut latest = FxHashMap::default();
     let mut is_kept = vec![true; resources.len()];
     for (index, resource) in resources.iter().enumerate().filter(|(_, resource)| !resource.id().name.is_empty()) {
@@ -153,8 +163,8 @@ fn without_repetitions(session: &Session, resources: Vec<Resource>) -> Vec<Resou
             is_kept[earlier] = false;
             let warning =
                 fault!(at resource.pos(), RepeatedResource, "{} replaces an earlier one", resource.describe());
-            session.warn(warning.note_at(resources[earlier].pos(), "this one is dropped"));
+            run.warn(warning.note_at(resources[earlier].pos(), "this one is dropped"));
         }
     }
-    resources.into_iter().zip(is_kept).filter_map(|(resource, is_kept)| is_kept.then_some(resource)).collect()
+    is_kept
 }

@@ -13,7 +13,7 @@ use super::{Job, Site, chart};
 use crate::gitops::checkout::{Checkout, Repositories};
 use crate::gitops::{edit, unsupported};
 use crate::kustomize::build::{Builder, Output};
-use crate::model::resource::Resource;
+use crate::secrets::Finished;
 
 const NAME: &str = "overseal";
 const PARAMETERS: &str = "ARGOCD_APP_PARAMETERS";
@@ -68,26 +68,26 @@ struct Parameter {
 
 /// Renders the working folder, which lies in the repository at `root`, as Argo CD's `environment` asks.
 pub fn generate(builder: &Builder, root: &str, environment: &BTreeMap<String, String>) -> Result<Output> {
-    let session = builder.session;
+    let run = builder.run;
     if let Some(name) = environment.keys().find_map(|name| name.strip_prefix("ARGOCD_ENV_")) {
         return Err(no_env(Pos::NONE, name));
     }
     let provenance = Provenance::Generated { label: PARAMETERS.to_owned(), by: Pos::NONE };
-    let json = session.sources.add(provenance, environment.get(PARAMETERS).cloned().unwrap_or_default())?;
+    let json = run.sources.add(provenance, environment.get(PARAMETERS).cloned().unwrap_or_default())?;
     let parameters = match yaml::read(&json)?.first().filter(|list| !list.is_null()) {
         Some(list) => yaml::from_node(list)?,
         None => Vec::new(),
     };
-    let site = Site { checkout: Checkout::at(session.world, root, None)?, folder: session.world.working_folder() };
+    let site = Site { checkout: Checkout::at(run.files, root, None)?, folder: run.files.working_folder() };
     site.enter(builder, |home| {
-        let repositories = &Repositories { home, stand_ins: &[] };
+        let repositories = &Repositories { home, overrides: &[] };
         let job = Job { repositories, variables: Variables::from_environment(environment), refs: &BTreeMap::new() };
         let resources = render(&job, &PluginSource { parameters, ..PluginSource::default() }, &site)?;
         Ok(Output { resources, layer: Arc::default() })
     })
 }
 
-pub(super) fn render(job: &Job, plugin: &PluginSource, site: &Site) -> Result<Vec<Resource>> {
+pub(super) fn render(job: &Job, plugin: &PluginSource, site: &Site) -> Result<Finished> {
     if !matches!(&*plugin.name, "" | NAME) {
         return Err(
             unsupported(plugin.name.pos, &format!("the plugin `{}`", &*plugin.name)).note(format!("only `{NAME}` is"))
@@ -100,7 +100,7 @@ pub(super) fn render(job: &Job, plugin: &PluginSource, site: &Site) -> Result<Ve
     let source = Source::read(&written)?;
     let resources = site.enter(&job.builder(), |home| {
         // A plugin sees no other source, and its own repository's lock file counts.
-        let repositories = &Repositories { home, stand_ins: job.repositories.stand_ins };
+        let repositories = &Repositories { home, overrides: job.repositories.overrides };
         let job = Job { repositories, variables: job.variables.clone(), refs: &BTreeMap::new() };
         match source.tool()? {
             _ if !plugin.parameters.iter().any(|parameter| &*parameter.name == "chart") => job.render(&source, site),

@@ -12,7 +12,7 @@ use super::plugin::PluginSource;
 use crate::gitops::checkout::{Checkout, Repositories};
 use crate::gitops::unsupported;
 use crate::helm::RemoteChart;
-use crate::host::{File, Session};
+use crate::host::{File, Run};
 use crate::remote::RANGE_PREFIX;
 
 /// The fields that say where a source is.
@@ -89,14 +89,14 @@ impl Source {
     }
 
     pub fn site(&self, repositories: &Repositories) -> Result<Site> {
-        let world = repositories.home.session.world;
+        let world = repositories.home.run.files;
         if self.chart.is_empty() {
             let checkout = self.checkout(repositories)?;
             return Ok(Site { folder: checkout.folder(world, &self.path)?, checkout });
         }
         let folder = match repositories.stand_in(&self.repo_url)? {
             Some(charts) => charts.folder(world, &self.chart)?,
-            None => self.remote_chart().obtain(repositories.home).at(self.chart.pos)?,
+            None => self.remote_chart().obtain(repositories.home.charts()).at(self.chart.pos)?,
         };
         let checkout = Checkout::at(world, &folder, None)?;
         Ok(Site { folder: checkout.root.clone(), checkout })
@@ -126,13 +126,13 @@ fn is_zero(node: &Node) -> bool {
 }
 
 /// The source as the `.argocd-source` files in its folder change it.
-pub fn with_overrides(session: &Session, written: &Node, site: &Site, application: &str) -> Result<Source> {
+pub fn with_overrides(run: &Run, written: &Node, site: &Site, application: &str) -> Result<Source> {
     let mut source = written.clone();
     for name in [".argocd-source.yaml".to_owned(), format!(".argocd-source-{application}.yaml")] {
-        let Some(found) = site.checkout.locate(session.world, &site.folder, &name)? else { continue };
-        let mut patch = File { bytes: session.world.read(&found.path)?, path: found.path }.first_document(session)?;
+        let Some(found) = site.checkout.locate(run.files, &site.folder, &name)? else { continue };
+        let mut patch = File { bytes: run.files.read(&found.path)?, path: found.path }.first_document(run)?;
         for (key, value) in ADDRESS.into_iter().filter_map(|key| Some((key, patch.remove(key)?))) {
-            session.warn(fault!(at value.pos, IgnoredField, "`{key}` has no effect here, as in Argo CD"));
+            run.warn(fault!(at value.pos, IgnoredField, "`{key}` has no effect here, as in Argo CD"));
         }
         if !patch.is_null() {
             merge_patch(&mut source, &patch);

@@ -8,13 +8,13 @@ use crate::gitops::checkout::walk;
 use crate::gitops::edit;
 use crate::host::FileKind;
 use crate::kustomize::config::{Image, KUSTOMIZATION_FILE_NAMES};
-use crate::kustomize::load::Folder;
+use crate::kustomize::load::Loader;
 use crate::remote;
 
-pub fn of(folder: &Folder, spec: &Spec) -> Result<Node> {
-    let mut root = match folder.kustomization_file()? {
-        Some(file) => file.first_document(folder.session)?,
-        None => generate(folder, spec.path.pos)?,
+pub fn of(loader: &Loader, spec: &Spec) -> Result<Node> {
+    let mut root = match loader.kustomization_file()? {
+        Some(file) => file.first_document(loader.run)?,
+        None => generate(loader, spec.path.pos)?,
     };
     // Flux accepts a kustomization with nothing in it.
     if (root.is_map() || root.is_null()) && root.get("resources").is_none_or(Node::is_null) {
@@ -33,7 +33,7 @@ pub fn of(folder: &Folder, spec: &Spec) -> Result<Node> {
     if let Some(entry) = spec.components.iter().find(|entry| remote::is_remote(entry) || path::is_absolute(entry)) {
         bail!(at entry.pos, InvalidValue, "Flux takes a component only by a relative path");
     }
-    edit::add_components(&mut root, folder, &spec.components, spec.ignore_missing_components)?;
+    edit::add_components(&mut root, loader, &spec.components, spec.ignore_missing_components)?;
     for image in &spec.images {
         edit::update_named(&mut root, "images", image.name.node(), |entry| merge_image(entry, image));
     }
@@ -41,13 +41,13 @@ pub fn of(folder: &Folder, spec: &Spec) -> Result<Node> {
 }
 
 /// Lists every YAML file below the folder. A folder with a kustomization of its own is listed in place of its files.
-fn generate(folder: &Folder, pos: Pos) -> Result<Node> {
-    let world = folder.session.world;
+fn generate(loader: &Loader, pos: Pos) -> Result<Node> {
+    let world = loader.run.files;
     let mut resources = Vec::new();
-    walk(world, &folder.path, &mut |child| {
+    walk(world, &loader.path, &mut |child| {
         let is_listed = match child.kind {
             Some(FileKind::Folder) => {
-                let names = world.list(&path::join(&folder.path, &child.relative))?;
+                let names = world.list(&path::join(&loader.path, &child.relative))?;
                 names.iter().any(|name| KUSTOMIZATION_FILE_NAMES.contains(&name.as_str()))
             }
             _ => child.relative.ends_with(".yaml") || child.relative.ends_with(".yml"),

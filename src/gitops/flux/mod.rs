@@ -8,6 +8,8 @@ mod kustomization;
 mod post_build;
 mod source;
 
+use std::sync::Arc;
+
 use base::{Code, Result};
 use serde::Deserialize;
 use yaml::{Located, Node, Text};
@@ -15,12 +17,11 @@ use yaml::{Located, Node, Text};
 use super::checkout::{Checkout, Repositories};
 use super::objects::{Object, Objects};
 use super::{Workspace, spec_without};
-use crate::kustomize::build::Builder;
+use crate::kustomize::Options;
+use crate::kustomize::build::{Assembled, Builder};
 use crate::kustomize::config::{Image, Pairs};
-use crate::kustomize::load::Folder;
-use crate::kustomize::{Options, SecretMode};
 use crate::model::resource::{Resource, StepKind, metadata};
-use crate::secrets;
+use crate::secrets::{self, Finished, SecretMode};
 use decryption::Decryption;
 use post_build::PostBuild;
 use source::SourceRef;
@@ -75,13 +76,15 @@ struct CommonMetadata {
     annotations: Pairs,
 }
 
-pub(super) fn render(cluster: &Cluster, object: &Object) -> Result<Vec<Resource>> {
+pub(super) fn render(cluster: &Cluster, object: &Object) -> Result<Finished> {
     let home = cluster.repositories.home;
-    let session = home.session;
+    let run = home.run;
     let spec: Spec = yaml::from_node(&spec_without(&object.open_spec(home)?, &IRRELEVANT)?)?;
     let Some(source) = &spec.source_ref else { bail!(MissingField, "the field `spec.sourceRef` is missing") };
-    if let Some(decryption) = &spec.decryption {
-        decryption::add_keys(cluster, decryption, object.namespace())?;
+    let own_keys = spec.decryption.as_ref().map(|decryption| decryption::keys(cluster, decryption, object.namespace()));
+    let mut services = home.services.clone();
+    if let Some(own_keys) = own_keys.transpose()?.flatten() {
+        services.keys = Arc::new(services.keys.with_first(Arc::new(own_keys)));
     }
     let variables = spec.post_build.as_ref().map(|it| post_build::variables(cluster, it, object.namespace()));
     let variables = variables.transpose()?.flatten();
@@ -92,35 +95,32 @@ pub(super) fn render(cluster: &Cluster, object: &Object) -> Result<Vec<Resource>
     // The modes that hide secrets must follow them through the whole build, whether or not Flux would decrypt.
     let opens_nothing = spec.decryption.is_none() && options.secrets == SecretMode::Decrypt;
     let mode = if opens_nothing { SecretMode::Keep } else { options.secrets };
-    let last_step = |folder: &Folder, resources: &mut [Resource]| {
-        for resource in resources.iter_mut() {
-            if mode != SecretMode::Keep {
-                secrets::decrypt_what_is_left(folder, resource)?;
-            }
-            variables.iter().try_for_each(|variables| variables.substitute(session, resource))?;
-            add_metadata(resource, object, &spec.common_metadata)?;
-        }
-        // The rules of `.sops.yaml` go by the paths in the repository.
-        let real_folder = artifact.real_folder(&source::inner_path(&spec.path));
-        Builder::new(session, options.clone()).in_folder(real_folder, |real| match opens_nothing {
-            true => decryption::finish_without(real, resources),
-            false => secrets::finish(real, resources),
-        })
-    };
-    let mut builder = Builder::new(session, Options { secrets: mode, ..options.clone() });
-    builder.last_step = &last_step;
-    let built = checkout.folder(session.world, &spec.path).and_then(|path| {
-        builder.in_repository(&checkout.root, &path, |folder| {
-            builder.build_with(folder, &kustomization::of(folder, &spec)?)
+    let builder = Builder::new(run, &services, Options { secrets: mode, ..options.clone() });
+    let assembled = checkout.folder(run.files, &spec.path).and_then(|path| {
+        builder.in_repository(&checkout.root, &path, |loader| {
+            builder.assemble_with(loader, &kustomization::of(loader, &spec)?)
         })
     });
-    if spec.decryption.is_none() {
-        decryption::warn_of_opened_files(session, &checkout.root);
-    }
-    built.map(|output| output.resources).map_err(|fault| match fault.code {
+    let Assembled { mut unfinished, layer } = assembled.map_err(|fault| match fault.code {
         Code::FileNotFound => fault.note("Flux leaves symbolic links and ignored files out of an artifact"),
         _ => fault,
-    })
+    })?;
+    for resource in &mut unfinished.resources {
+        if mode != SecretMode::Keep {
+            secrets::decrypt_what_is_left(builder.secrets(), &unfinished.folder, resource)?;
+        }
+        if let Some(variables) = &variables {
+            variables.substitute(run, resource)?;
+        }
+        add_metadata(resource, object, &spec.common_metadata)?;
+    }
+    if spec.decryption.is_none() && mode != SecretMode::Keep {
+        decryption::warn_of_opened_files(run, &layer);
+    }
+    // The rules of `.sops.yaml` go by the paths in the repository.
+    artifact.real_folder(&source::inner_path(&spec.path)).clone_into(&mut unfinished.folder);
+    let secrets = options.secrets(run, &services.keys);
+    if opens_nothing { decryption::finish_without(secrets, unfinished) } else { unfinished.finish(secrets) }
 }
 
 /// Only the resource's own metadata changes, and no selector or template.

@@ -8,7 +8,7 @@ use yaml::printed::{canonical, read_detached};
 use yaml::{Dialect, Located, Node, Secrecy};
 
 use super::{Cluster, envsubst};
-use crate::host::{SecretOrigin, Session};
+use crate::host::{Run, SecretOrigin};
 use crate::kustomize::config::Pairs;
 use crate::model::resource::{Resource, StepKind};
 
@@ -50,7 +50,7 @@ pub fn variables(cluster: &Cluster, spec: &Located<PostBuild>, namespace: &str) 
             _ if kind != "ConfigMap" && kind != "Secret" => {
                 bail!(at supplier.pos, InvalidValue, "`kind` must be `ConfigMap` or `Secret`")
             }
-            Some(object) => given.extend(entries(home.session, &object.open(home)?)?),
+            Some(object) => given.extend(entries(home.run, &object.open(home)?)?),
             None if *optional => {}
             None => {
                 let fault = fault!(at supplier.pos, SourceNotFound, "none of the files defines {kind}/{name}");
@@ -72,9 +72,9 @@ pub fn variables(cluster: &Cluster, spec: &Located<PostBuild>, namespace: &str) 
 }
 
 /// The keys and values of a ConfigMap, or of a Secret, whose values are decoded and marked as secret.
-pub fn entries(session: &Session, object: &Node) -> Result<Vec<(Node, Node)>> {
+pub fn entries(run: &Run, object: &Node) -> Result<Vec<(Node, Node)>> {
     let is_secret = object.text_at(&["kind"]) == "Secret";
-    let unencrypted = if is_secret { session.ledger.register(SecretOrigin::Store) } else { Secrecy::CLEAR };
+    let unencrypted = if is_secret { run.ledger.register(SecretOrigin::Store) } else { Secrecy::CLEAR };
     let mut found = Vec::new();
     for section in ["data", "stringData"] {
         for entry in object.get(section).map_or(&[][..], Node::entries) {
@@ -95,7 +95,7 @@ pub fn entries(session: &Session, object: &Node) -> Result<Vec<(Node, Node)>> {
 
 impl Variables {
     /// The text is read again afterwards, so a value can change its type.
-    pub fn substitute(&self, session: &Session, resource: &mut Resource) -> Result<()> {
+    pub fn substitute(&self, run: &Run, resource: &mut Resource) -> Result<()> {
         let root = resource.root();
         let is_disabled = |section: &&str| root.text_at(&["metadata", section, SUBSTITUTE]) == "disabled";
         if ["labels", "annotations"].iter().any(is_disabled) || root.get("sops").is_some() {
@@ -106,8 +106,8 @@ impl Variables {
             return Ok(());
         }
         resource.edit(StepKind::Var.at(self.pos), |root| {
-            let secrecy = self.secrecy_of(session, root)?;
-            let changed = self.expand(session, &text).and_then(|(text, _)| read_detached(text));
+            let secrecy = self.secrecy_of(run, root)?;
+            let changed = self.expand(run, &text).and_then(|(text, _)| read_detached(text));
             let changed =
                 changed.and_then(|documents| yaml::through_json(documents.first().unwrap_or(root), Dialect::Yaml11));
             let mut changed = changed.map_err(|fault| {
@@ -115,7 +115,7 @@ impl Variables {
                 let broken = if secrecy.is_secret() { broken } else { broken.note(fault.message.clone()) };
                 broken.hint("a value that starts with a sign such as `*` or holds `: ` needs quotes of its own")
             })?;
-            self.restore_marks(session, &yaml::through_json(root, Dialect::Resource)?, &mut changed)?;
+            self.restore_marks(run, &yaml::through_json(root, Dialect::Resource)?, &mut changed)?;
             *root = changed;
             Ok(())
         })?;
@@ -123,19 +123,19 @@ impl Variables {
     }
 
     /// The result, and the mark of the variables that went into it.
-    fn expand(&self, session: &Session, text: &str) -> Result<(String, Secrecy)> {
+    fn expand(&self, run: &Run, text: &str) -> Result<(String, Secrecy)> {
         let mut secrecy = Secrecy::CLEAR;
         let expanded = envsubst::expand(text, &mut |name| {
             let (value, mark) = self.values.get(name)?;
-            secrecy = session.ledger.join(secrecy, *mark);
+            secrecy = run.ledger.join(secrecy, *mark);
             Some(value.clone())
         })?;
         Ok((expanded, secrecy))
     }
 
     /// The mark of all that `node` becomes. It also finds the place of a faulty expression.
-    fn secrecy_of(&self, session: &Session, node: &Node) -> Result<Secrecy> {
-        let used = match self.expand(session, node.text()) {
+    fn secrecy_of(&self, run: &Run, node: &Node) -> Result<Secrecy> {
+        let used = match self.expand(run, node.text()) {
             Ok((_, used)) => used,
             Err(fault) if node.secrecy.is_secret() => {
                 let fault = Fault::new(fault.code, "this secret value holds a `${` that cannot be substituted");
@@ -146,33 +146,33 @@ impl Variables {
             Err(fault) => return Err(fault.at(node.pos)),
         };
         for entry in node.entries() {
-            if self.secrecy_of(session, &entry.key)?.is_secret() {
+            if self.secrecy_of(run, &entry.key)?.is_secret() {
                 bail!(at entry.key.pos, Substitution, "a secret variable cannot be put into a key, which is never hidden");
             }
         }
         let mut children = node.entries().iter().map(|entry| &entry.value).chain(node.items());
-        let own = session.ledger.join(node.secrecy, used);
-        children.try_fold(own, |all, child| Ok(session.ledger.join(all, self.secrecy_of(session, child)?)))
+        let own = run.ledger.join(node.secrecy, used);
+        children.try_fold(own, |all, child| Ok(run.ledger.join(all, self.secrecy_of(run, child)?)))
     }
 
     /// Gives each part of `new` the position and the secrecy of the part of `old` that it was made from.
-    fn restore_marks(&self, session: &Session, old: &Node, new: &mut Node) -> Result<()> {
+    fn restore_marks(&self, run: &Run, old: &Node, new: &mut Node) -> Result<()> {
         new.pos = old.pos;
         let mut fields = BTreeMap::new();
         for entry in old.entries() {
-            fields.insert(self.expand(session, entry.key.text()).at(entry.key.pos)?.0, entry);
+            fields.insert(self.expand(run, entry.key.text()).at(entry.key.pos)?.0, entry);
         }
         if old.is_map() && new.is_map() && new.entries().iter().all(|entry| fields.contains_key(entry.key.text())) {
             for entry in new.entries_mut().into_iter().flat_map(|entries| entries.make_mut()) {
                 let before = fields[entry.key.text()];
                 entry.key.pos = before.key.pos;
-                self.restore_marks(session, &before.value, &mut entry.value)?;
+                self.restore_marks(run, &before.value, &mut entry.value)?;
             }
         } else if let Some(items) = new.items_mut().filter(|items| old.is_seq() && items.len() == old.items().len()) {
             let mut pairs = old.items().iter().zip(items.make_mut());
-            pairs.try_for_each(|(before, item)| self.restore_marks(session, before, item))?;
+            pairs.try_for_each(|(before, item)| self.restore_marks(run, before, item))?;
         } else {
-            let secrecy = self.secrecy_of(session, old)?;
+            let secrecy = self.secrecy_of(run, old)?;
             new.for_each_scalar_mut(&mut |scalar| (scalar.pos, scalar.secrecy) = (old.pos, secrecy));
         }
         Ok(())

@@ -13,7 +13,7 @@ use crate::gitops::checkout::{Checkout, walk};
 use crate::gitops::objects::Object;
 use crate::gitops::workspace::Artifact;
 use crate::gitops::{spec_without, unsupported};
-use crate::host::{FileKind, World};
+use crate::host::{FileKind, Files};
 use crate::remote::RANGE_PREFIX;
 
 const MAX_NESTING: usize = 8;
@@ -94,7 +94,7 @@ fn assemble(cluster: &Cluster, source: &SourceRef, namespace: &str, depth: usize
     };
     match (source.kind.as_str(), cluster.objects.find(&source.kind, namespace, &source.name), stand_in) {
         ("GitRepository", Some(object), stand_in) => repository(cluster, object, stand_in, depth),
-        (_, _, Some(checkout)) => archive(home.session.world, checkout, &GitRepository::default()),
+        (_, _, Some(checkout)) => archive(home.run.files, checkout, &GitRepository::default()),
         ("GitRepository", None, None) => Err(missing(&label)),
         ("ExternalArtifact", ..) => generator::artifact(cluster, &source.name, namespace, depth)?
             .ok_or_else(|| missing(&format!("an ArtifactGenerator for {label}"))),
@@ -109,7 +109,7 @@ fn repository(cluster: &Cluster, object: &Object, stand_in: Option<Checkout>, de
         Some(checkout) => checkout,
         None => spec.fetch(cluster).at(object.name_pos())?,
     };
-    let mut own = archive(home.session.world, checkout, &spec)?;
+    let mut own = archive(home.run.files, checkout, &spec)?;
     for Include { repository, from_path, to_path } in &mut spec.include {
         repository.value.kind = "GitRepository".to_owned();
         let included = artifact(cluster, repository, object.namespace(), depth + 1)?;
@@ -132,7 +132,7 @@ pub fn inner_path(written: &str) -> String {
 
 impl GitRepository {
     fn fetch(&self, cluster: &Cluster) -> Result<Checkout> {
-        let remotes = cluster.repositories.home.session.world.remotes();
+        let remotes = cluster.repositories.home.services.remotes.host();
         if let Some(verify) = self.verify.as_ref().filter(|_| !remotes.is_some_and(|host| host.policy().signed)) {
             return Err(unsupported(verify.pos, "`verify` with the keys of a Secret")
                 .hint("pass them with `--verify-signatures`"));
@@ -167,7 +167,7 @@ impl Reference {
 }
 
 /// The plain files of a checkout that `spec` and the `.sourceignore` files let through.
-fn archive(world: &dyn World, checkout: Checkout, spec: &GitRepository) -> Result<Artifact> {
+fn archive(world: &dyn Files, checkout: Checkout, spec: &GitRepository) -> Result<Artifact> {
     let sparse: Vec<String> = spec.sparse_checkout.iter().map(|folder| inner_path(folder)).collect();
     let is_checked_out =
         |name: &str| sparse.is_empty() || sparse.iter().any(|folder| folder == "." || path::is_within(name, folder));

@@ -5,3 +5,10 @@ mod snippet;
 mod text;
 
 pub use report::{Diagnostic, Note, Place, Severity};
+
+/// The result of some work, with its warnings and errors. It holds no position, so it outlives its run.
+pub struct Outcome<T> {
+    /// Absent after a failure, which the last diagnostic then describes.
+    pub value: Option<T>,
+    pub diagnostics: Vec<Diagnostic>,
+}

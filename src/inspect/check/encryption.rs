@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use base::{Fault, Result, holds, path};
 use yaml::Node;
 
-use crate::host::{File, Session};
+use crate::host::{File, Run};
 use crate::inspect::for_each_node;
 use crate::inspect::survey::Survey;
 use crate::sops::{Config, CreationRule, EncryptedFile, Recipients};
@@ -14,7 +14,7 @@ const MANIFEST_ENDINGS: [&str; 3] = [".yaml", ".yml", ".json"];
 const OTHER_ENDINGS: [&str; 4] = [".env", ".ini", ".enc", ".sops"];
 
 /// Looks at every file that a rule covers, whether or not a kustomization lists it.
-pub fn faults(session: &Session, survey: &Survey) -> Vec<Fault> {
+pub fn faults(run: &Run, survey: &Survey) -> Vec<Fault> {
     let sources: BTreeMap<&str, &str> = (survey.outlines.values())
         .flat_map(|outline| outline.secret_sources.iter().map(|source| (source.as_str(), outline.file.as_str())))
         .collect();
@@ -24,26 +24,21 @@ pub fn faults(session: &Session, survey: &Survey) -> Vec<Fault> {
     };
     let files: Vec<&String> = survey.files.iter().filter(may_hold_secrets).collect();
     let folders: BTreeSet<&str> = files.iter().map(|file| path::parent(file)).collect();
-    let configs: BTreeMap<&str, _> =
-        folders.into_iter().map(|folder| (folder, Config::find(session, folder))).collect();
+    let configs: BTreeMap<&str, _> = folders.into_iter().map(|folder| (folder, Config::find(run, folder))).collect();
     let examine = |file: &&String| match &configs[path::parent(file)] {
-        Ok(Some(config)) => examine(session, config, file, sources.get(file.as_str()).copied()),
+        Ok(Some(config)) => examine(run, config, file, sources.get(file.as_str()).copied()),
         Ok(None) => Ok(Vec::new()),
         Err(fault) => Err(fault.clone()),
     };
-    session
-        .map_parallel(&files, examine)
-        .into_iter()
-        .flat_map(|found| found.unwrap_or_else(|fault| vec![fault]))
-        .collect()
+    run.map_parallel(&files, examine).into_iter().flat_map(|found| found.unwrap_or_else(|fault| vec![fault])).collect()
 }
 
 /// `generator` is the kustomization file whose `secretGenerator` reads `file`.
-fn examine(session: &Session, config: &Config, file: &str, generator: Option<&str>) -> Result<Vec<Fault>> {
+fn examine(run: &Run, config: &Config, file: &str, generator: Option<&str>) -> Result<Vec<Fault>> {
     let Some(rule) = config.rule_for(file)? else { return Ok(Vec::new()) };
-    let bytes = session.world.read(file)?;
-    let label = session.world.label(file);
-    if let Some(encrypted) = EncryptedFile::read(session, file, &bytes, None)? {
+    let bytes = run.files.read(file)?;
+    let label = run.files.label(file);
+    if let Some(encrypted) = EncryptedFile::read(run, file, &bytes, None)? {
         return Ok(wrong_recipients(&label, &encrypted.recipients(), rule)
             .map(|fault| fault.in_file(file))
             .into_iter()
@@ -65,7 +60,7 @@ fn examine(session: &Session, config: &Config, file: &str, generator: Option<&st
         return Ok(Vec::new());
     }
     // A file that is no YAML is a fault only to a build that reads it.
-    let documents = File { path: file.to_owned(), bytes }.documents(session).unwrap_or_default();
+    let documents = File { path: file.to_owned(), bytes }.documents(run).unwrap_or_default();
     let mut faults = Vec::new();
     for document in &documents {
         for_each_node(document, &mut |node| faults.extend(clear_secret(node, rule).map(advise)));

@@ -16,25 +16,21 @@ pub use report::Report;
 
 use base::{Code, Fault, Result, path};
 
-use super::all_inputs;
 use super::survey::Survey;
-use crate::host::{Diagnostic, Place, Session, Severity};
+use crate::host::{Diagnostic, Place, Severity};
+use crate::kustomize::Options;
 use crate::kustomize::build::Builder;
-use crate::kustomize::{Options, SecretMode};
+use crate::secrets::SecretMode;
 use report::Unchecked;
 
 /// Checks all that lies at or below `paths`, which are absolute. `progress` hears how many builds are done, of how many.
 ///
-/// The report holds the session's warnings. It fails only if a path does not exist.
-pub fn check(
-    session: &Session,
-    options: &Options,
-    paths: &[String],
-    progress: &(dyn Fn(usize, usize) + Sync),
-) -> Result<Report> {
-    let survey = Survey::of(session, paths)?;
-    let builder = Builder::new(session, Options { secrets: SecretMode::Redact, lint: true, ..options.clone() });
-    let mut run = Run {
+/// The report holds the run's warnings. It fails only if a path does not exist.
+pub fn check(builder: &Builder, paths: &[String], progress: &(dyn Fn(usize, usize) + Sync)) -> Result<Report> {
+    let run = builder.run;
+    let survey = Survey::of(run, paths)?;
+    let builder = builder.with_options(Options { secrets: SecretMode::Redact, lint: true, ..builder.options.clone() });
+    let mut checker = Checker {
         builder: &builder,
         survey: &survey,
         covered: BTreeSet::new(),
@@ -42,27 +38,31 @@ pub fn check(
         diagnostics: Vec::new(),
         unchecked: BTreeMap::new(),
     };
-    run.build_all(progress);
-    run.account_for_components();
-    run.drop_false_alarms();
-    run.unchecked.extend(
-        session.secrets.left_out().into_iter().map(|file| (file, "its kind or name is encrypted, so it needs a key")),
+    checker.build_all(progress);
+    checker.account_for_components();
+    checker.drop_false_alarms();
+    checker.unchecked.extend(
+        run.ledger.left_out().into_iter().map(|file| (file, "its kind or name is encrypted, so it needs a key")),
     );
-    let faults = survey.faults.iter().cloned().chain(encryption::faults(session, &survey));
-    run.diagnostics.extend(faults.map(|fault| session.diagnostic(&fault, Severity::Error)));
-    run.diagnostics.extend(session.take_warnings());
+    let faults = survey.faults.iter().cloned().chain(encryption::faults(run, &survey));
+    checker.diagnostics.extend(faults.map(|fault| run.diagnostic(&fault, Severity::Error)));
+    checker.diagnostics.extend(run.take_warnings());
 
-    let label = |path: &str| session.world.label(path);
+    let label = |path: &str| run.files.label(path);
     let mut report = Report {
         kustomizations: survey.buildable().into_iter().map(label).collect(),
         diagnostics: Vec::new(),
-        not_checked: run.unchecked.into_iter().map(|(path, reason)| Unchecked { path: label(&path), reason }).collect(),
+        not_checked: checker
+            .unchecked
+            .into_iter()
+            .map(|(path, reason)| Unchecked { path: label(&path), reason })
+            .collect(),
     };
-    report.add(run.diagnostics);
+    report.add(checker.diagnostics);
     Ok(report)
 }
 
-struct Run<'a> {
+struct Checker<'a> {
     builder: &'a Builder<'a>,
     survey: &'a Survey,
     /// The folders that were built, alone or as part of another's build.
@@ -82,10 +82,10 @@ struct Built {
     missing_keys: Vec<Fault>,
 }
 
-impl<'a> Run<'a> {
+impl<'a> Checker<'a> {
     /// A base need not make sense alone, so it is built alone only if no build that uses it succeeds.
     fn build_all(&mut self, progress: &(dyn Fn(usize, usize) + Sync)) {
-        let session = self.builder.session;
+        let run = self.builder.run;
         let mut pending = self.survey.buildable();
         let inner = self.survey.used_by(&pending);
         let (done, mut total) = (AtomicUsize::new(0), 0);
@@ -93,7 +93,7 @@ impl<'a> Run<'a> {
             let wave = self.survey.outermost(&pending);
             total += wave.len();
             progress(done.load(Ordering::Relaxed), total);
-            let outcomes = session.map_parallel(&wave, |folder| {
+            let outcomes = run.map_parallel(&wave, |folder| {
                 let outcome = self.build(folder);
                 progress(done.fetch_add(1, Ordering::Relaxed) + 1, total);
                 outcome
@@ -113,28 +113,28 @@ impl<'a> Run<'a> {
     fn build(&self, folder: &str) -> Result<Built> {
         let output = self.builder.build(folder)?;
         // Some faults, such as a repeated key, show only in printing.
-        output.documents(self.builder.session)?;
+        output.documents(self.builder.run)?;
         Ok(Built {
-            inputs: all_inputs(&output.layer).into_iter().map(|input| input.path.clone()).collect(),
+            inputs: output.layer.all_inputs().into_iter().map(|input| input.path.clone()).collect(),
             leftovers: rendered::leftover_ciphertext(&output.resources),
             missing_keys: rendered::missing_keys(&output.resources),
         })
     }
 
     fn path_of(&self, diagnostic: &Diagnostic) -> Option<String> {
-        Some(path::join(&self.builder.session.world.working_folder(), &diagnostic.place.as_ref()?.file))
+        Some(path::join(&self.builder.run.files.working_folder(), &diagnostic.place.as_ref()?.file))
     }
 
     fn take_warnings(&mut self, of_bases: bool) {
         // A left-out file is listed as not checked, and an overlay may be what uses a base's var.
         let is_fault =
             |warning: &Diagnostic| warning.code != Code::NeedsKey && !(of_bases && warning.code == Code::UnusedVar);
-        self.diagnostics.extend(self.builder.session.take_warnings().into_iter().filter(is_fault));
+        self.diagnostics.extend(self.builder.run.take_warnings().into_iter().filter(is_fault));
     }
 
     fn accept(&mut self, folder: &'a str, built: Built, is_base: bool) {
-        let session = self.builder.session;
-        let is_partial = session.secrets.left_out().iter().any(|file| built.inputs.contains(file));
+        let run = self.builder.run;
+        let is_partial = run.ledger.left_out().iter().any(|file| built.inputs.contains(file));
         if is_partial {
             self.excused.insert(folder);
             self.excused.extend(self.survey.used_by(&[folder]));
@@ -142,13 +142,13 @@ impl<'a> Run<'a> {
         // An overlay, or a file that could not be read, may add the key.
         let missing_keys = built.missing_keys.iter().filter(|_| !is_partial && !is_base);
         self.diagnostics
-            .extend(missing_keys.chain(&built.leftovers).map(|fault| session.diagnostic(fault, Severity::Error)));
+            .extend(missing_keys.chain(&built.leftovers).map(|fault| run.diagnostic(fault, Severity::Error)));
         self.covered.extend(built.inputs);
     }
 
     fn reject(&mut self, folder: &'a str, fault: &Fault) {
         self.excused.extend(self.survey.used_by(&[folder]).into_iter().filter(|used| self.survey.is_component(used)));
-        self.diagnostics.push(self.builder.session.diagnostic(fault, Severity::Error));
+        self.diagnostics.push(self.builder.run.diagnostic(fault, Severity::Error));
     }
 
     /// A component cannot be built alone, so of one that no build took in, only the form is checked.
@@ -156,7 +156,7 @@ impl<'a> Run<'a> {
         let used = self.survey.used_by(&self.survey.buildable());
         for folder in self.survey.found.iter().filter(|folder| !self.covered.contains(*folder)) {
             match &self.survey.outlines[folder].fault {
-                Some(fault) => self.diagnostics.push(self.builder.session.diagnostic(fault, Severity::Error)),
+                Some(fault) => self.diagnostics.push(self.builder.run.diagnostic(fault, Severity::Error)),
                 None if used.contains(folder.as_str()) => {
                     _ = self.unchecked.insert(folder.clone(), "every build that uses this component fails")
                 }
@@ -167,10 +167,10 @@ impl<'a> Run<'a> {
 
     /// A shared patch or image rule is unused only if it matches in none of the builds that have it.
     fn drop_false_alarms(&mut self) {
-        let session = self.builder.session;
+        let run = self.builder.run;
         let key = |place: Place| (place.file, place.line, place.column);
         let matched: BTreeSet<_> =
-            session.take_matched_rules().into_iter().filter_map(|pos| session.place(pos)).map(key).collect();
+            run.take_matched_rules().into_iter().filter_map(|pos| run.place(pos)).map(key).collect();
         let is_excused = |file: String| {
             let folder = path::parent(&file);
             // A component outside the checked paths has users that were not built.

@@ -4,7 +4,7 @@ use serde::Serialize;
 use yaml::{Node, PathStep, Secrecy};
 
 use super::Change;
-use crate::host::Session;
+use crate::host::Run;
 use crate::inspect::address;
 use crate::inspect::mask::{Mask, holds_secret};
 use crate::inspect::pairing::{Pairing, is_same};
@@ -22,7 +22,7 @@ pub struct FieldChange {
 
 #[derive(Clone, Copy)]
 pub struct Comparer<'a> {
-    pub session: &'a Session<'a>,
+    pub run: &'a Run<'a>,
     pub mask: Mask,
     pub is_redacted: bool,
 }
@@ -36,8 +36,7 @@ impl Comparer<'_> {
 
     /// The `ENC[...]` text that a redacted value stands for. An edit with sops keeps it unless the value changes.
     fn envelope(&self, scalar: &Node) -> Option<String> {
-        let found =
-            self.session.sources.locate(scalar.pos).filter(|_| self.is_redacted && scalar.secrecy.is_secret())?;
+        let found = self.run.sources.locate(scalar.pos).filter(|_| self.is_redacted && scalar.secrecy.is_secret())?;
         let from_value = found.source.text.get(found.source.offset(scalar.pos)..)?.lines().next()?;
         Some(from_value.split_once("ENC[")?.1.split_once(']')?.0.to_owned())
     }

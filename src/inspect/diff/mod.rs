@@ -11,11 +11,11 @@ use yaml::{Dialect, Node};
 
 use super::mask::{Mask, with_secrets_marked};
 use super::pairing::Pairing;
-use super::{ResourceName, all_inputs, ciphertext, with_history};
-use crate::host::Session;
+use super::{ResourceName, ciphertext, with_history};
+use crate::host::Run;
 use crate::kustomize::build::{Builder, Output};
-use crate::kustomize::{Options, SecretMode};
 use crate::model::resource::{Resource, mark_secret_values};
+use crate::secrets::SecretMode;
 use fields::{Comparer, FieldChange};
 
 /// The length of `-` and a hash suffix.
@@ -87,28 +87,29 @@ impl Comparison {
 }
 
 /// Builds and compares each pair.
-pub fn diff(session: &Session, options: &Options, pairs: &[Pair], show_secrets: bool) -> Result<Diff> {
+pub fn diff(builder: &Builder, pairs: &[Pair], show_secrets: bool) -> Result<Diff> {
+    let run = builder.run;
     let mask = Mask::unless(show_secrets);
-    with_history(session, options, mask, |builder| {
-        let comparisons = session.map_parallel(pairs, |pair| compare(builder, pair, mask));
+    with_history(builder, mask, |builder| {
+        let comparisons = run.map_parallel(pairs, |pair| compare(builder, pair, mask));
         let redacted = builder.options.secrets == SecretMode::Redact;
         Ok(Diff { redacted, comparisons: comparisons.into_iter().collect::<Result<_>>()? })
     })
 }
 
 fn compare(builder: &Builder, pair: &Pair, mask: Mask) -> Result<Comparison> {
-    let session = builder.session;
+    let run = builder.run;
     let build = |target: &Option<String>| target.as_ref().map(|target| builder.build(target)).transpose();
     let (before, after) = (build(&pair.before)?, build(&pair.after)?);
     let (before, after) = (before.as_ref(), after.as_ref());
-    let label = |output: &Output| session.world.label(&output.layer.folder);
+    let label = |output: &Output| run.files.label(&output.layer.folder);
     let [old, new] = [before, after].map(|output| output.map_or(&[][..], |output| &output.resources));
     let is_redacted = builder.options.secrets == SecretMode::Redact;
     Ok(Comparison {
         before: before.map(label),
         after: after.map(label),
-        resources: compare_resources(Comparer { session, mask, is_redacted }, old, new)?,
-        encrypted_files: if is_redacted { compare_encrypted_files(session, before, after) } else { Vec::new() },
+        resources: compare_resources(Comparer { run, mask, is_redacted }, old, new)?,
+        encrypted_files: if is_redacted { compare_encrypted_files(run, before, after) } else { Vec::new() },
     })
 }
 
@@ -174,24 +175,20 @@ struct EncryptedInput<'a> {
     content: Vec<u8>,
 }
 
-fn encrypted_inputs<'a>(session: &Session, output: Option<&'a Output>) -> Vec<EncryptedInput<'a>> {
+fn encrypted_inputs<'a>(run: &Run, output: Option<&'a Output>) -> Vec<EncryptedInput<'a>> {
     let Some(Output { layer, .. }) = output else { return Vec::new() };
-    let by_path: BTreeMap<&str, _> = all_inputs(layer).into_iter().map(|input| (input.path.as_str(), input)).collect();
+    let by_path: BTreeMap<&str, _> = layer.all_inputs().into_iter().map(|input| (input.path.as_str(), input)).collect();
     let read = |(path, input)| {
-        Some(EncryptedInput {
-            path,
-            content: ciphertext(session, input)?,
-            relative: path::relative(path, &layer.folder),
-        })
+        Some(EncryptedInput { path, content: ciphertext(run, input)?, relative: path::relative(path, &layer.folder) })
     };
     by_path.into_iter().filter_map(read).collect()
 }
 
-fn compare_encrypted_files(session: &Session, before: Option<&Output>, after: Option<&Output>) -> Vec<FileChange> {
-    let (before, after) = (encrypted_inputs(session, before), encrypted_inputs(session, after));
+fn compare_encrypted_files(run: &Run, before: Option<&Output>, after: Option<&Output>) -> Vec<FileChange> {
+    let (before, after) = (encrypted_inputs(run, before), encrypted_inputs(run, after));
     let pairing =
         Pairing::new(&before, &after).by_equal(|file| Some(&file.relative)).by_equal(|file| Some(&file.content));
-    let describe = |change, file: &EncryptedInput| FileChange { change, file: session.world.label(file.path) };
+    let describe = |change, file: &EncryptedInput| FileChange { change, file: run.files.label(file.path) };
     let present = after.iter().zip(&pairing.sources).filter_map(|(file, source)| match source {
         Some(source) => (before[*source].content != file.content).then(|| describe(Change::Changed, file)),
         None => Some(describe(Change::Added, file)),

@@ -1,11 +1,12 @@
 //! Derives the writes to one field from the states that its resource went through.
 
+use crate::sops::Keys;
 use base::Pos;
 use serde::Serialize;
 use yaml::{Node, PathStep};
 
 use super::place_in_file;
-use crate::host::{Place, SecretOrigin, Session};
+use crate::host::{Place, Run};
 use crate::inspect::address::{self, Address};
 use crate::inspect::mask::{Mask, with_secrets_marked};
 use crate::inspect::pairing::{Pairing, is_same};
@@ -43,7 +44,8 @@ pub struct Write {
 }
 
 pub struct History<'a> {
-    session: &'a Session<'a>,
+    run: &'a Run<'a>,
+    keys: &'a Keys,
     /// The document as it was read or generated, then after each of `steps`.
     states: Vec<Node>,
     steps: Vec<Step>,
@@ -58,7 +60,7 @@ struct Change<'a> {
 }
 
 impl<'a> History<'a> {
-    pub fn of(session: &'a Session<'a>, resource: &Resource) -> History<'a> {
+    pub fn of(run: &'a Run<'a>, keys: &'a Keys, resource: &Resource) -> History<'a> {
         let earlier = resource.history().iter().map(|revision| without_reserved_annotations(&revision.before));
         let mut states: Vec<Node> =
             earlier.chain([resource.root().clone()]).map(|state| with_secrets_marked(&state)).collect();
@@ -67,7 +69,7 @@ impl<'a> History<'a> {
             states.iter_mut().for_each(mark_secret_values);
         }
         let steps = resource.history().iter().map(|revision| revision.step).collect();
-        History { session, states, steps, is_generated: resource.lineage.behavior.is_some() }
+        History { run, keys, states, steps, is_generated: resource.lineage.behavior.is_some() }
     }
 
     pub fn last_state(&self) -> &Node {
@@ -137,8 +139,8 @@ impl<'a> History<'a> {
     fn encrypted_files(&self, value: &Node) -> Vec<String> {
         let mut marks = Vec::new();
         value.for_each_scalar(&mut |scalar| marks.extend(Some(scalar.secrecy).filter(|mark| mark.is_secret())));
-        let label = |origin| if let SecretOrigin::Sops(keys) = origin { Some(keys.label.clone()) } else { None };
-        let mut files: Vec<String> = self.session.ledger.origins(marks).into_iter().filter_map(label).collect();
+        let label = |origin| self.keys.file_of(origin).map(|file| file.label.clone());
+        let mut files: Vec<String> = self.run.ledger.origins(marks).into_iter().filter_map(label).collect();
         files.sort();
         files.dedup();
         files
@@ -152,7 +154,7 @@ impl<'a> History<'a> {
             (Some(before), Some(after)) if !after.is_scalar() => first_new_position(before, after),
             (_, after) => after.map(|value| value.pos),
         };
-        let place = place_in_file(self.session, pos.unwrap_or_default().or(step_pos));
+        let place = place_in_file(self.run, pos.unwrap_or_default().or(step_pos));
         // These steps run once over the whole build, and no entry asks for them.
         let has_entry = !matches!(step, Cause::Step(HashSuffix | NameReference | Output | Var));
         let is_elsewhere =
@@ -163,7 +165,7 @@ impl<'a> History<'a> {
         };
         Write {
             step,
-            entry: place_in_file(self.session, step_pos).filter(|entry| has_entry && is_elsewhere(entry)),
+            entry: place_in_file(self.run, step_pos).filter(|entry| has_entry && is_elsewhere(entry)),
             place,
             before,
             value: change.after.map(|value| mask.yaml(value)),

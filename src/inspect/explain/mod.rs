@@ -4,13 +4,14 @@ mod history;
 mod text;
 mod tree;
 
+use crate::sops::Keys;
 use base::{Fault, Pos, Provenance, Result};
 use serde::Serialize;
 
 use super::mask::Mask;
 use super::{ResourceName, address, with_history};
-use crate::host::{Place, Session};
-use crate::kustomize::Options;
+use crate::host::{Place, Run};
+use crate::kustomize::build::Builder;
 use crate::model::resource::{IdRef, Resource};
 use history::{Cause, History, Write};
 
@@ -60,16 +61,17 @@ pub struct FieldHistory {
 }
 
 /// Builds `target`, an absolute path or a URL, and answers `query` about it.
-pub fn explain(session: &Session, options: &Options, target: &str, query: &Query) -> Result<Explanation> {
+pub fn explain(builder: &Builder, target: &str, query: &Query) -> Result<Explanation> {
+    let (run, keys) = (builder.run, &*builder.services.keys);
     let mask = Mask::unless(query.show_secrets);
-    let output = with_history(session, options, mask, |builder| builder.build(target))?;
-    let Some(wanted) = &query.resource else { return Ok(Explanation::Layers(tree::of(session, &output.layer))) };
+    let output = with_history(builder, mask, |builder| builder.build(target))?;
+    let Some(wanted) = &query.resource else { return Ok(Explanation::Layers(tree::of(run, &output.layer))) };
     let resources = select(&output.resources, wanted, mask)?;
     let Some(field) = &query.field else {
-        let blames = session.map_parallel(&resources, |resource| blame(session, resource, mask));
+        let blames = run.map_parallel(&resources, |resource| blame(run, keys, resource, mask));
         return blames.into_iter().collect::<Result<_>>().map(Explanation::Resources);
     };
-    let traced: Vec<_> = resources.iter().map(|resource| trace(session, resource, field, mask)).collect();
+    let traced: Vec<_> = resources.iter().map(|resource| trace(run, keys, resource, field, mask)).collect();
     let any_has_it = traced.iter().any(Result::is_ok);
     traced.into_iter().filter(|each| each.is_ok() || !any_has_it).collect::<Result<_>>().map(Explanation::Fields)
 }
@@ -123,28 +125,28 @@ fn with_nearest(fault: Fault, mut candidates: Vec<(usize, String)>) -> Fault {
 }
 
 /// The place of `pos`; for text that a program printed, which no one can open, the entry that ran the program.
-fn place_in_file(session: &Session, pos: Pos) -> Option<Place> {
-    match session.sources.locate(pos)?.source.provenance {
-        Provenance::Generated { by, .. } if by != Pos::NONE => place_in_file(session, by),
-        _ => session.place(pos),
+fn place_in_file(run: &Run, pos: Pos) -> Option<Place> {
+    match run.sources.locate(pos)?.source.provenance {
+        Provenance::Generated { by, .. } if by != Pos::NONE => place_in_file(run, by),
+        _ => run.place(pos),
     }
 }
 
-fn blame(session: &Session, resource: &Resource, mask: Mask) -> Result<Blame> {
-    let history = History::of(session, resource);
+fn blame(run: &Run, keys: &Keys, resource: &Resource, mask: Mask) -> Result<Blame> {
+    let history = History::of(run, keys, resource);
     let root = history.last_state();
     let (mut text, mut traced) = (String::new(), Vec::new());
     yaml::write_canonical_traced(&mask.apply(root), &mut text, &mut traced)?;
     let lines = text.split_terminator('\n').zip(traced).map(|(text, line)| {
         let (step, step_pos) = history.origin(&line.path);
-        let origin = place_in_file(session, line.pos.or(step_pos));
+        let origin = place_in_file(run, line.pos.or(step_pos));
         Line { text: text.to_owned(), field: address::spell(root, &line.path), origin, step }
     });
     Ok(Blame { resource: ResourceName::of(resource, mask), lines: lines.collect() })
 }
 
-fn trace(session: &Session, resource: &Resource, field: &str, mask: Mask) -> Result<FieldHistory> {
-    let history = History::of(session, resource);
+fn trace(run: &Run, keys: &Keys, resource: &Resource, field: &str, mask: Mask) -> Result<FieldHistory> {
+    let history = History::of(run, keys, resource);
     let name = ResourceName::of(resource, mask);
     if let Some((field, writes)) = history.writes(field, mask) {
         let value = writes.last().and_then(|write| write.value.clone());

@@ -4,7 +4,7 @@ use base::Pos;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use crate::host::{Place, Session};
+use crate::host::{Place, Run};
 use crate::inspect::{ciphertext, survey};
 use crate::kustomize::config;
 use crate::kustomize::load::{Layer, Role};
@@ -30,8 +30,8 @@ pub struct Input {
 }
 
 /// Each kustomization once, however often the build reaches it.
-pub fn of(session: &Session, top: &Layer) -> Vec<Kustomization> {
-    let label = |path: &str| session.world.label(path);
+pub fn of(run: &Run, top: &Layer) -> Vec<Kustomization> {
+    let label = |path: &str| run.files.label(path);
     let mut layers = vec![top];
     let mut indexes = FxHashMap::from_iter([(top.folder.as_str(), 0)]);
     let mut described = Vec::new();
@@ -44,13 +44,11 @@ pub fn of(session: &Session, top: &Layer) -> Vec<Kustomization> {
                     layers.len() - 1
                 })
             });
-            let (entry, encrypted) = (session.place(input.entry), ciphertext(session, input).is_some());
+            let (entry, encrypted) = (run.place(input.entry), ciphertext(run, input).is_some());
             inputs.push(Input { role: input.role, path: Some(label(&input.path)), entry, encrypted, layer: index });
         }
-        let inline =
-            survey::read_kustomization(session, &layer.file).map(|own| inline_patches(&own)).unwrap_or_default();
-        let patch =
-            |pos| Input { role: Role::Patch, path: None, entry: session.place(pos), encrypted: false, layer: None };
+        let inline = survey::read_kustomization(run, &layer.file).map(|own| inline_patches(&own)).unwrap_or_default();
+        let patch = |pos| Input { role: Role::Patch, path: None, entry: run.place(pos), encrypted: false, layer: None };
         inputs.extend(inline.into_iter().map(patch));
         let file = label(&layer.file);
         // What a plugin's configuration names comes after the kustomization's own entries.

@@ -1,13 +1,13 @@
 //! The files that `build -o` writes.
 
+use std::ops::Range;
+
 use base::Result;
 use rustc_hash::FxHashMap;
 use yaml::{Node, printed};
 
 use super::{Builder, Output};
-use crate::host::Session;
-use crate::model::resource::Resource;
-use crate::secrets;
+use crate::secrets::{Finished, Secrets};
 
 #[derive(Clone, Copy)]
 pub enum Target<'a> {
@@ -36,22 +36,27 @@ impl Output {
         };
         let share = |index: usize| index * per_file..(index + 1) * per_file;
         for (index, path) in paths.iter().enumerate() {
-            keep_unchanged(builder.session, &mut self.resources[share(index)], || earlier(path))?;
+            keep_unchanged(builder.secrets(), &mut self.resources, share(index), || earlier(path))?;
         }
-        let documents = self.documents(builder.session)?;
-        let is_private = |resource| secrets::holds_clear_secret(&builder.options, resource);
+        let documents = self.documents(builder.run)?;
+        let is_private = |index| self.resources.holds_clear_secret(index, builder.options.secrets);
         let file = |(index, path)| OutputFile {
             path,
             text: documents[share(index)].join("---\n"),
-            is_private: self.resources[share(index)].iter().any(is_private),
+            is_private: share(index).any(is_private),
         };
         Ok(paths.into_iter().enumerate().map(file).collect())
     }
 }
 
 /// Lets each sealed resource of one file keep the bytes that it has in the output of an earlier run.
-fn keep_unchanged(session: &Session, resources: &mut [Resource], read: impl Fn() -> Option<Vec<u8>>) -> Result<()> {
-    if resources.iter().all(|resource| resource.root().get("sops").is_none()) {
+fn keep_unchanged(
+    secrets: Secrets,
+    resources: &mut Finished,
+    indexes: Range<usize>,
+    read: impl Fn() -> Option<Vec<u8>>,
+) -> Result<()> {
+    if resources[indexes.clone()].iter().all(|resource| resource.root().get("sops").is_none()) {
         return Ok(());
     }
     let parse = |content| printed::read_detached(yaml::decode_text(content)?);
@@ -61,8 +66,10 @@ fn keep_unchanged(session: &Session, resources: &mut [Resource], read: impl Fn()
         paths.map(|path| root.text_at(path).to_owned())
     };
     let earlier: FxHashMap<_, _> = earlier.iter().map(|root| (identity(root), root)).collect();
-    resources.iter_mut().try_for_each(|resource| match earlier.get(&identity(resource.root())) {
-        Some(earlier) => secrets::keep_if_unchanged(session, resource, earlier),
-        None => Ok(()),
-    })
+    for index in indexes {
+        if let Some(earlier) = earlier.get(&identity(resources[index].root())) {
+            resources.keep_if_unchanged(secrets, index, earlier)?;
+        }
+    }
+    Ok(())
 }

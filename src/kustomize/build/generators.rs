@@ -3,15 +3,16 @@
 use base::{Context, Result};
 use yaml::{Located, Text};
 
-use super::level::{Built, Level};
+use super::kustomization::{Accumulator, KustomizationBuild};
 use super::origin::Origin;
 use super::plugin_configs;
 use crate::kustomize::config::{Generator, GeneratorOptions};
-use crate::kustomize::generate::{DataKind, absorb, generate_data, generate_iam_policy, take_generator_annotations};
-use crate::kustomize::load::Folder;
+use crate::kustomize::generate::{
+    DataKind, absorb, charts, generate_data, generate_iam_policy, ksops, take_generator_annotations,
+};
+use crate::kustomize::load::Loader;
 use crate::kustomize::plugin;
 use crate::model::resource::Resource;
-use crate::{helm, secrets};
 
 const CONFIG_MAP: &str = "ConfigMapGenerator";
 const SECRET: &str = "SecretGenerator";
@@ -19,32 +20,37 @@ const HELM: &str = "HelmChartInflationGenerator";
 const IAM_POLICY: &str = "IAMPolicyGenerator";
 
 #[inline(never)]
-pub fn run(level: &Level, built: &mut Built) -> Result<()> {
-    let (folder, kustomization) = (level.folder, &*level.kustomization);
-    let origin = |kind| level.inherited.origin.as_ref().map(|origin| origin.of_field(&level.file, kind));
+pub fn run(build: &KustomizationBuild, built: &mut Accumulator) -> Result<()> {
+    let (loader, kustomization) = (build.loader, &*build.kustomization);
+    let origin = |kind| build.inherited.origin.as_ref().map(|origin| origin.of_field(&build.file, kind));
     let fields = [
         (CONFIG_MAP, DataKind::ConfigMap, &kustomization.config_map_generator),
         (SECRET, DataKind::Secret, &kustomization.secret_generator),
     ];
     for (name, kind, entries) in fields {
         for entry in entries {
-            let generated = generate_data(folder, kind, entry, &kustomization.generator_options)?;
-            add(level, built, vec![generated], origin(name))?;
+            let generated = generate_data(loader, kind, entry, &kustomization.generator_options)?;
+            add(build, built, vec![generated], origin(name))?;
         }
     }
-    add(level, built, helm::generate(folder, kustomization, level.helm_namespace())?, origin(HELM))?;
-    for config in plugin_configs::load(level, &kustomization.generators, built)? {
-        let generated = from_config(folder, &config).via(config.pos())?;
-        add(level, built, generated, Origin::of_plugin(&config)).via(config.pos())?;
+    add(build, built, charts::generate(loader, kustomization, build.helm_namespace())?, origin(HELM))?;
+    for config in plugin_configs::load(build, &kustomization.generators, built)? {
+        let generated = from_config(loader, &config).via(config.pos())?;
+        add(build, built, generated, Origin::of_plugin(&config)).via(config.pos())?;
     }
     Ok(())
 }
 
-fn add(level: &Level, built: &mut Built, generated: Vec<Resource>, origin: Option<Origin>) -> Result<()> {
+fn add(
+    build: &KustomizationBuild,
+    built: &mut Accumulator,
+    generated: Vec<Resource>,
+    origin: Option<Origin>,
+) -> Result<()> {
     generated.into_iter().try_for_each(|mut resource| {
         origin.iter().try_for_each(|origin| origin.stamp_if_new(&mut resource).map(drop))?;
-        level.admit(&mut resource, &built.api);
-        if secrets::lacks_files(level.folder) && built.resources.find_by_any_id(resource.id().borrow()).is_empty() {
+        build.admit(&mut resource, &built.api);
+        if build.loader.lacks_files() && built.resources.find_by_any_id(resource.id().borrow()).is_empty() {
             // What it would merge into or replace may have been left out.
             return built.resources.push(resource);
         }
@@ -52,30 +58,31 @@ fn add(level: &Level, built: &mut Built, generated: Vec<Resource>, origin: Optio
     })
 }
 
-fn from_config(folder: &Folder, config: &Resource) -> Result<Vec<Resource>> {
+fn from_config(loader: &Loader, config: &Resource) -> Result<Vec<Resource>> {
     if !plugin_configs::is_builtin(config) {
-        let mut generated = match secrets::ksops(folder, config)? {
-            Some(decrypted) => decrypted,
-            None => plugin::generate(folder, config)?,
-        };
+        let mut generated =
+            match ksops::is_ksops(config.root()).then(|| ksops::run_ksops(loader, config.root())).transpose()? {
+                Some(decrypted) => decrypted,
+                None => plugin::generate(loader, config)?,
+            };
         generated.iter_mut().try_for_each(take_generator_annotations)?;
         return Ok(generated);
     }
     match config.id().kind.as_str() {
-        CONFIG_MAP => data_from_config(folder, DataKind::ConfigMap, config),
-        SECRET => data_from_config(folder, DataKind::Secret, config),
-        HELM => helm::generate_from_config(folder, config.root()),
+        CONFIG_MAP => data_from_config(loader, DataKind::ConfigMap, config),
+        SECRET => data_from_config(loader, DataKind::Secret, config),
+        HELM => charts::generate_from_config(loader, config.root()),
         IAM_POLICY => Ok(vec![generate_iam_policy(config.root())?]),
         _ => Err(plugin_configs::unknown_builtin(config, "generator", &[CONFIG_MAP, SECRET, HELM, IAM_POLICY])),
     }
 }
 
-fn data_from_config(folder: &Folder, kind: DataKind, config: &Resource) -> Result<Vec<Resource>> {
+fn data_from_config(loader: &Loader, kind: DataKind, config: &Resource) -> Result<Vec<Resource>> {
     let mut entry: Located<Generator> = yaml::from_node_lenient(config.root())?;
     for (own, key) in [(&mut entry.value.name, "name"), (&mut entry.value.namespace, "namespace")] {
         if let Some(fallback) = config.root().at(&["metadata", key]).filter(|_| own.is_empty()) {
             *own = yaml::from_node_lenient::<Text>(fallback)?;
         }
     }
-    Ok(vec![generate_data(folder, kind, &entry, &GeneratorOptions::default())?])
+    Ok(vec![generate_data(loader, kind, &entry, &GeneratorOptions::default())?])
 }

@@ -1,13 +1,12 @@
 //! The kustomize pipeline: from a folder to its finished resources.
 
-#[cfg(any(feature = "native", feature = "wasm"))]
 pub mod files;
-mod finish;
 mod generators;
-mod level;
+mod kustomization;
 mod origin;
 mod output;
 mod plugin_configs;
+mod top;
 mod transformers;
 
 use std::sync::Arc;
@@ -15,83 +14,98 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
+use crate::kustomize::Services;
+use crate::remote::LockFile;
+use crate::secrets::{Secrets, Unfinished};
+
 pub use output::Output;
 
 use base::{Fault, Result, path};
 use yaml::Node;
 
-use crate::host::Session;
+use crate::host::Run;
 use crate::kustomize::Options;
-use crate::kustomize::load::{Folder, Layer};
+use crate::kustomize::load::{Layer, Loader};
 use crate::model::resource::{Resource, ResourceSet};
-use crate::{remote, secrets};
-use level::{Built, Inherited, Level, MemoKey};
-
-/// What is done to a build's resources once they are complete and in order.
-pub type LastStep<'a> = &'a (dyn Fn(&Folder, &mut [Resource]) -> Result<()> + Sync);
+use kustomization::{Accumulator, Inherited, KustomizationBuild, MemoKey};
 
 /// Runs builds with one set of options, on any number of threads. A base that several of them use is built once.
 pub struct Builder<'a> {
-    pub session: &'a Session<'a>,
+    pub run: &'a Run<'a>,
+    pub services: &'a Services,
     pub options: Options,
-    /// Applies the secret mode. Whatever takes its place must do so too.
-    pub last_step: LastStep<'a>,
-    bases: Mutex<FxHashMap<MemoKey, (Built, Arc<Layer>)>>,
+    bases: Mutex<FxHashMap<MemoKey, (Accumulator, Arc<Layer>)>>,
+}
+
+/// A build that lacks only the secret mode.
+pub struct Assembled {
+    pub unfinished: Unfinished,
+    /// What was read to make it.
+    pub layer: Arc<Layer>,
 }
 
 impl<'a> Builder<'a> {
-    pub fn new(session: &'a Session<'a>, options: Options) -> Builder<'a> {
-        Builder { session, options, last_step: &secrets::finish, bases: Mutex::default() }
+    pub fn new(run: &'a Run<'a>, services: &'a Services, options: Options) -> Builder<'a> {
+        Builder { run, services, options, bases: Mutex::default() }
+    }
+
+    /// A builder in the same run.
+    pub fn with_options(&self, options: Options) -> Builder<'a> {
+        Builder::new(self.run, self.services, options)
+    }
+
+    pub fn secrets(&self) -> Secrets<'a> {
+        self.options.secrets(self.run, &self.services.keys)
     }
 
     /// Builds the kustomization at `target`, which is an absolute path or a URL.
     pub fn build(&self, target: &str) -> Result<Output> {
-        self.in_folder(target, |folder| self.build_level(&Level::read(self, folder, Inherited::default())?))
+        let assemble = |loader: &Loader| self.assemble(&KustomizationBuild::read(self, loader, Inherited::default())?);
+        self.finish(self.in_folder(target, assemble)?)
     }
 
-    /// Builds `folder` with `kustomization` in place of any that it has.
-    pub fn build_with(&self, folder: &Folder, kustomization: &Node) -> Result<Output> {
-        let file = path::join(&folder.path, "kustomization.yaml");
-        self.build_level(&Level::new(self, folder, file, kustomization, Inherited::default())?)
+    /// Applies the secret mode.
+    pub fn finish(&self, Assembled { unfinished, layer }: Assembled) -> Result<Output> {
+        let resources = unfinished.finish(self.secrets()).map_err(|fault| trace_late(fault, self.run, &layer))?;
+        Ok(Output { resources, layer })
     }
 
-    /// Finishes resources that no kustomization lists: placeholders, fan-out, hash suffixes and the secret mode
-    /// apply, and their order stays.
-    pub fn build_resources(&self, folder: &Folder, resources: Vec<Resource>) -> Result<Output> {
-        let built = Built::of(ResourceSet::new(resources)?);
-        Ok(Output {
-            resources: finish::finish(folder, built, None, self.last_step)?,
-            layer: folder.take_layer(String::new()),
-        })
+    /// Builds the loader's folder with `kustomization` in place of any that it has.
+    pub fn assemble_with(&self, loader: &Loader, kustomization: &Node) -> Result<Assembled> {
+        let file = path::join(&loader.path, "kustomization.yaml");
+        self.assemble(&KustomizationBuild::new(self, loader, file, kustomization, Inherited::default())?)
+    }
+
+    /// Applies placeholders, fan-out and hash suffixes to resources that no kustomization lists. Their order stays.
+    pub fn assemble_resources(&self, loader: &Loader, resources: Vec<Resource>) -> Result<Assembled> {
+        let unfinished = top::complete(loader, Accumulator::of(ResourceSet::new(resources)?), None)?;
+        Ok(Assembled { unfinished, layer: loader.take_layer(String::new()) })
     }
 
     /// Opens `target` as the top folder of a build.
-    pub fn in_folder<R>(&self, target: &str, work: impl FnOnce(&Folder) -> Result<R>) -> Result<R> {
-        let home = if path::is_absolute(target) { target.to_owned() } else { self.session.world.working_folder() };
-        let remotes = remote::begin(self.session, &home)?;
-        work(&Folder::open(self.session, &self.options, &remotes, target)?)
+    pub fn in_folder<R>(&self, target: &str, work: impl FnOnce(&Loader) -> Result<R>) -> Result<R> {
+        let home = if path::is_absolute(target) { target.to_owned() } else { self.run.files.working_folder() };
+        let lock_file = LockFile::find(self.run, &self.services.remotes, &home)?;
+        work(&Loader::open(self.run, self.services, &self.options, &lock_file, target)?)
     }
 
     /// [`Builder::in_folder`], where no local file outside the folder `repository` may be named.
-    pub fn in_repository<R>(&self, repository: &str, path: &str, work: impl FnOnce(&Folder) -> Result<R>) -> Result<R> {
-        let remotes = remote::begin(self.session, path)?;
-        work(&Folder::open(self.session, &self.options, &remotes, path)?.confined_to(repository))
+    pub fn in_repository<R>(&self, repository: &str, path: &str, work: impl FnOnce(&Loader) -> Result<R>) -> Result<R> {
+        let lock_file = LockFile::find(self.run, &self.services.remotes, path)?;
+        work(&Loader::open(self.run, self.services, &self.options, &lock_file, path)?.confined_to(repository))
     }
 
-    fn build_level(&self, level: &Level) -> Result<Output> {
-        let built = level.as_root().run(Built::default())?;
-        let finished = finish::finish(level.folder, built, Some(&level.kustomization), self.last_step);
-        let layer = level.take_layer();
-        match finished {
-            Ok(resources) => Ok(Output { resources, layer }),
-            Err(fault) => Err(trace_late(fault, self.session, &layer)),
-        }
+    fn assemble(&self, build: &KustomizationBuild) -> Result<Assembled> {
+        let accumulated = build.as_root().run(Accumulator::default())?;
+        let completed = top::complete(build.loader, accumulated, Some(&build.kustomization));
+        let layer = build.take_layer();
+        Ok(Assembled { unfinished: completed.map_err(|fault| trace_late(fault, self.run, &layer))?, layer })
     }
 }
 
 /// Gives a fault that arose at the top of a build the chain of entries that leads to its file.
-fn trace_late(fault: Fault, session: &Session, layer: &Layer) -> Fault {
-    let Some(found) = session.sources.locate(fault.pos) else { return fault };
+fn trace_late(fault: Fault, run: &Run, layer: &Layer) -> Fault {
+    let Some(found) = run.sources.locate(fault.pos) else { return fault };
     let Some(file) = found.source.path() else { return fault };
     let trace =
         layer.trace_to(&|input| input.path == file || input.layer.as_ref().is_some_and(|base| base.file == file));

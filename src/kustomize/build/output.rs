@@ -7,29 +7,30 @@ use base::Result;
 use yaml::printed;
 
 use super::trace_late;
-use crate::host::Session;
+use crate::host::Run;
 use crate::kustomize::load::Layer;
 use crate::model::resource::{IdRef, Resource};
+use crate::secrets::Finished;
 
 pub struct Output {
-    pub resources: Vec<Resource>,
+    pub resources: Finished,
     /// What was read to make them.
     pub layer: Arc<Layer>,
 }
 
 impl Output {
     /// Each resource's text, in order.
-    pub fn documents(&self, session: &Session) -> Result<Vec<String>> {
+    pub fn documents(&self, run: &Run) -> Result<Vec<String>> {
         let print = |resource: &Resource| {
             printed::canonical(resource.root())
-                .map_err(|fault| trace_late(fault.in_resource(resource.describe()), session, &self.layer))
+                .map_err(|fault| trace_late(fault.in_resource(resource.describe()), run, &self.layer))
         };
-        session.map_parallel(&self.resources, print).into_iter().collect()
+        run.map_parallel(&self.resources, print).into_iter().collect()
     }
 
     /// What `kustomize build` prints.
-    pub fn yaml(&self, session: &Session) -> Result<String> {
-        Ok(self.documents(session)?.join("---\n"))
+    pub fn yaml(&self, run: &Run) -> Result<String> {
+        Ok(self.documents(run)?.join("---\n"))
     }
 
     /// The name that `kustomize build -o FOLDER` gives each resource's file, in order.

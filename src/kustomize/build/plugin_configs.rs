@@ -3,26 +3,26 @@
 use base::{Context, Fault, Result, path};
 use yaml::Text;
 
-use super::level::{Built, Level};
+use super::kustomization::{Accumulator, KustomizationBuild};
 use crate::host::inline_documents;
 use crate::kustomize::load::Role;
 use crate::model::resource::{Resource, resources_from_documents};
 
 /// Each entry is a configuration's text, a file of them, or a kustomization that builds them. Inline ones come first.
-pub fn load(level: &Level, entries: &[Text], outer: &Built) -> Result<Vec<Resource>> {
+pub fn load(build: &KustomizationBuild, entries: &[Text], outer: &Accumulator) -> Result<Vec<Resource>> {
     let (inline, paths): (Vec<Text>, Vec<Text>) =
         entries.iter().cloned().partition(|entry| entry.contains('\n') || entry.starts_with('{'));
-    let mut configs = Built { api: outer.api.clone(), ..Built::default() };
+    let mut configs = Accumulator { api: outer.api.clone(), ..Accumulator::default() };
     for entry in &inline {
-        let documents = inline_documents(level.folder.session, entry, entry)?;
+        let documents = inline_documents(build.loader.run, entry, entry)?;
         for mut config in resources_from_documents(documents).via(entry.pos)? {
-            if let Some(origin) = &level.inherited.origin {
-                origin.below(path::file_name(&level.file), None).stamp(&mut config)?;
+            if let Some(origin) = &build.inherited.origin {
+                origin.below(path::file_name(&build.file), None).stamp(&mut config)?;
             }
             configs.resources.push(config)?;
         }
     }
-    level.gather(&mut configs, &paths, Role::Plugin)?;
+    build.gather(&mut configs, &paths, Role::Plugin)?;
     Ok(configs.resources.into_vec())
 }
 

@@ -4,30 +4,29 @@ use base::{Context, Result};
 use serde::Deserialize;
 use yaml::{Located, Node, Text, printed};
 
-use super::level::{Built, Level};
+use super::kustomization::{Accumulator, KustomizationBuild};
 use super::origin::Origin;
 use super::plugin_configs;
-use crate::kustomize::config::{self, Image, Metadata, Pairs, PatchOptions, Replacement, Replicas, Target};
-use crate::kustomize::load::Folder;
+use crate::kustomize::config::{self, Image, Metadata, Pairs, PatchOptions, Replacement, Replicas};
+use crate::kustomize::load::Loader;
 use crate::kustomize::plugin;
 use crate::kustomize::transform::affix::{self, Side};
 use crate::kustomize::transform::namespace::{Namespace, Subjects};
 use crate::kustomize::transform::patches::{Form, Patch};
 use crate::kustomize::transform::{hash, images, labels, replacements, replicas, value_add};
 use crate::model::field::FieldSpec;
-use crate::model::resource::{Resource, ResourceSet, StepKind, metadata};
+use crate::model::resource::{Resource, ResourceSet, StepKind, Target, metadata};
 use crate::model::schema::Schema;
-use crate::secrets;
 
-pub fn run(level: &Level, built: &mut Built) -> Result<()> {
-    run_fields(level, built)?;
-    for config in plugin_configs::load(level, &level.kustomization.transformers, built)? {
-        run_config(level, built, &config)?;
+pub fn run(build: &KustomizationBuild, built: &mut Accumulator) -> Result<()> {
+    run_fields(build, built)?;
+    for config in plugin_configs::load(build, &build.kustomization.transformers, built)? {
+        run_config(build, built, &config)?;
         Origin::of_plugin(&config).iter().try_for_each(|origin| origin.stamp_transformation(&mut built.resources))?;
     }
-    for config in plugin_configs::load(level, &level.kustomization.validators, built)? {
+    for config in plugin_configs::load(build, &build.kustomization.validators, built)? {
         let before = fingerprint(&built.resources)?;
-        run_config(level, built, &config)?;
+        run_config(build, built, &config)?;
         if fingerprint(&built.resources)? != before {
             let fault =
                 fault!(at config.pos(), ValidatorChangedResources, "{} changed the resources", config.describe());
@@ -54,82 +53,82 @@ fn fingerprint(set: &ResourceSet) -> Result<Vec<String>> {
 
 type Work<'a> = &'a mut dyn FnMut(&mut ResourceSet) -> Result<()>;
 
-fn run_fields(level: &Level, Built { resources, specs, api, .. }: &mut Built) -> Result<()> {
-    let (folder, own, schema) = (level.folder, &*level.kustomization, &api.schema);
-    let (session, origin) = (folder.session, level.inherited.origin.as_ref());
+fn run_fields(build: &KustomizationBuild, Accumulator { resources, specs, api, .. }: &mut Accumulator) -> Result<()> {
+    let (loader, own, schema) = (build.loader, &*build.kustomization, &api.schema);
+    let (run, origin) = (loader.run, build.inherited.origin.as_ref());
     // Each field runs as the built-in plugin of this kind.
-    let mut run = |kind: &str, work: Work| {
+    let mut apply = |kind: &str, work: Work| {
         work(resources)?;
-        origin.iter().try_for_each(|origin| origin.of_field(&level.file, kind).stamp_transformation(resources))
+        origin.iter().try_for_each(|origin| origin.of_field(&build.file, kind).stamp_transformation(resources))
     };
-    let load = |form, entries| session.map_parallel(entries, move |entry| Patch::load(folder, form, entry));
+    let load = |form, entries| run.map_parallel(entries, move |entry| Patch::load(loader, form, entry));
 
     if !own.patches_strategic_merge.is_empty() {
-        run("PatchStrategicMergeTransformer", &mut |set| merge_all(folder, schema, set, &own.patches_strategic_merge))?;
+        apply("PatchStrategicMergeTransformer", &mut |set| {
+            merge_all(loader, schema, set, &own.patches_strategic_merge)
+        })?;
     }
     for patch in load(Form::Patches, &own.patches) {
-        run("PatchTransformer", &mut |set| patch.as_ref().map_err(Clone::clone)?.apply(folder, schema, set))?;
+        apply("PatchTransformer", &mut |set| patch.as_ref().map_err(Clone::clone)?.apply(loader, schema, set))?;
     }
     if !own.namespace.is_empty() {
-        run("NamespaceTransformer", &mut |set| Namespace::new(&own.namespace, &specs.namespace).apply(session, set))?;
+        apply("NamespaceTransformer", &mut |set| Namespace::new(&own.namespace, &specs.namespace).apply(run, set))?;
     }
     if !own.name_prefix.is_empty() {
-        run("PrefixTransformer", &mut |set| {
-            affix::apply(session, set, Side::Prefix, &own.name_prefix, &specs.name_prefix)
+        apply("PrefixTransformer", &mut |set| {
+            affix::apply(run, set, Side::Prefix, &own.name_prefix, &specs.name_prefix)
         })?;
     }
     if !own.name_suffix.is_empty() {
-        run("SuffixTransformer", &mut |set| {
-            affix::apply(session, set, Side::Suffix, &own.name_suffix, &specs.name_suffix)
+        apply("SuffixTransformer", &mut |set| {
+            affix::apply(run, set, Side::Suffix, &own.name_suffix, &specs.name_suffix)
         })?;
     }
     for entry in &own.labels {
         let specs = labels::specs_of(entry, specs).at(entry.pos)?;
-        run("LabelTransformer", &mut |set| {
-            labels::apply(session, set, StepKind::Labels.at(entry.pos), &entry.pairs, &specs)
+        apply("LabelTransformer", &mut |set| {
+            labels::apply(run, set, StepKind::Labels.at(entry.pos), &entry.pairs, &specs)
         })?;
     }
     if !own.labels.is_empty() || !own.common_labels.is_empty() {
         let step = StepKind::Labels.at(own.common_labels.pos);
-        run("LabelTransformer", &mut |set| {
-            labels::apply(session, set, step, &own.common_labels, &specs.common_labels)
-        })?;
+        apply("LabelTransformer", &mut |set| labels::apply(run, set, step, &own.common_labels, &specs.common_labels))?;
     }
     if !own.common_annotations.is_empty() {
         let step = StepKind::Annotations.at(own.common_annotations.pos);
-        run("AnnotationsTransformer", &mut |set| {
-            labels::apply(session, set, step, &own.common_annotations, &specs.common_annotations)
+        apply("AnnotationsTransformer", &mut |set| {
+            labels::apply(run, set, step, &own.common_annotations, &specs.common_annotations)
         })?;
     }
     for patch in load(Form::Json6902, &own.patches_json6902) {
-        run("PatchJson6902Transformer", &mut |set| patch.as_ref().map_err(Clone::clone)?.apply(folder, schema, set))?;
+        apply("PatchJson6902Transformer", &mut |set| patch.as_ref().map_err(Clone::clone)?.apply(loader, schema, set))?;
     }
     for entry in &own.replicas {
-        run("ReplicaCountTransformer", &mut |set| {
-            secrets::excuse(folder, replicas::apply(set, entry, &specs.replicas))
+        apply("ReplicaCountTransformer", &mut |set| {
+            loader.ignore_if_target_needs_key(replicas::apply(set, entry, &specs.replicas))
         })?;
     }
     // One pass serves all images, unless each must leave its own record.
     for batch in own.images.chunks(if origin.is_some() { 1 } else { usize::MAX }) {
-        run("ImageTagTransformer", &mut |set| images::apply(folder, set, batch, &specs.images))?;
+        apply("ImageTagTransformer", &mut |set| images::apply(loader, set, batch, &specs.images))?;
     }
     if !own.replacements.is_empty() {
-        run("ReplacementTransformer", &mut |set| replacements::apply(folder, set, &own.replacements))?;
+        apply("ReplacementTransformer", &mut |set| replacements::apply(loader, set, &own.replacements))?;
     }
     Ok(())
 }
 
-fn merge_all(folder: &Folder, schema: &Schema, set: &mut ResourceSet, entries: &[Text]) -> Result<()> {
-    Patch::load_strategic(folder, entries)?.iter().try_for_each(|patch| patch.apply(folder, schema, set))
+fn merge_all(loader: &Loader, schema: &Schema, set: &mut ResourceSet, entries: &[Text]) -> Result<()> {
+    Patch::load_strategic(loader, entries)?.iter().try_for_each(|patch| patch.apply(loader, schema, set))
 }
 
-fn run_config(level: &Level, built: &mut Built, config: &Resource) -> Result<()> {
+fn run_config(build: &KustomizationBuild, built: &mut Accumulator, config: &Resource) -> Result<()> {
     if plugin_configs::is_builtin(config) {
-        return run_builtin(level.folder, &built.api.schema, &mut built.resources, config).via(config.pos());
+        return run_builtin(build.loader, &built.api.schema, &mut built.resources, config).via(config.pos());
     }
-    plugin::transform(level.folder, config, &mut built.resources).via(config.pos())?;
+    plugin::transform(build.loader, config, &mut built.resources).via(config.pos())?;
     built.resources.update_all(|resource| {
-        level.admit(resource, &built.api);
+        build.admit(resource, &built.api);
         Ok(())
     })
 }
@@ -175,32 +174,30 @@ const BUILTIN: [&str; 14] = [
     "ValueAddTransformer",
 ];
 
-fn run_builtin(folder: &Folder, schema: &Schema, set: &mut ResourceSet, resource: &Resource) -> Result<()> {
+fn run_builtin(loader: &Loader, schema: &Schema, set: &mut ResourceSet, resource: &Resource) -> Result<()> {
     let config: Config = yaml::from_node_lenient(resource.root())?;
-    let (session, kind, pos) = (folder.session, resource.id().kind.as_str(), resource.pos());
+    let (run, kind, pos) = (loader.run, resource.id().kind.as_str(), resource.pos());
     let specs = config.field_specs.as_deref().unwrap_or_default();
     let mut patch = |form, text: &Text| {
         let (path, target) = (config.path.clone(), config.target.clone());
         let entry =
             Located { value: config::Patch { path, patch: text.clone(), target, options: config.options }, pos };
-        Patch::load(folder, form, &entry)?.apply(folder, schema, set)
+        Patch::load(loader, form, &entry)?.apply(loader, schema, set)
     };
     match kind {
         "PatchTransformer" => patch(Form::Patches, &config.patch),
         "PatchJson6902Transformer" => patch(Form::Json6902, &config.json_op),
         "PatchStrategicMergeTransformer" => {
             let inline = config.patches.as_ref().map(yaml::from_node::<Text>).transpose()?;
-            merge_all(folder, schema, set, &config.paths.into_iter().chain(inline).collect::<Vec<_>>())
+            merge_all(loader, schema, set, &config.paths.into_iter().chain(inline).collect::<Vec<_>>())
         }
-        "AnnotationsTransformer" => {
-            labels::apply(session, set, StepKind::Annotations.at(pos), &config.annotations, specs)
-        }
-        "LabelTransformer" => labels::apply(session, set, StepKind::Labels.at(pos), &config.labels, specs),
-        "HashTransformer" => hash::apply(session, set),
-        "ImageTagTransformer" => images::apply(folder, set, &[config.image_tag], specs),
+        "AnnotationsTransformer" => labels::apply(run, set, StepKind::Annotations.at(pos), &config.annotations, specs),
+        "LabelTransformer" => labels::apply(run, set, StepKind::Labels.at(pos), &config.labels, specs),
+        "HashTransformer" => hash::apply(run, set),
+        "ImageTagTransformer" => images::apply(loader, set, &[config.image_tag], specs),
         "NamespaceTransformer" => {
             let (unset_only, subjects) = (config.unset_only, config.set_role_binding_subjects);
-            Namespace { name: &config.metadata.namespace, specs, unset_only, subjects }.apply(session, set)
+            Namespace { name: &config.metadata.namespace, specs, unset_only, subjects }.apply(run, set)
         }
         "PrefixTransformer" | "SuffixTransformer" | "PrefixSuffixTransformer" => {
             if config.field_specs.is_none() {
@@ -208,11 +205,11 @@ fn run_builtin(folder: &Folder, schema: &Schema, set: &mut ResourceSet, resource
             }
             let sides = [("Prefix", Side::Prefix, &config.prefix), ("Suffix", Side::Suffix, &config.suffix)];
             let mut sides = sides.into_iter().filter(|(word, ..)| kind.contains(word));
-            sides.try_for_each(|(_, side, text)| affix::apply(session, set, side, text, specs))
+            sides.try_for_each(|(_, side, text)| affix::apply(run, set, side, text, specs))
         }
-        "ReplacementTransformer" => replacements::apply(folder, set, &config.replacements),
-        "ReplicaCountTransformer" => secrets::excuse(folder, replicas::apply(set, &config.replica, specs)),
-        "ValueAddTransformer" => value_add::apply(folder, set, resource.root()),
+        "ReplacementTransformer" => replacements::apply(loader, set, &config.replacements),
+        "ReplicaCountTransformer" => loader.ignore_if_target_needs_key(replicas::apply(set, &config.replica, specs)),
+        "ValueAddTransformer" => value_add::apply(loader, set, resource.root()),
         _ => Err(plugin_configs::unknown_builtin(resource, "transformer", &BUILTIN)),
     }
 }

@@ -8,6 +8,7 @@ use serde::Deserialize;
 use yaml::{Located, Text};
 
 use crate::model::field::FieldSpec;
+use crate::model::resource::Target;
 
 pub type Pairs = BTreeMap<EcoString, Text>;
 
@@ -18,19 +19,6 @@ pub struct Metadata {
     pub namespace: Text,
     pub labels: Pairs,
     pub annotations: Pairs,
-}
-
-/// Picks resources. The first five fields are patterns.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
-pub struct Target {
-    pub group: Text,
-    pub version: Text,
-    pub kind: Text,
-    pub name: Text,
-    pub namespace: Text,
-    pub annotation_selector: Text,
-    pub label_selector: Text,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

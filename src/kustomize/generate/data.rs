@@ -10,7 +10,7 @@ use zeroize::Zeroizing;
 use super::parse_env_file;
 use crate::host::File;
 use crate::kustomize::config::{Generator, GeneratorOptions, Pairs, split_file_entry};
-use crate::kustomize::load::{Folder, Role};
+use crate::kustomize::load::{Loader, Role};
 use crate::model::field::quote_if_ambiguous;
 use crate::model::resource::{Behavior, Resource};
 use crate::secrets;
@@ -56,7 +56,7 @@ impl Pair {
 }
 
 pub fn generate_data(
-    folder: &Folder,
+    loader: &Loader,
     kind: DataKind,
     entry: &Located<Generator>,
     shared: &GeneratorOptions,
@@ -65,7 +65,7 @@ pub fn generate_data(
     if entry.name.is_empty() {
         bail!(at pos, MissingName, "this generator has no `name`");
     }
-    let pairs = read_pairs(folder, kind, entry)?;
+    let pairs = read_pairs(loader, kind, entry)?;
     let kind_name = if kind == DataKind::Secret { "Secret" } else { "ConfigMap" };
     let mut fields = vec![
         ("apiVersion", Node::string("v1", pos)),
@@ -116,21 +116,21 @@ fn metadata(entry: &Located<Generator>, shared: &GeneratorOptions) -> Node {
 }
 
 /// All keys and values, sorted by key.
-fn read_pairs(folder: &Folder, kind: DataKind, entry: &Generator) -> Result<Vec<Pair>> {
+fn read_pairs(loader: &Loader, kind: DataKind, entry: &Generator) -> Result<Vec<Pair>> {
     // A ConfigMap's sources stay encrypted, since nothing would protect them in the cluster.
-    let open = |file: &File| if kind == DataKind::Secret { secrets::open(folder, file) } else { Ok(None) };
+    let open = |file: &File| if kind == DataKind::Secret { loader.secrets().open(file) } else { Ok(None) };
     let mut pairs = Vec::new();
     for env in &entry.envs {
-        let file = folder.read(env, Role::GeneratorData)?;
+        let file = loader.read(env, Role::GeneratorData)?;
         let opened = open(&file).via(env.pos)?;
-        read_env_file(folder, file, opened, env.pos, &mut pairs).via(env.pos)?;
+        read_env_file(loader, file, opened, env.pos, &mut pairs).via(env.pos)?;
     }
     for literal in &entry.literals {
         pairs.push(parse_literal(literal)?);
     }
     for source in &entry.files {
         let (key, path) = split_file_entry(source)?;
-        let file = folder.read(&path, Role::GeneratorData)?;
+        let file = loader.read(&path, Role::GeneratorData)?;
         pairs.push(match open(&file).via(source.pos)? {
             Some(opened) => Pair::new(key, opened.bytes()?.as_slice(), source.pos, opened.secrecy()),
             None => Pair::new(key, file.bytes, source.pos, Secrecy::CLEAR),
@@ -144,16 +144,16 @@ fn read_pairs(folder: &Folder, kind: DataKind, entry: &Generator) -> Result<Vec<
     Ok(pairs)
 }
 
-fn read_env_file(folder: &Folder, file: File, opened: Option<Opened>, entry: Pos, pairs: &mut Vec<Pair>) -> Result<()> {
+fn read_env_file(loader: &Loader, file: File, opened: Option<Opened>, entry: Pos, pairs: &mut Vec<Pair>) -> Result<()> {
     if let Some(opened) = opened {
         let text = Zeroizing::new(yaml::decode_text(opened.bytes()?.to_vec())?);
-        if secrets::leave_out_nameless(folder, &file.path, &text) {
+        if secrets::leave_out_nameless(loader.secrets(), &file.path, &text) {
             return Ok(());
         }
         let pair = |key, value| Pair::new(key, value, opened.position_of_key(key).or(entry), opened.secrecy());
         pairs.extend(parse_env_file(&text).map(|line| pair(line.key, line.value)));
     } else {
-        let source = file.into_source(folder.session)?;
+        let source = file.into_source(loader.run)?;
         let lines = parse_env_file(&source.text);
         pairs.extend(lines.map(|line| Pair::new(line.key, line.value, source.pos(line.offset), Secrecy::CLEAR)));
     }

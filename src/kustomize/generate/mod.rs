@@ -1,9 +1,12 @@
 //! The built-in generators, and how a generated resource joins the others.
 
 mod absorb;
+pub mod charts;
 mod data;
 mod env_file;
+pub mod godotenv;
 mod iam_policy;
+pub mod ksops;
 
 pub use absorb::{absorb, take_generator_annotations};
 pub use data::{DataKind, generate_data};

@@ -42,6 +42,18 @@ pub struct Layer {
 }
 
 impl Layer {
+    /// Everything that a build read, with what a shared base read only once.
+    pub fn all_inputs(&self) -> Vec<&Input> {
+        let mut seen = FxHashSet::default();
+        let (mut inputs, mut pending) = (Vec::new(), vec![self]);
+        while let Some(layer) = pending.pop() {
+            inputs.extend(&layer.inputs);
+            let below = layer.inputs.iter().filter_map(|input| input.layer.as_deref());
+            pending.extend(below.filter(|layer| seen.insert(std::ptr::from_ref(*layer))));
+        }
+        inputs
+    }
+
     /// The entries that lead to the first input that `is_wanted`, innermost first.
     pub fn trace_to(&self, is_wanted: &dyn Fn(&Input) -> bool) -> Option<Vec<Pos>> {
         self.search(is_wanted, &mut FxHashSet::default())

@@ -1,7 +1,8 @@
 //! Finds and reads what a kustomization names, within the limits on where it may look.
 
-mod folder;
 mod layer;
+mod loader;
+mod parts;
 
-pub use folder::{Folder, Found};
 pub use layer::{Input, Layer, Role};
+pub use loader::{Found, Loader};

@@ -6,12 +6,14 @@ mod function;
 use ecow::EcoString;
 use serde::Deserialize;
 
+use crate::host::DiskPath;
+
 pub use function::{Container, FUNCTION_ANNOTATIONS, Mount};
 
 use base::{Fault, Provenance, Result};
 use yaml::{Node, Secrecy, Text};
 
-use crate::kustomize::load::{Folder, Role};
+use crate::kustomize::load::{Loader, Role};
 use crate::model::resource::{Resource, ResourceSet, resources_from_documents};
 use function::FunctionSpec;
 
@@ -48,61 +50,61 @@ pub struct Ran {
 }
 
 /// Runs programs for a build.
-pub trait PluginHost: Sync {
-    fn run(&self, program: &Program, folder: &str, input: &[u8]) -> Result<Ran>;
+pub trait PluginHost: Send + Sync {
+    fn run(&self, program: &Program, folder: &DiskPath, input: &[u8]) -> Result<Ran>;
 
     /// Passes on what a program that succeeded wrote to standard error.
     fn relay(&self, messages: &str);
 }
 
-pub fn generate(folder: &Folder, config: &Resource) -> Result<Vec<Resource>> {
-    let Some(call) = Call::new(folder, config)? else { return Ok(Vec::new()) };
+pub fn generate(loader: &Loader, config: &Resource) -> Result<Vec<Resource>> {
+    let Some(call) = Call::new(loader, config)? else { return Ok(Vec::new()) };
     let (mut documents, secrecy) = call.run(None)?;
     documents.iter_mut().for_each(|document| exchange::mark_changes(document, None, secrecy));
     resources_from_documents(documents)
 }
 
-pub fn transform(folder: &Folder, config: &Resource, set: &mut ResourceSet) -> Result<()> {
-    let Some(call) = Call::new(folder, config)? else { return Ok(()) };
+pub fn transform(loader: &Loader, config: &Resource, set: &mut ResourceSet) -> Result<()> {
+    let Some(call) = Call::new(loader, config)? else { return Ok(()) };
     let (documents, secrecy) = call.run(Some(set.iter().map(exchange::outgoing).collect::<Result<_>>()?))?;
     exchange::take_back(set, documents, secrecy, config.pos())
 }
 
 struct Call<'a> {
-    folder: &'a Folder<'a>,
+    loader: &'a Loader<'a>,
     config: &'a Resource,
     program: Program,
 }
 
 impl<'a> Call<'a> {
     /// `None` for a function that kustomize would pass over.
-    fn new(folder: &'a Folder<'a>, config: &'a Resource) -> Result<Option<Call<'a>>> {
-        let options = &folder.options.plugins;
+    fn new(loader: &'a Loader<'a>, config: &'a Resource) -> Result<Option<Call<'a>>> {
+        let options = &loader.options.plugins;
         if !options.enabled {
             let fault =
                 fault!(at config.pos(), PluginsDisabled, "{} is a plugin, and plugins are off", config.describe());
             return Err(fault.hint("pass `--enable-alpha-plugins`, and `--enable-exec` too for an exec function"));
         }
         let program = match FunctionSpec::of(config)? {
-            Some(spec) => spec.program(options, &|warning| folder.session.warn(warning.at(config.pos())))?,
-            None => Some(legacy_program(folder, config)?),
+            Some(spec) => spec.program(options, &|warning| loader.run.warn(warning.at(config.pos())))?,
+            None => Some(legacy_program(loader, config)?),
         };
-        Ok(program.map(|program| Call { folder, config, program }))
+        Ok(program.map(|program| Call { loader, config, program }))
     }
 
     /// The documents that the program returns, and the mark for whatever it may have made of its input.
     fn run(&self, items: Option<Vec<Node>>) -> Result<(Vec<Node>, Secrecy)> {
-        let (session, name) = (self.folder.session, self.config.describe());
-        let Some(host) = session.world.plugins() else {
+        let (run, name) = (self.loader.run, self.config.describe());
+        let (Some(host), Some(folder)) = (&self.loader.services.plugins, run.files.on_disk(&self.loader.path)) else {
             bail!(PluginsUnavailable, "{name} is a program, and this host can run none");
         };
         let mut secrecy = Secrecy::CLEAR;
         for document in items.iter().flatten().chain([self.config.root()]) {
-            document.for_each_scalar(&mut |scalar| secrecy = session.ledger.join(secrecy, scalar.secrecy));
+            document.for_each_scalar(&mut |scalar| secrecy = run.ledger.join(secrecy, scalar.secrecy));
         }
         let is_function = !matches!(self.program, Program::Legacy { .. });
         let input = if is_function { exchange::resource_list(self.config, items)? } else { exchange::stream(items)? };
-        let Ran { output, mut messages } = host.run(&self.program, &self.folder.path, input.as_bytes())?;
+        let Ran { output, mut messages } = host.run(&self.program, &folder, input.as_bytes())?;
         if secrecy.is_secret() && !messages.is_empty() {
             messages = format!(
                 "{name} was given decrypted values, so its messages are withheld; `--secrets keep` shows them\n"
@@ -116,7 +118,7 @@ impl<'a> Call<'a> {
             host.relay(&messages);
         }
         let provenance = Provenance::Generated { label: format!("the output of {name}"), by: self.config.pos() };
-        let documents = yaml::read(&*session.sources.add(provenance, yaml::decode_text(output)?)?)?;
+        let documents = yaml::read(&*run.sources.add(provenance, yaml::decode_text(output)?)?)?;
         Ok((documents, secrecy))
     }
 }
@@ -128,7 +130,7 @@ struct LegacyArguments {
     args_from_file: Text,
 }
 
-fn legacy_program(folder: &Folder, config: &Resource) -> Result<Program> {
+fn legacy_program(loader: &Loader, config: &Resource) -> Result<Program> {
     let mut is_secret = false;
     config.root().for_each_scalar(&mut |scalar| is_secret |= scalar.secrecy.is_secret());
     if is_secret {
@@ -139,7 +141,7 @@ fn legacy_program(folder: &Folder, config: &Resource) -> Result<Program> {
     let mut args =
         shell_words::split(&line).map_err(|_| fault!(at line.pos, BadPluginConfig, "a quote is not closed"))?;
     if !file.is_empty() {
-        let source = folder.read(&file, Role::GeneratorData)?.into_source(folder.session)?;
+        let source = loader.read(&file, Role::GeneratorData)?.into_source(loader.run)?;
         args.extend(
             source.text.lines().map(|line| line.trim_start_matches(' ').to_owned()).filter(|line| !line.is_empty()),
         );

@@ -5,7 +5,7 @@ use ecow::eco_format;
 use yaml::{Node, Text};
 
 use super::{specs_for, update_each};
-use crate::host::Session;
+use crate::host::Run;
 use crate::model::field::{self, FieldSpec};
 use crate::model::resource::{IdRef, ResourceSet, StepKind};
 
@@ -23,15 +23,15 @@ fn keeps_its_name(id: IdRef) -> bool {
     )
 }
 
-pub fn apply(session: &Session, set: &mut ResourceSet, side: Side, affix: &Text, specs: &[FieldSpec]) -> Result<()> {
+pub fn apply(run: &Run, set: &mut ResourceSet, side: Side, affix: &Text, specs: &[FieldSpec]) -> Result<()> {
     let step = if side == Side::Prefix { StepKind::NamePrefix } else { StepKind::NameSuffix }.at(affix.pos);
     let blank = Node::string("", affix.pos);
     let extend = |name: &mut Node| {
         let (first, second) = if side == Side::Prefix { (&**affix, name.text()) } else { (name.text(), &**affix) };
-        let secrecy = session.ledger.join(name.secrecy, affix.secrecy);
+        let secrecy = run.ledger.join(name.secrecy, affix.secrecy);
         field::overwrite_text(name, field::untyped(eco_format!("{first}{second}"), affix.pos).with_secrecy(secrecy))
     };
-    update_each(session, set, |resource| {
+    update_each(run, set, |resource| {
         if keeps_its_name(resource.original_id()) {
             return Ok(());
         }

@@ -3,18 +3,18 @@
 use base::{Provenance, Result};
 use yaml::{Dialect, Layout, Node};
 
-use crate::host::Session;
+use crate::host::Run;
 use crate::model::field;
 
 /// Runs `change`, which writes `value` and counts its writes, on the document in `holder`.
 pub fn edit(
-    session: &Session,
+    run: &Run,
     holder: &mut Node,
     value: &Node,
     change: impl FnOnce(&mut Node) -> Result<usize>,
 ) -> Result<usize> {
     let provenance = Provenance::Generated { label: "the document inside a string".to_owned(), by: holder.pos };
-    let source = session.sources.add(provenance, holder.text().to_owned())?;
+    let source = run.sources.add(provenance, holder.text().to_owned())?;
     let Ok((documents, comments)) = yaml::read_as_written(&source) else { return Ok(0) };
     let Some(mut document) = documents.into_iter().next().filter(|document| !document.is_scalar()) else {
         return Ok(0);
@@ -28,8 +28,7 @@ pub fn edit(
         let Ok(json) = yaml::through_json(&document, Dialect::Resource) else {
             let warning =
                 fault!(at holder.pos, IgnoredReplacement, "a replacement leaves this JSON unchanged, as in kustomize");
-            session
-                .warn(warning.note_at(value.pos, "this value does not have the type of the one that it would replace"));
+            run.warn(warning.note_at(value.pos, "this value does not have the type of the one that it would replace"));
             return Ok(count);
         };
         yaml::write_json(&json, &mut text, indent)?;
@@ -38,6 +37,6 @@ pub fn edit(
     }
     field::set_text_keeping_type(holder, text.trim().into());
     holder.pos = value.pos;
-    value.for_each_scalar(&mut |scalar| holder.secrecy = session.ledger.join(holder.secrecy, scalar.secrecy));
+    value.for_each_scalar(&mut |scalar| holder.secrecy = run.ledger.join(holder.secrecy, scalar.secrecy));
     Ok(count)
 }

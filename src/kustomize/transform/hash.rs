@@ -7,18 +7,18 @@ use yaml::{Dialect, Node};
 use zeroize::Zeroizing;
 
 use super::update_each;
-use crate::host::Session;
+use crate::host::Run;
 use crate::model::field;
 use crate::model::resource::{Resource, ResourceSet, StepKind};
 
 /// Hex digits, with five swapped for letters so that a suffix spells no word.
 const DIGITS: &[u8; 16] = b"gh2k456789mbcdtf";
 
-pub fn apply(session: &Session, set: &mut ResourceSet) -> Result<()> {
+pub fn apply(run: &Run, set: &mut ResourceSet) -> Result<()> {
     if !set.iter().any(|resource| resource.lineage.needs_hash) {
         return Ok(());
     }
-    update_each(session, set, |resource| if resource.lineage.needs_hash { add_suffix(resource) } else { Ok(()) })
+    update_each(run, set, |resource| if resource.lineage.needs_hash { add_suffix(resource) } else { Ok(()) })
 }
 
 fn add_suffix(resource: &mut Resource) -> Result<()> {

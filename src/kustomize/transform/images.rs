@@ -6,9 +6,9 @@ use base::Result;
 use yaml::{Node, Value};
 
 use super::{specs_for, update_each};
-use crate::host::Session;
+use crate::host::Run;
 use crate::kustomize::config::Image;
-use crate::kustomize::load::Folder;
+use crate::kustomize::load::Loader;
 use crate::model::field::{self, FieldSpec, Pattern, SpecTree};
 use crate::model::resource::{Resource, ResourceSet, StepKind};
 
@@ -42,7 +42,7 @@ impl Rule<'_> {
         }
     }
 
-    fn rewrite(&self, session: &Session, slot: &mut Node) -> Result<()> {
+    fn rewrite(&self, run: &Run, slot: &mut Node) -> Result<()> {
         if !slot.is_scalar() {
             bail!(at slot.pos, WrongType, "an image must be a string, but this is {}", slot.shape());
         } else if !self.matches(slot.text()) {
@@ -62,7 +62,7 @@ impl Rule<'_> {
             reference.push_str(part);
         }
         let given = || [new_tag, digest, tag_suffix, new_name].into_iter().filter(|part| !part.is_empty());
-        let secrecy = given().fold(slot.secrecy, |secrecy, part| session.ledger.join(secrecy, part.secrecy));
+        let secrecy = given().fold(slot.secrecy, |secrecy, part| run.ledger.join(secrecy, part.secrecy));
         field::overwrite(slot, field::untyped(reference, given().next().unwrap_or(name).pos).with_secrecy(secrecy));
         Ok(())
     }
@@ -128,11 +128,11 @@ fn images_of(resource: &Resource, fields: &SpecTree) -> Option<Vec<Node>> {
 }
 
 /// Each rule acts on every container and then on the fields of `specs`, so `tagSuffix` is added twice to most.
-pub fn apply(folder: &Folder, set: &mut ResourceSet, images: &[Image], specs: &[FieldSpec]) -> Result<()> {
+pub fn apply(loader: &Loader, set: &mut ResourceSet, images: &[Image], specs: &[FieldSpec]) -> Result<()> {
     let rules: Vec<Rule> = images.iter().map(Rule::new).collect();
     // Those for other kinds too, which can only make a rule be tried in vain.
     let fields = SpecTree::new(specs.iter());
-    update_each(folder.session, set, |resource| {
+    update_each(loader.run, set, |resource| {
         if resource.id().kind == "CustomResourceDefinition" {
             return Ok(());
         }
@@ -141,7 +141,7 @@ pub fn apply(folder: &Folder, set: &mut ResourceSet, images: &[Image], specs: &[
             if present.as_ref().is_none_or(|present| present.iter().any(|image| rule.matches(image.text()))) {
                 let specs = specs_for(specs, resource.id().borrow());
                 resource.edit(StepKind::Images.at(rule.image.name.pos), |root| {
-                    let mut rewrite = |slot: &mut Node| rule.rewrite(folder.session, slot);
+                    let mut rewrite = |slot: &mut Node| rule.rewrite(loader.run, slot);
                     rewrite_containers(root, &mut rewrite)?;
                     specs.iter().try_for_each(|spec| spec.write(root, None, &mut rewrite))
                 })?;
@@ -150,11 +150,11 @@ pub fn apply(folder: &Folder, set: &mut ResourceSet, images: &[Image], specs: &[
         }
         Ok(())
     })?;
-    for Rule { image: Image { name, .. }, has_matched, .. } in rules.iter().filter(|_| folder.options.lint) {
+    for Rule { image: Image { name, .. }, has_matched, .. } in rules.iter().filter(|_| loader.options.lint) {
         if has_matched.load(Ordering::Relaxed) {
-            folder.session.note_match(name.pos);
+            loader.run.note_match(name.pos);
         } else {
-            folder.session.warn(fault!(at name.pos, UnusedImage, "no image is named `{}`", name.node().shown()));
+            loader.run.warn(fault!(at name.pos, UnusedImage, "no image is named `{}`", name.node().shown()));
         }
     }
     Ok(())

@@ -4,7 +4,7 @@ use base::Result;
 use yaml::{Node, Text};
 
 use super::{specs_for, update_each};
-use crate::host::Session;
+use crate::host::Run;
 use crate::kustomize::config::{Labels, Pairs, SpecList, Specs};
 use crate::model::field::{self, FieldSpec, Gvk};
 use crate::model::resource::{ResourceSet, Step};
@@ -28,14 +28,14 @@ pub fn own_labels() -> FieldSpec {
 }
 
 /// Sets `pairs` in each map that `specs` reach.
-pub fn apply(session: &Session, set: &mut ResourceSet, step: Step, pairs: &Pairs, specs: &[FieldSpec]) -> Result<()> {
+pub fn apply(run: &Run, set: &mut ResourceSet, step: Step, pairs: &Pairs, specs: &[FieldSpec]) -> Result<()> {
     if pairs.is_empty() {
         return Ok(());
     }
     let value = |text: &Text| Node::string(text.text.clone(), text.pos).with_secrecy(text.secrecy);
     let fields: Vec<(&str, Node)> = pairs.iter().map(|(key, text)| (key.as_str(), value(text))).collect();
     let blank = Node::empty_map(step.pos);
-    update_each(session, set, |resource| {
+    update_each(run, set, |resource| {
         let mut times_added = vec![0; fields.len()];
         let mut set_all = |map: &mut Node| {
             if !map.is_map() && !map.is_null() {

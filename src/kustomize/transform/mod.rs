@@ -2,6 +2,7 @@
 
 pub mod affix;
 mod embedded;
+pub mod fan_out;
 pub mod hash;
 pub mod images;
 pub mod labels;
@@ -16,17 +17,13 @@ pub mod vars;
 
 use base::Result;
 
-use crate::host::Session;
+use crate::host::Run;
 use crate::model::field::FieldSpec;
 use crate::model::resource::{IdRef, Resource, ResourceSet};
 
 /// For a change that needs nothing but the resource itself, so that several threads can share the set.
-fn update_each(
-    session: &Session,
-    set: &mut ResourceSet,
-    change: impl Fn(&mut Resource) -> Result<()> + Sync,
-) -> Result<()> {
-    session.update_parallel(set.slots_mut(), &|slot| slot.as_mut().map_or(Ok(()), &change))
+fn update_each(run: &Run, set: &mut ResourceSet, change: impl Fn(&mut Resource) -> Result<()> + Sync) -> Result<()> {
+    run.update_parallel(set.slots_mut(), &|slot| slot.as_mut().map_or(Ok(()), &change))
 }
 
 fn specs_for<'a>(specs: &'a [FieldSpec], id: IdRef) -> Vec<&'a FieldSpec> {

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use yaml::{Node, Text};
 
 use super::{specs_for, update_each};
-use crate::host::Session;
+use crate::host::Run;
 use crate::model::field::{self, FieldSpec, Gvk};
 use crate::model::resource::{Resource, ResourceSet, StepKind};
 
@@ -37,11 +37,11 @@ impl<'a> Namespace<'a> {
         Namespace { name, specs, unset_only: false, subjects: Subjects::DefaultOnly }
     }
 
-    pub fn apply(&self, session: &Session, set: &mut ResourceSet) -> Result<()> {
+    pub fn apply(&self, run: &Run, set: &mut ResourceSet) -> Result<()> {
         if self.name.is_empty() {
             return Ok(());
         }
-        update_each(session, set, |resource| {
+        update_each(run, set, |resource| {
             if resource.lineage.from_helm {
                 return Ok(());
             }

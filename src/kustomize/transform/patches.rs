@@ -4,13 +4,14 @@ use base::{Context, Pos, Result, nearest};
 use yaml::{Located, Node, Text};
 
 use crate::host::inline_documents;
-use crate::kustomize::config::{self, PatchOptions, Target};
-use crate::kustomize::load::{Folder, Role};
+use crate::kustomize::config::{self, PatchOptions};
+use crate::kustomize::load::{Loader, Role};
 use crate::model::field;
 use crate::model::patch::{JsonPatch, Merger, discards_annotations};
-use crate::model::resource::{Handle, Resource, ResourceSet, Selector, StepKind, metadata, resources_from_documents};
+use crate::model::resource::{
+    Handle, Resource, ResourceSet, Selector, StepKind, Target, metadata, resources_from_documents,
+};
 use crate::model::schema::Schema;
-use crate::secrets;
 
 enum Content {
     Merges(Vec<Resource>),
@@ -34,17 +35,17 @@ pub struct Patch<'a> {
     entry: Pos,
 }
 
-fn file_documents(folder: &Folder, path: &Text) -> Result<Vec<Node>> {
-    secrets::documents(folder, folder.read(path, Role::Patch)?).via(path.pos)
+fn file_documents(loader: &Loader, path: &Text) -> Result<Vec<Node>> {
+    loader.secrets().documents(loader.read(path, Role::Patch)?).via(path.pos)
 }
 
 impl<'a> Patch<'a> {
     /// An entry of `patches` or `patchesJson6902`.
-    pub fn load(folder: &Folder, form: Form, entry: &'a Located<config::Patch>) -> Result<Patch<'a>> {
+    pub fn load(loader: &Loader, form: Form, entry: &'a Located<config::Patch>) -> Result<Patch<'a>> {
         let inline = if form == Form::Patches { entry.patch.trim() } else { &entry.patch };
         let (documents, pos) = match (entry.path.is_empty(), inline.is_empty()) {
-            (false, true) => (file_documents(folder, &entry.path)?, entry.path.pos),
-            (true, false) => (inline_documents(folder.session, &entry.patch, inline)?, entry.patch.pos),
+            (false, true) => (file_documents(loader, &entry.path)?, entry.path.pos),
+            (true, false) => (inline_documents(loader.run, &entry.patch, inline)?, entry.patch.pos),
             _ => bail!(at entry.pos, BadPatch, "a patch needs either `path` or its text inline, and not both"),
         };
         let content = match documents.first().filter(|first| first.is_seq() || form == Form::Json6902) {
@@ -64,11 +65,11 @@ impl<'a> Patch<'a> {
     }
 
     /// Entries of `patchesStrategicMerge`, each a path or a patch's text.
-    pub fn load_strategic(folder: &Folder, entries: &[Text]) -> Result<Vec<Patch<'a>>> {
+    pub fn load_strategic(loader: &Loader, entries: &[Text]) -> Result<Vec<Patch<'a>>> {
         let load = |entry: &Text| {
             let is_inline = entry.contains('\n') || entry.starts_with('{') || entry.trim().is_empty();
             let documents =
-                if is_inline { inline_documents(folder.session, entry, entry) } else { file_documents(folder, entry) };
+                if is_inline { inline_documents(loader.run, entry, entry) } else { file_documents(loader, entry) };
             let content = Content::Merges(resources_from_documents(documents?).via(entry.pos)?);
             Ok(Patch {
                 form: Form::StrategicMerge,
@@ -78,32 +79,35 @@ impl<'a> Patch<'a> {
                 entry: entry.pos,
             })
         };
-        let patches = folder.session.map_parallel(entries, load).into_iter().collect::<Result<Vec<_>>>()?;
+        let patches = loader.run.map_parallel(entries, load).into_iter().collect::<Result<Vec<_>>>()?;
         let is_empty = |patch: &Patch| matches!(&patch.content, Content::Merges(merges) if merges.is_empty());
-        if patches.iter().all(is_empty) && !secrets::lacks_files(folder) {
+        if patches.iter().all(is_empty) && !loader.lacks_files() {
             bail!(at entries.first().map_or(Pos::NONE, |entry| entry.pos), BadPatch, "these patches are all empty");
         }
         Ok(patches)
     }
 
-    pub fn apply(&self, folder: &Folder, schema: &Schema, set: &mut ResourceSet) -> Result<()> {
-        let merger = Merger { schema, sources: &folder.session.sources };
+    pub fn apply(&self, loader: &Loader, schema: &Schema, set: &mut ResourceSet) -> Result<()> {
+        let merger = Merger { schema, sources: &loader.run.sources };
         match (&self.content, self.target) {
             (Content::Json(_), None) => Ok(()),
             (Content::Json(operations), Some(target)) => {
-                let targets = select(folder, set, target)?;
+                let targets = select(loader, set, target)?;
                 targets.into_iter().try_for_each(|each| {
-                    secrets::excuse(folder, set.update(each, |resource| self.apply_json(operations, resource)))
+                    loader
+                        .ignore_if_target_needs_key(set.update(each, |resource| self.apply_json(operations, resource)))
                 })
             }
             (Content::Merges(merges), None) => merges.iter().try_for_each(|patch| {
                 let target = own_target(set, patch, schema).via(self.entry);
-                secrets::excuse(folder, target.and_then(|target| self.merge_into(merger, set, &[target], patch)))
+                loader.ignore_if_target_needs_key(
+                    target.and_then(|target| self.merge_into(merger, set, &[target], patch)),
+                )
             }),
             (Content::Merges(merges), Some(target)) => match &merges[..] {
                 [] => Ok(()),
                 [patch] => {
-                    let targets = select(folder, set, target)?;
+                    let targets = select(loader, set, target)?;
                     self.merge_into(merger, set, &targets, patch)
                 }
                 [_, second, ..] => {
@@ -190,20 +194,20 @@ fn restore_identity(root: &mut Node, before: &Node, options: PatchOptions) {
     metadata::set_or_remove(metadata, "namespace", kept(&["metadata", "namespace"]));
 }
 
-fn select(folder: &Folder, set: &mut ResourceSet, target: &Located<Target>) -> Result<Vec<Handle>> {
+fn select(loader: &Loader, set: &mut ResourceSet, target: &Located<Target>) -> Result<Vec<Handle>> {
     let found = Selector::new(target)?.select_for_patch(set);
-    if found.is_empty() && !secrets::lacks_files(folder) {
+    if found.is_empty() && !loader.lacks_files() {
         let of_kind = set.iter().filter(|resource| target.kind.is_empty() || resource.id().kind == *target.kind);
         let near = nearest(&target.name, of_kind.filter_map(Resource::clear_name)).filter(|_| !target.name.is_empty());
         // A shared component often aims at resources that only some builds have, so this is no error.
         let unused = fault!(at target.name.pos.or(target.pos), UnusedPatch, "this patch's target matches nothing");
         match near {
-            Some(near) => folder.session.warn(unused.hint(format!("did you mean `{near}`?"))),
-            None if folder.options.lint => folder.session.warn(unused),
+            Some(near) => loader.run.warn(unused.hint(format!("did you mean `{near}`?"))),
+            None if loader.options.lint => loader.run.warn(unused),
             None => {}
         }
-    } else if folder.options.lint {
-        folder.session.note_match(target.name.pos.or(target.pos));
+    } else if loader.options.lint {
+        loader.run.note_match(target.name.pos.or(target.pos));
     }
     Ok(found)
 }

@@ -6,12 +6,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use yaml::{Node, Tag};
 
 use super::update_each;
-use crate::host::Session;
+use crate::host::Run;
 use crate::kustomize::config::NameReference;
 use crate::model::field::{self, FieldSpec, Gvk, SpecTree};
 use crate::model::resource::{CLUSTER_SCOPE, Id, IdRef, Lineage, Resource, ResourceSet, StepKind};
 
-pub fn apply(session: &Session, set: &mut ResourceSet, references: &[NameReference]) -> Result<()> {
+pub fn apply(run: &Run, set: &mut ResourceSet, references: &[NameReference]) -> Result<()> {
     let renamed: Vec<Resource> =
         set.iter().filter(|resource| resource.former_ids().next().is_some()).cloned().collect();
     let index = Index::new(&renamed, set);
@@ -20,7 +20,7 @@ pub fn apply(session: &Session, set: &mut ResourceSet, references: &[NameReferen
     for resource in set.iter() {
         fields_by_type.entry(type_of(resource)).or_insert_with(|| Fields::of(resource.original_id(), references));
     }
-    update_each(session, set, |resource| {
+    update_each(run, set, |resource| {
         let Fields { specs, tree } = &fields_by_type[&type_of(resource)];
         if specs.is_empty() {
             return Ok(());

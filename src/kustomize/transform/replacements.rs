@@ -1,45 +1,44 @@
 //! `replacements`: copies a field of one resource into fields of others.
 
 use base::{Context, MAX_FILE_BYTES, Pos, Result};
-use yaml::{Located, Node, Text};
+use yaml::{Located, Node, Text, is_redacted};
 
 use super::embedded;
-use crate::host::Session;
+use crate::host::Run;
 use crate::kustomize::config::{FieldOptions, Replacement, ReplacementSource, ReplacementTarget};
-use crate::kustomize::load::{Folder, Role};
+use crate::kustomize::load::{Loader, Role};
 use crate::model::field::{self, FieldPath, Gvk, Shape};
 use crate::model::resource::{IdRef, Resource, ResourceSet, Selector, StepKind};
 use crate::secrets;
-use crate::sops::is_redacted;
 
-pub fn apply(folder: &Folder, set: &mut ResourceSet, entries: &[Located<Replacement>]) -> Result<()> {
-    secrets::mark_clear_values(folder, set)?;
+pub fn apply(loader: &Loader, set: &mut ResourceSet, entries: &[Located<Replacement>]) -> Result<()> {
+    secrets::mark_clear_values(loader.secrets(), set)?;
     for entry in entries {
         if entry.path.is_empty() {
-            secrets::excuse(folder, replace(folder.session, set, entry))?;
+            loader.ignore_if_target_needs_key(replace(loader.run, set, entry))?;
             continue;
         } else if entry.source.is_some() || entry.targets.as_ref().is_some_and(|targets| !targets.is_empty()) {
             bail!(at entry.pos, BadReplacement, "a replacement has either `path` or `source` and `targets`, not both");
         }
-        let from_file = read_file(folder, &entry.path).via(entry.path.pos)?;
+        let from_file = read_file(loader, &entry.path).via(entry.path.pos)?;
         from_file
             .iter()
-            .try_for_each(|each| secrets::excuse(folder, replace(folder.session, set, each)))
+            .try_for_each(|each| loader.ignore_if_target_needs_key(replace(loader.run, set, each)))
             .via(entry.path.pos)?;
     }
     Ok(())
 }
 
-fn read_file(folder: &Folder, path: &Text) -> Result<Vec<Located<Replacement>>> {
-    match secrets::documents(folder, folder.read(path, Role::Configuration)?)?.first() {
+fn read_file(loader: &Loader, path: &Text) -> Result<Vec<Located<Replacement>>> {
+    match loader.secrets().documents(loader.read(path, Role::Configuration)?)?.first() {
         Some(list) if list.is_seq() => yaml::from_node_lenient(list),
         Some(one) if one.is_map() => Ok(vec![yaml::from_node_lenient(one)?]),
-        None if secrets::lacks_files(folder) => Ok(Vec::new()),
+        None if loader.lacks_files() => Ok(Vec::new()),
         _ => bail!(BadReplacement, "`{}` must hold a replacement or a list of them", &**path),
     }
 }
 
-fn replace(session: &Session, set: &mut ResourceSet, entry: &Located<Replacement>) -> Result<()> {
+fn replace(run: &Run, set: &mut ResourceSet, entry: &Located<Replacement>) -> Result<()> {
     let (value, targets) = match (&entry.source, &entry.source_value, &entry.targets) {
         (Some(source), None, Some(targets)) => (source_value(set, source)?, targets),
         (None, Some(text), Some(targets)) => {
@@ -49,7 +48,7 @@ fn replace(session: &Session, set: &mut ResourceSet, entry: &Located<Replacement
             bail!(at entry.pos, BadReplacement, "a replacement needs `targets`, and either `source` or `sourceValue`")
         }
     };
-    targets.iter().try_for_each(|target| write_target(session, set, target, &value).at(target.pos))
+    targets.iter().try_for_each(|target| write_target(run, set, target, &value).at(target.pos))
 }
 
 fn or_name(path: &Text, fallback: Pos) -> Text {
@@ -99,12 +98,7 @@ fn pick_part(value: &Node, FieldOptions { delimiter, index, .. }: &FieldOptions)
     }
 }
 
-fn write_target(
-    session: &Session,
-    set: &mut ResourceSet,
-    target: &Located<ReplacementTarget>,
-    value: &Node,
-) -> Result<()> {
+fn write_target(run: &Run, set: &mut ResourceSet, target: &Located<ReplacementTarget>, value: &Node) -> Result<()> {
     let Some(select) = &target.select else { bail!(BadReplacement, "a replacement's target needs `select`") };
     let select = Selector::new(select)?;
     let rejects = target.reject.iter().map(Selector::new).collect::<Result<Vec<_>>>()?;
@@ -121,7 +115,7 @@ fn write_target(
         let written = or_name(written, target.pos);
         let path = FieldPath::parse(&written).at(written.pos)?;
         field::check_copy(value, path.depth())?;
-        let copier = Copier { session, value, options: &target.options, path, written };
+        let copier = Copier { run, value, options: &target.options, path, written };
         let step = StepKind::Replacement.at(copier.written.pos);
         handles
             .iter()
@@ -131,7 +125,7 @@ fn write_target(
 }
 
 struct Copier<'a> {
-    session: &'a Session<'a>,
+    run: &'a Run<'a>,
     value: &'a Node,
     options: &'a FieldOptions,
     path: FieldPath,
@@ -144,7 +138,7 @@ impl Copier<'_> {
         let pos = self.written.pos;
         let count = match self.path.find_enclosing_scalar(root) {
             Some((holder, _)) if is_redacted(holder) => return Ok(()),
-            Some((holder, rest)) => embedded::edit(self.session, holder, self.value, |document| {
+            Some((holder, rest)) => embedded::edit(self.run, holder, self.value, |document| {
                 rest.write(document, create, pos, &mut |slot| {
                     // A comment beside the field is found by its position.
                     let own_pos = slot.pos;
@@ -181,7 +175,7 @@ impl Copier<'_> {
                 Ok(_) => parts.push(value.text()),
                 Err(_) => parts.insert(0, value.text()),
             }
-            (parts.join(delimiter).into(), self.session.ledger.join(slot.secrecy, value.secrecy))
+            (parts.join(delimiter).into(), self.run.ledger.join(slot.secrecy, value.secrecy))
         };
         field::set_text_keeping_type(slot, text);
         (slot.pos, slot.secrecy) = (value.pos, secrecy);

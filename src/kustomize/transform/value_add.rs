@@ -5,8 +5,7 @@ use serde::Deserialize;
 use yaml::{Located, Node, Text};
 
 use super::namespace::Namespace;
-use crate::kustomize::config;
-use crate::kustomize::load::{Folder, Role};
+use crate::kustomize::load::{Loader, Role};
 use crate::model::field::{self, FieldPath, Shape};
 use crate::model::resource::{Resource, ResourceSet, Selector, StepKind};
 
@@ -21,32 +20,32 @@ struct Config {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Target {
-    selector: config::Target,
+    selector: crate::model::resource::Target,
     field_path: Text,
     /// From 1; with 0 the value replaces the field.
     file_path_position: usize,
 }
 
-pub fn apply(folder: &Folder, set: &mut ResourceSet, config: &Node) -> Result<()> {
+pub fn apply(loader: &Loader, set: &mut ResourceSet, config: &Node) -> Result<()> {
     let Config { mut value, mut targets, target_file_path } = yaml::from_node_lenient(config)?;
-    value.text = if value.trim().is_empty() { path::file_name(&folder.path) } else { value.trim() }.into();
+    value.text = if value.trim().is_empty() { path::file_name(&loader.path) } else { value.trim() }.into();
     value.pos = value.pos.or(config.pos);
     if !target_file_path.is_empty() {
-        let file = folder.read(&target_file_path, Role::Configuration)?;
-        targets.extend(yaml::from_node_lenient::<Config>(&file.first_document(folder.session)?)?.targets);
+        let file = loader.read(&target_file_path, Role::Configuration)?;
+        targets.extend(yaml::from_node_lenient::<Config>(&file.first_document(loader.run)?)?.targets);
     }
     if targets.is_empty() || targets.iter().any(|target| target.field_path.is_empty()) {
         bail!(at config.pos, BadPluginConfig, "a ValueAddTransformer needs targets, each with a `fieldPath`");
     }
     for target in &targets {
         for handle in Selector::new(&target.selector)?.select_for_patch(set) {
-            set.update(handle, |resource| add(folder, resource, target, &value))?;
+            set.update(handle, |resource| add(loader, resource, target, &value))?;
         }
     }
     Ok(())
 }
 
-fn add(folder: &Folder, resource: &mut Resource, target: &Located<Target>, value: &Text) -> Result<()> {
+fn add(loader: &Loader, resource: &mut Resource, target: &Located<Target>, value: &Text) -> Result<()> {
     if &*target.field_path == "metadata/namespace" {
         return Namespace::new(value, &[]).apply_to(resource);
     }
@@ -55,7 +54,7 @@ fn add(folder: &Folder, resource: &mut Resource, target: &Located<Target>, value
             0 => value.to_string(),
             position => insert_segment(slot.text(), position - 1, value),
         };
-        let secrecy = folder.session.ledger.join(slot.secrecy, value.secrecy);
+        let secrecy = loader.run.ledger.join(slot.secrecy, value.secrecy);
         field::overwrite_text(slot, field::untyped(text, value.pos).with_secrecy(secrecy))
     };
     resource.edit(StepKind::ValueAdd.at(target.pos), |root| {

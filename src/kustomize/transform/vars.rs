@@ -7,7 +7,7 @@ use ecow::EcoString;
 use yaml::{Node, Scalar, Tag, format_float};
 
 use super::specs_for;
-use crate::host::Session;
+use crate::host::Run;
 use crate::kustomize::config::{SpecList, Var};
 use crate::model::field::{self, FieldPath};
 use crate::model::resource::{IdRef, ResourceSet, StepKind};
@@ -49,10 +49,10 @@ impl Vars {
         self.insert(var)
     }
 
-    pub fn apply(&self, session: &Session, set: &mut ResourceSet, specs: &SpecList) -> Result<()> {
+    pub fn apply(&self, run: &Run, set: &mut ResourceSet, specs: &SpecList) -> Result<()> {
         let Some(first) = self.0.values().next() else { return Ok(()) };
         let values = self.0.iter().map(|(name, var)| Ok((name.as_str(), (value_of(set, var)?, false))));
-        let mut expander = Expander { session, values: values.collect::<Result<_>>()? };
+        let mut expander = Expander { run, values: values.collect::<Result<_>>()? };
         set.update_all(|resource| {
             for spec in specs_for(specs, resource.id().borrow()) {
                 let step = StepKind::Var.at(first.name.pos);
@@ -61,7 +61,7 @@ impl Vars {
             Ok(())
         })?;
         for (var, _) in self.0.values().zip(expander.values.values()).filter(|(_, (_, is_used))| !is_used) {
-            session.warn(fault!(at var.name.pos, UnusedVar, "the var `{}` is never replaced", &*var.name));
+            run.warn(fault!(at var.name.pos, UnusedVar, "the var `{}` is never replaced", &*var.name));
         }
         Ok(())
     }
@@ -96,7 +96,7 @@ fn value_of(set: &ResourceSet, var: &Var) -> Result<Option<Node>> {
 }
 
 struct Expander<'a> {
-    session: &'a Session<'a>,
+    run: &'a Run<'a>,
     /// Each var's value, and whether it has been used.
     values: BTreeMap<&'a str, (Option<Node>, bool)>,
 }
@@ -145,7 +145,7 @@ impl Expander<'_> {
             match self.use_var(name) {
                 Some(value) => {
                     expanded.push_str(value.text());
-                    (pos, secrecy) = (value.pos, self.session.ledger.join(secrecy, value.secrecy));
+                    (pos, secrecy) = (value.pos, self.run.ledger.join(secrecy, value.secrecy));
                 }
                 None => expanded.push_str(&format!("$({name})")),
             }

@@ -2,10 +2,9 @@
 //! negative, and a missing key reads as null.
 
 use base::{Fault, Pos, Result};
-use yaml::{Dialect, Node, Style, Tag, Value};
+use yaml::{Dialect, Node, Style, Tag, Value, is_redacted};
 
 use crate::model::field;
-use crate::sops::is_redacted;
 
 const OPERATIONS: [&str; 6] = ["add", "remove", "replace", "move", "copy", "test"];
 

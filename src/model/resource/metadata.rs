@@ -11,6 +11,8 @@ use crate::model::field;
 /// Marks a resource that configures tools and is left out of the output.
 pub const LOCAL_CONFIG: &str = "config.kubernetes.io/local-config";
 /// Where a resource came from, if `buildMetadata` asks.
+pub const FAN_OUT_NAMESPACES: &str = "overseal.dev/namespaces";
+pub const FAN_OUT_SELECTOR: &str = "overseal.dev/namespace-selector";
 pub const ORIGIN: &str = "config.kubernetes.io/origin";
 /// The transformers that ran over it, likewise.
 pub const TRANSFORMATIONS: &str = "alpha.config.kubernetes.io/transformations";

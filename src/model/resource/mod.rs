@@ -19,7 +19,7 @@ pub use label_selector::{LabelSelector, is_dns_subdomain};
 pub use lineage::{Behavior, Lineage};
 pub use parse::resources_from_documents;
 pub use secret::mark_secret_values;
-pub use selector::Selector;
+pub use selector::{Selector, Target};
 pub use set::{Handle, ResourceSet, conflict};
 
 use base::{Pos, Result};

@@ -1,11 +1,24 @@
 //! Picks the resources that a patch or replacement acts on.
 
 use base::{Context, Result};
+use serde::Deserialize;
 use yaml::Text;
 
 use super::{Handle, IdRef, LabelSelector, Resource, ResourceSet, metadata};
-use crate::kustomize::config::Target;
 use crate::model::field::Pattern;
+
+/// Picks resources. The first five fields are patterns.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct Target {
+    pub group: Text,
+    pub version: Text,
+    pub kind: Text,
+    pub name: Text,
+    pub namespace: Text,
+    pub annotation_selector: Text,
+    pub label_selector: Text,
+}
 
 pub struct Selector {
     group: Option<Pattern>,

@@ -20,7 +20,7 @@ use base::{Fault, Result};
 
 use super::{files, process};
 use crate::helm::{ChartFiles, HelmHost, Rendered, SchemaReference};
-use crate::host::World;
+use crate::host::Files;
 
 pub struct NativeHelm {
     pub command: PathBuf,
@@ -87,7 +87,7 @@ impl HelmHost for NativeHelm {
         }))
     }
 
-    fn schema_references(&self, world: &dyn World, chart: &ChartFiles) -> Result<Vec<SchemaReference>> {
+    fn schema_references(&self, world: &dyn Files, chart: &ChartFiles) -> Result<Vec<SchemaReference>> {
         schema::references(world, chart)
     }
 

@@ -12,14 +12,20 @@ use std::sync::{Arc, OnceLock};
 use base::Result;
 use parking_lot::Mutex;
 
-use crate::sops::keys::{Findings, KeySource, PrivateKey, Reach, pgp, wrap_with_pgp_keys};
-use crate::sops::{KeyHost, KeyKind, Recipient, Secret, Store, WrappedKey};
+use crate::sops::keys::{Effort, Findings, KeySource, PrivateKey, SopsProgram, pgp, wrap_with_pgp_keys};
+use crate::sops::{KeyKind, KeyService, Recipient, Secret, Store, WrappedKey};
 use passphrase::Passphrase;
 use places::Places;
 pub use places::read_key_file;
 
-/// See [`KeyHost::unwrap_with_vault`].
-pub type VaultUnwrap = Box<dyn Fn(&WrappedKey) -> Option<Result<Secret>> + Send + Sync>;
+/// The program that `--sops-command` names.
+pub struct SopsCommand(pub PathBuf);
+
+impl SopsProgram for SopsCommand {
+    fn decrypt(&self, file: &[u8], store: Store, verify_mac: bool) -> Result<Secret> {
+        programs::decrypt_with_sops(&self.0, file, store, verify_mac)
+    }
+}
 
 #[derive(Default)]
 pub struct NativeKeys {
@@ -28,9 +34,6 @@ pub struct NativeKeys {
     /// The keys that a command printed or a passphrase unlocked.
     obtained: Memo<Arc<KeySource>>,
     pgp_passphrases: Memo<std::result::Result<Passphrase, String>>,
-    /// The real sops, for a file that no key here opens.
-    pub sops_command: Option<PathBuf>,
-    pub vault: Option<VaultUnwrap>,
 }
 
 /// Answers that take a prompt or a program to get. Each is got once, and other threads wait for it.
@@ -68,20 +71,26 @@ impl NativeKeys {
         self.given.iter().chain(std::iter::once_with(|| &self.places().sources).flatten())
     }
 
-    fn try_source(&self, source: &KeySource, entry: &WrappedKey, reach: Reach, found: &mut Findings) -> Option<Secret> {
+    fn try_source(
+        &self,
+        source: &KeySource,
+        entry: &WrappedKey,
+        effort: Effort,
+        found: &mut Findings,
+    ) -> Option<Secret> {
         let label = &source.label;
         source.keys().iter().find_map(|key| {
-            let outcome = match (key, entry.recipient.kind, reach) {
-                (PrivateKey::Age(key), _, _) => return key.unwrap_key(entry, reach, found),
-                (PrivateKey::Pgp(key), KeyKind::Pgp, Reach::AtHand | Reach::Outside) => {
-                    self.try_pgp_key(label, key, entry.ciphertext(), reach)
+            let outcome = match (key, entry.recipient.kind, effort) {
+                (PrivateKey::Age(key), _, _) => return key.unwrap_key(entry, effort, found),
+                (PrivateKey::Pgp(key), KeyKind::Pgp, Effort::AtHand | Effort::Outside) => {
+                    self.try_pgp_key(label, key, entry.ciphertext(), effort)
                 }
-                (PrivateKey::Plugin(identity), KeyKind::Age, Reach::Outside) => plugin::unwrap(identity, entry),
-                (PrivateKey::LockedSsh { recipient, key }, _, Reach::Outside) if *recipient == entry.recipient.id => {
+                (PrivateKey::Plugin(identity), KeyKind::Age, Effort::Outside) => plugin::unwrap(identity, entry),
+                (PrivateKey::LockedSsh { recipient, key }, _, Effort::Outside) if *recipient == entry.recipient.id => {
                     let unlock = || passphrase::unlock_ssh_key(label, recipient, key);
                     return self.try_obtained(recipient.as_bytes(), unlock, entry, found);
                 }
-                (PrivateKey::LockedFile(file), KeyKind::Age, Reach::Outside) => {
+                (PrivateKey::LockedFile(file), KeyKind::Age, Effort::Outside) => {
                     return self.try_obtained(file, || passphrase::unlock_identity_file(label, file), entry, found);
                 }
                 _ => return None,
@@ -99,13 +108,13 @@ impl NativeKeys {
     ) -> Option<Secret> {
         let source = self.obtained.get(question, || Arc::new(obtain()));
         found.add(format!("tried {}", source.summary()));
-        self.try_source(&source, entry, Reach::Outside, found)
+        self.try_source(&source, entry, Effort::Outside, found)
     }
 
-    fn try_pgp_key(&self, label: &str, key: &[u8], message: &str, reach: Reach) -> Attempt {
+    fn try_pgp_key(&self, label: &str, key: &[u8], message: &str, effort: Effort) -> Attempt {
         let unwrap = |passphrase: &str| pgp::unwrap_data_key(key, passphrase, message);
         let outcome = match unwrap("") {
-            Err(pgp::Error::Passphrase) if reach != Reach::Outside => Ok(None),
+            Err(pgp::Error::Passphrase) if effort != Effort::Outside => Ok(None),
             Err(pgp::Error::Passphrase) => {
                 let accepted =
                     |typed: &Passphrase| (unwrap(typed) != Err(pgp::Error::Passphrase)).then(|| typed.clone());
@@ -131,14 +140,13 @@ impl NativeKeys {
 /// `Ok(None)` means that the entry is for another key. An error is a problem to show, and holds no key.
 type Attempt = std::result::Result<Option<Secret>, String>;
 
-impl KeyHost for NativeKeys {
-    fn unwrap_key(&self, entry: &WrappedKey, reach: Reach, found: &mut Findings) -> Option<Secret> {
-        let from_sources = self.sources().find_map(|source| self.try_source(source, entry, reach, found));
-        from_sources.or_else(|| if reach == Reach::Outside { self.try_programs(entry, found) } else { None })
-    }
-
-    fn unwrap_with_vault(&self, entry: &WrappedKey) -> Option<Result<Secret>> {
-        self.vault.as_ref()?(entry)
+impl KeyService for NativeKeys {
+    fn unwrap_key(&self, entry: &WrappedKey, effort: Effort, found: &mut Findings) -> Option<Secret> {
+        if entry.recipient.kind.is_remote() {
+            return None;
+        }
+        let from_sources = self.sources().find_map(|source| self.try_source(source, entry, effort, found));
+        from_sources.or_else(|| if effort == Effort::Outside { self.try_programs(entry, found) } else { None })
     }
 
     fn wrap_key(&self, recipient: &Recipient, secret: &[u8]) -> Option<Result<String>> {
@@ -153,17 +161,9 @@ impl KeyHost for NativeKeys {
         Some(outcome.map_err(|problem| fault!(SopsRecipients, "cannot encrypt to the {recipient}: {problem}")))
     }
 
-    fn decrypt_with_sops(&self, file: &[u8], store: Store, verify_mac: bool) -> Option<Result<Secret>> {
-        Some(programs::decrypt_with_sops(self.sops_command.as_ref()?, file, store, verify_mac))
-    }
-
     fn places_searched(&self) -> Vec<String> {
         let unset = &self.places().unset;
         let unset = (!unset.is_empty()).then(|| format!("{} (not set)", unset.join(", ")));
         self.sources().map(KeySource::summary).chain(unset).collect()
-    }
-
-    fn how_to_add_a_key(&self) -> &'static str {
-        "name the private key of one of the recipients with `--key FILE` or SOPS_AGE_KEY_FILE"
     }
 }

@@ -12,6 +12,9 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 use zeroize::Zeroizing;
 
+use crate::sops::keys::{Effort, Findings};
+use crate::sops::{KeyKind, KeyService, Recipient};
+
 pub use settings::Settings;
 
 use base::{Fault, Result};
@@ -44,7 +47,7 @@ struct Mount {
 }
 
 impl Vault {
-    fn new(settings: Settings) -> Vault {
+    pub fn new(settings: Settings) -> Vault {
         Vault { settings, connection: OnceLock::new() }
     }
 
@@ -57,7 +60,7 @@ impl Vault {
     }
 
     /// Anyone who can write a SOPS file chooses the address in it, so the token never follows that address.
-    fn unwrap_key(&self, entry: &WrappedKey) -> Result<Secret> {
+    fn unwrap_with_transit(&self, entry: &WrappedKey) -> Result<Secret> {
         let (engine, key) = (entry.field("engine_path").trim_matches('/'), entry.field("key_name"));
         let named = Url::parse(entry.field("vault_address"))?;
         let configured = self.settings.get("VAULT_ADDR").and_then(|address| Url::parse(address).ok());
@@ -72,6 +75,23 @@ impl Vault {
         let answer = connection.call(&escaped(&path)?, Some(&json!({"ciphertext": entry.ciphertext()})))?;
         let plaintext = answer.body["data"]["plaintext"].as_str().and_then(|text| BASE64_STANDARD.decode(text).ok());
         plaintext.map(Secret::from).ok_or_else(|| connection.refusal(&answer, &path))
+    }
+}
+
+impl KeyService for Vault {
+    fn unwrap_key(&self, entry: &WrappedKey, effort: Effort, findings: &mut Findings) -> Option<Secret> {
+        if (entry.recipient.kind, effort) != (KeyKind::Vault, Effort::Outside) {
+            return None;
+        }
+        self.unwrap_with_transit(entry).inspect_err(|fault| findings.add(fault.message.clone())).ok()
+    }
+
+    fn wrap_key(&self, _: &Recipient, _: &[u8]) -> Option<Result<String>> {
+        None
+    }
+
+    fn places_searched(&self) -> Vec<String> {
+        Vec::new()
     }
 }
 

@@ -1,14 +1,11 @@
 //! The settings of argocd-vault-plugin and of Vault's own client.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use base::Result;
 use regex_lite::Regex;
 use zeroize::Zeroizing;
 
-use super::Vault;
-use crate::native::NativeWorld;
 use crate::secrets::placeholder::{Backend, PlaceholderOptions};
 
 /// By the names of their environment variables. An empty value counts as none.
@@ -49,13 +46,5 @@ impl Settings {
         let path_rule = path_rule
             .map_err(|error| fault!(PlaceholderSetting, "AVP_PATH_VALIDATION is no regular expression: {error}"))?;
         Ok(PlaceholderOptions { enabled: true, backend, path_rule })
-    }
-
-    /// Lets `world` ask Vault for placeholders and for the keys of SOPS files. Nothing is checked or contacted until
-    /// it does, and without VAULT_ADDR nothing ever is.
-    pub fn offer_vault(self, world: &mut NativeWorld) {
-        let vault = Arc::new(Vault::new(self));
-        world.vault = Some(vault.clone());
-        world.keys.vault = Some(Box::new(move |entry| Some(vault.unwrap_key(entry))));
     }
 }

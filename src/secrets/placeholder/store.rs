@@ -1,19 +1,18 @@
-//! Reads each secret that placeholders name, once a session.
+//! Reads each secret that placeholders name, once a run.
 
 use std::sync::Arc;
 
 use base::{Result, path};
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
-use yaml::{Dialect, Node, Secrecy, Text};
+use yaml::{Dialect, Node, Secrecy};
 use zeroize::Zeroizing;
 
-use super::Backend;
 use super::modifier::parse_json;
 use super::syntax::Placeholder;
-use crate::host::SecretOrigin;
-use crate::kustomize::SecretMode;
-use crate::kustomize::load::{Folder, Role};
+use super::{Backend, Resolver};
+use crate::host::{FileKind, SecretOrigin};
+use crate::secrets::{SecretMode, Secrets};
 use crate::sops::{self, OpenOptions};
 
 /// A secret, as placeholders name it.
@@ -46,8 +45,8 @@ impl KvVersion {
 pub type SecretData = Zeroizing<String>;
 
 /// Where placeholders find their values.
-pub trait SecretStore: Sync {
-    /// One answer for each of `wanted`, in order. A session asks for no secret twice, and for as many at once as it
+pub trait SecretStore: Send + Sync {
+    /// One answer for each of `wanted`, in order. A run asks for no secret twice, and for as many at once as it
     /// can: those in one of a chart's values documents, or all those in a build's resources.
     fn read(&self, wanted: &[&Lookup]) -> Vec<Result<SecretData>>;
 }
@@ -58,58 +57,70 @@ pub struct Held {
     pub secrecy: Secrecy,
 }
 
-/// The secrets that one session has read.
+/// A secret store, and the answers that it has given to one command.
 #[derive(Default)]
-pub struct State(Mutex<FxHashMap<Lookup, Result<Arc<Held>>>>);
+pub struct Stores {
+    store: Option<Arc<dyn SecretStore>>,
+    answers: Mutex<FxHashMap<Lookup, Result<SecretData>>>,
+}
 
-impl State {
-    fn known(&self) -> MutexGuard<'_, FxHashMap<Lookup, Result<Arc<Held>>>> {
-        self.0.lock()
+impl Stores {
+    pub fn new(store: Option<Arc<dyn SecretStore>>) -> Stores {
+        Stores { store, answers: Mutex::default() }
+    }
+
+    /// One answer for each of `wanted`, or none if there is no store.
+    fn read(&self, wanted: &[&Lookup]) -> Vec<Result<SecretData>> {
+        let Some(store) = &self.store else { return Vec::new() };
+        // Held throughout, so that a second build waits for these answers and does not ask again.
+        let mut answers = self.answers.lock();
+        let new: Vec<&Lookup> = wanted.iter().copied().filter(|lookup| !answers.contains_key(lookup)).collect();
+        if !new.is_empty() {
+            answers.extend(new.iter().copied().cloned().zip(store.read(&new)));
+        }
+        wanted.iter().map_while(|lookup| answers.get(lookup).cloned()).collect()
     }
 }
 
-/// Reads the secrets of `placeholders`. A failure is kept for [`get`] to report.
-pub fn read_ahead<'a>(folder: &Folder, placeholders: impl Iterator<Item = &'a Placeholder>) {
-    if folder.options.secrets == SecretMode::Redact {
-        return;
+/// The secrets that some placeholders name. A failure is kept for [`get`] to report.
+pub type Found = FxHashMap<Lookup, Result<Held>>;
+
+pub fn read_all<'a>(resolver: Resolver, placeholders: impl Iterator<Item = &'a Placeholder>) -> Found {
+    if resolver.secrets.mode == SecretMode::Redact {
+        return Found::default();
     }
-    let session = folder.session;
-    // Held throughout, so that a second build waits for these answers and does not ask again.
-    let mut known = session.placeholders.known();
     let mut seen = FxHashSet::default();
-    let is_new =
-        |lookup: &&'a Lookup| !known.contains_key(lookup) && seen.insert(*lookup) && permit(folder, lookup).is_ok();
+    let is_new = |lookup: &&'a Lookup| seen.insert(*lookup) && permit(resolver, lookup).is_ok();
     let wanted: Vec<&Lookup> = placeholders.map(|placeholder| &placeholder.secret).filter(is_new).collect();
-    let answers: Vec<Result<Held>> = match (&folder.options.placeholders.backend, session.world.secret_store()) {
-        (Backend::SopsFiles, _) => wanted.iter().map(|lookup| read_sops_file(folder, lookup)).collect(),
-        (Backend::Store, Some(store)) if !wanted.is_empty() => {
-            let secrecy = session.ledger.register(SecretOrigin::Store);
+    let answers: Vec<Result<Held>> = match &resolver.options.backend {
+        Backend::SopsFiles => wanted.iter().map(|lookup| read_sops_file(resolver, lookup)).collect(),
+        Backend::Store => {
+            let secrecy = resolver.secrets.run.ledger.register(SecretOrigin::Store);
             let hold = |answer: Result<SecretData>| match parse_json(answer?.as_bytes()).filter(Node::is_map) {
                 Some(data) => Ok(Held { data, secrecy }),
                 None => bail!(PlaceholderType, "a secret must be a map of keys to values"),
             };
-            store.read(&wanted).into_iter().map(hold).collect()
+            resolver.stores.read(&wanted).into_iter().map(hold).collect()
         }
-        _ => Vec::new(),
+        Backend::Unsupported(_) => Vec::new(),
     };
-    known.extend(wanted.into_iter().cloned().zip(answers.into_iter().map(|answer| answer.map(Arc::new))));
+    wanted.into_iter().cloned().zip(answers).collect()
 }
 
-/// What [`read_ahead`] got.
-pub fn get(folder: &Folder, lookup: &Lookup) -> Result<Arc<Held>> {
-    permit(folder, lookup)?;
-    let answer = folder.session.placeholders.known().get(lookup).cloned();
-    answer.unwrap_or_else(|| match &folder.options.placeholders.backend {
-        Backend::Unsupported(name) => Err(fault!(PlaceholderSetting, "the back end `{name}` is not supported")
+pub fn get<'a>(resolver: Resolver, found: &'a Found, lookup: &Lookup) -> Result<&'a Held> {
+    permit(resolver, lookup)?;
+    match (found.get(lookup), &resolver.options.backend) {
+        (Some(answer), _) => answer.as_ref().map_err(Clone::clone),
+        (None, Backend::Unsupported(name)) => Err(fault!(PlaceholderSetting, "the back end `{name}` is not supported")
             .hint("AVP_TYPE can be `vault` or `sops`")),
-        _ => Err(fault!(PlaceholderSetting, "there is no secret store to read `{}` from", lookup.path)
+        (None, _) => Err(fault!(PlaceholderSetting, "there is no secret store to read `{}` from", lookup.path)
             .hint("set VAULT_ADDR, or AVP_TYPE=sops for SOPS files")),
-    })
+    }
 }
 
-fn permit(folder: &Folder, lookup: &Lookup) -> Result<()> {
+fn permit(resolver: Resolver, lookup: &Lookup) -> Result<()> {
     let climbs = || lookup.path.split('/').any(|segment| segment == "..");
-    match &folder.options.placeholders.path_rule {
+    match &resolver.options.path_rule {
         Some(rule) if !rule.is_match(&lookup.path) || climbs() => {
             Err(fault!(PlaceholderPath, "AVP_PATH_VALIDATION does not allow the path `{}`", lookup.path)
                 .note(format!("a path must match `{rule}` and hold no `..`")))
@@ -118,15 +129,18 @@ fn permit(folder: &Folder, lookup: &Lookup) -> Result<()> {
     }
 }
 
-fn read_sops_file(folder: &Folder, lookup: &Lookup) -> Result<Held> {
+fn read_sops_file(resolver: Resolver, lookup: &Lookup) -> Result<Held> {
     if lookup.version.is_some() {
         bail!(PlaceholderVersion, "`{}` is a SOPS file, which has no versions", lookup.path);
     }
-    let entry =
-        Text { text: path::join(&folder.session.world.working_folder(), &lookup.path).into(), ..Text::default() };
-    let file = folder.read_unrestricted(&entry, folder.find(&entry)?, Role::Configuration)?;
-    let options = OpenOptions { verify_mac: !folder.options.ignore_mac, ..OpenOptions::default() };
-    let Some(opened) = sops::open(folder.session, &file.path, &file.bytes, options)? else {
+    let Secrets { run, keys, ignore_mac, .. } = resolver.secrets;
+    let file = resolver.boundary.admit(&path::join(&run.files.working_folder(), &lookup.path))?;
+    if file.kind == FileKind::Folder {
+        bail!(NotAFile, "`{}` is a folder, and a file is needed here", run.files.label(&file.path));
+    }
+    resolver.boundary.record_file(file.path.clone());
+    let options = OpenOptions { verify_mac: !ignore_mac, ..OpenOptions::default() };
+    let Some(opened) = sops::open(run, keys, &file.path, &run.files.read(&file.path)?, options)? else {
         bail!(PlaceholderPath, "`{}` is no SOPS file", lookup.path);
     };
     match opened.documents()?.first() {

@@ -2,18 +2,17 @@
 
 use base::{Code, Fault, Pos, Result};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use yaml::{Node, Secrecy};
+use yaml::{Node, REDACTED, Secrecy};
 
 use super::modifier::{Datum, Modifier};
 use super::rules::Rules;
-use super::store;
 use super::syntax::{self, Placeholder};
-use crate::kustomize::SecretMode;
-use crate::kustomize::load::Folder;
-use crate::sops::REDACTED;
+use super::{Resolver, store};
+use crate::secrets::SecretMode;
 
 pub struct Substitution<'a> {
-    pub folder: &'a Folder<'a>,
+    pub resolver: Resolver<'a>,
+    pub secrets: &'a store::Found,
     pub rules: &'a Rules,
 }
 
@@ -53,7 +52,7 @@ impl Substitution<'_> {
                 _ => fault.note_at(scalar.pos, format!("the placeholder for {placeholder} needs this file")),
             };
             let (datum, mark) = self.value_of(&placeholder).map_err(unresolved)?;
-            secrecy = self.folder.session.ledger.join(secrecy, mark);
+            secrecy = self.resolver.secrets.run.ledger.join(secrecy, mark);
             match datum {
                 Datum::Typed(mut value) if placeholder.range.len() == text.len() && !is_textual => {
                     value.for_each_scalar_mut(&mut |leaf| (leaf.pos, leaf.secrecy) = (scalar.pos, secrecy));
@@ -84,7 +83,7 @@ impl Substitution<'_> {
     }
 
     fn value_of(&self, placeholder: &Placeholder) -> Result<(Datum, Secrecy)> {
-        if self.folder.options.secrets == SecretMode::Redact {
+        if self.resolver.secrets.mode == SecretMode::Redact {
             let marker = Datum::Bytes(REDACTED.into());
             let datum = match placeholder.modifiers.last() {
                 Some(encode @ Modifier::Base64Encode) => encode.apply(marker)?,
@@ -92,7 +91,7 @@ impl Substitution<'_> {
             };
             return Ok((datum, Secrecy::CLEAR));
         }
-        let held = store::get(self.folder, &placeholder.secret)?;
+        let held = store::get(self.resolver, self.secrets, &placeholder.secret)?;
         let Some(value) = held.data.get(&placeholder.key).filter(|value| !value.is_null()) else {
             let (path, key) = (&placeholder.secret.path, placeholder.shown_key());
             let with_values =

@@ -1,21 +1,24 @@
+use std::sync::Arc;
+
 use base::Code;
 use parking_lot::Mutex;
 use serde_json::json;
 use yaml::write_json;
 
 use super::*;
-use crate::host::{Diagnostic, MemoryWorld, Resolved, Session, World};
+use crate::host::{Diagnostic, MemoryFiles, SingleThread};
 use crate::kustomize::build::Builder;
-use crate::kustomize::{Options, SecretMode};
-use crate::sops::KeyHost;
+use crate::kustomize::{Options, Services};
+use crate::secrets::SecretMode;
+use crate::sops::{GivenKeys, Keys};
 
 /// Has the same secret at every path, and records each question.
-struct Host {
-    files: MemoryWorld,
+#[derive(Default)]
+struct Store {
     asked: Mutex<Vec<Vec<Lookup>>>,
 }
 
-impl SecretStore for Host {
+impl SecretStore for Store {
     fn read(&self, wanted: &[&Lookup]) -> Vec<Result<SecretData>> {
         self.asked.lock().push(wanted.iter().copied().cloned().collect());
         let data = json!({
@@ -26,30 +29,6 @@ impl SecretStore for Host {
             "map": {"user": "ann"},
         });
         wanted.iter().map(|_| Ok(data.to_string().into())).collect()
-    }
-}
-
-impl World for Host {
-    fn wrapped(&self) -> Option<&dyn World> {
-        Some(&self.files)
-    }
-    fn resolve(&self, path: &str) -> Result<Option<Resolved>> {
-        self.files.resolve(path)
-    }
-    fn read(&self, path: &str) -> Result<Vec<u8>> {
-        self.files.read(path)
-    }
-    fn list(&self, folder: &str) -> Result<Vec<String>> {
-        self.files.list(folder)
-    }
-    fn label(&self, path: &str) -> String {
-        self.files.label(path)
-    }
-    fn keys(&self) -> &dyn KeyHost {
-        self.files.keys()
-    }
-    fn secret_store(&self) -> Option<&dyn SecretStore> {
-        Some(self)
     }
 }
 
@@ -76,12 +55,15 @@ fn on() -> Options {
 fn build(options: Options, kind: &str, annotations: &str, data: &str) -> Outcome {
     let resource =
         format!("apiVersion: v1\nkind: {kind}\nmetadata: {{name: a, annotations: {{{annotations}}}}}\ndata: {data}\n");
-    let files = MemoryWorld::from_iter([("kustomization.yaml", "resources: [a.yaml]"), ("a.yaml", &resource)]);
-    let host = Host { files, asked: Mutex::default() };
-    let session = Session::new(&host);
-    let (output, diagnostics) = session.conclude(Builder::new(&session, options).build("/"), false);
+    let files = MemoryFiles::from_iter([("kustomization.yaml", "resources: [a.yaml]"), ("a.yaml", &resource)]);
+    let store = Arc::new(Store::default());
+    let mut services = Services::new(SingleThread::default(), Keys::given(GivenKeys::default()));
+    services.stores = Arc::new(Stores::new(Some(store.clone())));
+    let run = services.start_run(&files);
+    let built = Builder::new(&run, &services, options).build("/");
+    let crate::host::Outcome { value: output, diagnostics } = run.conclude(built, false);
     let data = output.map(|output| output.resources[0].root().get("data").unwrap().clone());
-    Outcome { data, diagnostics, asked: host.asked.lock().clone() }
+    Outcome { data, diagnostics, asked: store.asked.lock().clone() }
 }
 
 #[test]

@@ -2,8 +2,8 @@
 
 use base::Result;
 
-use super::host::{Findings, KeyHost, Reach};
 use super::private_key::{KeySource, PrivateKey};
+use super::service::{Effort, Findings, KeyService};
 use crate::sops::{KeyKind, Recipient, Secret, WrappedKey};
 
 /// Takes an armored private key and an armored message. `Ok(None)` means that the message is for another key.
@@ -17,6 +17,8 @@ pub struct GivenKeys {
 }
 
 impl GivenKeys {
+    pub const HINT: &str = "pass the private key of one of the recipients in `keys`";
+
     /// Adds an age identity file, an SSH private key or an armored PGP key.
     /// Text that is none of these is reported, by its `label`, if no other key opens a file.
     pub fn add(&mut self, label: &str, text: &str) {
@@ -34,22 +36,22 @@ impl GivenKeys {
     }
 }
 
-impl KeyHost for GivenKeys {
-    fn unwrap_key(&self, entry: &WrappedKey, reach: Reach, findings: &mut Findings) -> Option<Secret> {
+impl KeyService for GivenKeys {
+    fn unwrap_key(&self, entry: &WrappedKey, effort: Effort, findings: &mut Findings) -> Option<Secret> {
         let mut keys = self.sources.iter().flat_map(|source| source.keys().iter().map(move |key| (&source.label, key)));
         keys.find_map(|(label, key)| {
-            let problem = match (key, entry.recipient.kind, reach) {
-                (PrivateKey::Age(key), _, Reach::Named | Reach::AtHand) => {
-                    return key.unwrap_key(entry, reach, findings);
+            let problem = match (key, entry.recipient.kind, effort) {
+                (PrivateKey::Age(key), _, Effort::Named | Effort::AtHand) => {
+                    return key.unwrap_key(entry, effort, findings);
                 }
-                (PrivateKey::Pgp(key), KeyKind::Pgp, Reach::Outside) => {
+                (PrivateKey::Pgp(key), KeyKind::Pgp, Effort::Outside) => {
                     match self.unwrap_pgp(key, entry.ciphertext()) {
                         Ok(secret) => return secret,
                         Err(problem) => problem,
                     }
                 }
-                (PrivateKey::Plugin(_), KeyKind::Age, Reach::Outside) => "age plugins cannot run here".to_owned(),
-                (PrivateKey::LockedSsh { .. } | PrivateKey::LockedFile(_), KeyKind::Age, Reach::Outside) => {
+                (PrivateKey::Plugin(_), KeyKind::Age, Effort::Outside) => "age plugins cannot run here".to_owned(),
+                (PrivateKey::LockedSsh { .. } | PrivateKey::LockedFile(_), KeyKind::Age, Effort::Outside) => {
                     "it needs a passphrase, and none can be asked for here".to_owned()
                 }
                 _ => return None,
@@ -65,10 +67,6 @@ impl KeyHost for GivenKeys {
 
     fn places_searched(&self) -> Vec<String> {
         self.sources.iter().map(KeySource::summary).collect()
-    }
-
-    fn how_to_add_a_key(&self) -> &'static str {
-        "pass the private key of one of the recipients in `keys`"
     }
 }
 

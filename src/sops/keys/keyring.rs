@@ -1,12 +1,14 @@
 //! Finds a file's data key with the host's private keys, and wraps a new one for its recipients.
 
+use std::sync::Arc;
+
 use base::{Fault, Result};
 use parking_lot::{Mutex, MutexGuard};
 use rustc_hash::FxHashMap;
 
-use super::host::{Findings, KeyHost, Reach};
-use super::{age_file, shamir};
-use crate::host::Session;
+use super::service::{Effort, Findings, KeyService, SopsProgram};
+use super::{GivenKeys, age_file, shamir};
+use crate::host::{Run, SecretOrigin};
 use crate::sops::envelope::{Cipher, DATA_KEY_BYTES, Secret, random_secret};
 use crate::sops::wrapping::{WrappedKey, Wrapping};
 use crate::sops::{KeyKind, Recipient, Recipients, metadata};
@@ -15,6 +17,8 @@ use crate::sops::{KeyKind, Recipient, Recipients, metadata};
 pub struct FileKeys {
     /// The file, as messages name it.
     pub label: String,
+    /// Absent for a new data key.
+    pub path: Option<String>,
     pub(in crate::sops) wrapping: Wrapping,
     /// Absent where the file was redacted, or was opened by the real sops.
     pub(in crate::sops) data_key: Option<Secret>,
@@ -22,22 +26,21 @@ pub struct FileKeys {
 
 impl FileKeys {
     /// A new data key, wrapped for `recipients`.
-    pub fn generate(session: &Session, label: &str, recipients: &Recipients) -> Result<FileKeys> {
+    pub fn generate(run: &Run, keys: &Keys, label: &str, recipients: &Recipients) -> Result<FileKeys> {
         recipients.check_usable()?;
         let data_key = random_secret(DATA_KEY_BYTES)?;
         let shares = match recipients.groups().len() {
             1 => vec![data_key.clone()],
             count => shamir::split(&data_key, count as u8, recipients.threshold())?,
         };
-        let date = metadata::date(session.world.now());
+        let date = metadata::date(run.host.now());
         let wrap_group = |(group, share): (&Vec<Recipient>, &Secret)| {
-            let entry =
-                |recipient| Ok(WrappedKey::new(recipient, &wrap(session.world.keys(), recipient, share)?, &date));
+            let entry = |recipient| Ok(WrappedKey::new(recipient, &wrap(keys, recipient, share)?, &date));
             group.iter().map(entry).collect::<Result<Vec<_>>>()
         };
         let groups = recipients.groups().iter().zip(&shares).map(wrap_group).collect::<Result<_>>()?;
         let wrapping = Wrapping { groups, threshold: recipients.threshold() };
-        Ok(FileKeys { label: label.to_owned(), wrapping, data_key: Some(data_key) })
+        Ok(FileKeys { label: label.to_owned(), path: None, wrapping, data_key: Some(data_key) })
     }
 
     /// As the file lists them. The list lies outside the MAC.
@@ -53,7 +56,7 @@ impl FileKeys {
     }
 }
 
-fn wrap(host: &dyn KeyHost, recipient: &Recipient, secret: &[u8]) -> Result<String> {
+fn wrap(keys: &Keys, recipient: &Recipient, secret: &[u8]) -> Result<String> {
     let refusal = |why: &str| fault!(SopsRecipients, "cannot encrypt to the {recipient}: {why}");
     if recipient.kind == KeyKind::Age {
         if !recipient.id.starts_with("age1") && !recipient.id.starts_with("ssh-") {
@@ -64,7 +67,7 @@ fn wrap(host: &dyn KeyHost, recipient: &Recipient, secret: &[u8]) -> Result<Stri
             return age_file::seal(secret, &*key).map_err(|_| refusal("it is no usable public key"));
         }
     }
-    host.wrap_key(recipient, secret).unwrap_or_else(|| {
+    keys.services.iter().find_map(|service| service.wrap_key(recipient, secret)).unwrap_or_else(|| {
         Err(match recipient.kind {
             KeyKind::Age => refusal("it is no valid public key"),
             KeyKind::Pgp => refusal("its public key is not at hand"),
@@ -73,27 +76,68 @@ fn wrap(host: &dyn KeyHost, recipient: &Recipient, secret: &[u8]) -> Result<Stri
     })
 }
 
-/// The data keys and shares that one session has unwrapped, by their wrapped form.
-#[derive(Default)]
-pub struct Keyring(Mutex<FxHashMap<String, Secret>>);
+/// The key services of a command, cheapest first, and the data keys that they have unwrapped.
+pub struct Keys {
+    services: Vec<Arc<dyn KeyService>>,
+    pub(in crate::sops) sops_program: Option<Arc<dyn SopsProgram>>,
+    /// How the user of this front end supplies a key.
+    hint: &'static str,
+    /// Data keys and shares, by their wrapped form.
+    unwrapped: Mutex<FxHashMap<String, Secret>>,
+    /// The files that have been opened, by the number that a run's ledger keeps for each.
+    files: Arc<Mutex<Vec<Arc<FileKeys>>>>,
+}
 
-impl Keyring {
-    fn unwrapped(&self) -> MutexGuard<'_, FxHashMap<String, Secret>> {
-        self.0.lock()
+impl Keys {
+    pub fn new(services: Vec<Arc<dyn KeyService>>, hint: &'static str) -> Keys {
+        Keys { services, sops_program: None, hint, unwrapped: Mutex::default(), files: Arc::default() }
     }
 
-    pub(in crate::sops) fn data_key(&self, host: &dyn KeyHost, label: &str, wrapping: &Wrapping) -> Result<Secret> {
+    /// Only keys that the caller passed as text.
+    pub fn given(keys: GivenKeys) -> Keys {
+        Keys::new(vec![Arc::new(keys)], GivenKeys::HINT)
+    }
+
+    pub fn with_sops_program(self, sops_program: Option<Arc<dyn SopsProgram>>) -> Keys {
+        Keys { sops_program, ..self }
+    }
+
+    /// These keys with `service` before them. The two share no data key, so neither opens what only the other can.
+    pub fn with_first(&self, service: Arc<dyn KeyService>) -> Keys {
+        let services = std::iter::once(service).chain(self.services.iter().cloned()).collect();
+        Keys { sops_program: self.sops_program.clone(), files: self.files.clone(), ..Keys::new(services, self.hint) }
+    }
+
+    pub(in crate::sops) fn register(&self, file: Arc<FileKeys>) -> SecretOrigin {
+        let mut files = self.files.lock();
+        files.push(file);
+        SecretOrigin::Sops(files.len() - 1)
+    }
+
+    /// The file that values of this origin were decrypted from.
+    pub fn file_of(&self, origin: SecretOrigin) -> Option<Arc<FileKeys>> {
+        match origin {
+            SecretOrigin::Sops(number) => self.files.lock().get(number).cloned(),
+            SecretOrigin::Store => None,
+        }
+    }
+
+    fn unwrapped(&self) -> MutexGuard<'_, FxHashMap<String, Secret>> {
+        self.unwrapped.lock()
+    }
+
+    pub(in crate::sops) fn data_key(&self, label: &str, wrapping: &Wrapping) -> Result<Secret> {
         let cached =
             |group: &Vec<WrappedKey>| group.iter().find_map(|key| self.unwrapped().get(key.ciphertext()).cloned());
         let mut search = Search {
-            host,
+            keys: self,
             wrapping,
             shares: wrapping.groups.iter().map(cached).collect(),
             findings: Findings::default(),
             damaged: None,
         };
-        for reach in [Reach::Named, Reach::AtHand, Reach::Outside] {
-            search.widen(reach, self);
+        for effort in [Effort::Named, Effort::AtHand, Effort::Outside] {
+            search.widen(effort);
         }
         if !search.is_done() {
             return Err(search.failure(label));
@@ -109,7 +153,7 @@ impl Keyring {
 
 /// The search for enough shares to open one file.
 struct Search<'a> {
-    host: &'a dyn KeyHost,
+    keys: &'a Keys,
     wrapping: &'a Wrapping,
     /// By group.
     shares: Vec<Option<Secret>>,
@@ -126,32 +170,24 @@ impl<'a> Search<'a> {
         self.opened() >= self.wrapping.threshold
     }
 
-    fn widen(&mut self, reach: Reach, keyring: &Keyring) {
+    fn widen(&mut self, effort: Effort) {
         for (index, group) in self.wrapping.groups.iter().enumerate() {
             if self.is_done() || self.shares[index].is_some() {
                 continue;
             }
-            if let Some((entry, share)) = group.iter().find_map(|entry| Some((entry, self.attempt(entry, reach)?))) {
-                keyring.unwrapped().insert(entry.ciphertext().to_owned(), share.clone());
+            if let Some((entry, share)) = group.iter().find_map(|entry| Some((entry, self.attempt(entry, effort)?))) {
+                self.keys.unwrapped().insert(entry.ciphertext().to_owned(), share.clone());
                 self.shares[index] = Some(share);
             }
         }
     }
 
-    fn attempt(&mut self, entry: &'a WrappedKey, reach: Reach) -> Option<Secret> {
-        match entry.recipient.kind {
-            KeyKind::Age | KeyKind::Pgp => {
-                let share = self.host.unwrap_key(entry, reach, &mut self.findings);
-                if std::mem::take(&mut self.findings.damaged) {
-                    self.damaged.get_or_insert(entry);
-                }
-                share
-            }
-            KeyKind::Vault if reach == Reach::Outside => {
-                self.host.unwrap_with_vault(entry)?.inspect_err(|fault| self.findings.add(fault.message.clone())).ok()
-            }
-            _ => None,
+    fn attempt(&mut self, entry: &'a WrappedKey, effort: Effort) -> Option<Secret> {
+        let share = self.keys.services.iter().find_map(|service| service.unwrap_key(entry, effort, &mut self.findings));
+        if std::mem::take(&mut self.findings.damaged) {
+            self.damaged.get_or_insert(entry);
         }
+        share
     }
 
     fn failure(&self, label: &str) -> Fault {
@@ -176,7 +212,7 @@ impl<'a> Search<'a> {
                 fault = fault.note(format!("{subject} encrypted to the {}", entry.recipient));
             }
         }
-        let places = self.host.places_searched();
+        let places: Vec<String> = self.keys.services.iter().flat_map(|service| service.places_searched()).collect();
         if places.is_empty() {
             fault = fault.note("no key was given");
         }
@@ -184,7 +220,7 @@ impl<'a> Search<'a> {
         fault = self.findings.problems.iter().fold(fault, Fault::note);
         let kinds = || self.wrapping.groups.iter().flatten().map(|entry| entry.recipient.kind);
         if kinds().any(|kind| !kind.is_remote()) {
-            fault = fault.hint(self.host.how_to_add_a_key());
+            fault = fault.hint(self.keys.hint);
         }
         match kinds().find(|kind| kind.is_remote()) {
             Some(kind) => fault.hint(format!("for {}, `--sops-command PATH` hands the file to sops", kind.title())),

@@ -5,7 +5,7 @@ use age::DecryptError;
 use zeroize::Zeroizing;
 
 use super::age_file;
-use super::host::{Findings, Reach};
+use super::service::{Effort, Findings};
 use crate::sops::{KeyKind, Secret, WrappedKey};
 
 /// An age or SSH key that is ready for use.
@@ -34,9 +34,9 @@ impl AgeKey {
         AgeKey { recipient, identity: Box::new(identity) }
     }
 
-    pub fn unwrap_key(&self, entry: &WrappedKey, reach: Reach, findings: &mut Findings) -> Option<Secret> {
+    pub fn unwrap_key(&self, entry: &WrappedKey, effort: Effort, findings: &mut Findings) -> Option<Secret> {
         let named = entry.recipient.id == self.recipient;
-        if entry.recipient.kind != KeyKind::Age || (reach != Reach::Outside && named != (reach == Reach::Named)) {
+        if entry.recipient.kind != KeyKind::Age || (effort != Effort::Outside && named != (effort == Effort::Named)) {
             return None;
         }
         age_file::open(entry.ciphertext().trim().as_bytes(), &*self.identity)

@@ -4,7 +4,9 @@
 mod go;
 
 use crate::function::{self, Invocation};
-use crate::host::MemoryWorld;
+use crate::host::{MemoryFiles, SingleThread};
+use crate::kustomize::Services;
+use crate::sops::{GivenKeys, Keys};
 use go::Value;
 
 /// The functions that kpt calls, by the numbers that their events carry.
@@ -39,9 +41,8 @@ extern "C" fn resume() {
 }
 
 fn process(input: &[u8]) -> String {
-    let mut world = MemoryWorld::default();
-    world.now = go::now();
-    let response = function::run(&world, &Invocation::default(), input);
+    let services = Services::new(SingleThread { now: go::now() }, Keys::given(GivenKeys::default()));
+    let response = function::run(&services, &MemoryFiles::default(), &Invocation::default(), input);
     response.diagnostics.iter().for_each(|diagnostic| go::write_standard_error(&format!("{diagnostic}\n")));
     if !response.succeeded {
         // kpt passes over errors in the results, but not over the exit status of Node.

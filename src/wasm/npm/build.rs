@@ -1,26 +1,23 @@
 //! The operations that render.
 
-use base::{Pos, Result};
+use base::Result;
 
 use super::request::Request;
 use super::{Yield, host};
 use crate::function::{self, Invocation};
-use crate::host::{Diagnostic, Session, World};
+use crate::host::{Diagnostic, Files};
 use crate::inspect;
+use crate::kustomize::Services;
 use crate::kustomize::build::files::Target;
 use crate::kustomize::build::{Builder, Output};
-use crate::model::resource::StepKind;
 
 /// Delivers the YAML and the resources.
-pub fn build(session: &Session, request: &Request) -> Result<Yield> {
-    let mut output = Builder::new(session, request.options()).build(&request.target(&request.path))?;
-    for resource in output.resources.iter_mut().filter(|_| request.mask) {
-        resource.edit(StepKind::Output.at(Pos::NONE), |root| {
-            *root = inspect::masked(root);
-            Ok(())
-        })?;
+pub fn build(builder: &Builder, request: &Request) -> Result<Yield> {
+    let mut output = builder.build(&request.target(&request.path))?;
+    if request.mask {
+        output.resources.mask(inspect::masked)?;
     }
-    host::deliver(output.yaml(session)?.as_bytes());
+    host::deliver(output.yaml(builder.run)?.as_bytes());
     if !request.from_command_line {
         host::deliver_resources(resources_as_json(&output)?.as_bytes());
     }
@@ -28,18 +25,22 @@ pub fn build(session: &Session, request: &Request) -> Result<Yield> {
 }
 
 /// Yields the files that `build -o` writes.
-pub fn build_files(session: &Session, request: &Request) -> Result<Yield> {
-    let builder = Builder::new(session, request.options());
+pub fn build_files(builder: &Builder, request: &Request) -> Result<Yield> {
     let target = if request.output_is_folder { Target::Folder(&request.output) } else { Target::File(&request.output) };
     let output = builder.build(&request.target(&request.path))?;
-    Ok(Yield::of(&output.into_files(&builder, target, &host::earlier_output)?))
+    Ok(Yield::of(&output.into_files(builder, target, &host::earlier_output)?))
 }
 
 /// Delivers a ResourceList, after a failure too. It is never inlined, so that scripts/seldom-used.ts can move it.
 #[inline(never)]
-pub fn run_function(world: &dyn World, request: &Request, input: &[u8]) -> (Option<Yield>, Vec<Diagnostic>) {
+pub fn run_function(
+    services: &Services,
+    files: &dyn Files,
+    request: &Request,
+    input: &[u8],
+) -> (Option<Yield>, Vec<Diagnostic>) {
     let invocation = Invocation { secrets: request.function_secrets.clone(), options: request.options() };
-    let response = function::run(world, &invocation, input);
+    let response = function::run(services, files, &invocation, input);
     host::deliver(response.output.as_bytes());
     (response.succeeded.then_some(Yield::NOTHING), response.diagnostics)
 }

@@ -7,12 +7,12 @@ use serde::Deserialize;
 use zeroize::Zeroizing;
 
 use super::host;
-use crate::sops::keys::{Findings, Reach};
-use crate::sops::{GivenKeys, KeyHost, KeyKind, Recipient, Secret, WrappedKey};
+use crate::sops::keys::{Effort, Findings};
+use crate::sops::{GivenKeys, KeyKind, KeyService, Recipient, Secret, WrappedKey};
 
+#[derive(Default)]
 pub struct HostKeys {
     stored: OnceLock<Places>,
-    from_command_line: bool,
 }
 
 /// `KeySource` in js/platform.ts.
@@ -60,10 +60,6 @@ impl Places {
 }
 
 impl HostKeys {
-    pub fn new(from_command_line: bool) -> HostKeys {
-        HostKeys { stored: OnceLock::new(), from_command_line }
-    }
-
     fn stored(&self) -> &Places {
         self.stored.get_or_init(|| Places::parse(host::keys()))
     }
@@ -79,13 +75,16 @@ fn unwrap_with_programs(entry: &WrappedKey, findings: &mut Findings) -> Option<S
     }
     let printed = Places::parse(host::keys_from_commands(&entry.recipient.id));
     printed.summaries().iter().for_each(|summary| findings.add(format!("ran {summary}")));
-    [Reach::Named, Reach::AtHand].into_iter().find_map(|reach| printed.keys.unwrap_key(entry, reach, findings))
+    [Effort::Named, Effort::AtHand].into_iter().find_map(|effort| printed.keys.unwrap_key(entry, effort, findings))
 }
 
-impl KeyHost for HostKeys {
-    fn unwrap_key(&self, entry: &WrappedKey, reach: Reach, findings: &mut Findings) -> Option<Secret> {
-        let at_hand = self.stored().keys.unwrap_key(entry, reach, findings);
-        at_hand.or_else(|| if reach == Reach::Outside { unwrap_with_programs(entry, findings) } else { None })
+impl KeyService for HostKeys {
+    fn unwrap_key(&self, entry: &WrappedKey, effort: Effort, findings: &mut Findings) -> Option<Secret> {
+        if entry.recipient.kind.is_remote() {
+            return None;
+        }
+        let at_hand = self.stored().keys.unwrap_key(entry, effort, findings);
+        at_hand.or_else(|| if effort == Effort::Outside { unwrap_with_programs(entry, findings) } else { None })
     }
 
     fn wrap_key(&self, recipient: &Recipient, secret: &[u8]) -> Option<Result<String>> {
@@ -96,12 +95,5 @@ impl KeyHost for HostKeys {
 
     fn places_searched(&self) -> Vec<String> {
         self.stored().summaries()
-    }
-
-    fn how_to_add_a_key(&self) -> &'static str {
-        match self.from_command_line {
-            true => "pass the private key of one of the recipients with `--key FILE`, or set SOPS_AGE_KEY_FILE",
-            false => self.stored().keys.how_to_add_a_key(),
-        }
     }
 }

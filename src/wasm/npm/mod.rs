@@ -6,16 +6,17 @@ mod inspect;
 mod keys;
 mod request;
 mod secrets;
-mod world;
+mod services;
 
 use base::Result;
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
 use zeroize::Zeroizing;
 
-use crate::host::Session;
+use crate::host::Outcome;
+use crate::kustomize::build::Builder;
 use request::Request;
-use world::HostWorld;
+use services::HostFiles;
 
 /// The data that an operation yields, as JSON. Its text goes through [`host::deliver`].
 struct Yield(Option<String>);
@@ -32,16 +33,17 @@ fn to_json(value: &impl Serialize) -> String {
     serde_json::to_string(value).unwrap_or_default()
 }
 
-fn run(session: &Session, request: &Request, input: &[u8]) -> Result<Yield> {
+fn operate(builder: &Builder, request: &Request, input: &[u8]) -> Result<Yield> {
+    let (run, keys) = (builder.run, &builder.services.keys);
     match request.operation.as_str() {
-        "build" => build::build(session, request),
-        "buildFiles" => build::build_files(session, request),
-        "explain" => inspect::explain(session, request),
-        "diff" => inspect::diff(session, request),
-        "check" => inspect::check(session, request),
-        "decrypt" => secrets::decrypt(session, request, input),
-        "encrypt" => secrets::encrypt(session, request, input),
-        "generateKey" => secrets::generate_key(session, request),
+        "build" => build::build(builder, request),
+        "buildFiles" => build::build_files(builder, request),
+        "explain" => inspect::explain(builder, request),
+        "diff" => inspect::diff(builder, request),
+        "check" => inspect::check(builder, request),
+        "decrypt" => secrets::decrypt(run, keys, request, input),
+        "encrypt" => secrets::encrypt(run, keys, request, input),
+        "generateKey" => secrets::generate_key(run, request),
         "recipientsOf" => secrets::recipients_of(input),
         "kustomizeVersion" => Ok(Yield::of(&crate::kustomize::VERSION)),
         other => bail!(Usage, "there is no operation `{other}`"),
@@ -52,13 +54,15 @@ fn run(session: &Session, request: &Request, input: &[u8]) -> Result<Yield> {
 #[wasm_bindgen]
 pub fn call(request: &str, input: Vec<u8>) -> std::result::Result<String, String> {
     let request: Request = serde_json::from_str(request).map_err(|_| "an option holds text that is not Unicode")?;
-    let world = HostWorld::new(&request);
+    let (services, files) = (services::services(&request), HostFiles { cwd: request.cwd.clone() });
     let input = Zeroizing::new(input);
     let (outcome, diagnostics) = if request.operation == "runFunction" {
-        build::run_function(&world, &request, &input)
+        build::run_function(&services, &files, &request, &input)
     } else {
-        let session = Session::new(&world);
-        session.conclude(run(&session, &request, &input), request.strict)
+        let run = services.start_run(&files);
+        let result = operate(&Builder::new(&run, &services, request.options()), &request, &input);
+        let Outcome { value, diagnostics } = run.conclude(result, request.strict);
+        (value, diagnostics)
     };
     let texts: Vec<String> = diagnostics.iter().map(ToString::to_string).collect();
     Ok(format!(

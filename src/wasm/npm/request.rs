@@ -3,8 +3,9 @@
 use base::path;
 use serde::Deserialize;
 
-use crate::kustomize::{Options, Reorder, SecretMode};
+use crate::kustomize::{Options, Reorder};
 use crate::remote;
+use crate::secrets::SecretMode;
 use crate::sops::Store;
 
 #[derive(Default, Deserialize)]

@@ -4,23 +4,23 @@ use base::{Result, path};
 
 use super::request::Request;
 use super::{Yield, host};
-use crate::host::Session;
+use crate::host::Run;
 use crate::sops::keys::PrivateKey;
 use crate::sops::{
-    self, Config, DecryptOptions, Draft, Format, KeyKind, Recipient, Recipients, Rule, RuleKind, Scope, Secret,
+    self, Config, DecryptOptions, Draft, Format, KeyKind, Keys, Recipient, Recipients, Rule, RuleKind, Scope, Secret,
 };
 
 /// The text that the caller passed, or else that of the file.
-fn content(session: &Session, request: &Request, input: &[u8]) -> Result<Secret> {
-    if request.has_content { Ok(input.to_vec()) } else { session.world.read(&request.file()) }.map(Secret::new)
+fn content(run: &Run, request: &Request, input: &[u8]) -> Result<Secret> {
+    if request.has_content { Ok(input.to_vec()) } else { run.files.read(&request.file()) }.map(Secret::new)
 }
 
 /// The command looks from the working folder, as sops does. A caller of the package has none, and means the file's.
-fn config(session: &Session, request: &Request) -> Result<Option<Config>> {
+fn config(run: &Run, request: &Request) -> Result<Option<Config>> {
     match &request.config {
-        Some(config) => Config::read(session, &request.absolute(config)).map(Some),
-        None if request.from_command_line => Config::find(session, &request.cwd),
-        None => Config::find(session, path::parent(&request.file())),
+        Some(config) => Config::read(run, &request.absolute(config)).map(Some),
+        None if request.from_command_line => Config::find(run, &request.cwd),
+        None => Config::find(run, path::parent(&request.file())),
     }
 }
 
@@ -38,24 +38,24 @@ fn decrypt_options<'a>(request: &'a Request, config: Option<&Config>) -> Decrypt
     }
 }
 
-pub fn decrypt(session: &Session, request: &Request, input: &[u8]) -> Result<Yield> {
-    let config = config(session, request)?;
+pub fn decrypt(run: &Run, keys: &Keys, request: &Request, input: &[u8]) -> Result<Yield> {
+    let config = config(run, request)?;
     let options = decrypt_options(request, config.as_ref());
-    host::deliver(&sops::decrypt(session, &request.file(), &content(session, request, input)?, options)?);
+    host::deliver(&sops::decrypt(run, keys, &request.file(), &content(run, request, input)?, options)?);
     Ok(Yield::NOTHING)
 }
 
-pub fn encrypt(session: &Session, request: &Request, input: &[u8]) -> Result<Yield> {
-    let (path, config, clear) = (request.file(), config(session, request)?, content(session, request, input)?);
+pub fn encrypt(run: &Run, keys: &Keys, request: &Request, input: &[u8]) -> Result<Yield> {
+    let (path, config, clear) = (request.file(), config(run, request)?, content(run, request, input)?);
     let encrypted = match &request.previous {
         Some(previous) => {
             let (draft, _) =
-                Draft::open(session, &path, previous.as_bytes(), decrypt_options(request, config.as_ref()))?;
-            draft.encrypt(session, &clear)?
+                Draft::open(run, keys, &path, previous.as_bytes(), decrypt_options(request, config.as_ref()))?;
+            draft.encrypt(run, &clear)?
         }
         None => {
-            let (recipients, scope) = creation_rule(session, request, config.as_ref())?;
-            sops::encrypt(session, &path, &clear, &recipients, &scope, format(request, config.as_ref()))?
+            let (recipients, scope) = creation_rule(run, request, config.as_ref())?;
+            sops::encrypt(run, keys, &path, &clear, &recipients, &scope, format(request, config.as_ref()))?
         }
     };
     host::deliver(&encrypted);
@@ -63,7 +63,7 @@ pub fn encrypt(session: &Session, request: &Request, input: &[u8]) -> Result<Yie
 }
 
 /// What the caller chose, over what `.sops.yaml` says.
-fn creation_rule(session: &Session, request: &Request, config: Option<&Config>) -> Result<(Recipients, Scope)> {
+fn creation_rule(run: &Run, request: &Request, config: Option<&Config>) -> Result<(Recipients, Scope)> {
     let rule = config.map(|config| config.rule_for(&request.file())).transpose()?.flatten();
     let mut scope = rule.map(|rule| rule.scope.clone()).unwrap_or_default();
     if let Some(pattern) = &request.encrypted_regex {
@@ -75,16 +75,14 @@ fn creation_rule(session: &Session, request: &Request, config: Option<&Config>) 
     };
     match (request.recipients.as_slice(), rule) {
         ([], Some(rule)) => Ok((rule.recipients.clone(), scope)),
-        ([], None) => {
-            Err(fault!(SopsRecipients, "nothing says who may open `{}`", session.world.label(&request.file()))
-                .hint("pass `recipients`, or add a creation rule to `.sops.yaml`"))
-        }
+        ([], None) => Err(fault!(SopsRecipients, "nothing says who may open `{}`", run.files.label(&request.file()))
+            .hint("pass `recipients`, or add a creation rule to `.sops.yaml`")),
         (given, _) => Ok((Recipients::new(vec![given.iter().map(recipient).collect()], 0), scope)),
     }
 }
 
-pub fn generate_key(session: &Session, request: &Request) -> Result<Yield> {
-    let key = sops::generate_key(request.post_quantum, session.world.now())?;
+pub fn generate_key(run: &Run, request: &Request) -> Result<Yield> {
+    let key = sops::generate_key(request.post_quantum, run.host.now())?;
     host::deliver(key.identity_file.as_bytes());
     Ok(Yield::of(&key.recipient))
 }

@@ -7,11 +7,11 @@ use base::{Result, path};
 use rustc_hash::FxHashSet;
 
 use crate::helm::{ChartFiles, SchemaReference};
-use crate::host::{FileKind, World};
+use crate::host::{FileKind, Files};
 
 const SCHEMA_FILE: &str = "values.schema.json";
 
-pub fn references(world: &dyn World, chart: &ChartFiles) -> Result<Vec<SchemaReference>> {
+pub fn references(world: &dyn Files, chart: &ChartFiles) -> Result<Vec<SchemaReference>> {
     let (mut found, mut pending, mut seen) = (Vec::new(), folders(chart), FxHashSet::default());
     let find = |folder: &str, name: &str, kind| -> Result<Option<String>> {
         Ok(world.resolve(&path::join(folder, name))?.filter(|found| found.kind == kind).map(|found| found.path))

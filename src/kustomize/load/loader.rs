@@ -1,4 +1,4 @@
-//! The folder of a kustomization that is being built.
+//! Finds and reads the files that one kustomization names.
 
 use std::sync::Arc;
 
@@ -7,10 +7,10 @@ use parking_lot::Mutex;
 use yaml::Text;
 
 use super::{Input, Layer, Role};
-use crate::host::{File, FileKind, Session};
-use crate::kustomize::Options;
+use crate::host::{File, FileKind, Run};
 use crate::kustomize::config::KUSTOMIZATION_FILE_NAMES;
-use crate::remote::{self, Fetched, Scope};
+use crate::kustomize::{Options, Services};
+use crate::remote::{self, Fetched, LockFile};
 
 const MAX_DEPTH: usize = 1000;
 
@@ -22,34 +22,37 @@ pub struct Found {
     pub fetched: Option<Fetched>,
 }
 
-pub struct Folder<'a> {
-    pub session: &'a Session<'a>,
+pub struct Loader<'a> {
+    pub run: &'a Run<'a>,
+    pub services: &'a Services,
     pub options: &'a Options,
-    pub remotes: &'a Scope,
+    pub lock_file: &'a LockFile,
     pub path: String,
     /// The top of the remote source that this folder lies in. Nothing outside it can be named.
     clone: Option<String>,
     /// The same limit for local files, where the build is that of one repository.
     repository: Option<&'a str>,
-    parent: Option<&'a Folder<'a>>,
+    parent: Option<&'a Loader<'a>>,
     /// A component works on what its parent has gathered.
     pub is_component: bool,
     depth: usize,
     inputs: Mutex<Vec<Input>>,
 }
 
-impl<'a> Folder<'a> {
+impl<'a> Loader<'a> {
     /// The folder that a build starts in. `target` is a URL or an absolute path.
     pub fn open(
-        session: &'a Session<'a>,
+        run: &'a Run<'a>,
+        services: &'a Services,
         options: &'a Options,
-        remotes: &'a Scope,
+        lock_file: &'a LockFile,
         target: &str,
-    ) -> Result<Folder<'a>> {
-        let mut folder = Folder {
-            session,
+    ) -> Result<Loader<'a>> {
+        let mut loader = Loader {
+            run,
+            services,
             options,
-            remotes,
+            lock_file,
             path: "/".to_owned(),
             clone: None,
             repository: None,
@@ -58,21 +61,21 @@ impl<'a> Folder<'a> {
             depth: 0,
             inputs: Mutex::default(),
         };
-        let found = folder.find(&Text { text: target.into(), ..Text::default() })?;
+        let found = loader.find(&Text { text: target.into(), ..Text::default() })?;
         if found.kind == FileKind::File {
-            let fault = fault!(NotAFolder, "`{}` is a file, and a build needs a folder", folder.label(&found.path));
-            return Err(fault.hint(format!("build `{}`", folder.label(path::parent(&found.path)))));
+            let fault = fault!(NotAFolder, "`{}` is a file, and a build needs a folder", loader.label(&found.path));
+            return Err(fault.hint(format!("build `{}`", loader.label(path::parent(&found.path)))));
         }
-        (folder.path, folder.clone) = (found.path, found.fetched.map(|fetched| fetched.root));
-        Ok(folder)
+        (loader.path, loader.clone) = (found.path, found.fetched.map(|fetched| fetched.root));
+        Ok(loader)
     }
 
-    pub fn confined_to(self, repository: &'a str) -> Folder<'a> {
-        Folder { repository: Some(repository), ..self }
+    pub fn confined_to(self, repository: &'a str) -> Loader<'a> {
+        Loader { repository: Some(repository), ..self }
     }
 
     pub fn label(&self, path: &str) -> String {
-        self.session.world.label(path)
+        self.run.files.label(path)
     }
 
     /// Resolves an entry, and fetches it if it is a URL.
@@ -87,7 +90,7 @@ impl<'a> Folder<'a> {
     }
 
     fn find_written(&self, entry: &Text) -> Result<Found> {
-        let world = self.session.world;
+        let world = self.run.files;
         let local = path::join(&self.path, entry);
         let is_remote = remote::is_remote(entry);
         if let Some(found) = if is_remote && entry.contains("://") { None } else { world.resolve(&local)? } {
@@ -102,7 +105,7 @@ impl<'a> Folder<'a> {
         } else if !is_remote {
             return Err(self.not_found(entry, &local));
         }
-        let fetched = remote::fetch(self.session, self.remotes, entry, entry.pos)?;
+        let fetched = remote::fetch(self.fetcher(), entry, entry.pos)?;
         match world.resolve(&fetched.path)?.filter(|found| path::is_within(&found.path, &fetched.root)) {
             Some(found) => Ok(Found { path: found.path, kind: found.kind, fetched: Some(fetched) }),
             None => bail!(OutsideClone, "`{}` is not inside its remote source", self.label(&fetched.path)),
@@ -112,7 +115,7 @@ impl<'a> Folder<'a> {
     fn not_found(&self, entry: &str, local: &str) -> Fault {
         let shown = if path::is_absolute(entry) { self.label(local) } else { entry.to_owned() };
         let fault = fault!(FileNotFound, "`{shown}` does not exist");
-        let names = self.session.world.list(path::parent(local)).unwrap_or_default();
+        let names = self.run.files.list(path::parent(local)).unwrap_or_default();
         let fault = fault.suggest(path::file_name(local), names.iter().map(String::as_str));
         if fault.hints.is_empty() && self.path != "/" && !path::is_absolute(entry) {
             return fault
@@ -142,14 +145,14 @@ impl<'a> Folder<'a> {
         if found.kind == FileKind::Folder {
             bail!(at entry.pos, NotAFile, "`{}` is a folder, and a file is needed here", self.label(&found.path));
         }
-        let bytes = self.session.world.read(&found.path).at(entry.pos)?;
+        let bytes = self.run.files.read(&found.path).at(entry.pos)?;
         self.record(Input { role, path: found.path.clone(), entry: entry.pos, layer: None });
         Ok(File { path: found.path, bytes })
     }
 
     /// The kustomization file, if the folder has one.
     pub fn kustomization_file(&self) -> Result<Option<File>> {
-        let world = self.session.world;
+        let world = self.run.files;
         let mut present = Vec::new();
         for name in KUSTOMIZATION_FILE_NAMES {
             let found = world.resolve(&path::join(&self.path, name))?;
@@ -174,7 +177,7 @@ impl<'a> Folder<'a> {
     }
 
     /// Steps into the base or component that `entry` names.
-    pub fn enter<'b>(&'b self, entry: &Text, found: Found) -> Result<Folder<'b>> {
+    pub fn enter<'b>(&'b self, entry: &Text, found: Found) -> Result<Loader<'b>> {
         if found.kind == FileKind::File {
             bail!(NotAFolder, "`{}` is a file, and a folder is needed here", self.label(&found.path));
         } else if path::is_absolute(entry) {
@@ -184,25 +187,21 @@ impl<'a> Folder<'a> {
         }
         self.check_cycle(&found.path)?;
         let clone = found.fetched.map(|fetched| fetched.root).or_else(|| self.clone.clone());
-        let (session, options, remotes) = (self.session, self.options, self.remotes);
         let depth = self.depth + 1;
-        Ok(Folder {
-            session,
-            options,
-            remotes,
+        Ok(Loader {
             path: found.path,
             clone,
-            repository: self.repository,
             parent: Some(self),
             is_component: false,
             depth,
             inputs: Mutex::default(),
+            ..*self
         })
     }
 
     /// kustomize takes any folder that holds one under way for a cycle, not only that folder itself.
     pub fn check_cycle(&self, folder: &str) -> Result<()> {
-        let chain = || std::iter::successors(Some(self), |folder| folder.parent);
+        let chain = || std::iter::successors(Some(self), |loader| loader.parent);
         let Some(steps) = chain().position(|outer| path::is_within(&outer.path, folder)) else { return Ok(()) };
         let mut names: Vec<String> = chain().take(steps + 1).map(|outer| self.label(&outer.path)).collect();
         names.reverse();

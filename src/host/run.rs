@@ -1,40 +1,35 @@
-//! The state that the builds of one command share.
+//! The texts, secret marks and warnings of one cluster, or of one batch of overlays.
 
 use std::sync::OnceLock;
 
 use base::{Code, Fault, Pos, Result, Sources};
 use parking_lot::Mutex;
 
-use crate::host::{Diagnostic, Ledger, Place, Severity, World};
-use crate::remote;
-use crate::secrets::{self, placeholder};
-use crate::sops::Keyring;
+use super::{Diagnostic, Files, Host, Ledger, Outcome, Place, Severity};
 
 /// Enough short jobs to be worth handing to another thread.
 const BATCH_ITEMS: usize = 64;
 
-pub struct Session<'w> {
-    pub world: &'w dyn World,
+/// A run that has read less text than this is over before a second thread has paid for itself.
+const SMALL_RUN_BYTES: usize = 64 << 10;
+
+/// Positions and secret marks are indexes into a run, so whatever holds a node must end with it.
+pub struct Run<'a> {
+    pub host: &'a dyn Host,
+    pub files: &'a dyn Files,
     pub sources: Sources,
     pub ledger: Ledger,
-    pub keyring: Keyring,
-    pub secrets: secrets::State,
-    pub remotes: remote::State,
-    pub placeholders: placeholder::State,
     warnings: Mutex<Vec<Fault>>,
     matched_rules: Mutex<Vec<Pos>>,
 }
 
-impl<'w> Session<'w> {
-    pub fn new(world: &'w dyn World) -> Session<'w> {
-        Session {
-            world,
-            sources: Sources::watching_for(placeholder::OPENING),
+impl<'a> Run<'a> {
+    pub fn new(host: &'a dyn Host, files: &'a dyn Files) -> Run<'a> {
+        Run {
+            host,
+            files,
+            sources: Sources::default(),
             ledger: Ledger::default(),
-            keyring: Keyring::default(),
-            secrets: secrets::State::default(),
-            remotes: remote::State::default(),
-            placeholders: placeholder::State::default(),
             warnings: Mutex::default(),
             matched_rules: Mutex::default(),
         }
@@ -63,7 +58,7 @@ impl<'w> Session<'w> {
     }
 
     /// The outcome of some work with everything to tell about it: the warnings, then the error if it failed.
-    pub fn conclude<T>(&self, result: Result<T>, strict: bool) -> (Option<T>, Vec<Diagnostic>) {
+    pub fn conclude<T>(&self, result: Result<T>, strict: bool) -> Outcome<T> {
         let mut diagnostics = self.take_warnings();
         let result = match result {
             Ok(_) if strict && diagnostics.iter().any(|warning| warning.code != Code::RedactedHash) => {
@@ -72,24 +67,36 @@ impl<'w> Session<'w> {
             result => result,
         };
         diagnostics.extend(result.as_ref().err().map(|fault| self.diagnostic(fault, Severity::Error)));
-        (result.ok(), diagnostics)
+        Outcome { value: result.ok(), diagnostics }
     }
 
     pub fn diagnostic(&self, fault: &Fault, severity: Severity) -> Diagnostic {
-        Diagnostic::resolve(fault, severity, &self.sources, &|path| self.world.label(path))
+        Diagnostic::resolve(fault, severity, &self.sources, &|path| self.files.label(path))
     }
 
     pub fn place(&self, pos: Pos) -> Option<Place> {
-        Place::resolve(pos, &self.sources, &|path| self.world.label(path))
+        Place::resolve(pos, &self.sources, &|path| self.files.label(path))
     }
 
-    /// Maps `items` in order, on as many threads as the host offers.
-    pub fn map_parallel<'a, T: Sync, R: Send + Sync>(&self, items: &'a [T], job: impl Fn(&'a T) -> R + Sync) -> Vec<R> {
+    /// Maps `items` in order. Once the run is no longer small, the host's threads share the work.
+    pub fn map_parallel<'t, T: Sync, R: Send + Sync>(&self, items: &'t [T], job: impl Fn(&'t T) -> R + Sync) -> Vec<R> {
+        let while_small = items.iter().take_while(|_| self.sources.size() < SMALL_RUN_BYTES);
+        let mut results: Vec<R> = while_small.map(&job).collect();
+        results.extend(self.map_long_jobs(&items[results.len()..], job));
+        results
+    }
+
+    /// [`Run::map_parallel`] for jobs that are worth a thread in any run, such as rendering a chart.
+    pub fn map_long_jobs<'t, T: Sync, R: Send + Sync>(
+        &self,
+        items: &'t [T],
+        job: impl Fn(&'t T) -> R + Sync,
+    ) -> Vec<R> {
         if items.len() < 2 {
             return items.iter().map(job).collect();
         }
         let results: Vec<OnceLock<R>> = items.iter().map(|_| OnceLock::new()).collect();
-        self.world.for_each_parallel(items.len(), &|index| {
+        self.host.for_each_parallel(items.len(), &|index| {
             let _ = results[index].set(job(&items[index]));
         });
         results.into_iter().filter_map(OnceLock::into_inner).collect()

@@ -11,15 +11,13 @@ use yaml::{Dialect, Located, Node, Secrecy, Text};
 use zeroize::Zeroizing;
 
 use super::godotenv::parse_godotenv;
-use super::leave_out_nameless;
-use super::open::Opener;
 use crate::host::File;
-use crate::kustomize::SecretMode;
 use crate::kustomize::config::{Pairs, split_file_entry};
-use crate::kustomize::load::{Folder, Role};
+use crate::kustomize::load::{Loader, Role};
 use crate::model::field::quote_if_ambiguous;
 use crate::model::resource::metadata::{self, NEEDS_HASH};
 use crate::model::resource::{Resource, resources_from_documents};
+use crate::secrets::{SecretMode, Secrets, leave_out_nameless};
 use crate::sops::{self, ENVELOPE_START, Opened, Secret};
 
 #[derive(Default, Deserialize)]
@@ -53,33 +51,33 @@ pub fn is_ksops(config: &Node) -> bool {
 }
 
 /// What ksops prints for `config` when it runs in `folder`.
-pub fn run_ksops(folder: &Folder, config: &Node) -> Result<Vec<Resource>> {
+pub fn run_ksops(loader: &Loader, config: &Node) -> Result<Vec<Resource>> {
     // ksops gets the configuration as kustomize prints it, where a plain `yes` has become a string.
     let Config { files, secret_from } = yaml::from_node_lenient(&yaml::through_json(config, Dialect::Resource)?)?;
     if files.is_none() && secret_from.is_none() {
         bail!(at config.pos, BadPluginConfig, "a ksops generator needs `files` or `secretFrom`");
     }
-    let mut opener = Opener::new(folder);
-    if opener.mode == SecretMode::Keep && folder.options.ksops_always_decrypts {
-        opener.mode = SecretMode::Decrypt;
+    let mut secrets = loader.secrets();
+    if secrets.mode == SecretMode::Keep && loader.options.ksops_always_decrypts {
+        secrets.mode = SecretMode::Decrypt;
     }
-    let (session, files, secret_from) = (folder.session, files.unwrap_or_default(), secret_from.unwrap_or_default());
-    let listed = session.map_parallel(&files, |entry| resources_in(opener, entry).via(entry.pos));
-    let made = session.map_parallel(&secret_from, |entry| Ok(vec![make_secret(opener, entry)?]));
+    let (run, files, secret_from) = (loader.run, files.unwrap_or_default(), secret_from.unwrap_or_default());
+    let listed = run.map_parallel(&files, |entry| resources_in(loader, secrets, entry).via(entry.pos));
+    let made = run.map_parallel(&secret_from, |entry| Ok(vec![make_secret(loader, secrets, entry)?]));
     Ok(listed.into_iter().chain(made).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
 }
 
-fn read(folder: &Folder, entry: &Text, role: Role) -> Result<File> {
-    let file = folder.read_unrestricted(entry, folder.find(entry)?, role)?;
+fn read(loader: &Loader, entry: &Text, role: Role) -> Result<File> {
+    let file = loader.read_unrestricted(entry, loader.find(entry)?, role)?;
     if !sops::is_encrypted(&file.path, &file.bytes) {
-        let fault = fault!(at entry.pos, SopsNotEncrypted, "`{}` is not a SOPS file", folder.label(&file.path));
+        let fault = fault!(at entry.pos, SopsNotEncrypted, "`{}` is not a SOPS file", loader.label(&file.path));
         return Err(fault.note("ksops reads only encrypted files").hint("encrypt it with `overseal encrypt -i`"));
     }
     Ok(file)
 }
 
-fn resources_in(opener: Opener, entry: &Text) -> Result<Vec<Resource>> {
-    let mut documents = opener.documents(read(opener.folder, entry, Role::Resource)?)?;
+fn resources_in(loader: &Loader, secrets: Secrets, entry: &Text) -> Result<Vec<Resource>> {
+    let mut documents = secrets.documents(read(loader, entry, Role::Resource)?)?;
     for root in &mut documents {
         // In a file that stays encrypted, this could be read as neither true nor false.
         if metadata::annotation(root, NEEDS_HASH).is_some_and(|value| value.text().starts_with(ENVELOPE_START)) {
@@ -97,9 +95,9 @@ struct Content {
 }
 
 impl Content {
-    fn read(opener: Opener, entry: &Text) -> Result<Content> {
-        let file = read(opener.folder, entry, Role::GeneratorData)?;
-        let opened = opener.open(&file).via(entry.pos)?;
+    fn read(loader: &Loader, secrets: Secrets, entry: &Text) -> Result<Content> {
+        let file = read(loader, entry, Role::GeneratorData)?;
+        let opened = secrets.open(&file).via(entry.pos)?;
         let bytes = opened.as_ref().map_or(Ok(Zeroizing::new(file.bytes)), Opened::bytes).via(entry.pos)?;
         Ok(Content { path: file.path, bytes, opened })
     }
@@ -112,23 +110,23 @@ impl Content {
 
 type Values = BTreeMap<EcoString, Node>;
 
-fn make_secret(opener: Opener, entry: &Located<SecretFrom>) -> Result<Resource> {
+fn make_secret(loader: &Loader, secrets: Secrets, entry: &Located<SecretFrom>) -> Result<Resource> {
     let (mut string_data, mut data) = (Values::new(), Values::new());
     for source in &entry.files {
         let (key, path) = split_file_entry(source)?;
-        let content = Content::read(opener, &path)?;
+        let content = Content::read(loader, secrets, &path)?;
         if str::from_utf8(&content.bytes).is_err() {
             let warning = fault!(at source.pos, InvalidSecret, "`{key}` is no UTF-8 text, so `stringData` garbles it");
-            opener.folder.session.warn(warning.hint("list the file under `binaryFiles`"));
+            loader.run.warn(warning.hint("list the file under `binaryFiles`"));
         }
         string_data.insert(key.into(), content.value(&yaml::replace_invalid_bytes(&content.bytes), source.pos));
     }
     for source in &entry.binary_files {
         let (key, path) = split_file_entry(source)?;
-        let content = Content::read(opener, &path)?;
+        let content = Content::read(loader, secrets, &path)?;
         data.insert(key.into(), content.value(&Zeroizing::new(STANDARD.encode(&*content.bytes)), source.pos));
     }
-    entry.envs.iter().try_for_each(|env| add_variables(opener, env, &mut string_data).via(env.pos))?;
+    entry.envs.iter().try_for_each(|env| add_variables(loader, secrets, env, &mut string_data).via(env.pos))?;
 
     let (pos, about) = (entry.pos, &entry.metadata);
     let text = |text: &Text| (!text.is_empty()).then(|| quote_if_ambiguous(text.node()));
@@ -154,10 +152,10 @@ fn make_secret(opener: Opener, entry: &Located<SecretFrom>) -> Result<Resource> 
     ]))
 }
 
-fn add_variables(opener: Opener, env: &Text, values: &mut Values) -> Result<()> {
-    let content = Content::read(opener, env)?;
+fn add_variables(loader: &Loader, secrets: Secrets, env: &Text, values: &mut Values) -> Result<()> {
+    let content = Content::read(loader, secrets, env)?;
     let text = Zeroizing::new(yaml::replace_invalid_bytes(&content.bytes));
-    if leave_out_nameless(opener.folder, &content.path, &text) {
+    if leave_out_nameless(secrets, &content.path, &text) {
         return Ok(());
     }
     let variables = parse_godotenv(&text).map_err(|fault| fault.in_file(&content.path))?;

@@ -1,4 +1,4 @@
-//! Takes each source once a session, from the vendored tree or the host, as the lock file and the policy allow.
+//! Takes each source once a run, from the vendored tree or the host, as the lock file and the policy allow.
 
 use std::sync::{Arc, OnceLock};
 
@@ -6,14 +6,16 @@ use base::{Fault, Result, path};
 use parking_lot::{Mutex, MutexGuard};
 
 use super::lock::{LOCK_FILE, VENDOR_FOLDER};
-use super::{Origin, Pin, Scope, Tree};
-use crate::host::Session;
+use super::{LockFile, Origin, Pin, RemoteHost, Tree};
+use crate::host::Run;
 
-/// The remote sources of one session.
+/// The remote sources of one command.
 #[derive(Default)]
-pub struct State {
+pub struct Remotes {
+    /// Absent where nothing can be fetched.
+    host: Option<Arc<dyn RemoteHost>>,
     requests: Mutex<Vec<Arc<Request>>>,
-    pub(super) imposed_scope: OnceLock<Scope>,
+    pub(super) imposed_lock_file: OnceLock<LockFile>,
 }
 
 struct Request {
@@ -23,10 +25,26 @@ struct Request {
     outcome: OnceLock<Result<Tree>>,
 }
 
-impl State {
-    /// Makes every build obey `scope` and pass over vendored trees, so that all they need comes from the host.
-    pub fn impose(&self, scope: Scope) {
-        self.imposed_scope.get_or_init(|| scope);
+/// What one build needs to get at remote sources.
+#[derive(Clone, Copy)]
+pub struct Fetcher<'a> {
+    pub run: &'a Run<'a>,
+    pub remotes: &'a Remotes,
+    pub lock_file: &'a LockFile,
+}
+
+impl Remotes {
+    pub fn new(host: Option<Arc<dyn RemoteHost>>) -> Remotes {
+        Remotes { host, ..Remotes::default() }
+    }
+
+    pub fn host(&self) -> Option<&dyn RemoteHost> {
+        self.host.as_deref()
+    }
+
+    /// Makes every build obey `lock_file` and pass over vendored trees, so that all they need comes from the host.
+    pub fn impose(&self, lock_file: LockFile) {
+        self.imposed_lock_file.get_or_init(|| lock_file);
     }
 
     /// Everything that has been obtained so far.
@@ -52,21 +70,22 @@ impl State {
 }
 
 /// The files of `origin`. A second caller waits for the first one's fetch.
-pub fn obtain(session: &Session, scope: &Scope, origin: &Origin) -> Result<Tree> {
-    let pin = scope.pin(session, origin)?.cloned();
-    let policy = session.world.remotes().map(|host| host.policy());
+pub fn obtain(fetcher: Fetcher, origin: &Origin) -> Result<Tree> {
+    let Fetcher { run, remotes, lock_file } = fetcher;
+    let pin = lock_file.pin(run, origin)?.cloned();
+    let policy = remotes.host().map(|host| host.policy());
     if pin.is_none() && policy.is_some_and(|policy| policy.locked) {
-        return Err(not_locked(session, scope, origin));
+        return Err(not_locked(run, lock_file, origin));
     }
-    let skips_vendored = session.remotes.imposed_scope.get().is_some() || policy.is_some_and(|policy| policy.signed);
-    let vendored_folder = if skips_vendored { None } else { scope.vendored_folder(session)? };
+    let skips_vendored = remotes.imposed_lock_file.get().is_some() || policy.is_some_and(|policy| policy.signed);
+    let vendored_folder = if skips_vendored { None } else { lock_file.vendored_folder(run)? };
     let request = Request { origin: origin.clone(), pin, vendored_folder, outcome: OnceLock::new() };
-    let request = session.remotes.share(request);
-    request.outcome.get_or_init(|| request.fulfil(session)).clone()
+    let request = remotes.share(request);
+    request.outcome.get_or_init(|| request.fulfil(run, remotes)).clone()
 }
 
-fn not_locked(session: &Session, scope: &Scope, origin: &Origin) -> Fault {
-    match scope.lock_path().map(|path| session.world.label(path)) {
+fn not_locked(run: &Run, lock_file: &LockFile, origin: &Origin) -> Fault {
+    match lock_file.lock_path().map(|path| run.files.label(path)) {
         Some(lock) => fault!(LockStale, "`{lock}` is stale: it does not pin `{origin}`"),
         None => fault!(LockMissing, "`--locked` needs an {LOCK_FILE} that pins `{origin}`, and there is none"),
     }
@@ -80,28 +99,29 @@ impl Request {
             && (&self.pin, &self.vendored_folder) == (&other.pin, &other.vendored_folder)
     }
 
-    fn fulfil(&self, session: &Session) -> Result<Tree> {
-        if let Some(tree) = self.vendored(session)? {
+    fn fulfil(&self, run: &Run, remotes: &Remotes) -> Result<Tree> {
+        if let Some(tree) = self.vendored(run, remotes)? {
             return Ok(tree);
         }
         let origin = &self.origin;
-        let Some(host) = session.world.remotes() else {
+        let Some(host) = remotes.host() else {
             return Err(fault!(RemoteUnavailable, "`{origin}` is not vendored, and nothing can be fetched here")
                 .hint(format!("run `overseal vendor`, and include {LOCK_FILE} and {VENDOR_FOLDER} in the files")));
         };
         host.fetch(origin, self.pin.as_ref())
     }
 
-    fn vendored(&self, session: &Session) -> Result<Option<Tree>> {
+    fn vendored(&self, run: &Run, remotes: &Remotes) -> Result<Option<Tree>> {
         let (Some(pin), Some(vendored_folder)) = (&self.pin, &self.vendored_folder) else { return Ok(None) };
-        let Some(found) = session.world.resolve(&path::join(vendored_folder, &pin.vendored_name(&self.origin)))? else {
+        let Some(found) = run.files.resolve(&path::join(vendored_folder, &pin.vendored_name(&self.origin)))? else {
             return Ok(None);
         };
         // Other hosts may be handed a part of the tree, or reformatted files, so only a real disk is held to the hash.
-        if let Some(host) = session.world.remotes()
-            && host.hash_folder(&found.path)?.is_some_and(|hash| hash != pin.hash)
+        if let Some(host) = remotes.host()
+            && let Some(on_disk) = run.files.on_disk(&found.path)
+            && host.hash_folder(&on_disk.0)?.is_some_and(|hash| hash != pin.hash)
         {
-            let folder = session.world.label(&found.path);
+            let folder = run.files.label(&found.path);
             return Err(fault!(LockMismatch, "the vendored files in `{folder}` are not those that {LOCK_FILE} pins")
                 .hint("`overseal vendor` restores them; check that no .gitignore keeps some of them out of git"));
         }

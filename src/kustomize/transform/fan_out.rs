@@ -4,16 +4,13 @@ use base::{Context, Fault, Result};
 use rustc_hash::FxHashSet;
 use yaml::Node;
 
-use super::excuse;
-use crate::kustomize::load::Folder;
+use crate::kustomize::load::Loader;
 use crate::model::field::quote_if_ambiguous;
-use crate::model::resource::{LabelSelector, Resource, ResourceSet, StepKind, is_dns_subdomain, metadata};
+use crate::model::resource::metadata::{self, FAN_OUT_NAMESPACES, FAN_OUT_SELECTOR};
+use crate::model::resource::{LabelSelector, Resource, ResourceSet, StepKind, is_dns_subdomain};
 use crate::sops::ENVELOPE_START;
 
-pub const NAMESPACES: &str = "overseal.dev/namespaces";
-pub const SELECTOR: &str = "overseal.dev/namespace-selector";
-
-pub fn apply(folder: &Folder, set: &mut ResourceSet) -> Result<()> {
+pub fn apply(loader: &Loader, set: &mut ResourceSet) -> Result<()> {
     if !set.iter().any(|resource| request(resource).is_some()) {
         return Ok(());
     }
@@ -24,23 +21,23 @@ pub fn apply(folder: &Folder, set: &mut ResourceSet) -> Result<()> {
             None => spread.push(resource),
             Some(value) if value.text().starts_with(ENVELOPE_START) => {
                 let warning = fault!(at value.pos, NeedsKey, "this annotation is encrypted, so no copies are made");
-                folder.session.warn(warning);
+                loader.run.warn(warning);
                 spread.push(resource);
             }
             Some(value) => {
                 let copies = copies(&resource, value, &known).map(|copies| spread.extend(copies)).at(value.pos);
-                excuse(folder, copies).map_err(|fault| fault.in_resource(resource.describe()))?;
+                loader.ignore_if_target_needs_key(copies).map_err(|fault| fault.in_resource(resource.describe()))?;
             }
         }
     }
-    *set =
-        ResourceSet::new(spread).map_err(|fault| fault.note(format!("`{NAMESPACES}` or `{SELECTOR}` made a copy")))?;
+    *set = ResourceSet::new(spread)
+        .map_err(|fault| fault.note(format!("`{FAN_OUT_NAMESPACES}` or `{FAN_OUT_SELECTOR}` made a copy")))?;
     Ok(())
 }
 
 fn request(resource: &Resource) -> Option<&Node> {
     let annotations = metadata::annotations(resource.root())?;
-    annotations.get(NAMESPACES).or_else(|| annotations.get(SELECTOR))
+    annotations.get(FAN_OUT_NAMESPACES).or_else(|| annotations.get(FAN_OUT_SELECTOR))
 }
 
 fn copies(resource: &Resource, value: &Node, known: &[Resource]) -> Result<Vec<Resource>> {
@@ -49,13 +46,16 @@ fn copies(resource: &Resource, value: &Node, known: &[Resource]) -> Result<Vec<R
         bail!(BadFanOut, "{subject} is cluster-scoped, so it cannot be copied into namespaces");
     } else if value.is_null() || value.text().trim_matches([' ', ',', '\n']).is_empty() {
         let fault = fault!(BadFanOut, "the fan-out annotation of {subject} is empty or no string");
-        return Err(fault.hint(format!("write `{NAMESPACES}: a, b` or `{SELECTOR}: team=web`")));
+        return Err(fault.hint(format!("write `{FAN_OUT_NAMESPACES}: a, b` or `{FAN_OUT_SELECTOR}: team=web`")));
     }
-    let mut names = match [NAMESPACES, SELECTOR].map(|key| metadata::annotation(resource.root(), key).is_some()) {
-        [true, true] => bail!(BadFanOut, "{subject} has both `{NAMESPACES}` and `{SELECTOR}`, and may have one"),
-        [true, false] => listed(value, known)?,
-        [false, _] => selected(value, known)?,
-    };
+    let mut names =
+        match [FAN_OUT_NAMESPACES, FAN_OUT_SELECTOR].map(|key| metadata::annotation(resource.root(), key).is_some()) {
+            [true, true] => {
+                bail!(BadFanOut, "{subject} has both `{FAN_OUT_NAMESPACES}` and `{FAN_OUT_SELECTOR}`, and may have one")
+            }
+            [true, false] => listed(value, known)?,
+            [false, _] => selected(value, known)?,
+        };
     if names.is_empty() {
         let fault = fault!(TargetNotFound, "`{}` matches no Namespace to copy {subject} into", value.shown());
         return Err(fault.note("only the Namespace objects of this build count").hint("add them, or list the names"));
@@ -65,7 +65,7 @@ fn copies(resource: &Resource, value: &Node, known: &[Resource]) -> Result<Vec<R
     let copy = |name: Node| {
         let mut copy = resource.clone();
         copy.edit(StepKind::FanOut.at(value.pos), |root| {
-            [NAMESPACES, SELECTOR].iter().for_each(|key| drop(metadata::remove_annotation(root, key)));
+            [FAN_OUT_NAMESPACES, FAN_OUT_SELECTOR].iter().for_each(|key| drop(metadata::remove_annotation(root, key)));
             root.get_or_insert("metadata", || Node::empty_map(value.pos)).set("namespace", name);
             Ok(())
         })?;
@@ -87,7 +87,7 @@ fn listed(list: &Node, known: &[Resource]) -> Result<Vec<Node>> {
         } else if is_dns_subdomain(item) && item.len() <= 63 && !item.contains('.') {
             names.push(name);
         } else {
-            let fault = fault!(BadFanOut, "`{}` in `{NAMESPACES}` is no namespace name", name.shown());
+            let fault = fault!(BadFanOut, "`{}` in `{FAN_OUT_NAMESPACES}` is no namespace name", name.shown());
             return Err(fault.hint("separate the names with commas"));
         }
     }

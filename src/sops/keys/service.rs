@@ -4,10 +4,10 @@ use base::Result;
 
 use crate::sops::{Recipient, Secret, Store, WrappedKey};
 
-/// How far a host goes to unwrap a key. All of a file's keys are tried at one reach before any at the next,
+/// How far a host goes to unwrap a key. All of a file's keys are tried with one effort before any with the next,
 /// so a file that a key at hand opens causes no prompt and starts no program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Reach {
+pub enum Effort {
     /// The age key at hand that the entry names as its recipient.
     Named,
     /// The other keys at hand.
@@ -33,27 +33,19 @@ impl Findings {
     }
 }
 
-/// The private keys that a host holds or can reach.
-pub trait KeyHost: Sync {
-    /// Unwraps an age or PGP entry.
-    fn unwrap_key(&self, entry: &WrappedKey, reach: Reach, findings: &mut Findings) -> Option<Secret>;
+/// One way to unwrap and wrap data keys: private keys at hand, a program or a server.
+pub trait KeyService: Send + Sync {
+    /// `None` if the entry is not for this service, or if that failed, which `findings` then tells.
+    fn unwrap_key(&self, entry: &WrappedKey, effort: Effort, findings: &mut Findings) -> Option<Secret>;
 
-    /// Unwraps an `hc_vault` entry through Vault's transit engine. `None` where this host does not ask Vault for it.
-    fn unwrap_with_vault(&self, _entry: &WrappedKey) -> Option<Result<Secret>> {
-        None
-    }
-
-    /// Wraps `secret` for a recipient that the core cannot serve alone: a PGP key or an age plugin's.
+    /// `None` if this service cannot encrypt to `recipient`. The core itself encrypts to age and SSH keys.
     fn wrap_key(&self, recipient: &Recipient, secret: &[u8]) -> Option<Result<String>>;
-
-    /// What the real sops prints for an encrypted file, where the user has named that program.
-    fn decrypt_with_sops(&self, _file: &[u8], _store: Store, _verify_mac: bool) -> Option<Result<Secret>> {
-        None
-    }
 
     /// Each place where keys were looked for, and what was there.
     fn places_searched(&self) -> Vec<String>;
+}
 
-    /// How the user of this host supplies a key.
-    fn how_to_add_a_key(&self) -> &'static str;
+/// The real sops. It decrypts whole files and yields no data key, so it is the last resort and no [`KeyService`].
+pub trait SopsProgram: Send + Sync {
+    fn decrypt(&self, file: &[u8], store: Store, verify_mac: bool) -> Result<Secret>;
 }

@@ -4,10 +4,10 @@ use base::{Context, Pos, Result, path};
 use serde::Deserialize;
 use yaml::{Dialect, Node, Text};
 
-use super::{Chart, Release, RemoteChart, Template, chart, load_values, read_values, render, values};
+use crate::helm::{self, Chart, Release, RemoteChart, Template};
 use crate::host::FileKind;
 use crate::kustomize::config::Kustomization;
-use crate::kustomize::load::Folder;
+use crate::kustomize::load::{Loader, Role};
 use crate::model::patch::Merger;
 use crate::model::resource::Resource;
 use crate::model::schema::Schema;
@@ -65,7 +65,7 @@ struct LegacyEntry {
 }
 
 /// The resources of the kustomization's charts, in order. `namespace` is its own, or else an enclosing one's.
-pub fn generate(folder: &Folder, kustomization: &Kustomization, namespace: &str) -> Result<Vec<Resource>> {
+pub fn generate(loader: &Loader, kustomization: &Kustomization, namespace: &str) -> Result<Vec<Resource>> {
     let Some(first) = kustomization.helm_charts.iter().chain(&kustomization.helm_chart_inflation_generator).next()
     else {
         return kustomization
@@ -74,14 +74,14 @@ pub fn generate(folder: &Folder, kustomization: &Kustomization, namespace: &str)
             .try_for_each(|stated| yaml::from_node::<Globals>(stated).map(drop))
             .map(|()| Vec::new());
     };
-    check_enabled(folder, first)?;
+    check_enabled(loader, first)?;
     let mut globals = Globals::default();
     let mut entries = Vec::new();
     for node in &kustomization.helm_charts {
         entries.push((yaml::from_node::<ChartEntry>(node)?, node.pos));
     }
     for node in &kustomization.helm_chart_inflation_generator {
-        entries.push((yaml::from_node::<LegacyEntry>(node)?.modernize(folder, &mut globals), node.pos));
+        entries.push((yaml::from_node::<LegacyEntry>(node)?.modernize(loader, &mut globals), node.pos));
     }
     if let Some(stated) = &kustomization.helm_globals {
         globals = yaml::from_node(stated)?;
@@ -89,35 +89,34 @@ pub fn generate(folder: &Folder, kustomization: &Kustomization, namespace: &str)
     for (entry, _) in entries.iter_mut().filter(|(entry, _)| entry.namespace.is_empty()) {
         namespace.clone_into(&mut entry.namespace);
     }
-    let rendered =
-        folder.session.map_parallel(&entries, |(entry, pos)| entry.generate(folder, &globals, *pos).via(*pos));
+    let rendered = loader.run.map_long_jobs(&entries, |(entry, pos)| entry.generate(loader, &globals, *pos).via(*pos));
     Ok(rendered.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
 }
 
 /// The resources of a `HelmChartInflationGenerator`.
-pub fn generate_from_config(folder: &Folder, config: &Node) -> Result<Vec<Resource>> {
-    check_enabled(folder, config)?;
+pub fn generate_from_config(loader: &Loader, config: &Node) -> Result<Vec<Resource>> {
+    check_enabled(loader, config)?;
     let is_argument = |key: &str| !matches!(key, "apiVersion" | "kind" | "metadata" | "valuesInline");
     for entry in config.entries().iter().filter(|entry| is_argument(entry.key.text())) {
-        if !values::secrets(&entry.value).is_empty() {
+        if !helm::secret_values(&entry.value).is_empty() {
             let fault = fault!(at entry.key.pos, HelmChart, "`{}` is encrypted, but cannot be kept secret from other processes", entry.key.text());
             return Err(fault.hint("encrypt `valuesInline` alone, or move the values into an encrypted `valuesFile`"));
         }
     }
-    yaml::from_node_lenient::<ChartEntry>(config)?.generate(folder, &yaml::from_node_lenient(config)?, config.pos)
+    yaml::from_node_lenient::<ChartEntry>(config)?.generate(loader, &yaml::from_node_lenient(config)?, config.pos)
 }
 
 #[inline(always)]
-fn check_enabled(folder: &Folder, chart: &Node) -> Result<()> {
-    match super::host(folder) {
-        Ok(_) if folder.options.helm.enabled => Ok(()),
+fn check_enabled(loader: &Loader, chart: &Node) -> Result<()> {
+    match loader.charts().program() {
+        Ok(_) if loader.options.helm.enabled => Ok(()),
         Ok(_) => bail!(at chart.pos, HelmDisabled, "charts need `--enable-helm`"),
         Err(fault) => Err(fault.at(chart.pos)),
     }
 }
 
 impl LegacyEntry {
-    fn modernize(self, folder: &Folder, globals: &mut Globals) -> ChartEntry {
+    fn modernize(self, loader: &Loader, globals: &mut Globals) -> ChartEntry {
         let dropped = [
             ("chartRepoName", self.chart_repo_name),
             ("helmBin", self.helm_bin),
@@ -126,7 +125,7 @@ impl LegacyEntry {
         ];
         for (name, node) in dropped.into_iter().filter_map(|(name, node)| Some((name, node?))) {
             let warning = fault!(at node.pos, IgnoredField, "`{name}` has no effect, as in kustomize");
-            folder.session.warn(warning.hint("`helmCharts` replaces `helmChartInflationGenerator`"));
+            loader.run.warn(warning.hint("`helmCharts` replaces `helmChartInflationGenerator`"));
         }
         for (global, own) in [(&mut globals.chart_home, self.chart_home), (&mut globals.config_home, self.helm_home)] {
             if !own.is_empty() {
@@ -147,14 +146,14 @@ impl LegacyEntry {
 }
 
 impl ChartEntry {
-    fn generate(&self, folder: &Folder, globals: &Globals, pos: Pos) -> Result<Vec<Resource>> {
+    fn generate(&self, loader: &Loader, globals: &Globals, pos: Pos) -> Result<Vec<Resource>> {
         if self.name.is_empty() {
             bail!(at pos, HelmChart, "this chart has no `name`");
         }
-        let chart = self.chart(folder, globals)?;
-        let mut values = vec![self.own_values(folder, &chart, pos)?];
+        let chart = self.chart(loader, globals)?;
+        let mut values = vec![self.own_values(loader, &chart, pos)?];
         for entry in &self.additional_values_files {
-            values.push(load_values(folder, entry)?);
+            values.push(load_values(loader, entry)?);
         }
         let template = Template {
             release_name: self.release_name.clone(),
@@ -168,7 +167,8 @@ impl ChartEntry {
             skip_schema_validation: false,
             debug: self.debug,
         };
-        let mut resources = render(folder, &Release { chart, values, parameters: Vec::new(), template, pos })?;
+        let mut resources =
+            helm::render(loader.charts(), &Release { chart, values, parameters: Vec::new(), template, pos })?;
         for resource in &mut resources {
             resource.lineage.from_helm = true;
             resource.reserve_annotations();
@@ -177,19 +177,19 @@ impl ChartEntry {
     }
 
     /// A chart that lies where kustomize would have unpacked it is used as it is.
-    fn chart(&self, folder: &Folder, globals: &Globals) -> Result<Chart> {
-        let world = folder.session.world;
+    fn chart(&self, loader: &Loader, globals: &Globals) -> Result<Chart> {
+        let world = loader.run.files;
         let mut home =
-            path::join(&folder.path, if globals.chart_home.is_empty() { "charts" } else { &globals.chart_home });
+            path::join(&loader.path, if globals.chart_home.is_empty() { "charts" } else { &globals.chart_home });
         if !self.version.is_empty() && !self.repo.is_empty() {
             home = format!("{home}/{}-{}", self.name, self.version);
         }
         let local = path::clean(&format!("{home}/{}", self.name));
         if world.resolve(&local)?.is_some_and(|found| found.kind == FileKind::Folder) {
-            return Ok(Chart::Folder(folder.find(&Text { text: local.into(), ..Text::default() })?.path));
+            return Ok(Chart::Folder(loader.find(&Text { text: local.into(), ..Text::default() })?.path));
         } else if self.repo.is_empty() {
             let fault =
-                fault!(HelmChart, "there is no chart at `{}`, and no `repo` to fetch it from", folder.label(&local));
+                fault!(HelmChart, "there is no chart at `{}`, and no `repo` to fetch it from", loader.label(&local));
             return Err(fault.suggest(&self.name, world.list(&home).unwrap_or_default().iter().map(String::as_str)));
         }
         let config_home = match globals.config_home.as_str() {
@@ -201,7 +201,7 @@ impl ChartEntry {
     }
 
     /// `valuesFile`, or else the chart's own, joined with `valuesInline`.
-    fn own_values(&self, folder: &Folder, chart: &Chart, pos: Pos) -> Result<Node> {
+    fn own_values(&self, loader: &Loader, chart: &Chart, pos: Pos) -> Result<Node> {
         const MERGES: [&str; 3] = ["override", "merge", "replace"];
         let merge = &self.values_merge;
         if !merge.is_empty() && !MERGES.contains(&&**merge) {
@@ -209,16 +209,18 @@ impl ChartEntry {
             return Err(fault.suggest(merge, MERGES));
         }
         let from_file = || match chart {
-            _ if !self.values_file.is_empty() => load_values(folder, &self.values_file),
+            _ if !self.values_file.is_empty() => load_values(loader, &self.values_file),
             Chart::Folder(top) => {
-                load_values(folder, &Text { text: path::join(top, "values.yaml").into(), pos, ..Text::default() })
+                load_values(loader, &Text { text: path::join(top, "values.yaml").into(), pos, ..Text::default() })
             }
-            Chart::Remote(remote) => match chart::file(folder, &remote.obtain(folder)?, "values.yaml")? {
-                Some(file) => read_values(folder, file),
-                None => Ok(Node::empty_map(pos)),
-            },
+            Chart::Remote(remote) => {
+                match helm::chart_file(loader.charts(), &remote.obtain(loader.charts())?, "values.yaml")? {
+                    Some(file) => helm::read_values(loader.charts(), file),
+                    None => Ok(Node::empty_map(pos)),
+                }
+            }
         };
-        let inline = self.values_inline.as_ref().map(values::normalize).transpose()?;
+        let inline = self.values_inline.as_ref().map(helm::normalize).transpose()?;
         let Some(inline) = inline.filter(|inline| !inline.entries().is_empty()) else { return from_file() };
         let (mut base, patch) = match &**merge {
             "replace" => return Ok(inline),
@@ -226,9 +228,14 @@ impl ChartEntry {
             _ => (from_file()?, inline),
         };
         // kustomize joins the two as it would a resource and its patch.
-        match (Merger { schema: &Schema::default(), sources: &folder.session.sources }).apply(&mut base, &patch)? {
+        match (Merger { schema: &Schema::default(), sources: &loader.run.sources }).apply(&mut base, &patch)? {
             true => yaml::through_json(&base, Dialect::Resource),
             false => Ok(Node::empty_map(pos)),
         }
     }
+}
+
+/// The values in the file that `entry` names: a path in or below the folder, a git URL or a web address.
+fn load_values(loader: &Loader, entry: &Text) -> Result<Node> {
+    helm::read_values(loader.charts(), loader.read(entry, Role::Configuration)?).via(entry.pos)
 }

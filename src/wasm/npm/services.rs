@@ -1,4 +1,6 @@
-//! The [`World`] that JavaScript provides.
+//! The files and services that JavaScript provides.
+
+use std::sync::Arc;
 
 use base::Result;
 use serde::Serialize;
@@ -6,34 +8,30 @@ use serde::Serialize;
 use super::host;
 use super::keys::HostKeys;
 use super::request::Request;
-use crate::host::{FileKind, Resolved, World};
-use crate::remote::{Kind, Origin, Pin, Policy, RemoteHost, Tree};
-use crate::secrets::placeholder::{Lookup, SecretData, SecretStore};
-use crate::sops::KeyHost;
+use crate::host::{DiskPath, FileKind, Files, Resolved, SingleThread};
+use crate::kustomize::Services;
+use crate::remote::{Kind, Origin, Pin, Policy, RemoteHost, Remotes, Tree};
+use crate::secrets::placeholder::{Lookup, SecretData, SecretStore, Stores};
+use crate::sops::{GivenKeys, Keys};
 
-pub struct HostWorld {
-    cwd: String,
-    keys: HostKeys,
-    remotes: Option<HostRemotes>,
-    store: Option<HostStore>,
-}
-
-impl HostWorld {
-    pub fn new(request: &Request) -> HostWorld {
-        HostWorld {
-            cwd: request.cwd.clone(),
-            keys: HostKeys::new(request.from_command_line),
-            remotes: request.has_remote.then(HostRemotes::default),
-            store: request.has_placeholders.then_some(HostStore),
-        }
+pub fn services(request: &Request) -> Services {
+    let hint = match request.from_command_line {
+        true => "pass the private key of one of the recipients with `--key FILE`, or set SOPS_AGE_KEY_FILE",
+        false => GivenKeys::HINT,
+    };
+    let keys = Keys::new(vec![Arc::new(HostKeys::default())], hint);
+    Services {
+        remotes: Arc::new(Remotes::new(request.has_remote.then(|| Arc::new(HostRemotes::default()) as _))),
+        stores: Arc::new(Stores::new(request.has_placeholders.then(|| Arc::new(HostStore) as _))),
+        ..Services::new(SingleThread { now: host::now() as i64 }, keys)
     }
 }
 
-impl World for HostWorld {
-    fn wrapped(&self) -> Option<&dyn World> {
-        None
-    }
+pub struct HostFiles {
+    pub cwd: String,
+}
 
+impl Files for HostFiles {
     fn resolve(&self, path: &str) -> Result<Option<Resolved>> {
         Ok(host::resolve(path).map_err(host::failure)?.map(|found| match found.strip_suffix('/') {
             Some(folder) => Resolved { path: folder.to_owned(), kind: FileKind::Folder },
@@ -59,20 +57,8 @@ impl World for HostWorld {
         self.cwd.clone()
     }
 
-    fn keys(&self) -> &dyn KeyHost {
-        &self.keys
-    }
-
-    fn remotes(&self) -> Option<&dyn RemoteHost> {
-        self.remotes.as_ref().map(|remotes| remotes as _)
-    }
-
-    fn secret_store(&self) -> Option<&dyn SecretStore> {
-        self.store.as_ref().map(|store| store as _)
-    }
-
-    fn now(&self) -> i64 {
-        host::now() as i64
+    fn on_disk(&self, _: &str) -> Option<DiskPath> {
+        None
     }
 }
 

@@ -12,28 +12,28 @@ use super::origin::Origin;
 use super::{Builder, generators, transformers};
 use crate::host::FileKind;
 use crate::kustomize::config::{Kustomization, Specs, specs_from_crds};
-use crate::kustomize::load::{Folder, Found, Input, Layer, Role};
+use crate::kustomize::load::{Found, Input, Layer, Loader, Role};
 use crate::kustomize::transform::vars::Vars;
 use crate::model::resource::{Resource, ResourceSet, resources_from_documents};
 use crate::model::schema::{BUILTIN_VERSION, CustomSchema, Schema};
-use crate::{remote, secrets};
+use crate::remote;
 
 /// All that a kustomization hands to the one that lists it.
 #[derive(Clone, Default)]
-pub struct Built {
+pub struct Accumulator {
     pub resources: ResourceSet,
     pub specs: Specs,
     pub vars: Vars,
-    pub api: Api,
+    pub api: OpenApi,
 }
 
-impl Built {
-    pub fn of(resources: ResourceSet) -> Built {
-        Built { resources, specs: Specs::defaults(), ..Built::default() }
+impl Accumulator {
+    pub fn of(resources: ResourceSet) -> Accumulator {
+        Accumulator { resources, specs: Specs::defaults(), ..Accumulator::default() }
     }
 
     #[inline(never)]
-    fn merge(&mut self, other: Built) -> Result<()> {
+    fn merge(&mut self, other: Accumulator) -> Result<()> {
         self.resources.append(other.resources)?;
         self.api = other.api;
         self.specs.merge(other.specs)?;
@@ -43,7 +43,7 @@ impl Built {
 
 /// The first `openapi` field that a build meets holds for everything after it.
 #[derive(Clone, Default)]
-pub struct Api {
+pub struct OpenApi {
     pub schema: Schema,
     is_chosen: bool,
 }
@@ -70,40 +70,44 @@ pub struct MemoKey {
     api: (bool, Option<usize>),
 }
 
-pub struct Level<'a> {
+pub struct KustomizationBuild<'a> {
     builder: &'a Builder<'a>,
-    pub folder: &'a Folder<'a>,
+    pub loader: &'a Loader<'a>,
     pub kustomization: Arc<Kustomization>,
     pub file: String,
     pub inherited: Inherited,
 }
 
-impl<'a> Level<'a> {
+impl<'a> KustomizationBuild<'a> {
     #[inline(never)]
-    pub fn read(builder: &'a Builder<'a>, folder: &'a Folder<'a>, inherited: Inherited) -> Result<Level<'a>> {
-        let file = folder.kustomization_file()?.ok_or_else(|| no_kustomization(folder))?;
+    pub fn read(
+        builder: &'a Builder<'a>,
+        loader: &'a Loader<'a>,
+        inherited: Inherited,
+    ) -> Result<KustomizationBuild<'a>> {
+        let file = loader.kustomization_file()?.ok_or_else(|| no_kustomization(loader))?;
         let path = file.path.clone();
-        Level::new(builder, folder, path, &file.first_document(folder.session)?, inherited)
+        KustomizationBuild::new(builder, loader, path, &file.first_document(loader.run)?, inherited)
     }
 
     pub fn new(
         builder: &'a Builder<'a>,
-        folder: &'a Folder<'a>,
+        loader: &'a Loader<'a>,
         file: String,
         root: &Node,
         mut inherited: Inherited,
-    ) -> Result<Level<'a>> {
-        let kustomization = Arc::new(Kustomization::from_node(root, &|warning| folder.session.warn(warning))?);
-        if folder.options.helm.enabled && !kustomization.namespace.is_empty() {
+    ) -> Result<KustomizationBuild<'a>> {
+        let kustomization = Arc::new(Kustomization::from_node(root, &|warning| loader.run.warn(warning))?);
+        if loader.options.helm.enabled && !kustomization.namespace.is_empty() {
             inherited.helm_namespace = kustomization.namespace.text.clone();
         }
-        Ok(Level { builder, folder, kustomization, file, inherited })
+        Ok(KustomizationBuild { builder, loader, kustomization, file, inherited })
     }
 
     /// Only the top kustomization's `buildMetadata` counts.
-    pub fn as_root(&self) -> Level<'a> {
+    pub fn as_root(&self) -> KustomizationBuild<'a> {
         let inherited = Inherited { origin: Origin::start(&self.kustomization), ..self.inherited.clone() };
-        Level { kustomization: self.kustomization.clone(), file: self.file.clone(), inherited, ..*self }
+        KustomizationBuild { kustomization: self.kustomization.clone(), file: self.file.clone(), inherited, ..*self }
     }
 
     pub fn helm_namespace(&self) -> &str {
@@ -111,11 +115,11 @@ impl<'a> Level<'a> {
     }
 
     pub fn take_layer(&self) -> Arc<Layer> {
-        self.folder.take_layer(self.file.clone())
+        self.loader.take_layer(self.file.clone())
     }
 
     /// `built` is empty for a base, and all that its parent has so far for a component.
-    pub fn run(&self, mut built: Built) -> Result<Built> {
+    pub fn run(&self, mut built: Accumulator) -> Result<Accumulator> {
         let kustomization = &*self.kustomization;
         self.choose_api(&mut built)?;
         self.gather(&mut built, &kustomization.resources, Role::Resource)?;
@@ -130,22 +134,22 @@ impl<'a> Level<'a> {
     }
 
     /// Readies a resource that has just been read or generated.
-    pub fn admit(&self, resource: &mut Resource, api: &Api) {
+    pub fn admit(&self, resource: &mut Resource, api: &OpenApi) {
         if api.schema.0.is_some() {
             resource.rescope(&api.schema);
         }
-        if self.folder.options.record_history {
+        if self.loader.options.record_history {
             resource.record_history();
         }
     }
 
     /// Adds what `entries` name, in order. They are loaded side by side unless programs run, whose effects may depend on order.
-    pub fn gather(&self, built: &mut Built, mut entries: &[Text], role: Role) -> Result<()> {
-        let (session, options) = (self.folder.session, self.folder.options);
+    pub fn gather(&self, built: &mut Accumulator, mut entries: &[Text], role: Role) -> Result<()> {
+        let (run, options) = (self.loader.run, self.loader.options);
         let remotes: Vec<_> =
             entries.iter().filter(|entry| remote::is_remote(entry)).map(|entry| (&**entry, entry.pos)).collect();
         if remotes.len() > 1 {
-            remote::prefetch(session, self.folder.remotes, &remotes);
+            remote::prefetch(self.loader.fetcher(), &remotes);
         }
         let runs_programs = options.plugins.enabled || options.helm.enabled;
         let mut follows_resources = self.inherited.follows_resources || !built.resources.is_empty();
@@ -153,7 +157,7 @@ impl<'a> Level<'a> {
             let api = built.api.clone();
             let batch = if runs_programs { &entries[..1] } else { entries };
             let load = |entry: &Text| self.load(entry, role, &api, follows_resources || !std::ptr::eq(entry, first));
-            for (entry, loaded) in batch.iter().zip(session.map_parallel(batch, load)) {
+            for (entry, loaded) in batch.iter().zip(run.map_parallel(batch, load)) {
                 loaded.and_then(|part| built.merge(part)).via(entry.pos)?;
                 entries = &entries[1..];
                 // A base has chosen a schema, so the entries after it are loaded again under that one.
@@ -166,8 +170,8 @@ impl<'a> Level<'a> {
         Ok(())
     }
 
-    fn load(&self, entry: &Text, role: Role, api: &Api, follows_resources: bool) -> Result<Built> {
-        let found = self.folder.find(entry)?;
+    fn load(&self, entry: &Text, role: Role, api: &OpenApi, follows_resources: bool) -> Result<Accumulator> {
+        let found = self.loader.find(entry)?;
         let origin = self.inherited.origin.as_ref().map(|origin| origin.below(entry, found.fetched.as_ref()));
         if found.kind == FileKind::Folder {
             let inherited = Inherited { origin, follows_resources, ..self.inherited.clone() };
@@ -177,38 +181,53 @@ impl<'a> Level<'a> {
     }
 
     #[inline(never)]
-    fn load_file(&self, entry: &Text, found: Found, role: Role, origin: Option<Origin>, api: &Api) -> Result<Built> {
-        let file = self.folder.read_found(entry, found, role)?;
-        let mut resources = resources_from_documents(secrets::documents(self.folder, file)?)?;
+    fn load_file(
+        &self,
+        entry: &Text,
+        found: Found,
+        role: Role,
+        origin: Option<Origin>,
+        api: &OpenApi,
+    ) -> Result<Accumulator> {
+        let file = self.loader.read_found(entry, found, role)?;
+        let mut resources = resources_from_documents(self.loader.secrets().documents(file)?)?;
         for resource in &mut resources {
             origin.iter().try_for_each(|origin| origin.stamp(resource))?;
             self.admit(resource, api);
         }
-        Ok(Built { resources: ResourceSet::unchecked(resources), api: api.clone(), ..Built::default() })
+        Ok(Accumulator { resources: ResourceSet::unchecked(resources), api: api.clone(), ..Accumulator::default() })
     }
 
-    fn load_base(&self, entry: &Text, found: Found, role: Role, inherited: Inherited, api: &Api) -> Result<Built> {
-        let folder = self.folder.enter(entry, found)?;
+    fn load_base(
+        &self,
+        entry: &Text,
+        found: Found,
+        role: Role,
+        inherited: Inherited,
+        api: &OpenApi,
+    ) -> Result<Accumulator> {
+        let loader = self.loader.enter(entry, found)?;
         let key = MemoKey {
-            folder: folder.path.clone(),
-            remotes: folder.remotes.cache_key().to_owned(),
+            folder: loader.path.clone(),
+            remotes: loader.lock_file.cache_key().to_owned(),
             origin: inherited.origin.clone(),
             helm_namespace: inherited.helm_namespace.clone(),
             api: (api.is_chosen, api.schema.0.as_ref().map(|custom| Arc::as_ptr(custom) as usize)),
         };
         let bases = || self.builder.bases.lock();
         let is_cyclic_here =
-            |input: &Input| input.layer.as_ref().is_some_and(|base| self.folder.check_cycle(&base.folder).is_err());
+            |input: &Input| input.layer.as_ref().is_some_and(|base| self.loader.check_cycle(&base.folder).is_err());
         let remembered = bases().get(&key).cloned().filter(|(_, layer)| layer.trace_to(&is_cyclic_here).is_none());
         let (built, layer) = match remembered {
             Some(remembered) => remembered,
             None => {
-                let level = Level::read(self.builder, &folder, inherited)?;
-                if level.kustomization.is_component() {
-                    let fault = fault!(WrongKind, "`{}` is a Component, not a base", folder.label(&folder.path));
+                let build = KustomizationBuild::read(self.builder, &loader, inherited)?;
+                if build.kustomization.is_component() {
+                    let fault = fault!(WrongKind, "`{}` is a Component, not a base", loader.label(&loader.path));
                     return Err(fault.hint("list it under `components`"));
                 }
-                let fresh = (level.run(Built { api: api.clone(), ..Built::default() })?, level.take_layer());
+                let fresh =
+                    (build.run(Accumulator { api: api.clone(), ..Accumulator::default() })?, build.take_layer());
                 // What a newly chosen schema holds depends on what came before it, which the key leaves out.
                 if fresh.0.api.is_chosen == api.is_chosen {
                     bases().insert(key, fresh.clone());
@@ -216,33 +235,33 @@ impl<'a> Level<'a> {
                 fresh
             }
         };
-        self.folder.record(Input { role, path: folder.path, entry: entry.pos, layer: Some(layer) });
+        self.loader.record(Input { role, path: loader.path, entry: entry.pos, layer: Some(layer) });
         Ok(built)
     }
 
     #[inline(never)]
-    fn apply_component(&self, built: Built, entry: &Text) -> Result<Built> {
-        let found = self.folder.find(entry)?;
+    fn apply_component(&self, built: Accumulator, entry: &Text) -> Result<Accumulator> {
+        let found = self.loader.find(entry)?;
         let origin = self.inherited.origin.as_ref().map(|origin| origin.below(entry, found.fetched.as_ref()));
-        let mut folder = self.folder.enter(entry, found)?;
-        folder.is_component = true;
-        let level = Level::read(self.builder, &folder, Inherited { origin, ..self.inherited.clone() })?;
-        if !level.kustomization.is_component() {
-            let fault = fault!(WrongKind, "`{}` is no Component", folder.label(&folder.path));
+        let mut loader = self.loader.enter(entry, found)?;
+        loader.is_component = true;
+        let build = KustomizationBuild::read(self.builder, &loader, Inherited { origin, ..self.inherited.clone() })?;
+        if !build.kustomization.is_component() {
+            let fault = fault!(WrongKind, "`{}` is no Component", loader.label(&loader.path));
             return Err(fault.hint("list it under `resources`, or give it `kind: Component`"));
         }
-        let mut built = level.run(built)?;
+        let mut built = build.run(built)?;
         built.resources.check_unique()?;
         // kustomize merges a component's specs into an empty set once more, which can drop a general spec.
         let specs = std::mem::take(&mut built.specs);
         built.specs.merge(specs)?;
-        let layer = Some(level.take_layer());
-        self.folder.record(Input { role: Role::Component, path: folder.path.clone(), entry: entry.pos, layer });
+        let layer = Some(build.take_layer());
+        self.loader.record(Input { role: Role::Component, path: loader.path.clone(), entry: entry.pos, layer });
         Ok(built)
     }
 
     fn read_configuration(&self, entry: &Text) -> Result<Node> {
-        self.folder.read(entry, Role::Configuration)?.first_document(self.folder.session).via(entry.pos)
+        self.loader.read(entry, Role::Configuration)?.first_document(self.loader.run).via(entry.pos)
     }
 
     #[inline(never)]
@@ -262,7 +281,7 @@ impl<'a> Level<'a> {
     }
 
     #[inline(never)]
-    fn choose_api(&self, built: &mut Built) -> Result<()> {
+    fn choose_api(&self, built: &mut Accumulator) -> Result<()> {
         let openapi = &self.kustomization.openapi;
         let document = openapi.get("path").map(|path| self.read_configuration(path).map(|document| (path, document)));
         match (document.transpose()?, openapi.get("version")) {
@@ -277,7 +296,7 @@ impl<'a> Level<'a> {
                     resource.rescope(&schema);
                     Ok(())
                 })?;
-                built.api = Api { schema, is_chosen: true };
+                built.api = OpenApi { schema, is_chosen: true };
             }
             (None, Some(version)) if &**version == BUILTIN_VERSION => built.api.is_chosen = true,
             (None, Some(version)) if !version.is_empty() => {
@@ -289,9 +308,9 @@ impl<'a> Level<'a> {
     }
 }
 
-fn no_kustomization(folder: &Folder) -> Fault {
-    let names = folder.session.world.list(&folder.path).unwrap_or_default();
-    let fault = fault!(NoKustomization, "`{}` has no kustomization.yaml", folder.label(&folder.path));
+fn no_kustomization(loader: &Loader) -> Fault {
+    let names = loader.run.files.list(&loader.path).unwrap_or_default();
+    let fault = fault!(NoKustomization, "`{}` has no kustomization.yaml", loader.label(&loader.path));
     match nearest("kustomization.yaml", names.iter().map(String::as_str)) {
         Some(near) => fault.hint(format!("rename `{near}` to `kustomization.yaml`")),
         None => fault.hint("add one that lists the folder's files under `resources`"),

@@ -3,14 +3,13 @@
 use base::{Pos, Result};
 use yaml::{Entry, Node, Text};
 
-use super::LastStep;
-use super::level::Built;
+use super::kustomization::Accumulator;
 use crate::kustomize::config::{Kustomization, Pairs};
-use crate::kustomize::load::Folder;
-use crate::kustomize::transform::{hash, labels, references, sort};
+use crate::kustomize::load::Loader;
+use crate::kustomize::transform::{fan_out, hash, labels, references, sort};
 use crate::kustomize::{Reorder, VERSION as KUSTOMIZE_VERSION};
 use crate::model::resource::{Resource, ResourceSet, StepKind, metadata};
-use crate::secrets::{self, placeholder};
+use crate::secrets::{self, Unfinished, placeholder};
 
 /// Annotations that tools use among themselves, and that never reach the output.
 const TRANSIENT: [&str; 11] = [
@@ -28,55 +27,50 @@ const TRANSIENT: [&str; 11] = [
 ];
 
 /// Without a `top` kustomization the resources keep their order.
-pub fn finish(
-    folder: &Folder,
-    built: Built,
-    top: Option<&Kustomization>,
-    last_step: LastStep,
-) -> Result<Vec<Resource>> {
-    let Built { resources: mut set, specs, vars, .. } = built;
-    secrets::before_references(folder, &mut set)?;
-    hash::apply(folder.session, &mut set)?;
-    references::apply(folder.session, &mut set, &specs.name_reference)?;
-    secrets::excuse(folder, vars.apply(folder.session, &mut set, &specs.var_reference))?;
+pub fn complete(loader: &Loader, built: Accumulator, top: Option<&Kustomization>) -> Result<Unfinished> {
+    let Accumulator { resources: mut set, specs, vars, .. } = built;
+    fan_out::apply(loader, &mut set)?;
+    secrets::mark_clear_values(loader.secrets(), &mut set)?;
+    hash::apply(loader.run, &mut set)?;
+    references::apply(loader.run, &mut set, &specs.name_reference)?;
+    loader.ignore_if_target_needs_key(vars.apply(loader.run, &mut set, &specs.var_reference))?;
     set.iter().try_for_each(Resource::check_identity)?;
     set.retain(|resource| {
         metadata::annotation(resource.root(), metadata::LOCAL_CONFIG).is_none_or(|value| value.text() == "false")
     });
-    placeholder::resolve(folder, &mut set)?;
+    placeholder::resolve(loader.placeholders(), &mut set)?;
     set.check_unique()?;
 
     let wants = |option| top.is_some_and(|top| top.wants_metadata(option));
-    if folder.options.managed_by_label || wants("managedByLabel") {
+    if loader.options.managed_by_label || wants("managedByLabel") {
         add_managed_by_label(
-            folder,
+            loader,
             &mut set,
             top.and_then(|top| top.build_metadata.first()).map_or(Pos::NONE, |entry| entry.pos),
         )?;
     }
     let mut resources = set.into_vec();
     if let Some(top) = top {
-        put_in_order(folder, &mut resources, top)?;
+        put_in_order(loader, &mut resources, top)?;
     }
     let optional = [(metadata::ORIGIN, "originAnnotations"), (metadata::TRANSFORMATIONS, "transformerAnnotations")];
     let unwanted: Vec<&str> =
         optional.into_iter().filter(|(_, option)| !wants(option)).map(|(key, _)| key).chain(TRANSIENT).collect();
-    folder.session.update_parallel(&mut resources, &|resource| tidy_annotations(resource, &unwanted))?;
-    last_step(folder, &mut resources)?;
-    Ok(resources)
+    loader.run.update_parallel(&mut resources, &|resource| tidy_annotations(resource, &unwanted))?;
+    Ok(loader.unfinished(resources))
 }
 
-fn add_managed_by_label(folder: &Folder, set: &mut ResourceSet, pos: Pos) -> Result<()> {
+fn add_managed_by_label(loader: &Loader, set: &mut ResourceSet, pos: Pos) -> Result<()> {
     let value = Text { text: format!("kustomize-{KUSTOMIZE_VERSION}").into(), pos, ..Text::default() };
     let pairs = Pairs::from([("app.kubernetes.io/managed-by".into(), value)]);
-    labels::apply(folder.session, set, StepKind::BuildMetadata.at(pos), &pairs, &[labels::own_labels()])
+    labels::apply(loader.run, set, StepKind::BuildMetadata.at(pos), &pairs, &[labels::own_labels()])
 }
 
-fn put_in_order(folder: &Folder, resources: &mut [Resource], top: &Kustomization) -> Result<()> {
-    match (&top.sort_options, folder.options.reorder) {
+fn put_in_order(loader: &Loader, resources: &mut [Resource], top: &Kustomization) -> Result<()> {
+    match (&top.sort_options, loader.options.reorder) {
         (Some(options), flag) => {
             if flag.is_some() {
-                folder.session.warn(fault!(at options.pos, IgnoredFlag, "`sortOptions` overrides `--reorder`"));
+                loader.run.warn(fault!(at options.pos, IgnoredFlag, "`sortOptions` overrides `--reorder`"));
             }
             return sort::apply(resources, options);
         }
