@@ -332,6 +332,10 @@ pub enum Code {
     Substitution,
     /// A patch, replacement or other rule matches no resource.
     TargetNotFound,
+    /// A Go template fails as it runs, or it calls `fail`.
+    TemplateFailed,
+    /// A Go template is malformed, or it names an unknown function or variable.
+    TemplateSyntax,
     /// A folder has more than one kustomization file.
     TwoKustomizations,
     /// An Application refers to one repository at two revisions.

@@ -17,10 +17,12 @@ mod code;
 mod fault;
 pub mod go;
 pub mod path;
+mod secrecy;
 mod source;
 mod suggest;
 
 pub use code::Code;
 pub use fault::{Context, Details, Fault, Result};
+pub use secrecy::Secrecy;
 pub use source::{Location, MAX_BUILD_BYTES, MAX_FILE_BYTES, Pos, Provenance, Source, Sources, holds};
 pub use suggest::nearest;

@@ -1,6 +1,7 @@
 //! The document tree. Clones share their contents until one side writes.
 
 use base::Pos;
+pub use base::Secrecy;
 use ecow::{EcoString, EcoVec};
 
 /// How a node was written. Collections are `Plain` (block) or `Flow`.
@@ -34,28 +35,6 @@ pub enum Tag {
     Binary,
     /// The key `<<`.
     Merge,
-}
-
-/// Marks a value that was decrypted or made from one. The session's ledger knows from where.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Secrecy(u32);
-
-impl Secrecy {
-    pub const CLEAR: Secrecy = Secrecy(0);
-    /// A Secret's value that was never encrypted, and so has no entry in the ledger.
-    pub const UNENCRYPTED: Secrecy = Secrecy(u32::MAX);
-
-    pub fn from_index(index: usize) -> Secrecy {
-        Secrecy(index as u32 + 1)
-    }
-
-    pub fn index(self) -> Option<usize> {
-        (self.0 as usize).checked_sub(1).filter(|_| self != Secrecy::UNENCRYPTED)
-    }
-
-    pub fn is_secret(self) -> bool {
-        self != Secrecy::CLEAR
-    }
 }
 
 // The fixed layout keeps fields on word boundaries. Left to itself, the compiler moves a node in odd pieces, which is slow.
