@@ -3,7 +3,7 @@
 use super::console::{Console, Outcome};
 use super::flags::BuildFlags;
 use super::output::Destination;
-use crate::kustomize::build::Builder;
+use crate::ops;
 use crate::secrets::SecretMode;
 
 #[derive(clap::Args)]
@@ -27,12 +27,10 @@ impl Build {
         let default_mode = if as_kustomize { SecretMode::Keep } else { SecretMode::Decrypt };
         let (machine, mut options) = self.flags.prepare(console, default_mode)?;
         options.ksops_always_decrypts = as_kustomize && self.flags.secrets.is_none();
-        let run = machine.start_run();
-        let builder = Builder::new(&run, &machine.services, options);
-        let built = builder.build(&machine.files.target(&self.target));
-        let outcome = self.destination.deliver(console, &builder, built);
-        // The process is about to end, which frees everything faster.
-        std::mem::forget(builder);
-        outcome
+        let output = self.destination.path();
+        let request = ops::Build { path: self.target, output, ends_process: true, ..ops::Build::default() };
+        let built = console.report(ops::build(&machine.services, &machine.files, options, &request))?;
+        console.apply(&built.changes)?;
+        console.print_documents(&built.documents)
     }
 }

@@ -6,6 +6,8 @@ use base::{Fault, Result, Sources};
 
 use crate::host::{self, Diagnostic, Run, Severity};
 use crate::kustomize::build::Builder;
+use crate::native::output;
+use crate::ops::FileChange;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum ErrorFormat {
@@ -54,9 +56,15 @@ impl Console {
         self.report(builder.run.conclude(result, builder.options.strict))
     }
 
-    fn report<T>(&self, host::Outcome { value, diagnostics }: host::Outcome<T>) -> Outcome<T> {
+    /// Prints the warnings and errors of an operation.
+    pub fn report<T>(&self, host::Outcome { value, diagnostics }: host::Outcome<T>) -> Outcome<T> {
         diagnostics.iter().for_each(|diagnostic| self.show(diagnostic));
         value.ok_or(Exit(1))
+    }
+
+    /// Performs an operation's writes, in order.
+    pub fn apply(&self, changes: &[FileChange]) -> Outcome {
+        changes.iter().try_for_each(output::apply).map_err(|fault| self.fail(&fault))
     }
 
     /// Prints the command's result.

@@ -42,7 +42,6 @@ impl ResourceList {
         Ok(ResourceList { items, config, is_from_plugin_call: false, comments })
     }
 
-    #[cfg(feature = "native")]
     pub fn of_streams(sources: &Sources, config: &[u8], input: &[u8]) -> Result<ResourceList> {
         let config = read_stream(sources, "the plugin's configuration", config)?.0.into_iter().next();
         let (items, comments) = read_stream(sources, "standard input", input)?;

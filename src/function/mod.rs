@@ -9,7 +9,6 @@ mod item;
 mod kpt;
 mod kustomize;
 mod list;
-#[cfg(feature = "native")]
 pub mod pack;
 mod package;
 mod render;
@@ -56,7 +55,6 @@ pub fn run(services: &Services, files: &dyn Files, invocation: &Invocation, inpu
 }
 
 /// Runs as a legacy plugin of kustomize, whose input and output are plain streams of documents.
-#[cfg(feature = "native")]
 pub fn run_as_plugin(
     services: &Services,
     files: &dyn Files,

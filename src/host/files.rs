@@ -36,6 +36,11 @@ pub trait Files: Sync {
     /// Where the user's relative paths start.
     fn working_folder(&self) -> String;
 
+    /// A path that the user typed, as the core names it.
+    fn absolute(&self, path: &str) -> String {
+        base::path::join(&self.working_folder(), path)
+    }
+
     /// Where a program finds the files of `folder`, if they are on a disk.
     fn on_disk(&self, folder: &str) -> Option<DiskPath>;
 }

@@ -72,7 +72,6 @@ impl fmt::Display for ResourceName {
 }
 
 /// `document` with a marker in the place of each secret value.
-#[cfg(feature = "wasm")]
 pub fn masked(document: &Node) -> Node {
     Mask::Secrets.apply(&mask::with_secrets_marked(document))
 }

@@ -25,18 +25,6 @@ impl LocalFiles {
         Ok(LocalFiles { disk: Disk::with_cwd(&cwd), cwd, root: None, remotes: None })
     }
 
-    /// A path from the command line, as the core names it.
-    pub fn absolute(&self, path: &str) -> String {
-        path::join(&self.cwd, path)
-    }
-
-    /// A build target from the command line: a URL as it is, or else an absolute path.
-    pub fn target(&self, written: &str) -> String {
-        let local = self.absolute(written);
-        let is_url = crate::remote::is_remote(written) && !std::path::Path::new(&local).exists();
-        if is_url { written.to_owned() } else { local }
-    }
-
     pub fn confine_to(&mut self, folder: &str) -> Result<()> {
         let found = self.resolve(&self.absolute(folder))?;
         self.root = Some(found.ok_or_else(|| fault!(FileNotFound, "the root `{folder}` does not exist"))?.path);

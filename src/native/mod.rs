@@ -4,6 +4,7 @@ pub mod files;
 pub mod helm;
 pub mod keys;
 mod local;
+pub mod output;
 pub mod plugin;
 pub mod process;
 pub mod remote;

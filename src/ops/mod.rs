@@ -1,3 +1,13 @@
 //! One typed function for each operation. The command, the function, npm and the Rust API all call these.
+//!
+//! An operation writes nothing. It returns each [`FileChange`], and the front end performs them.
 
+mod build;
+mod output;
+mod pack;
 pub mod project;
+pub mod sops;
+
+pub use build::{Build, build, target};
+pub use output::{FileChange, OutputPath, OutputPlace, output_files};
+pub use pack::{Pack, pack};

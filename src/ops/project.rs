@@ -2,11 +2,10 @@
 
 use std::fmt;
 
-use base::path;
 use zeroize::Zeroizing;
 
-use crate::host::{Diagnostic, MemoryFiles, Outcome, SingleThread};
-use crate::kustomize::build::Builder;
+use super::Build;
+use crate::host::{Diagnostic, Files, MemoryFiles, Outcome, SingleThread};
 use crate::kustomize::{Options, Services};
 use crate::secrets::SecretMode;
 use crate::sops::{GivenKeys, Keys};
@@ -84,10 +83,9 @@ impl Project {
             keys.add("a given key", key);
         }
         let services = Services::new(self.host, Keys::given(keys));
-        let run = services.start_run(&self.files);
-        let output = Builder::new(&run, &services, self.options.clone()).build(&path::join("/", folder));
-        match run.conclude(output.and_then(|output| output.yaml(&run)), false) {
-            Outcome { value: Some(yaml), diagnostics: warnings } => Ok(Rendered { yaml, warnings }),
+        let request = Build { path: self.files.absolute(folder), ..Build::default() };
+        match super::build(&services, &self.files, self.options.clone(), &request) {
+            Outcome { value: Some(built), diagnostics: warnings } => Ok(Rendered { yaml: built.yaml(), warnings }),
             Outcome { value: None, diagnostics } => Err(Error { diagnostics }),
         }
     }

@@ -96,7 +96,6 @@ impl Finished {
     }
 
     /// Replaces each document by one that shows less of it.
-    #[cfg(feature = "wasm")]
     pub fn mask(&mut self, masked: fn(&Node) -> Node) -> Result<()> {
         self.resources.iter_mut().try_for_each(|resource| {
             resource.edit(crate::model::resource::StepKind::Output.at(base::Pos::NONE), |root| {

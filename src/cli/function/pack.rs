@@ -1,16 +1,10 @@
 //! `overseal pack`.
 
-use base::Result;
-
 use super::git;
 use crate::cli::console::{Console, Outcome};
 use crate::cli::flags::BuildFlags;
-use crate::function::pack::{self, Change, Request, Runtime};
-use crate::host::{FileKind, Files, Run};
-use crate::kustomize::Options;
-use crate::kustomize::build::Builder;
-use crate::native::Machine;
-use crate::native::files::{self, Access};
+use crate::host::Files;
+use crate::ops;
 use crate::secrets::SecretMode;
 
 const SECRETS_HELP: &str = "What the function does with SOPS files [default: seal; keep for an image or a wasm module]";
@@ -43,35 +37,11 @@ pub struct Pack {
 impl Pack {
     pub fn run(self, console: &Console) -> Outcome {
         let (machine, options) = self.flags.prepare(console, SecretMode::Seal)?;
-        let run = machine.start_run();
-        let builder = Builder::new(&run, &machine.services, options);
-        let changes = console.conclude_build(&builder, self.plan(&machine, &run, builder.options.clone()))?;
-        let write = |change: &Change| files::write_atomically(&change.file, change.text.as_bytes(), Access::Usual);
-        changes.iter().try_for_each(write).map_err(|fault| console.fail(&fault))?;
-        console
-            .print(changes.iter().map(|change| machine.files.label(&change.file) + "\n").collect::<String>().as_bytes())
-    }
-
-    fn plan(&self, machine: &Machine, run: &Run, options: Options) -> Result<Vec<Change>> {
-        let found = machine
-            .files
-            .resolve(&machine.files.absolute(&self.folder))?
-            .filter(|found| found.kind == FileKind::Folder);
-        let root = &found.ok_or_else(|| fault!(NotAFolder, "there is no folder `{}`", self.folder))?.path;
-        let request = Request {
-            root,
-            paths: &self.paths,
-            secrets: self.flags.secrets,
-            runtime: self.exec.clone().map(Runtime::Exec).or(self.image.clone().map(Runtime::Image)),
-            options,
-            ignored_by_git: &|files| git::ignored(root, files),
-        };
-        let changes = pack::plan(run, &machine.services, &request)?;
-        if self.check && !changes.is_empty() {
-            let fault = fault!(PackStale, "the package `{}` is stale", self.folder).hint("run `overseal pack`");
-            let note = |change: &Change| format!("`{}` is missing or out of date", machine.files.label(&change.file));
-            return Err(changes.iter().map(note).fold(fault, |fault, note| fault.note(note)));
-        }
-        Ok(changes)
+        let Pack { folder: path, paths: overlays, exec, image, check, flags } = self;
+        let request = ops::Pack { path, overlays, secrets: flags.secrets, exec, image, check };
+        let changes = console.report(ops::pack(&machine.services, &machine.files, options, &request, &git::ignored))?;
+        console.apply(&changes)?;
+        let written: String = changes.iter().map(|change| machine.files.label(change.path()) + "\n").collect();
+        console.print(written.as_bytes())
     }
 }

@@ -4,6 +4,7 @@ use crate::cli::console::{Console, Outcome};
 use crate::cli::flags::BuildFlags;
 use crate::cli::output::Destination;
 use crate::gitops::{self, Request, SourceOverride, Workspace};
+use crate::host::Files;
 use crate::kustomize::build::Builder;
 use crate::secrets::SecretMode;
 

@@ -1,5 +1,6 @@
 //! `overseal check`.
 
+use crate::host::Files;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::peer::Peer;

@@ -1,5 +1,6 @@
 //! `overseal diff`.
 
+use crate::ops;
 use std::collections::BTreeSet;
 
 use base::{Result, path};
@@ -59,8 +60,10 @@ impl Diff {
         let (machine, options) = self.flags.prepare(console, SecretMode::Decrypt)?;
         match (&self.base, &self.targets[..]) {
             (None, [before, after]) => {
-                let pair =
-                    Pair { before: Some(machine.files.target(before)), after: Some(machine.files.target(after)) };
+                let pair = Pair {
+                    before: Some(ops::target(&machine.files, before)),
+                    after: Some(ops::target(&machine.files, after)),
+                };
                 self.report(console, &Builder::new(&machine.start_run(), &machine.services, options), Ok(vec![pair]))
             }
             (None, _) => Err(console.fail(&fault!(Usage, "`diff` takes two kustomizations, or `--base REV`"))),

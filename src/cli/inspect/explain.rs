@@ -5,6 +5,7 @@ use crate::cli::console::{Console, Outcome};
 use crate::cli::flags::BuildFlags;
 use crate::inspect::{self, Query};
 use crate::kustomize::build::Builder;
+use crate::ops;
 use crate::secrets::SecretMode;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -43,7 +44,7 @@ impl Explain {
         let run = machine.start_run();
         let builder = Builder::new(&run, &machine.services, options);
         let query = Query { resource: self.resource, field: self.field, show_secrets: self.show_secrets };
-        let explained = inspect::explain(&builder, &machine.files.target(&self.target), &query);
+        let explained = inspect::explain(&builder, &ops::target(&machine.files, &self.target), &query);
         let explanation = console.conclude_build(&builder, explained)?;
         let text = match self.format {
             Format::Text => explanation.to_string(),

@@ -1,5 +1,6 @@
 //! `check --against`: compares each build with that of another program.
 
+use crate::host::Files;
 use std::process::{Command, Stdio};
 
 use base::{Fault, Result};

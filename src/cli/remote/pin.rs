@@ -1,5 +1,6 @@
 //! `overseal lock` and `overseal vendor`.
 
+use crate::host::Files;
 use base::{Code, Result, path};
 
 use crate::cli::console::{Console, Outcome};

@@ -2,13 +2,12 @@
 
 use std::path::PathBuf;
 
-use base::{Context, Result};
+use base::Result;
 
-use crate::host::{Files, Run};
-use crate::native::files::{self, Access};
 use crate::native::keys::{SopsCommand, read_key_file};
-use crate::native::{Machine, Setup};
-use crate::sops::{Config, Format, KeyKind, Recipient, Recipients, Rule, RuleKind, Scope, Secret, Store};
+use crate::native::{Setup, files};
+use crate::ops::sops::{ConfigSearch, RuleOverrides, SopsFile};
+use crate::sops::{KeyKind, Recipient, RuleKind, Store};
 
 #[derive(clap::Args)]
 pub struct KeyFlags {
@@ -54,36 +53,23 @@ pub struct Filter {
 }
 
 impl Filter {
-    fn file(&self) -> Option<&str> {
-        self.file.as_deref().filter(|file| *file != "-")
+    /// Reads the input.
+    pub fn read(self, config: ConfigFlag) -> Result<SopsFile> {
+        let file = self.file.filter(|file| file != "-");
+        let content = match &file {
+            Some(file) => files::read(file, || file.clone())?,
+            None => files::read_standard_input()?,
+        };
+        Ok(SopsFile {
+            path: self.filename_override.or(file.clone()).unwrap_or_else(|| "standard input".to_owned()),
+            content: Some(content.into()),
+            input_type: self.input_type,
+            output_type: self.output_type,
+            ignore_mac: false,
+            config: config.search(),
+            output: self.output.or(file.filter(|_| self.in_place)),
+        })
     }
-
-    /// The path that the core knows the input by.
-    pub fn path(&self, machine: &Machine) -> String {
-        machine.files.absolute(self.filename_override.as_deref().or(self.file()).unwrap_or("standard input"))
-    }
-
-    pub fn read(&self) -> Result<Secret> {
-        self.file()
-            .map_or_else(files::read_standard_input, |file| files::read(file, || file.to_owned()))
-            .map(Secret::from)
-    }
-
-    pub fn format(&self, config: Option<&Config>) -> Format {
-        format(self.input_type, self.output_type, config)
-    }
-
-    /// Writes `result` where the flags say, and returns what is left to print.
-    pub fn deliver(&self, result: Secret, access: Access) -> Result<Secret> {
-        match self.output.as_deref().or(self.file().filter(|_| self.in_place)) {
-            Some(target) => files::write_atomically(target, &result, access).map(|()| Secret::default()),
-            None => Ok(result),
-        }
-    }
-}
-
-pub fn format(input: Option<Store>, output: Option<Store>, config: Option<&Config>) -> Format {
-    Format { input, output, indents: config.map(|config| config.indents).unwrap_or_default() }
 }
 
 #[derive(clap::Args)]
@@ -94,11 +80,8 @@ pub struct ConfigFlag {
 }
 
 impl ConfigFlag {
-    pub fn load(&self, machine: &Machine, run: &Run) -> Result<Option<Config>> {
-        match self.config.as_deref().filter(|file| !file.is_empty()) {
-            Some(file) => Config::read(run, &machine.files.absolute(file)).map(Some),
-            None => Config::find(run, &machine.files.cwd),
-        }
+    pub fn search(self) -> ConfigSearch {
+        self.config.filter(|file| !file.is_empty()).map_or(ConfigSearch::FromWorkingFolder, ConfigSearch::Named)
     }
 }
 
@@ -136,36 +119,18 @@ pub struct RuleFlags {
 }
 
 impl RuleFlags {
-    /// The recipients and scope of the new file at `path`.
-    pub fn resolve(&self, machine: &Machine, config: Option<&Config>, path: &str) -> Result<(Recipients, Scope)> {
-        let rule = config.map(|config| config.rule_for(path)).transpose()?.flatten();
-        let mut scope = rule.map(|rule| rule.scope.clone()).unwrap_or_default();
-        scope.mac_only_encrypted |= self.mac_only_encrypted;
-        if let Some((kind, pattern)) = self.pattern() {
-            scope.rule = Rule::new(kind, pattern)?;
-        }
+    pub fn overrides(&self) -> RuleOverrides {
         let lists = [(KeyKind::Age, &self.age), (KeyKind::Pgp, &self.pgp)];
-        let given: Vec<_> = lists
-            .iter()
-            .flat_map(|&(kind, lists)| lists.iter().flat_map(move |list| Recipient::list(kind, list)))
-            .collect();
-        if !given.is_empty() {
-            return Ok((Recipients::new(vec![given], 0), scope));
+        let recipients =
+            lists.iter().flat_map(|&(kind, lists)| lists.iter().flat_map(move |list| Recipient::list(kind, list)));
+        RuleOverrides {
+            recipients: recipients.collect(),
+            pattern: self.pattern(),
+            mac_only_encrypted: self.mac_only_encrypted,
         }
-        let Some(rule) = rule else {
-            let why = match config {
-                Some(config) => format!("no creation rule in `{}` matches it", machine.files.label(&config.path)),
-                None => "there is no .sops.yaml in the working folder or above it".to_owned(),
-            };
-            return Err(fault!(SopsRecipients, "there is no key to encrypt `{}` to", machine.files.label(path))
-                .note(why)
-                .hint("name a public key with `--age`, or in a creation rule; `overseal keygen` makes one"));
-        };
-        rule.recipients.check_usable().at(rule.pos)?;
-        Ok((rule.recipients.clone(), scope))
     }
 
-    fn pattern(&self) -> Option<(RuleKind, &str)> {
+    fn pattern(&self) -> Option<(RuleKind, String)> {
         let flags = [
             (RuleKind::EncryptedRegex, &self.encrypted_regex),
             (RuleKind::UnencryptedRegex, &self.unencrypted_regex),
@@ -174,6 +139,6 @@ impl RuleFlags {
             (RuleKind::EncryptedCommentRegex, &self.encrypted_comment_regex),
             (RuleKind::UnencryptedCommentRegex, &self.unencrypted_comment_regex),
         ];
-        flags.into_iter().find_map(|(kind, flag)| Some((kind, flag.as_deref().filter(|text| !text.is_empty())?)))
+        flags.into_iter().find_map(|(kind, flag)| Some((kind, flag.clone().filter(|text| !text.is_empty())?)))
     }
 }

@@ -3,17 +3,18 @@
 mod editor;
 mod flags;
 
-use std::fs::{self, DirBuilder};
 use std::io::{self, IsTerminal, Write};
-use std::os::unix::fs::DirBuilderExt;
 
 use base::Result;
 
 use super::console::{Console, Outcome};
-use crate::host::{Files, Run};
+use crate::host::Run;
 use crate::native::files::{self, Access};
+use crate::native::output::LocalOutput;
 use crate::native::{Machine, Setup};
-use crate::sops::{self, DecryptOptions, Draft, Secret, Store};
+use crate::ops::sops::{Product, SopsFile};
+use crate::ops::{self, OutputPath};
+use crate::sops::Store;
 use editor::Editor;
 pub use flags::KeyFlags;
 use flags::{ConfigFlag, Filter, RuleFlags};
@@ -105,14 +106,17 @@ pub struct Keygen {
 impl Command {
     pub fn run(self, console: &Console) -> Outcome {
         let machine = self.machine().map_err(|fault| console.fail(&fault))?;
-        let run = machine.start_run();
-        let printed = match &self {
-            Command::Decrypt(command) => command.run(&machine, &run),
-            Command::Encrypt(command) => command.run(&machine, &run),
-            Command::Edit(command) => command.run(&machine, &run, console).map(|()| Secret::default()),
-            Command::Keygen(command) => command.run(&machine),
+        let product = match self {
+            Command::Decrypt(command) => command.run(console, &machine)?,
+            Command::Encrypt(command) => command.run(console, &machine)?,
+            Command::Keygen(command) => command.run(&machine).map_err(|fault| console.fail(&fault))?,
+            Command::Edit(command) => {
+                let run = machine.start_run();
+                return console.conclude(&run, command.run(&machine, &run, console));
+            }
         };
-        console.print(&console.conclude(&run, printed)?)
+        console.apply(&product.changes)?;
+        console.print(&product.text)
     }
 
     fn machine(&self) -> Result<Machine> {
@@ -129,29 +133,32 @@ impl Command {
 }
 
 impl Decrypt {
-    fn run(&self, machine: &Machine, run: &Run) -> Result<Secret> {
-        let format = self.filter.format(self.config.load(machine, run)?.as_ref());
-        let options = DecryptOptions { format, ignore_mac: self.ignore_mac, extract: self.extract.as_deref() };
-        let clear =
-            sops::decrypt(run, &machine.services.keys, &self.filter.path(machine), &self.filter.read()?, options)?;
-        self.filter.deliver(clear, Access::Owner)
+    fn run(self, console: &Console, machine: &Machine) -> Outcome<Product> {
+        let file = self.filter.read(self.config).map_err(|fault| console.fail(&fault))?;
+        let request =
+            ops::sops::Decrypt { file: SopsFile { ignore_mac: self.ignore_mac, ..file }, extract: self.extract };
+        console.report(ops::sops::decrypt(&machine.services, &machine.files, &request))
     }
 }
 
 impl Encrypt {
-    fn run(&self, machine: &Machine, run: &Run) -> Result<Secret> {
-        let (path, config) = (self.filter.path(machine), self.config.load(machine, run)?);
-        let (recipients, scope) = self.rule.resolve(machine, config.as_ref(), &path)?;
-        let format = self.filter.format(config.as_ref());
-        let encrypted =
-            sops::encrypt(run, &machine.services.keys, &path, &self.filter.read()?, &recipients, &scope, format)?;
-        self.filter.deliver(encrypted.into(), Access::Usual)
+    fn run(self, console: &Console, machine: &Machine) -> Outcome<Product> {
+        let file = self.filter.read(self.config).map_err(|fault| console.fail(&fault))?;
+        let request = ops::sops::Encrypt { file, rule: self.rule.overrides(), previous: None };
+        console.report(ops::sops::encrypt(&machine.services, &machine.files, &request))
     }
 }
 
 impl Edit {
-    fn run(&self, machine: &Machine, run: &Run, console: &Console) -> Result<()> {
-        let (draft, original) = self.start(machine, run)?;
+    fn run(self, machine: &Machine, run: &Run, console: &Console) -> Result<()> {
+        let file = SopsFile {
+            path: self.file.clone(),
+            input_type: self.input_type,
+            ignore_mac: self.ignore_mac,
+            config: self.config.search(),
+            ..SopsFile::default()
+        };
+        let (draft, original) = ops::sops::start_editing(run, &machine.services.keys, &file, &self.rule.overrides())?;
         let editor = Editor::find()?;
         let mut text = original.clone();
         loop {
@@ -171,27 +178,6 @@ impl Edit {
             }
         }
     }
-
-    fn start(&self, machine: &Machine, run: &Run) -> Result<(Draft, Secret)> {
-        let (path, config) = (machine.files.absolute(&self.file), self.config.load(machine, run)?);
-        let format = flags::format(self.input_type, None, config.as_ref());
-        if machine.files.resolve(&path)?.is_some() {
-            let options = DecryptOptions { format, ignore_mac: self.ignore_mac, extract: None };
-            return Draft::open(
-                run,
-                &machine.services.keys,
-                &path,
-                &files::read(&self.file, || self.file.clone())?,
-                options,
-            );
-        }
-        // Better to learn now than after typing that the file cannot be written.
-        if machine.files.resolve(base::path::parent(&path))?.is_none() {
-            bail!(FileNotFound, "the folder of `{}` does not exist", self.file);
-        }
-        let (recipients, scope) = self.rule.resolve(machine, config.as_ref(), &path)?;
-        Ok((Draft::new(run, &machine.services.keys, &path, &recipients, &scope, format)?, Secret::default()))
-    }
 }
 
 fn wants_another_try() -> bool {
@@ -201,19 +187,11 @@ fn wants_another_try() -> bool {
 }
 
 impl Keygen {
-    fn run(&self, machine: &Machine) -> Result<Secret> {
-        let key = sops::generate_key(self.pq, machine.services.host.now())?;
-        let Some(file) = &self.output else { return Ok(key.identity_file.as_bytes().to_vec().into()) };
-        if fs::symlink_metadata(file).is_ok() {
-            bail!(FileExists, "`{file}` exists, and a key file is never replaced");
-        }
-        let folder = base::path::parent(file);
-        DirBuilder::new()
-            .recursive(true)
-            .mode(0o700)
-            .create(folder)
-            .map_err(|e| files::failure("create", folder, &e))?;
-        files::write_atomically(file, key.identity_file.as_bytes(), Access::Owner)?;
-        Ok(format!("{}\n", key.recipient).into_bytes().into())
+    fn run(self, machine: &Machine) -> Result<Product> {
+        let output = self.output.as_deref().map(|path| OutputPath { path, place: &LocalOutput });
+        let request = ops::sops::GenerateKey { post_quantum: self.pq, output };
+        let key = ops::sops::generate_key(&*machine.services.host, &request)?;
+        let text = if output.is_some() { format!("{}\n", key.recipient).into_bytes().into() } else { key.identity };
+        Ok(Product { text, changes: key.changes })
     }
 }

@@ -34,11 +34,11 @@ pub struct Request<'a> {
     pub secrets: Option<SecretMode>,
     pub runtime: Option<Runtime>,
     pub options: Options,
-    /// Those of the given files, which are relative to the root, that git ignores.
     pub ignored_by_git: &'a IgnoredByGit<'a>,
 }
 
-pub type IgnoredByGit<'a> = dyn Fn(&[&str]) -> Result<BTreeSet<String>> + 'a;
+/// Takes a folder and files that are relative to it, and gives those of them that git ignores.
+pub type IgnoredByGit<'a> = dyn Fn(&str, &[&str]) -> Result<BTreeSet<String>> + 'a;
 
 /// A file that is missing or stale, and the text that it should have.
 pub struct Change {
@@ -184,8 +184,10 @@ fn contents<'a>(run: &Run, request: &Request, files: impl Iterator<Item = &'a St
         let target = run.files.resolve(file)?.map_or_else(|| file.clone(), |found| found.path);
         named.push((file, [file, &target].map(|name| path::relative(name, request.root))));
     }
-    let ignored =
-        (request.ignored_by_git)(&named.iter().flat_map(|(_, names)| names).map(String::as_str).collect::<Vec<_>>())?;
+    let ignored = (request.ignored_by_git)(
+        request.root,
+        &named.iter().flat_map(|(_, names)| names).map(String::as_str).collect::<Vec<_>>(),
+    )?;
     let mut contents = Files::new();
     for (file, [relative, target]) in named {
         let content = run.files.read(file)?;

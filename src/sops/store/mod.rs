@@ -23,8 +23,9 @@ const METADATA_KEY: &str = "sops";
 /// The key under which the binary store keeps a file's bytes.
 const BINARY_KEY: &str = "data";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
 #[cfg_attr(feature = "native", derive(clap::ValueEnum))]
+#[serde(rename_all = "lowercase")]
 pub enum Store {
     Yaml,
     Json,

@@ -6,22 +6,21 @@ use super::request::Request;
 use super::{Yield, host};
 use crate::function::{self, Invocation};
 use crate::host::{Diagnostic, Files};
-use crate::inspect;
 use crate::kustomize::Services;
+use crate::kustomize::build::Builder;
 use crate::kustomize::build::files::Target;
-use crate::kustomize::build::{Builder, Output};
+use crate::ops;
 
 /// Delivers the YAML and the resources.
-pub fn build(builder: &Builder, request: &Request) -> Result<Yield> {
-    let mut output = builder.build(&request.target(&request.path))?;
-    if request.mask {
-        output.resources.mask(inspect::masked)?;
+pub fn build(services: &Services, files: &dyn Files, request: &Request) -> (Option<Yield>, Vec<Diagnostic>) {
+    let (path, mask, with_json) = (request.path.clone(), request.mask, !request.from_command_line);
+    let outcome =
+        ops::build(services, files, request.options(), &ops::Build { path, mask, with_json, ..Default::default() });
+    if let Some(built) = &outcome.value {
+        host::deliver(built.yaml().as_bytes());
+        host::deliver_resources(built.json.as_deref().unwrap_or_default().as_bytes());
     }
-    host::deliver(output.yaml(builder.run)?.as_bytes());
-    if !request.from_command_line {
-        host::deliver_resources(resources_as_json(&output)?.as_bytes());
-    }
-    Ok(Yield::NOTHING)
+    (outcome.value.map(|_| Yield::NOTHING), outcome.diagnostics)
 }
 
 /// Yields the files that `build -o` writes.
@@ -43,13 +42,4 @@ pub fn run_function(
     let response = function::run(services, files, &invocation, input);
     host::deliver(response.output.as_bytes());
     (response.succeeded.then_some(Yield::NOTHING), response.diagnostics)
-}
-
-fn resources_as_json(output: &Output) -> Result<String> {
-    let mut json = String::from("[");
-    for (index, resource) in output.resources.iter().enumerate() {
-        json.push_str(if index == 0 { "" } else { "," });
-        yaml::write_json(resource.root(), &mut json, None)?;
-    }
-    Ok(json + "]")
 }

@@ -36,7 +36,6 @@ fn to_json(value: &impl Serialize) -> String {
 fn operate(builder: &Builder, request: &Request, input: &[u8]) -> Result<Yield> {
     let (run, keys) = (builder.run, &builder.services.keys);
     match request.operation.as_str() {
-        "build" => build::build(builder, request),
         "buildFiles" => build::build_files(builder, request),
         "explain" => inspect::explain(builder, request),
         "diff" => inspect::diff(builder, request),
@@ -58,6 +57,8 @@ pub fn call(request: &str, input: Vec<u8>) -> std::result::Result<String, String
     let input = Zeroizing::new(input);
     let (outcome, diagnostics) = if request.operation == "runFunction" {
         build::run_function(&services, &files, &request, &input)
+    } else if request.operation == "build" {
+        build::build(&services, &files, &request)
     } else {
         let run = services.start_run(&files);
         let result = operate(&Builder::new(&run, &services, request.options()), &request, &input);

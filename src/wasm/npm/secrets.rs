@@ -5,7 +5,6 @@ use base::{Result, path};
 use super::request::Request;
 use super::{Yield, host};
 use crate::host::Run;
-use crate::sops::keys::PrivateKey;
 use crate::sops::{
     self, Config, DecryptOptions, Draft, Format, KeyKind, Keys, Recipient, Recipients, Rule, RuleKind, Scope, Secret,
 };
@@ -88,17 +87,5 @@ pub fn generate_key(run: &Run, request: &Request) -> Result<Yield> {
 }
 
 pub fn recipients_of(key: &[u8]) -> Result<Yield> {
-    let keys = PrivateKey::parse(key).map_err(|problem| fault!(SopsKey, "this is not a private key: {problem}"))?;
-    let mut recipients = Vec::new();
-    for key in &keys {
-        match key {
-            PrivateKey::Age(key) => recipients.push(key.recipient.as_str()),
-            PrivateKey::Pgp(_) => {}
-            _ => bail!(SopsKey, "this key needs a passphrase or a plugin, and neither can be had here"),
-        }
-    }
-    if keys.is_empty() {
-        bail!(SopsKey, "the text holds no key");
-    }
-    Ok(Yield::of(&recipients))
+    Ok(Yield::of(&crate::ops::sops::recipients_of(key)?))
 }

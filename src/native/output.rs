@@ -1,0 +1,36 @@
+//! Puts the output of operations on the local disk.
+
+use std::fs::{self, DirBuilder};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::Path;
+
+use base::Result;
+
+use super::files::{self, Access};
+use crate::host::FileKind;
+use crate::ops::{FileChange, OutputPlace};
+
+pub struct LocalOutput;
+
+impl OutputPlace for LocalOutput {
+    fn kind(&self, path: &str) -> Option<FileKind> {
+        let kind = if Path::new(path).is_dir() { FileKind::Folder } else { FileKind::File };
+        fs::symlink_metadata(path).is_ok().then_some(kind)
+    }
+
+    fn content(&self, path: &str) -> Option<Vec<u8>> {
+        Path::new(path).is_file().then(|| files::read(path, String::new).ok())?
+    }
+}
+
+pub fn apply(change: &FileChange) -> Result<()> {
+    match change {
+        FileChange::Folder { path, is_private } => {
+            let created = DirBuilder::new().recursive(true).mode(if *is_private { 0o700 } else { 0o777 }).create(path);
+            created.map_err(|error| files::failure("create", path, &error))
+        }
+        FileChange::File { path, content, is_private } => {
+            files::write_atomically(path, content, if *is_private { Access::Owner } else { Access::Usual })
+        }
+    }
+}
