@@ -13,6 +13,9 @@ const BATCH_ITEMS: usize = 64;
 /// A run that has read less text than this is over before a second thread has paid for itself.
 const SMALL_RUN_BYTES: usize = 64 << 10;
 
+/// Warnings that tell of no fault in the input, and so pass in strict mode.
+const NOTICES: [Code; 2] = [Code::NeedsPlugin, Code::RedactedHash];
+
 /// Positions and secret marks are indexes into a run, so whatever holds a node must end with it.
 pub struct Run<'a> {
     pub host: &'a dyn Host,
@@ -61,7 +64,7 @@ impl<'a> Run<'a> {
     pub fn conclude<T>(&self, result: Result<T>, strict: bool) -> Outcome<T> {
         let mut diagnostics = self.take_warnings();
         let result = match result {
-            Ok(_) if strict && diagnostics.iter().any(|warning| warning.code != Code::RedactedHash) => {
+            Ok(_) if strict && diagnostics.iter().any(|warning| NOTICES.iter().all(|code| warning.code != *code)) => {
                 Err(fault!(Strict, "warnings fail the build in strict mode"))
             }
             result => result,

@@ -111,3 +111,34 @@ fn values_have_argo_cds_precedence() {
         assert_eq!((names(&rendered), &parse(&rendered)[0]["values"]), (vec!["own".to_owned()], &values));
     }
 }
+
+#[test]
+fn a_chart_gets_what_argo_cd_passes_to_helm() {
+    let Some(_) = peer("helm") else { return };
+    let template = "values: {{ toJson .Values }}\nbudgets: {{ .Capabilities.APIVersions.Has \"policy/v1/PodDisruptionBudget\" }}\n";
+    let tree = Tree::new(&[
+        ("repo/chart/Chart.yaml", "apiVersion: v2\nname: chart\nversion: 1.2.3\n"),
+        ("repo/chart/templates/all.yaml", &(config_map("all") + template)),
+        ("repo/chart/a.yaml", "v: a"),
+        ("repo/chart/b.yaml", "v: b"),
+        ("repo/chart/envs/a/x.yaml", "v: deep"),
+        ("repo/chart/envs/z.yaml", "v: top"),
+        ("repo/chart/secret.yaml", &encrypted("v: decrypted", "v")),
+    ]);
+    for (options, expected) in [
+        ("valueFiles: [a.yaml, b.yaml, a.yaml], passCredentials: true", "b"),
+        ("valueFiles: ['envs/**/*.yaml']", "deep"),
+        ("valueFiles: [b.yaml, '{a,c}.yaml'], ignoreMissingValueFiles: true", "b"),
+        ("valueFiles: ['secrets://secret.yaml']", "decrypted"),
+        ("parameters: [{name: v, value: 'a$!b$@c${}d$KUBE_VERSION$ $'}]", "abcd$ $"),
+        ("parameters: [{name: v, value: $ARGOCD_APP_REVISION}]", "1.2.3"),
+        ("parameters: [{name: v, value: forced, forceString: true}, {name: v, value: typed}]", "forced"),
+    ] {
+        let source = format!("{{repoURL: REPO, chart: chart, targetRevision: '1.*', helm: {{{options}}}}}");
+        tree.write("object.yaml", application(&source));
+
+        let rendered = parse(&render(&tree, &["--helm-kube-version=1.34.3"]).success()).remove(0);
+
+        assert_eq!((&rendered["values"]["v"], &rendered["budgets"]), (&json!(expected), &json!(true)), "{options}");
+    }
+}

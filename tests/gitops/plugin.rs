@@ -107,6 +107,23 @@ fn an_application_cannot_change_the_sidecars_settings() {
 }
 
 #[test]
+fn a_part_of_the_repository_is_enough_and_is_the_limit() {
+    let tree = Tree::new(&[
+        ("_cmp_server/other/kustomization.yaml", "configMapGenerator: [{name: other}]"),
+        ("_cmp_server/own/base/kustomization.yaml", "resources: [a.yaml]"),
+        ("_cmp_server/own/base/a.yaml", &config_map("a")),
+        ("_cmp_server/own/prod/kustomization.yaml", "resources: [../base]"),
+        ("_cmp_server/own/test/kustomization.yaml", "resources: [../../other]"),
+    ]);
+    let in_part = |name: &str| {
+        let mut command = generate(&tree, &format!("_cmp_server/own/{name}"), &json!([]));
+        run(command.env("ARGOCD_APP_SOURCE_PATH", format!("apps/shop/{name}")))
+    };
+    assert_eq!(names(&in_part("prod").success()), ["a"]);
+    in_part("test").refusal(&["lies outside the r"]);
+}
+
+#[test]
 fn an_empty_result_is_a_failure() {
     run(&mut generate(&repository(), "repo/plain", &json!([]))).refusal(&["would prune"]);
 }

@@ -170,6 +170,8 @@ pub enum Code {
     MissingName,
     /// Something could not be rendered or checked without decrypting a file.
     NeedsKey,
+    /// Argo CD decrypts these values, or resolves these placeholders, only through the plugin.
+    NeedsPlugin,
     /// A function asks for the network, and `--network` was not given.
     NetworkDisabled,
     /// Flux would not decrypt a file, because its Kustomization has no `decryption`.

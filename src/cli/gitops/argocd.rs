@@ -10,6 +10,8 @@ use crate::gitops::argocd;
 use crate::kustomize::build::Builder;
 use crate::secrets::SecretMode;
 
+const UNPACKED: &str = "/_cmp_server/";
+
 /// The flags come from the plugin's configuration, which no Application can change.
 #[derive(clap::Args)]
 #[command(
@@ -47,8 +49,12 @@ impl Argocd {
     }
 }
 
-/// Argo CD runs a plugin in the source's folder. Where that does not end in the source's path, it is all there is.
+/// Argo CD runs a plugin in the source's folder, below the folder `_cmp_server/ID` into which it has unpacked the
+/// repository, or with `--plugin-use-manifest-generate-paths` a part of it.
 fn repository_root(working_folder: &str, source_path: &str) -> String {
+    if let Some((above, below)) = working_folder.split_once(UNPACKED) {
+        return [above, UNPACKED, below.split('/').next().unwrap_or_default()].concat();
+    }
     let root = working_folder.strip_suffix(&path::clean(&format!("/{source_path}")));
     root.filter(|root| !root.is_empty()).unwrap_or(working_folder).to_owned()
 }

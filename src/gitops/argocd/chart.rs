@@ -1,19 +1,21 @@
 //! A source's `helm` options.
 
+use std::collections::BTreeSet;
+
 use base::{Context, Fault, Result, path};
 use serde::Deserialize;
-use yaml::{Located, Node, Text};
+use yaml::{Node, Text};
 
 use super::source::{Source, ref_of};
-use super::{Job, Site, without_repetitions};
+use super::{Job, Site, manifests};
 use crate::gitops::checkout::{Checkout, walk};
 use crate::gitops::{glob, unsupported};
 use crate::helm::{self, Chart, Parameter, ParameterKind, Release, Template};
 use crate::host::{File, FileKind, inline_documents};
+use crate::kustomize::build::Assembled;
 use crate::kustomize::load::Loader;
 use crate::model::resource::is_dns_subdomain;
 use crate::remote::{self, GitEntry};
-use crate::secrets::Finished;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
@@ -31,7 +33,9 @@ pub struct HelmSource {
     skip_crds: bool,
     skip_tests: bool,
     skip_schema_validation: bool,
-    pass_credentials: Located<bool>,
+    /// `--git-credentials` says where a login goes.
+    #[serde(rename = "passCredentials")]
+    _pass_credentials: bool,
     version: Text,
 }
 
@@ -51,7 +55,7 @@ struct FileSetting {
 }
 
 /// Renders the chart at `chart`. The paths of value files start at `values`.
-pub fn render(job: &Job, source: &Source, chart: &Site, values: &Site) -> Result<Finished> {
+pub fn render(job: &Job, source: &Source, chart: &Site, values: &Site) -> Result<Assembled> {
     let defaults = HelmSource::default();
     let options = source.helm.as_ref().unwrap_or(&defaults);
     let template = options.template(job)?;
@@ -65,11 +69,12 @@ pub fn render(job: &Job, source: &Source, chart: &Site, values: &Site) -> Result
             template,
             pos: source.chart.pos.or(source.path.pos),
         };
-        let resources = without_repetitions(folder.run, helm::render(folder.charts(), &release)?);
+        let documents: Vec<Node> =
+            helm::render(folder.charts(), &release)?.iter().map(|it| it.root().clone()).collect();
         // The rules for sealing lie with the values, and not with an upstream chart.
         let finisher =
             if source.chart.is_empty() && std::ptr::eq(chart, values) { folder } else { job.repositories.home };
-        Ok(builder.finish(builder.assemble_resources(finisher, resources)?)?.resources)
+        manifests::assemble(&builder, finisher, &documents)
     })
 }
 
@@ -78,14 +83,16 @@ impl HelmSource {
         self.value_files.iter().chain(self.file_parameters.iter().map(|setting| &setting.path))
     }
 
+    pub fn uses_helm_secrets(&self) -> bool {
+        self.files().any(|entry| without_helm_secrets(entry).len() < entry.len())
+    }
+
     fn template(&self, job: &Job) -> Result<Template> {
         let name = if self.release_name.is_empty() { job.variables.application() } else { &self.release_name };
         if !is_dns_subdomain(name) {
             let fault = fault!(at self.release_name.pos, InvalidValue, "`{name}` cannot be the name of a release");
             return Err(fault.hint("use lower-case letters, digits, `-` and `.`"));
-        } else if self.pass_credentials.value {
-            return Err(unsupported(self.pass_credentials.pos, "`passCredentials`"));
-        } else if !matches!(&*self.version, "" | "v3") {
+        } else if !matches!(&*self.version, "" | "v3" | "v4") {
             return Err(unsupported(self.version.pos, &format!("the helm version `{}`", &*self.version)));
         }
         let namespace =
@@ -94,7 +101,7 @@ impl HelmSource {
             release_name: name.to_owned(),
             namespace: namespace.to_owned(),
             kube_version: self.kube_version.clone(),
-            api_versions: self.api_versions.clone(),
+            api_versions: job.api_versions(&self.api_versions, &self.kube_version),
             include_crds: !self.skip_crds,
             skip_tests: self.skip_tests,
             skip_schema_validation: self.skip_schema_validation,
@@ -113,16 +120,15 @@ impl HelmSource {
             }
             found.push((entry, matches));
         }
-        // A file that is listed by name keeps that place, and any other its first one.
-        let mut placed: Vec<&String> =
+        // A file counts once: in the first place that lists it by name, or else in the first that matches it.
+        let named: BTreeSet<&String> =
             found.iter().filter(|(_, it)| !it.is_pattern).flat_map(|(_, it)| &it.paths).collect();
-        let mut values = Vec::new();
+        let (mut placed, mut values) = (BTreeSet::new(), Vec::new());
         for (entry, matches) in &found {
             for path in &matches.paths {
-                if !matches.is_pattern || !placed.contains(&path) {
-                    placed.push(path);
-                    values
-                        .push(read(home, path).and_then(|file| helm::read_values(home.charts(), file)).via(entry.pos)?);
+                if !(matches.is_pattern && named.contains(path)) && placed.insert(path) {
+                    let file = read(home, path);
+                    values.push(file.and_then(|file| helm::read_values(home.charts(), file)).via(entry.pos)?);
                 }
             }
         }
@@ -139,9 +145,10 @@ impl HelmSource {
 
     fn parameters(&self, files: &Files) -> Result<Vec<Parameter>> {
         let mut parameters = Vec::new();
-        for Setting { name, value, force_string } in &self.parameters {
+        let (strings, typed): (Vec<_>, Vec<_>) = self.parameters.iter().partition(|setting| setting.force_string);
+        for Setting { name, value, force_string } in typed.into_iter().chain(strings) {
             let kind = if *force_string { ParameterKind::String } else { ParameterKind::Typed };
-            parameters.push(Parameter { name: name.clone(), value: files.job.variables.expand(value)?, kind });
+            parameters.push(Parameter { name: name.clone(), value: files.job.expand(value)?, kind });
         }
         for FileSetting { name, path } in &self.file_parameters {
             let value = files.content(path).via(path.pos)?;
@@ -164,10 +171,11 @@ struct Matches {
 
 impl Files<'_> {
     fn find(&self, entry: &Text) -> Result<Matches> {
-        let Job { repositories, variables, refs } = self.job;
+        let Job { repositories, refs, .. } = self.job;
+        let entry = &Text { text: without_helm_secrets(entry).into(), ..entry.clone() };
         if let Some((name, inner)) = ref_of(entry) {
             if let Some(checkout) = refs.get(name) {
-                let inner = variables.expand(&Text { text: inner.into(), ..entry.clone() })?;
+                let inner = self.job.expand(&Text { text: inner.into(), ..entry.clone() })?;
                 return self.find_in(checkout, &checkout.root, &inner);
             } else if !name.contains("ARGOCD_APP_") && !name.contains("KUBE_") {
                 return Err(
@@ -175,7 +183,7 @@ impl Files<'_> {
                 );
             }
         }
-        let entry = variables.expand(entry)?;
+        let entry = self.job.expand(entry)?;
         if !remote::is_remote(&entry) {
             return self.find_in(&self.site.checkout, &self.site.folder, &entry);
         } else if let Ok(git) = GitEntry::parse(&entry)
@@ -188,7 +196,7 @@ impl Files<'_> {
 
     fn find_in(&self, checkout: &Checkout, folder: &str, written: &str) -> Result<Matches> {
         let world = self.job.run().files;
-        if !glob::is_pattern(written) {
+        if !written.contains(['*', '?', '[']) {
             let found = checkout.locate(world, folder, written)?;
             return Ok(Matches { paths: found.into_iter().map(|found| found.path).collect(), is_pattern: false });
         }
@@ -204,6 +212,8 @@ impl Files<'_> {
                 Ok(true)
             })?;
         }
+        // A folder's own files come before those of its folders.
+        paths.sort_by(|a, b| path::parent(a).split('/').cmp(path::parent(b).split('/')));
         Ok(Matches { paths, is_pattern: true })
     }
 
@@ -220,6 +230,12 @@ impl Files<'_> {
         let secrecy = opened.map(|opened| opened.secrecy()).unwrap_or_default();
         Ok(Text { text: text.into(), pos: entry.pos, secrecy, ..Text::default() })
     }
+}
+
+/// The file in an entry for the helm-secrets plugin: `secrets://FILE` or `secrets+METHOD://KEY?FILE`.
+fn without_helm_secrets(entry: &str) -> &str {
+    let with_key = || Some(entry.strip_prefix("secrets+")?.split_once('?')?.1);
+    entry.strip_prefix("secrets://").or_else(with_key).unwrap_or(entry)
 }
 
 fn read(loader: &Loader, path: &str) -> Result<File> {

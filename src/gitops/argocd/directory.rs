@@ -5,17 +5,15 @@ use serde::Deserialize;
 use yaml::printed::read_detached;
 use yaml::{Node, Text};
 
-use super::{Job, Site, without_repetitions};
+use super::source::is_zero;
+use super::{Job, Site, manifests};
 use crate::gitops::checkout::walk;
 use crate::gitops::{glob, unsupported};
-use crate::host::{File, FileKind};
+use crate::host::{Boundary, File, FileKind};
+use crate::kustomize::build::Assembled;
 use crate::kustomize::load::Loader;
-use crate::model::resource::{Resource, StepKind, resources_from_documents};
-use crate::secrets::Finished;
 
 const SKIP_MARK: &str = "+argocd:skip-file-rendering";
-/// Starts the name that a resource with only `generateName` has during the build. No real name can.
-const UNNAMED: &str = "(unnamed) ";
 
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
@@ -27,23 +25,16 @@ pub struct DirectorySource {
     jsonnet: Option<Node>,
 }
 
-pub fn render(job: &Job, options: &DirectorySource, site: &Site) -> Result<Finished> {
-    if let Some(jsonnet) = options.jsonnet.as_ref().filter(|jsonnet| !jsonnet.entries().is_empty()) {
+pub fn render(job: &Job, options: &DirectorySource, site: &Site) -> Result<Assembled> {
+    if let Some(jsonnet) = options.jsonnet.as_ref().filter(|jsonnet| !is_zero(jsonnet)) {
         return Err(unsupported(jsonnet.pos, "Jsonnet"));
     }
     [&options.include, &options.exclude].into_iter().try_for_each(|pattern| glob::check(pattern).at(pattern.pos))?;
     let builder = job.builder();
     site.enter(&builder, |folder| {
         let paths = options.files(folder, site)?;
-        let mut resources = Vec::new();
-        for documents in folder.run.map_parallel(&paths, |path| manifests(folder, path)) {
-            let mut documents = documents?;
-            documents.iter_mut().for_each(name_if_unnamed);
-            resources.extend(resources_from_documents(documents)?);
-        }
-        let mut assembled = builder.assemble_resources(folder, without_repetitions(folder.run, resources))?;
-        remove_stand_in_names(&mut assembled.unfinished.resources)?;
-        Ok(builder.finish(assembled)?.resources)
+        let documents = folder.run.map_parallel(&paths, |path| documents(folder, path));
+        manifests::assemble(&builder, folder, &documents.into_iter().collect::<Result<Vec<_>>>()?.concat())
     })
 }
 
@@ -73,34 +64,22 @@ impl DirectorySource {
     }
 }
 
-/// As in Argo CD, a file that neither is nor looks like a manifest is passed over.
-fn manifests(loader: &Loader, path: &str) -> Result<Vec<Node>> {
+/// As in Argo CD, a YAML file that neither starts with a manifest nor looks like one is passed over.
+fn documents(loader: &Loader, path: &str) -> Result<Vec<Node>> {
     let bytes = loader.run.files.read(path)?;
-    let has_kind = || {
-        let documents = yaml::decode_text(bytes.clone()).and_then(read_detached);
-        documents.is_ok_and(|documents| documents.iter().any(|document| document.get("kind").is_some()))
+    // A file that is not text is left for the reader to complain of.
+    let text = yaml::decode_text(bytes.clone());
+    let content = text.as_ref().map_or(&bytes[..], |text| text.as_bytes());
+    let starts_with_manifest = || {
+        let documents = text.clone().and_then(read_detached).unwrap_or_default();
+        documents.iter().find(|it| !it.is_null()).is_some_and(|first| !first.text_at(&["kind"]).is_empty())
     };
-    let is_manifest = ["apiVersion", "kind", "metadata"].into_iter().all(|key| holds(&bytes, key)) || has_kind();
-    if holds(&bytes, SKIP_MARK) || !is_manifest {
+    let is_manifest = path.ends_with(".json")
+        || ["apiVersion:", "kind:", "metadata:"].into_iter().all(|key| holds(content, key))
+        || starts_with_manifest();
+    if holds(content, SKIP_MARK) || !is_manifest {
         return Ok(Vec::new());
     }
+    loader.record_file(path.to_owned());
     loader.secrets().documents(File { path: path.to_owned(), bytes })
-}
-
-/// A hook often leaves its name to the API server, but a build tells resources apart by name.
-fn name_if_unnamed(document: &mut Node) {
-    let is_unnamed = |metadata: &&mut Node| metadata.get("name").is_none() && metadata.get("generateName").is_some();
-    if let Some(metadata) = document.get_mut("metadata").filter(is_unnamed) {
-        metadata.set("name", Node::string(format!("{UNNAMED}{}", metadata.pos.to_bits()), metadata.pos));
-    }
-}
-
-fn remove_stand_in_names(resources: &mut [Resource]) -> Result<()> {
-    for resource in resources.iter_mut().filter(|resource| resource.id().name.starts_with(UNNAMED)) {
-        resource.edit(StepKind::Output.at(resource.pos()), |root| {
-            root.get_mut("metadata").and_then(|metadata| metadata.remove("name"));
-            Ok(())
-        })?;
-    }
-    Ok(())
 }

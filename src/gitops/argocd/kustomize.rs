@@ -4,12 +4,12 @@ use base::Result;
 use serde::Deserialize;
 use yaml::{Located, Node, Text};
 
-use super::{Job, Site};
+use super::{Job, Site, manifests};
 use crate::gitops::{edit, unsupported};
 use crate::kustomize::VERSION as KUSTOMIZE_VERSION;
+use crate::kustomize::build::Assembled;
 use crate::kustomize::config::Pairs;
 use crate::kustomize::load::Loader;
-use crate::secrets::Finished;
 
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
@@ -42,7 +42,7 @@ struct Replicas {
     count: Node,
 }
 
-pub fn render(job: &Job, options: &KustomizeSource, site: &Site) -> Result<Finished> {
+pub fn render(job: &Job, options: &KustomizeSource, site: &Site) -> Result<Assembled> {
     if !options.version.is_empty() && &*options.version != KUSTOMIZE_VERSION {
         let fault = unsupported(options.version.pos, &format!("the kustomize version `{}`", &*options.version));
         return Err(fault.note(format!("the output is that of {KUSTOMIZE_VERSION}")));
@@ -51,9 +51,8 @@ pub fn render(job: &Job, options: &KustomizeSource, site: &Site) -> Result<Finis
     if !options.kube_version.is_empty() {
         builder.options.helm.kube_version.clone_from(&options.kube_version);
     }
-    if !options.api_versions.is_empty() {
-        builder.options.helm.api_versions.clone_from(&options.api_versions);
-    }
+    builder.options.helm.api_versions = job.api_versions(&options.api_versions, &options.kube_version);
+    builder.options.load_anywhere |= job.settings.build_options.is_some_and(|options| options.loads_anywhere);
     site.enter(&builder, |folder| {
         let Some(file) = folder.kustomization_file()? else {
             bail!(
@@ -64,7 +63,9 @@ pub fn render(job: &Job, options: &KustomizeSource, site: &Site) -> Result<Finis
         };
         let mut root = file.first_document(folder.run)?;
         options.apply(job, folder, &mut root)?;
-        Ok(builder.finish(builder.assemble_with(folder, &root)?)?.resources)
+        let mut assembled = builder.assemble_with(folder, &root)?;
+        manifests::unpack_lists(&mut assembled.unfinished.resources)?;
+        Ok(assembled)
     })
 }
 
@@ -75,19 +76,22 @@ impl KustomizeSource {
             &[("namePrefix", &self.name_prefix), ("nameSuffix", &self.name_suffix), ("namespace", &self.namespace)],
         );
         for image in &self.images {
-            set_image(root, &job.variables.expand(image)?)?;
+            set_image(root, &job.expand(image)?)?;
         }
         for Replicas { name, count } in &self.replicas {
             edit::update_named(root, "replicas", name.node(), |entry| {
                 entry.set("count", Node::plain(count.text(), count.pos))
             });
         }
+        if !self.common_labels.is_empty() && self.label_include_templates && !self.label_without_selector {
+            bail!(at self.common_labels.pos, InvalidValue, "`labelIncludeTemplates` needs `labelWithoutSelector`");
+        }
         for (key, value) in &*self.common_labels {
-            self.add_label(root, key, job.variables.expand(value)?.node())?;
+            self.add_label(root, key, unquoted(&job.expand(value)?))?;
         }
         for (key, value) in &*self.common_annotations {
-            let value =
-                if self.common_annotations_envsubst { job.variables.expand(value)?.node() } else { value.node() };
+            let value = if self.common_annotations_envsubst { &job.expand(value)? } else { value };
+            let value = unquoted(value);
             let annotations = root.get_or_insert("commonAnnotations", || Node::empty_map(self.common_annotations.pos));
             add_pair(annotations, key, value, self.force_common_annotations, "forceCommonAnnotations")?;
         }
@@ -117,6 +121,14 @@ impl KustomizeSource {
         add(entry.get_or_insert("pairs", || Node::empty_map(pos)))?;
         edit::append(root, "labels", [entry]);
         Ok(())
+    }
+}
+
+/// `kustomize edit` takes a pair of double quotes off a label's or an annotation's value.
+fn unquoted(value: &Text) -> Node {
+    match value.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
+        Some(inside) => Text { text: inside.into(), ..value.clone() }.node(),
+        None => value.node(),
     }
 }
 

@@ -1,31 +1,33 @@
 //! What Argo CD's repo-server makes of an Application.
 
+pub mod capabilities;
 mod chart;
+mod decryption;
 mod directory;
 mod kustomize;
+mod manifests;
 mod plugin;
+#[allow(dead_code)]
+mod settings;
 mod source;
 mod variables;
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
+use base::{Context, Result};
 use serde::Deserialize;
-
-use crate::secrets::Finished;
+use yaml::{Node, Text};
 
 pub use plugin::generate;
-
-use base::{Context, Result};
-use yaml::Node;
+pub use settings::Settings;
 
 use super::checkout::{Checkout, Repositories, identity};
-use super::{spec_without, unsupported};
+use super::spec_without;
 use crate::host::Run;
-use crate::kustomize::build::Builder;
+use crate::kustomize::build::{Assembled, Builder};
 use crate::kustomize::config::KUSTOMIZATION_FILE_NAMES;
 use crate::kustomize::load::Loader;
-use crate::model::resource::Resource;
+use crate::secrets::Finished;
 use source::{Source, Tool};
 use variables::Variables;
 
@@ -51,38 +53,65 @@ struct Site {
 /// What the rendering of one source can draw on.
 struct Job<'a> {
     repositories: &'a Repositories<'a>,
+    settings: Settings,
     variables: Variables,
     /// The repositories of the sources that have a `ref`.
     refs: &'a BTreeMap<String, Checkout>,
 }
 
-pub(super) fn render(repositories: &Repositories, application: &Node) -> Result<Finished> {
-    let run = repositories.home.run;
-    let spec: Spec = yaml::from_node(&spec_without(application, &IRRELEVANT)?)?;
-    if let Some(hydrator) = &spec.source_hydrator {
-        return Err(unsupported(hydrator.pos, "`sourceHydrator`"));
+impl Spec {
+    /// A hydrator pushes what its dry source renders to, and the Application then syncs that.
+    fn sources(&self) -> &[Node] {
+        match self.source_hydrator.as_ref().and_then(|hydrator| hydrator.get("drySource")) {
+            Some(dry) => std::slice::from_ref(dry),
+            None if self.sources.is_empty() => self.source.as_slice(),
+            None => &self.sources,
+        }
     }
-    let written = if spec.sources.is_empty() { spec.source.as_slice() } else { &spec.sources };
-    if written.is_empty() {
+
+    fn namespace(&self) -> &str {
+        self.destination.as_ref().map_or("", |destination| destination.text_at(&["namespace"]))
+    }
+}
+
+pub(super) fn render(repositories: &Repositories, application: &Node) -> Result<Finished> {
+    let mut resources = Finished::default();
+    for part in assemble(repositories, application, Settings::default())? {
+        resources.append(part.unfinished.finish(repositories.home.secrets())?);
+    }
+    Ok(resources)
+}
+
+/// What each source of an Application yields.
+pub(super) fn assemble(repositories: &Repositories, application: &Node, settings: Settings) -> Result<Vec<Assembled>> {
+    let Loader { run, options, .. } = *repositories.home;
+    let spec: Spec = settings.read(run, &spec_without(application, &IRRELEVANT)?)?;
+    if spec.sources().is_empty() {
         bail!(MissingField, "this Application has neither `source` nor `sources`");
     }
-    let sources = written.iter().map(Source::read).collect::<Result<Vec<_>>>()?;
+    let sources = spec.sources().iter().map(|it| Source::read(run, settings, it)).collect::<Result<Vec<_>>>()?;
     let refs = obtain_refs(repositories, &sources)?;
-    let mut resources = Finished::default();
-    for (source, written) in sources.iter().zip(written) {
-        // Among several, a source without a path or a chart only lends its files.
-        if source.path.is_empty() && source.chart.is_empty() && (!source.reference.is_empty() || sources.len() > 1) {
+    let mut parts = Vec::new();
+    for (source, written) in sources.iter().zip(spec.sources()) {
+        if source.path.is_empty() && source.chart.is_empty() {
+            if source.reference.is_empty() || spec.sources.is_empty() {
+                let fault = fault!(at written.pos, MissingField, "a source needs a `path` or a `chart`");
+                return Err(fault.hint("`path: .` is the top of the repository"));
+            }
             continue;
         }
         let site = source.site(repositories)?;
-        let variables = Variables::of(application, &spec, source, &site.checkout, repositories.home.options);
-        let source = source::with_overrides(run, written, &site, variables.application())?;
-        let job = Job { repositories, variables, refs: &refs };
-        resources.append(job.render(&source, &site).via(written.pos)?);
+        let variables = Variables::of(run, settings, application, &spec, source, &site)?;
+        let source = source::with_overrides(run, settings, written, &site, variables.application())?;
+        let job = Job { repositories, settings, variables, refs: &refs };
+        let part = job.render(&source, &site).via(written.pos)?;
+        if !job.has_decrypting_tool(&source) {
+            decryption::warn_of_opened_values(run, options.secrets, &part.unfinished.resources, written.pos);
+        }
+        parts.push(part);
     }
-    let mut is_last = last_of_each(run, &resources).into_iter();
-    resources.retain(|_| is_last.next() == Some(true));
-    Ok(resources)
+    manifests::drop_repetitions(run, &mut parts, spec.namespace());
+    Ok(parts)
 }
 
 fn obtain_refs(repositories: &Repositories, sources: &[Source]) -> Result<BTreeMap<String, Checkout>> {
@@ -117,17 +146,41 @@ impl Job<'_> {
         self.repositories.home.run
     }
 
+    fn expand(&self, written: &Text) -> Result<Text> {
+        self.variables.expand(self.run(), written)
+    }
+
     fn builder(&self) -> Builder<'_> {
         Builder::new(self.run(), self.repositories.home.services, self.repositories.home.options.clone())
     }
 
-    fn render(&self, source: &Source, site: &Site) -> Result<Finished> {
+    fn render(&self, source: &Source, site: &Site) -> Result<Assembled> {
         match source.tool()?.map_or_else(|| self.detect(site), Ok)? {
             Tool::Helm => chart::render(self, source, site, site),
             Tool::Kustomize => kustomize::render(self, &source.kustomize.clone().unwrap_or_default(), site),
             Tool::Directory => directory::render(self, &source.directory.clone().unwrap_or_default(), site),
             Tool::Plugin => plugin::render(self, &source.plugin.clone().unwrap_or_default(), site),
         }
+    }
+
+    /// Whether Argo CD has been given a way to decrypt this source.
+    fn has_decrypting_tool(&self, source: &Source) -> bool {
+        match &source.helm {
+            Some(helm) => helm.uses_helm_secrets(),
+            None => source.plugin.is_some() || self.settings.build_options.is_some_and(|it| it.enables_plugins),
+        }
+    }
+
+    /// The kinds that charts are told of. Argo CD gives its plugin the real cluster's.
+    fn api_versions(&self, stated: &[String], kube_version: &str) -> Vec<String> {
+        let cluster = &self.repositories.home.options.helm;
+        if !stated.is_empty() {
+            return stated.to_vec();
+        } else if cluster.api_versions.iter().any(|version| version == "v1/Pod") {
+            return cluster.api_versions.clone();
+        }
+        let kube_version = if kube_version.is_empty() { &cluster.kube_version } else { kube_version };
+        cluster.api_versions.iter().cloned().chain(capabilities::builtin_kinds(kube_version)).collect()
     }
 
     fn detect(&self, site: &Site) -> Result<Tool> {
@@ -145,26 +198,4 @@ impl Site {
     fn enter<R>(&self, builder: &Builder, work: impl FnOnce(&Loader) -> Result<R>) -> Result<R> {
         builder.in_repository(&self.checkout.root, &self.folder, work)
     }
-}
-
-/// Of the resources with one group, kind, namespace and name, the last one counts.
-fn without_repetitions(run: &Run, mut resources: Vec<Resource>) -> Vec<Resource> {
-    let mut is_last = last_of_each(run, &resources).into_iter();
-    resources.retain(|_| is_last.next() == Some(true));
-    resources
-}
-
-fn last_of_each(run: &Run, resources: &[Resource]) -> Vec<bool> {
-    let mut latest = FxHashMap::default();
-    let mut is_kept = vec![true; resources.len()];
-    for (index, resource) in resources.iter().enumerate().filter(|(_, resource)| !resource.id().name.is_empty()) {
-        let id = resource.id().borrow();
-        if let Some(earlier) = latest.insert((id.group, id.kind, id.namespace, id.name), index) {
-            is_kept[earlier] = false;
-            let warning =
-                fault!(at resource.pos(), RepeatedResource, "{} replaces an earlier one", resource.describe());
-            run.warn(warning.note_at(resources[earlier].pos(), "this one is dropped"));
-        }
-    }
-    is_kept
 }

@@ -1,7 +1,6 @@
 //! Overseal as a config management plugin. Its parameters are turned into the options of an ordinary source.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use base::{Fault, Pos, Provenance, Result};
 use serde::Deserialize;
@@ -9,11 +8,10 @@ use yaml::{Node, Text};
 
 use super::source::{ADDRESS, Source, Tool};
 use super::variables::Variables;
-use super::{Job, Site, chart};
+use super::{Job, Settings, Site, chart, manifests};
 use crate::gitops::checkout::{Checkout, Repositories};
 use crate::gitops::{edit, unsupported};
-use crate::kustomize::build::{Builder, Output};
-use crate::secrets::Finished;
+use crate::kustomize::build::{Assembled, Builder, Output};
 
 const NAME: &str = "overseal";
 const PARAMETERS: &str = "ARGOCD_APP_PARAMETERS";
@@ -81,13 +79,16 @@ pub fn generate(builder: &Builder, root: &str, environment: &BTreeMap<String, St
     let site = Site { checkout: Checkout::at(run.files, root, None)?, folder: run.files.working_folder() };
     site.enter(builder, |home| {
         let repositories = &Repositories { home, overrides: &[] };
-        let job = Job { repositories, variables: Variables::from_environment(environment), refs: &BTreeMap::new() };
-        let resources = render(&job, &PluginSource { parameters, ..PluginSource::default() }, &site)?;
-        Ok(Output { resources, layer: Arc::default() })
+        let variables = Variables::from_environment(environment);
+        let job = Job { repositories, settings: Settings::default(), variables, refs: &BTreeMap::new() };
+        let mut parts = [render(&job, &PluginSource { parameters, ..PluginSource::default() }, &site)?];
+        manifests::drop_repetitions(run, &mut parts, job.variables.get("ARGOCD_APP_NAMESPACE"));
+        let [assembled] = parts;
+        builder.finish(assembled)
     })
 }
 
-pub(super) fn render(job: &Job, plugin: &PluginSource, site: &Site) -> Result<Finished> {
+pub(super) fn render(job: &Job, plugin: &PluginSource, site: &Site) -> Result<Assembled> {
     if !matches!(&*plugin.name, "" | NAME) {
         return Err(
             unsupported(plugin.name.pos, &format!("the plugin `{}`", &*plugin.name)).note(format!("only `{NAME}` is"))
@@ -97,22 +98,28 @@ pub(super) fn render(job: &Job, plugin: &PluginSource, site: &Site) -> Result<Fi
     }
     let mut written = Node::empty_map(plugin.name.pos);
     plugin.parameters.iter().try_for_each(|parameter| parameter.add_to(&mut written))?;
-    let source = Source::read(&written)?;
-    let resources = site.enter(&job.builder(), |home| {
+    let source = Source::read(job.run(), Settings::default(), &written)?;
+    let assembled = site.enter(&job.builder(), |home| {
         // A plugin sees no other source, and its own repository's lock file counts.
         let repositories = &Repositories { home, overrides: job.repositories.overrides };
-        let job = Job { repositories, variables: job.variables.clone(), refs: &BTreeMap::new() };
+        let variables = job.variables.for_plugin(&home.options.helm);
+        let job = Job {
+            repositories,
+            settings: Settings { build_options: None, ..job.settings },
+            variables,
+            refs: &BTreeMap::new(),
+        };
         match source.tool()? {
             _ if !plugin.parameters.iter().any(|parameter| &*parameter.name == "chart") => job.render(&source, site),
             None | Some(Tool::Helm) => chart::render(&job, &source, &source.site(repositories)?, site),
             Some(_) => bail!(TwoTools, "the parameter `chart` goes only with those for helm"),
         }
     })?;
-    if resources.is_empty() {
+    if assembled.unfinished.resources.is_empty() {
         let fault = fault!(NothingToRender, "the source yields no resources, so Argo CD would prune all that it has");
         return Err(fault.hint("check `path`; for manifests in folders below it, set the parameter `recurse`"));
     }
-    Ok(resources)
+    Ok(assembled)
 }
 
 fn no_env(pos: Pos, name: &str) -> Fault {

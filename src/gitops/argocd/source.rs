@@ -2,13 +2,13 @@
 
 use base::{Context, Result};
 use serde::Deserialize;
-use yaml::{Node, Text};
+use yaml::{Entry, Node, Text};
 
-use super::Site;
 use super::chart::HelmSource;
 use super::directory::DirectorySource;
 use super::kustomize::KustomizeSource;
 use super::plugin::PluginSource;
+use super::{Settings, Site};
 use crate::gitops::checkout::{Checkout, Repositories};
 use crate::gitops::unsupported;
 use crate::helm::RemoteChart;
@@ -46,12 +46,11 @@ pub enum Tool {
 
 impl Source {
     /// Argo CD drops a tool's section that asks for nothing, so that one does not choose the tool.
-    pub fn read(written: &Node) -> Result<Source> {
-        let mut source: Source = yaml::from_node(written)?;
-        let says_nothing = |key| written.get(key).is_none_or(is_zero);
-        source.helm.take_if(|helm| says_nothing("helm") && helm.values_object.is_none());
-        source.kustomize.take_if(|_| says_nothing("kustomize"));
-        source.directory.take_if(|_| says_nothing("directory"));
+    pub fn read(run: &Run, settings: Settings, written: &Node) -> Result<Source> {
+        let mut source: Source = settings.read(run, written)?;
+        source.helm.take_if(|_| asks_for_nothing(written, "helm"));
+        source.kustomize.take_if(|_| asks_for_nothing(written, "kustomize"));
+        source.directory.take_if(|_| asks_for_nothing(written, "directory"));
         Ok(source)
     }
 
@@ -90,7 +89,10 @@ impl Source {
 
     pub fn site(&self, repositories: &Repositories) -> Result<Site> {
         let world = repositories.home.run.files;
-        if self.chart.is_empty() {
+        if self.path.starts_with('/') {
+            let fault = fault!(at self.path.pos, InvalidValue, "a source's `path` cannot start with a slash");
+            return Err(fault.hint("it starts at the top of the repository"));
+        } else if self.chart.is_empty() {
             let checkout = self.checkout(repositories)?;
             return Ok(Site { folder: checkout.folder(world, &self.path)?, checkout });
         }
@@ -119,30 +121,53 @@ pub fn ref_of(file: &str) -> Option<(&str, &str)> {
     file.strip_prefix('$')?.split_once('/')
 }
 
-fn is_zero(node: &Node) -> bool {
+/// Whether the section `tool` of a source is missing, or has only empty options and switches for those.
+pub fn asks_for_nothing(source: &Node, tool: &str) -> bool {
+    let counts = |option: &Entry| match option.key.text() {
+        "valuesObject" => !option.value.is_null(),
+        "forceCommonLabels" | "labelWithoutSelector" | "labelIncludeTemplates" => false,
+        "forceCommonAnnotations" | "commonAnnotationsEnvsubst" => false,
+        _ => !is_zero(&option.value),
+    };
+    source.get(tool).is_none_or(|section| !section.entries().iter().any(counts))
+}
+
+pub fn is_zero(node: &Node) -> bool {
     matches!(node.text_at(&[]), "" | "false")
         && node.items().is_empty()
         && node.entries().iter().all(|entry| is_zero(&entry.value))
 }
 
 /// The source as the `.argocd-source` files in its folder change it.
-pub fn with_overrides(run: &Run, written: &Node, site: &Site, application: &str) -> Result<Source> {
+pub fn with_overrides(run: &Run, settings: Settings, written: &Node, site: &Site, application: &str) -> Result<Source> {
     let mut source = written.clone();
     for name in [".argocd-source.yaml".to_owned(), format!(".argocd-source-{application}.yaml")] {
         let Some(found) = site.checkout.locate(run.files, &site.folder, &name)? else { continue };
         let mut patch = File { bytes: run.files.read(&found.path)?, path: found.path }.first_document(run)?;
+        if !patch.is_map() {
+            bail!(at patch.pos, WrongType, "Argo CD needs a map of options in `{name}`, and finds {}", patch.shape());
+        }
         for (key, value) in ADDRESS.into_iter().filter_map(|key| Some((key, patch.remove(key)?))) {
             run.warn(fault!(at value.pos, IgnoredField, "`{key}` has no effect here, as in Argo CD"));
         }
-        if !patch.is_null() {
-            merge_patch(&mut source, &patch);
-        }
+        override_options(&mut source, &patch);
     }
-    Source::read(&source)
+    Source::read(run, settings, &source)
+}
+
+/// Argo CD reads the patched source on top of the old one, so a null removes nothing but a chart's value.
+fn override_options(target: &mut Node, patch: &Node) {
+    if !patch.is_map() {
+        target.clone_from(patch);
+    }
+    for Entry { key, value } in patch.entries().iter().filter(|entry| !entry.value.is_null()) {
+        let merge = if key.text() == "valuesObject" { merge_patch } else { override_options };
+        merge(target.get_or_insert(key.text(), || Node::empty_map(value.pos)), value);
+    }
 }
 
 /// JSON's merge patch: maps are joined, null removes, and all else replaces.
-fn merge_patch(target: &mut Node, patch: &Node) {
+pub fn merge_patch(target: &mut Node, patch: &Node) {
     if !patch.is_map() {
         target.clone_from(patch);
     }

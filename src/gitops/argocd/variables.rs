@@ -2,36 +2,43 @@
 
 use std::collections::BTreeMap;
 
-use base::Result;
+use base::{Result, path};
 use yaml::{Node, Text};
 
-use super::Spec;
 use super::source::Source;
-use crate::gitops::checkout::Checkout;
-use crate::kustomize::Options;
+use super::{Settings, Site, Spec};
+use crate::helm::HelmOptions;
+use crate::host::{File, Run};
 use crate::remote::lock::is_hex;
 
 const REVISION: &str = "ARGOCD_APP_REVISION";
+/// Stands for the commit of a working tree. It is the same on both sides of a diff.
+const NO_COMMIT: &str = "0000000000000000000000000000000000000000";
 
 #[derive(Clone)]
 pub struct Variables(BTreeMap<String, String>);
 
 impl Variables {
-    pub fn of(application: &Node, spec: &Spec, source: &Source, checkout: &Checkout, options: &Options) -> Variables {
-        let namespace = spec.destination.as_ref().map_or("", |destination| destination.text_at(&["namespace"]));
-        let api_versions = options.helm.api_versions.join(",");
+    pub fn of(
+        run: &Run,
+        settings: Settings,
+        application: &Node,
+        spec: &Spec,
+        source: &Source,
+        site: &Site,
+    ) -> Result<Variables> {
         let mut all = vec![
             ("ARGOCD_APP_NAME", application.text_at(&["metadata", "name"])),
-            ("ARGOCD_APP_NAMESPACE", namespace),
+            ("ARGOCD_APP_NAMESPACE", spec.namespace()),
             ("ARGOCD_APP_PROJECT_NAME", &spec.project),
             ("ARGOCD_APP_SOURCE_PATH", &source.path),
             ("ARGOCD_APP_SOURCE_REPO_URL", &source.repo_url),
             ("ARGOCD_APP_SOURCE_TARGET_REVISION", &source.target_revision),
-            ("KUBE_API_VERSIONS", &api_versions),
-            ("KUBE_VERSION", &options.helm.kube_version),
         ];
-        let stated = Some(&*source.target_revision).filter(|stated| !source.chart.is_empty() || is_hex(stated, 40));
-        if let Some(revision) = checkout.commit.as_deref().or(stated) {
+        let version = (!source.chart.is_empty()).then(|| chart_version(run, site)).transpose()?;
+        let stated = Some(&*source.target_revision).filter(|stated| is_hex(stated, 40));
+        let known = version.as_deref().or(site.checkout.commit.as_deref()).or(stated);
+        if let Some(revision) = known.or(settings.is_in_cluster.then_some(NO_COMMIT)) {
             let start = |length| revision.get(..length).unwrap_or(revision);
             all.extend([
                 (REVISION, revision),
@@ -39,15 +46,21 @@ impl Variables {
                 ("ARGOCD_APP_REVISION_SHORT_8", start(8)),
             ]);
         }
-        Variables(all.into_iter().map(|(name, value)| (name.to_owned(), value.to_owned())).collect())
+        Ok(Variables(all.into_iter().map(|(name, value)| (name.to_owned(), value.to_owned())).collect()))
+    }
+
+    /// With the two variables that Argo CD gives only to plugins.
+    pub fn for_plugin(&self, cluster: &HelmOptions) -> Variables {
+        let mut variables = self.0.clone();
+        variables.insert("KUBE_VERSION".to_owned(), cluster.kube_version.clone());
+        variables.insert("KUBE_API_VERSIONS".to_owned(), cluster.api_versions.join(","));
+        Variables(variables)
     }
 
     /// Only those that Argo CD sets: a plugin's environment also holds tokens and keys.
     pub fn from_environment(environment: &BTreeMap<String, String>) -> Variables {
-        let is_public =
-            |name: &str| name.starts_with("ARGOCD_APP_") || matches!(name, "KUBE_VERSION" | "KUBE_API_VERSIONS");
         let mut variables = environment.clone();
-        variables.retain(|name, _| is_public(name));
+        variables.retain(|name, _| name.starts_with("ARGOCD_APP_"));
         Variables(variables)
     }
 
@@ -61,23 +74,40 @@ impl Variables {
     }
 
     /// Replaces `$NAME` and `${NAME}`, an unknown one by nothing, and `$$` by `$`. A decrypted value stays as it is.
-    pub fn expand(&self, written: &Text) -> Result<Text> {
+    pub fn expand(&self, run: &Run, written: &Text) -> Result<Text> {
         let (mut text, mut rest) = (String::new(), &**written);
         while let Some((before, after)) = rest.split_once('$').filter(|_| !written.secrecy.is_secret()) {
             let name;
-            (name, rest) = match after.strip_prefix('{').and_then(|inside| inside.split_once('}')) {
-                Some(braced) => braced,
-                None if after.starts_with(|c: char| c == '$' || c.is_ascii_digit()) => after.split_at(1),
-                None => {
-                    after.split_at(after.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(after.len()))
-                }
-            };
-            if name.starts_with(REVISION) && !self.0.contains_key(REVISION) {
+            (name, rest) = split_name(after);
+            if name.starts_with(REVISION) && matches!(self.get(REVISION), "" | NO_COMMIT) {
                 let fault = fault!(at written.pos, UnknownRevision, "`${name}` is not known for a local checkout");
-                return Err(fault.hint("put the full commit id in `targetRevision`, or leave out `--source`"));
+                if self.get(REVISION).is_empty() {
+                    return Err(fault.hint("put the full commit id in `targetRevision`, or leave out `--source`"));
+                }
+                run.warn(fault.note("zeros take its place"));
             }
-            text.extend([before, if matches!(name, "" | "$") { "$" } else { self.get(name) }]);
+            text.extend([before, if name == "$" { "$" } else { self.get(name) }]);
         }
         Ok(Text { text: (text + rest).into(), ..written.clone() })
     }
+}
+
+/// The name that follows a `$`, by the rules of Go's `os.Expand`, and the text after it. A lone `$` names itself.
+fn split_name(text: &str) -> (&str, &str) {
+    if let Some(inside) = text.strip_prefix('{') {
+        return inside.split_once('}').unwrap_or(("", inside));
+    } else if text.starts_with(|c: char| "*#$@!?-".contains(c) || c.is_ascii_digit()) {
+        return text.split_at(1);
+    }
+    match text.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(text.len()) {
+        0 => ("$", text),
+        end => text.split_at(end),
+    }
+}
+
+/// The version that was found, where `targetRevision` may be a range.
+fn chart_version(run: &Run, site: &Site) -> Result<String> {
+    let path = path::join(&site.folder, "Chart.yaml");
+    let metadata = File { bytes: run.files.read(&path)?, path }.first_document(run)?;
+    Ok(metadata.text_at(&["version"]).to_owned())
 }

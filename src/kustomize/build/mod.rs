@@ -82,6 +82,12 @@ impl<'a> Builder<'a> {
         Ok(Assembled { unfinished, layer: loader.take_layer(String::new()) })
     }
 
+    /// [`Builder::assemble_resources`] for a controller that applies every object, with its annotations as written.
+    pub fn assemble_manifests(&self, loader: &Loader, resources: Vec<Resource>) -> Result<Assembled> {
+        let unfinished = top::complete_manifests(loader, Accumulator::of(ResourceSet::unchecked(resources)))?;
+        Ok(Assembled { unfinished, layer: loader.take_layer(String::new()) })
+    }
+
     /// Opens `target` as the top folder of a build.
     pub fn in_folder<R>(&self, target: &str, work: impl FnOnce(&Loader) -> Result<R>) -> Result<R> {
         let home = if path::is_absolute(target) { target.to_owned() } else { self.run.files.working_folder() };

@@ -28,12 +28,7 @@ const TRANSIENT: [&str; 11] = [
 
 /// Without a `top` kustomization the resources keep their order.
 pub fn complete(loader: &Loader, built: Accumulator, top: Option<&Kustomization>) -> Result<Unfinished> {
-    let Accumulator { resources: mut set, specs, vars, .. } = built;
-    fan_out::apply(loader, &mut set)?;
-    secrets::mark_clear_values(loader.secrets(), &mut set)?;
-    hash::apply(loader.run, &mut set)?;
-    references::apply(loader.run, &mut set, &specs.name_reference)?;
-    loader.ignore_if_target_needs_key(vars.apply(loader.run, &mut set, &specs.var_reference))?;
+    let mut set = settle_names(loader, built)?;
     set.iter().try_for_each(Resource::check_identity)?;
     set.retain(|resource| {
         metadata::annotation(resource.root(), metadata::LOCAL_CONFIG).is_none_or(|value| value.text() == "false")
@@ -58,6 +53,23 @@ pub fn complete(loader: &Loader, built: Accumulator, top: Option<&Kustomization>
         optional.into_iter().filter(|(_, option)| !wants(option)).map(|(key, _)| key).chain(TRANSIENT).collect();
     loader.run.update_parallel(&mut resources, &|resource| tidy_annotations(resource, &unwanted))?;
     Ok(loader.unfinished(resources))
+}
+
+/// [`complete`], less what only kustomize does: no object is dropped or refused as a repetition, and no annotation goes.
+pub fn complete_manifests(loader: &Loader, built: Accumulator) -> Result<Unfinished> {
+    let mut set = settle_names(loader, built)?;
+    placeholder::resolve(loader.placeholders(), &mut set)?;
+    Ok(loader.unfinished(set.into_vec()))
+}
+
+fn settle_names(loader: &Loader, built: Accumulator) -> Result<ResourceSet> {
+    let Accumulator { resources: mut set, specs, vars, .. } = built;
+    fan_out::apply(loader, &mut set)?;
+    secrets::mark_clear_values(loader.secrets(), &mut set)?;
+    hash::apply(loader.run, &mut set)?;
+    references::apply(loader.run, &mut set, &specs.name_reference)?;
+    loader.ignore_if_target_needs_key(vars.apply(loader.run, &mut set, &specs.var_reference))?;
+    Ok(set)
 }
 
 fn add_managed_by_label(loader: &Loader, set: &mut ResourceSet, pos: Pos) -> Result<()> {

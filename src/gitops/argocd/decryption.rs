@@ -1,0 +1,33 @@
+//! The warning for output that Argo CD makes only through the plugin.
+
+use base::Pos;
+
+use crate::host::{Run, SecretOrigin};
+use crate::model::resource::Resource;
+use crate::secrets::{self, SecretMode};
+
+/// `source` is the place of a source that names no plugin.
+pub fn warn_of_opened_values(run: &Run, mode: SecretMode, resources: &[Resource], source: Pos) {
+    let mut affected = resources.iter().filter_map(|resource| Some((resource, work_done(run, mode, resource)?)));
+    let Some((first, work)) = affected.next() else { return };
+    let more = match affected.count() {
+        0 => String::new(),
+        count => format!(" and {count} more"),
+    };
+    let warning =
+        fault!(at source, NeedsPlugin, "Argo CD without the plugin would not {work} {}{more}", first.describe());
+    run.warn(warning.hint("`plugin: {name: overseal}` makes the cluster get this output"));
+}
+
+fn work_done(run: &Run, mode: SecretMode, resource: &Resource) -> Option<&'static str> {
+    let (root, mut marks) = (resource.root(), Vec::new());
+    root.for_each_scalar(&mut |value| marks.extend(Some(value.secrecy).filter(|mark| mark.index().is_some())));
+    let origins = run.ledger.origins(marks);
+    let is_opened_later = mode != SecretMode::Keep && secrets::is_encrypted(root) && !secrets::is_exempt(root);
+    if is_opened_later || origins.iter().any(|origin| matches!(origin, SecretOrigin::Sops(_))) {
+        return Some("decrypt the values in");
+    }
+    // The modes that hide secrets give a store's mark to the values of every Secret.
+    let is_resolved = !origins.is_empty() && matches!(mode, SecretMode::Decrypt | SecretMode::Keep);
+    is_resolved.then_some("resolve the placeholders in")
+}
