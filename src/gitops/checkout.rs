@@ -5,7 +5,7 @@ use yaml::Text;
 
 use crate::host::{FileKind, Files, Resolved};
 use crate::kustomize::load::Loader;
-use crate::remote::{self, Kind, Origin, RANGE_PREFIX, Url};
+use crate::remote::{self, Kind, Origin, Url};
 
 /// A local folder that takes the place of a source, whatever revision is asked for.
 pub struct SourceOverride {
@@ -42,7 +42,7 @@ impl Repositories<'_> {
         if let Some(checkout) = self.stand_in(url)? {
             return Ok(checkout);
         }
-        if !revision.starts_with(RANGE_PREFIX) {
+        if remote::version::Range::of(revision).is_none() {
             remote::check_reference(revision).at(revision.pos)?;
         }
         let reference = if &**revision == "HEAD" { String::new() } else { revision.to_string() };

@@ -1,18 +1,14 @@
 //! Finds a chart's files, and those of the dependencies that it lacks.
 
-use std::time::Duration;
-
 use base::{Context, Pos, Result, path};
 use rustc_hash::FxHashSet;
 use yaml::Node;
 
 use super::Renderer;
 use crate::host::{File, FileKind};
-use crate::remote::{self, Kind, Origin, Url};
+use crate::remote::{self, Origin};
 
 const MAX_NESTING: usize = 32;
-/// As in helm: the index of a large repository has tens of megabytes.
-const FETCH_TIMEOUT: Duration = Duration::from_secs(120);
 
 pub enum Chart {
     /// An absolute path.
@@ -45,22 +41,7 @@ impl RemoteChart {
     }
 
     fn origin(&self) -> Result<Origin> {
-        let (kind, repository) = match self.repository.strip_prefix("oci://") {
-            Some(rest) => (Kind::Oci, Url::parse(&format!("https://{rest}"))),
-            None => (Kind::Chart, Url::parse(&self.repository)),
-        };
-        let Some(repository) = repository.ok().filter(|url| url.scheme.is_web() && !url.expose().contains('?')) else {
-            return Err(fault!(HelmChart, "the repository of the chart `{}` is not supported", self.name)
-                .hint("it must be an https://, http:// or oci:// URL without a query"));
-        };
-        let is_name = |part: &str| part.starts_with(char::is_alphanumeric) && !part.contains(['?', '#', '%', '\\']);
-        let is_version = self.version.chars().all(|c| c.is_ascii_alphanumeric() || " .,:@_+-*^~<>=!|".contains(c));
-        if !self.name.split('/').all(is_name) || !is_version {
-            bail!(HelmChart, "no repository can hold a chart `{}` of the version `{}`", self.name, self.version);
-        }
-        let url = repository.with_path(&format!("{}/{}", repository.path().trim_end_matches('/'), self.name))?;
-        let (reference, helm_home) = (self.version.clone(), self.config_home.clone());
-        Ok(Origin { reference, helm_home, timeout: FETCH_TIMEOUT, ..Origin::new(kind, url) })
+        Ok(Origin { helm_home: self.config_home.clone(), ..Origin::chart(&self.repository, &self.name, &self.version)? })
     }
 }
 

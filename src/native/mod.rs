@@ -2,6 +2,7 @@
 
 pub mod files;
 pub mod helm;
+pub mod http;
 pub mod keys;
 mod local;
 pub mod output;
@@ -25,7 +26,6 @@ use crate::secrets::placeholder::Stores;
 use crate::sops::{KeyService, Keys};
 use keys::{NativeKeys, SopsCommand};
 use remote::NativeRemotes;
-use vault::{Settings, Vault};
 
 const KEY_HINT: &str = "name the private key of one of the recipients with `--key FILE` or SOPS_AGE_KEY_FILE";
 
@@ -63,7 +63,7 @@ impl Setup {
         self.remotes.root.clone_from(&self.files.root);
         let (remotes, helm) = (Arc::new(self.remotes), Arc::new(self.helm));
         self.files.remotes = Some(remotes.clone());
-        let vault = Arc::new(Vault::new(Settings::from_environment()));
+        let vault = Arc::new(vault::from_environment());
         let key_services: Vec<Arc<dyn KeyService>> = vec![Arc::new(self.keys), vault.clone()];
         let sops_program = self.sops_command.map(|command| Arc::new(command) as _);
         let services = Services {

@@ -96,6 +96,7 @@ impl Request {
     fn is_same_as(&self, other: &Request) -> bool {
         let (a, b) = (&self.origin, &other.origin);
         (a.kind, &a.url, &a.reference, a.submodules) == (b.kind, &b.url, &b.reference, b.submodules)
+            && (&a.tag_filter, &a.layer) == (&b.tag_filter, &b.layer)
             && (&self.pin, &self.vendored_folder) == (&other.pin, &other.vendored_folder)
     }
 
@@ -123,7 +124,8 @@ impl Request {
         {
             let folder = run.files.label(&found.path);
             return Err(fault!(LockMismatch, "the vendored files in `{folder}` are not those that {LOCK_FILE} pins")
-                .hint("`overseal vendor` restores them; check that no .gitignore keeps some of them out of git"));
+                .hint("`overseal vendor` restores them; check that no .gitignore keeps some of them out of git")
+                .hint(format!("git's core.autocrlf changes them too, unless {VENDOR_FOLDER}/.gitattributes is committed")));
         }
         Ok(Some(Tree { folder: found.path, pin: pin.clone() }))
     }

@@ -93,9 +93,6 @@ impl GitEntry {
     }
 }
 
-/// Starts a reference that stands for the newest tag in a range of versions. No ref can, as it has a colon.
-pub const RANGE_PREFIX: &str = "semver:";
-
 /// Refuses a ref that git would read as an option, a pattern or a refspec.
 pub fn check_reference(reference: &str) -> Result<()> {
     let is_special = |c: char| c.is_control() || " :^~*?[\\".contains(c);

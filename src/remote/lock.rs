@@ -33,7 +33,11 @@ pub struct Pin {
     pub reference: String,
     #[serde(rename = "skipSubmodules", default, skip_serializing_if = "std::ops::Not::not")]
     pub skips_submodules: bool,
-    /// The commit of a repository, or the version of a chart.
+    #[serde(rename = "tagFilter", default, skip_serializing_if = "String::is_empty")]
+    pub tag_filter: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub layer: String,
+    /// The commit of a repository, the version of a chart, or an artifact's `TAG@DIGEST` or digest alone.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub resolved: String,
     /// `sha256:` and the digest of the tree's names and contents.
@@ -43,11 +47,13 @@ pub struct Pin {
 impl Pin {
     pub fn new(origin: &Origin, resolved: String, hash: String) -> Pin {
         let (url, reference) = (origin.url.to_string(), origin.reference.clone());
-        Pin { kind: origin.kind, url, reference, skips_submodules: !origin.submodules, resolved, hash }
+        let (tag_filter, layer) = (origin.tag_filter.clone(), origin.layer.clone());
+        Pin { kind: origin.kind, url, reference, skips_submodules: !origin.submodules, tag_filter, layer, resolved, hash }
     }
 
     fn is_for(&self, origin: &Origin) -> bool {
         (self.kind, &self.reference, self.skips_submodules) == (origin.kind, &origin.reference, !origin.submodules)
+            && (&self.tag_filter, &self.layer) == (&origin.tag_filter, &origin.layer)
             && self.url == origin.url.to_string()
     }
 

@@ -1,11 +1,20 @@
 //! Bases and files that live in git repositories or on web servers.
 
+pub mod archive;
+pub mod credentials;
+pub mod download;
 mod entry;
 mod fetcher;
 mod grammar;
+pub mod hash;
+pub mod http;
 pub mod lock;
+#[allow(dead_code)]
+pub mod origin;
 mod policy;
+pub mod redirect;
 mod url;
+pub mod version;
 
 use std::fmt;
 use std::time::Duration;
@@ -13,11 +22,12 @@ use std::time::Duration;
 use base::Result;
 pub use entry::{Fetched, fetch, prefetch};
 pub use fetcher::{Fetcher, Remotes, obtain};
-pub use grammar::{GitEntry, RANGE_PREFIX, check_reference, is_remote};
+pub use grammar::{GitEntry, check_reference, is_remote};
 pub use lock::{LockFile, Pin};
 pub use policy::{Policy, Prefix, Reach};
 use serde::{Deserialize, Serialize};
 pub use url::{Login, Scheme, Url};
+pub use version::RANGE_PREFIX;
 
 /// Fetches remote sources.
 pub trait RemoteHost: Send + Sync {
@@ -47,9 +57,11 @@ pub enum Kind {
     Chart,
     /// A Helm chart in an OCI registry, by its address with https for the scheme.
     Oci,
+    /// One layer of an artifact in an OCI registry, by the same kind of address.
+    Artifact,
 }
 
-/// Something that is fetched whole: a repository at a ref, a file, or a chart.
+/// Something that is fetched whole: a repository at a ref, a file, a chart or an artifact.
 #[derive(Clone)]
 pub struct Origin {
     pub kind: Kind,
@@ -57,6 +69,10 @@ pub struct Origin {
     /// A git ref, or a chart's version or range. Empty for the default branch or the newest release.
     pub reference: String,
     pub submodules: bool,
+    /// For an artifact with a range: a regular expression that its tag must match.
+    pub tag_filter: String,
+    /// For an artifact: the media type of the layer to unpack, [`origin::CONTENT_LAYER`], or empty for the first.
+    pub layer: String,
     /// The limit for each step of the fetch.
     pub timeout: Duration,
     /// The folder of helm's logins, where it is not the usual one.
@@ -71,6 +87,8 @@ impl Origin {
             url,
             reference: String::new(),
             submodules: true,
+            tag_filter: String::new(),
+            layer: String::new(),
             timeout: Duration::from_secs(27),
             helm_home: None,
         }
@@ -80,11 +98,14 @@ impl Origin {
 impl fmt::Display for Origin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let url = self.url.to_string();
-        f.write_str(&if self.kind == Kind::Oci { url.replacen("https", "oci", 1) } else { url })?;
+        match url.split_once("://").filter(|_| matches!(self.kind, Kind::Oci | Kind::Artifact)) {
+            Some((_, address)) => write!(f, "oci://{address}")?,
+            None => f.write_str(&url)?,
+        }
         match (self.kind, self.reference.as_str()) {
             (_, "") => Ok(()),
             (Kind::Git | Kind::File, reference) => write!(f, "?ref={reference}"),
-            (Kind::Chart | Kind::Oci, version) => write!(f, "@{version}"),
+            (Kind::Chart | Kind::Oci | Kind::Artifact, version) => write!(f, "@{version}"),
         }
     }
 }

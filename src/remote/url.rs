@@ -1,8 +1,14 @@
 //! The address of a repository, file or server, with any password kept apart.
 
+use core::net::IpAddr;
 use std::fmt;
 
 use base::Result;
+use oxiri::{Iri, IriRef};
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
+
+/// What a request's target cannot hold as it is, besides all that is not ASCII.
+const UNSENDABLE: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'<').add(b'>').add(b'`');
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Scheme {
@@ -128,8 +134,42 @@ impl Url {
         format!("{}{}", self.origin, self.path_and_query)
     }
 
+    /// [`Url::expose`], as an HTTP client sends it.
+    pub fn encoded(&self) -> String {
+        let slash = if self.path().is_empty() { "/" } else { "" };
+        format!("{}{slash}{}", self.origin, utf8_percent_encode(&self.path_and_query, UNSENDABLE))
+    }
+
     pub fn origin(&self) -> &str {
         &self.origin
+    }
+
+    /// The host of a web URL, with any port that it was written with.
+    pub fn authority(&self) -> &str {
+        self.origin.split_once("://").map_or(&self.origin, |(_, authority)| authority)
+    }
+
+    pub fn port_or_default(&self) -> Option<u16> {
+        self.port.or(self.scheme.default_port())
+    }
+
+    /// The host, where it is an address and no name.
+    pub fn ip_address(&self) -> Option<IpAddr> {
+        self.host.trim_matches(['[', ']']).parse().ok().map(|address: IpAddr| address.to_canonical())
+    }
+
+    pub fn is_loopback(&self) -> bool {
+        self.host == "localhost" || self.ip_address().is_some_and(|address| address.is_loopback())
+    }
+
+    /// With its `?`, or empty. It may hold a token.
+    pub fn query(&self) -> &str {
+        &self.path_and_query[self.path().len()..]
+    }
+
+    /// What a link on the page at this URL leads to. The login does not go along.
+    pub fn join(&self, link: &str) -> Result<Url> {
+        Url::parse(&Iri::parse_unchecked(self.expose()).resolve_unchecked(&IriRef::parse_unchecked(link.trim())))
     }
 
     pub fn path(&self) -> &str {
@@ -162,7 +202,7 @@ impl Url {
 impl fmt::Display for Url {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}{}", self.origin, self.path())?;
-        for parameter in self.path_and_query[self.path().len()..].split_inclusive(['?', '&']) {
+        for parameter in self.query().split_inclusive(['?', '&']) {
             match parameter.split_once('=') {
                 Some((name, value)) if names_a_credential(name) => {
                     write!(f, "{name}=***{}", if value.ends_with('&') { "&" } else { "" })?;
@@ -206,16 +246,7 @@ fn split_port(text: &str) -> Option<(&str, Option<u16>)> {
 }
 
 pub fn percent_decode(text: &str) -> String {
-    let mut pieces = text.split('%');
-    let mut bytes = pieces.next().unwrap_or_default().as_bytes().to_vec();
-    for piece in pieces {
-        let digits = piece.get(..2).filter(|digits| !digits.starts_with('+'));
-        match digits.and_then(|digits| u8::from_str_radix(digits, 16).ok()) {
-            Some(byte) => bytes.extend([byte].iter().chain(&piece.as_bytes()[2..])),
-            None => bytes.extend(b"%".iter().chain(piece.as_bytes())),
-        }
-    }
-    String::from_utf8_lossy(&bytes).into_owned()
+    percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned()
 }
 
 #[cfg(test)]

@@ -8,6 +8,7 @@ mod redact;
 mod seal;
 mod sealing_keys;
 mod validate;
+pub mod vault;
 
 use serde::Deserialize;
 

@@ -6,7 +6,7 @@ use base::Result;
 
 use super::console::{Console, Outcome};
 use crate::native::Setup;
-use crate::native::remote::Signers;
+use crate::native::remote::{Signers, credentials};
 use crate::remote::{Policy, Prefix, Reach};
 use pin::Goal;
 
@@ -44,7 +44,8 @@ impl RemoteFlags {
         remotes.signers = self.verify_signatures.as_deref().map(Signers::read).transpose()?;
         remotes.policy =
             Policy { reach, locked: self.locked, offline: self.offline, signed: remotes.signers.is_some() };
-        self.git_credentials.iter().try_for_each(|flag| remotes.credentials.add(flag))
+        remotes.credentials.0 = self.git_credentials.iter().map(|flag| credentials::read(flag)).collect::<Result<_>>()?;
+        Ok(())
     }
 }
 

@@ -13,7 +13,7 @@ use crate::gitops::checkout::{Checkout, Repositories};
 use crate::gitops::unsupported;
 use crate::helm::RemoteChart;
 use crate::host::{File, Run};
-use crate::remote::RANGE_PREFIX;
+use crate::remote::version::LOOSE_RANGE_PREFIX;
 
 /// The fields that say where a source is.
 pub const ADDRESS: [&str; 4] = ["repoURL", "path", "chart", "targetRevision"];
@@ -82,7 +82,7 @@ impl Source {
         }
         let mut revision = self.target_revision.clone();
         if revision.contains(['*', '^', '~', '<', '>', ' ']) {
-            revision.text = format!("{RANGE_PREFIX}{}", &*revision).into();
+            revision.text = format!("{LOOSE_RANGE_PREFIX}{}", &*revision).into();
         }
         repositories.obtain(&self.repo_url, &revision, true)
     }

@@ -1,11 +1,6 @@
-//! Runs the helm program, and fetches charts for it.
+//! Runs the helm program.
 
-mod archive;
-mod logins;
-mod registry;
-mod repository;
 mod schema;
-pub mod version;
 
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
@@ -14,10 +9,9 @@ use std::{env, fs, io};
 
 use tempfile::TempDir;
 
-pub use repository::fetch as fetch_chart;
-
 use base::{Fault, Result};
 
+use super::remote::logins;
 use super::{files, process};
 use crate::helm::{ChartFiles, HelmHost, Rendered, SchemaReference};
 use crate::host::Files;

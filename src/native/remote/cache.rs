@@ -16,6 +16,7 @@ use tempfile::TempDir;
 use super::tree::{self, failure};
 use crate::native::files::{self, Access};
 use crate::remote::Pin;
+use crate::remote::hash::sha256_hex;
 
 /// The folder for this layout. Another layout takes another name, so versions of the program can share a cache.
 const LAYOUT: &str = "v1";
@@ -70,7 +71,7 @@ impl Cache {
     }
 
     fn record_path(&self, key: &str) -> String {
-        format!("{}/records/{}", self.top, tree::sha256_hex(key.as_bytes()))
+        format!("{}/records/{}", self.top, sha256_hex(key.as_bytes()))
     }
 
     fn tree_path(&self, pin: &Pin) -> String {

@@ -3,7 +3,7 @@
 mod cache;
 pub mod credentials;
 mod git;
-pub mod http;
+pub mod logins;
 mod progress;
 pub mod tree;
 pub mod vendor;
@@ -16,11 +16,13 @@ use std::thread;
 use base::{Result, path};
 use parking_lot::RwLock;
 
-use super::files;
+use super::http::NativeHttp;
+use crate::remote::credentials::Credentials;
+use crate::remote::download::{Downloader, Indexes};
 use crate::remote::lock::LOCK_FILE;
 use crate::remote::{Kind, Origin, Pin, Policy, RemoteHost, Scheme, Tree, Url};
 use cache::{Cache, Record};
-use credentials::Credentials;
+use logins::LoginFiles;
 pub use git::Signers;
 use progress::Progress;
 
@@ -35,17 +37,17 @@ pub struct NativeRemotes {
     /// No repository on this machine is read outside this folder.
     pub root: Option<String>,
     cache: OnceLock<Result<Cache>>,
+    indexes: Indexes,
     /// The folders of the cache that this process was given, and what they hold.
     handed_out: RwLock<Vec<(String, Origin)>>,
 }
 
 /// What a fetch learned, besides the files that it wrote.
-#[derive(Default)]
-pub struct Download {
+struct Provenance {
     /// See [`Pin::resolved`].
-    pub resolved: String,
+    resolved: String,
     /// The submodules and the targets of redirects. A later build holds them against its own policy.
-    pub also_contacted: Vec<Url>,
+    also_contacted: Vec<Url>,
 }
 
 impl NativeRemotes {
@@ -56,7 +58,7 @@ impl NativeRemotes {
         let query = if origin.reference.is_empty() { String::new() } else { format!("?ref={}", origin.reference) };
         Some(match origin.kind {
             Kind::Git if path != folder => format!("{}//{}{query}", origin.url, path::relative(path, folder)),
-            Kind::Chart | Kind::Oci if path != folder => format!("{origin}/{}", path::relative(path, folder)),
+            Kind::Chart | Kind::Oci | Kind::Artifact if path != folder => format!("{origin}/{}", path::relative(path, folder)),
             _ => origin.to_string(),
         })
     }
@@ -78,14 +80,15 @@ impl NativeRemotes {
     }
 
     /// The pinned files from the cache, or else what `download` writes into the empty folder that it is given.
-    pub fn cached_or(
+    fn cached_or(
         &self,
         origin: &Origin,
         pin: Option<&Pin>,
-        download: impl FnOnce(&Path) -> Result<Download>,
+        download: impl FnOnce(&Path) -> Result<Provenance>,
     ) -> Result<Tree> {
         let version = pin.map(Pin::version);
-        let cached = if version.is_some() || self.policy.offline { self.recall(origin, version)? } else { None };
+        let may_recall = version.is_some() || origin.has_digest() || self.policy.offline;
+        let cached = if may_recall { self.recall(origin, version)? } else { None };
         let tree = match cached {
             Some(tree) => tree,
             None if self.policy.offline => {
@@ -103,7 +106,9 @@ impl NativeRemotes {
                     .note(format!("pinned {}, found {}", pin.hash, tree.pin.hash))
                     .hint("if the change is expected, run `overseal lock`"))
             }
-            _ => Ok(tree),
+            // Equal files may have been cached under another version or digest.
+            Some(pin) => Ok(Tree { pin: pin.clone(), ..tree }),
+            None => Ok(tree),
         }
     }
 
@@ -115,11 +120,11 @@ impl NativeRemotes {
         Ok(cache.intact_folder(&record.pin).map(|folder| self.hand_out(origin, folder, record.pin)))
     }
 
-    fn store(&self, origin: &Origin, download: impl FnOnce(&Path) -> Result<Download>) -> Result<Tree> {
+    fn store(&self, origin: &Origin, download: impl FnOnce(&Path) -> Result<Provenance>) -> Result<Tree> {
         let cache = self.cache()?;
         let scratch = cache.scratch()?;
         let progress = Progress::start(origin);
-        let Download { resolved, also_contacted } = download(scratch.path())?;
+        let Provenance { resolved, also_contacted } = download(scratch.path())?;
         let pin = Pin::new(origin, resolved, tree::prune_and_hash(scratch.path())?);
         let folder = cache.admit(scratch, &pin)?;
         let also_contacted = also_contacted.iter().map(|url| format!("{}{}", url.origin(), url.path())).collect();
@@ -134,8 +139,9 @@ impl NativeRemotes {
     fn cache_key(&self, origin: &Origin, version: Option<&str>) -> String {
         let signers = self.signers.as_ref().map_or("", |signers| &signers.text);
         let reference = if version.is_none() || self.signers.is_some() { &origin.reference } else { "" };
-        let Origin { kind, url, submodules, .. } = origin;
-        serde_json::json!([kind, url.expose(), reference, version, submodules, signers]).to_string()
+        let Origin { kind, url, submodules, tag_filter, layer, .. } = origin;
+        let key = serde_json::json!([kind, url.expose(), reference, version, submodules, signers]).to_string();
+        if *kind == Kind::Artifact { serde_json::json!([key, tag_filter, layer]).to_string() } else { key }
     }
 
     fn hand_out(&self, origin: &Origin, folder: String, stored: Pin) -> Tree {
@@ -144,17 +150,13 @@ impl NativeRemotes {
         Tree { folder, pin: Pin::new(origin, stored.resolved, stored.hash) }
     }
 
-    fn fetch_file(&self, origin: &Origin, pin: Option<&Pin>) -> Result<Tree> {
+    fn download(&self, origin: &Origin, pin: Option<&Pin>) -> Result<Tree> {
+        let NativeRemotes { policy, credentials, indexes, .. } = self;
+        let downloader = Downloader { http: &NativeHttp, policy, credentials, stored_logins: Some(&LoginFiles), indexes };
         self.cached_or(origin, pin, |folder| {
-            let response = http::get(self, &origin.url, origin.timeout)?;
-            let name = origin.url.file_name();
-            if response.is_web_page && !name.ends_with(".html") && !name.ends_with(".htm") {
-                return Err(fault!(RemoteNotFound, "`{origin}` is a web page, not a file")
-                    .hint("use the address of the raw file; a private one needs `--git-credentials`"));
-            }
-            std::fs::write(folder.join(&name), response.body)
-                .map_err(|error| files::failure("cache", &name, &error))?;
-            Ok(Download { also_contacted: response.redirects, ..Download::default() })
+            let download = downloader.download(origin, pin)?;
+            tree::write(&download.files, folder)?;
+            Ok(Provenance { resolved: download.resolved, also_contacted: download.also_contacted })
         })
     }
 }
@@ -167,15 +169,15 @@ impl RemoteHost for NativeRemotes {
     fn fetch(&self, origin: &Origin, pin: Option<&Pin>) -> Result<Tree> {
         self.permit(&origin.url)?;
         if origin.kind != Kind::Git && self.signers.is_some() && pin.is_none() {
-            let what = if origin.kind == Kind::File { "plain file" } else { "chart" };
+            let what = match origin.kind {
+                Kind::File => "plain file",
+                Kind::Artifact => "artifact",
+                _ => "chart",
+            };
             return Err(fault!(RemoteUnsigned, "the {what} `{origin}` cannot carry a signature")
                 .hint(format!("pin it in {LOCK_FILE} with `overseal lock`, or take it from a repository")));
         }
-        match origin.kind {
-            Kind::Git => git::fetch(self, origin, pin),
-            Kind::File => self.fetch_file(origin, pin),
-            Kind::Chart | Kind::Oci => super::helm::fetch_chart(self, origin, pin),
-        }
+        if origin.kind == Kind::Git { git::fetch(self, origin, pin) } else { self.download(origin, pin) }
     }
 
     fn hash_folder(&self, folder: &str) -> Result<Option<String>> {

@@ -1,5 +1,6 @@
-//! Hashes and copies the files of a fetched source.
+//! Hashes, writes and copies the files of a fetched source.
 
+use std::io::{BufRead, BufReader};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -8,6 +9,8 @@ use base::{Fault, Result};
 use sha2::{Digest, Sha256};
 
 use crate::native::files;
+use crate::remote::archive::Members;
+use crate::remote::hash::TreeHash;
 
 /// A file or link, by its path from the top of the tree. Folders count only through what they hold, as in git.
 struct Member {
@@ -32,24 +35,43 @@ pub fn failure(verb: &str, path: &Path) -> impl Fn(io::Error) -> Fault {
     move |error| files::failure(verb, &path.to_string_lossy(), &error)
 }
 
-pub fn sha256_hex(bytes: &[u8]) -> String {
-    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
+/// The hash in the lock file.
+pub fn hash(top: &Path) -> Result<String> {
+    let add_members = || -> io::Result<TreeHash> {
+        let mut hash = TreeHash::default();
+        for Member { path, is_link } in members(top)? {
+            let (name, place) = (path.as_os_str().as_bytes(), top.join(&path));
+            if is_link {
+                hash.add_link(name, fs::read_link(place)?.as_os_str().as_bytes());
+            } else {
+                hash.add_file(name, digest(&place)?);
+            }
+        }
+        Ok(hash)
+    };
+    add_members().map(TreeHash::finish).map_err(failure("read", top))
 }
 
-/// The hash in the lock file: of `KIND DIGEST PATH` and a NUL for each member, in the byte order of the paths.
-pub fn hash(top: &Path) -> Result<String> {
-    let listing = || -> io::Result<Vec<u8>> {
-        let mut listing = Vec::new();
-        for Member { path, is_link } in members(top)? {
-            let line = match is_link {
-                true => format!("link {} ", sha256_hex(fs::read_link(top.join(&path))?.as_os_str().as_bytes())),
-                false => format!("file {} ", sha256_hex(&fs::read(top.join(&path))?)),
-            };
-            listing.extend([line.as_bytes(), path.as_os_str().as_bytes(), b"\0"].concat());
+/// In pieces, because a repository may hold a file that is larger than the memory.
+fn digest(file: &Path) -> io::Result<Sha256> {
+    let (mut reader, mut digest) = (BufReader::with_capacity(1 << 16, fs::File::open(file)?), Sha256::new());
+    loop {
+        let piece = reader.fill_buf()?;
+        if piece.is_empty() {
+            return Ok(digest);
         }
-        Ok(listing)
-    };
-    Ok(format!("sha256:{}", sha256_hex(&listing().map_err(failure("read", top))?)))
+        digest.update(piece);
+        let length = piece.len();
+        reader.consume(length);
+    }
+}
+
+pub fn write(files: &Members, top: &Path) -> Result<()> {
+    files.iter().try_for_each(|(name, content)| {
+        let target = top.join(name);
+        let written = fs::create_dir_all(target.parent().unwrap_or(top)).and_then(|()| fs::write(target, content));
+        written.map_err(|error| files::failure("cache", name, &error))
+    })
 }
 
 /// Removes each link that does not lead to something inside the tree, so that no flag lets a remote read outside it.

@@ -3,6 +3,7 @@
 //! `syntax` finds them in a text, `store` reads the secrets that they name, and `substitute` puts in the values,
 //! changed by their `modifier`s. `rules` says what a resource's kind and annotations add to that.
 
+pub mod json;
 mod json_path;
 mod modifier;
 mod rules;

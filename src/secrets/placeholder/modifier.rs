@@ -6,6 +6,7 @@ use sha2::{Digest, Sha256};
 use yaml::printed::read_detached;
 use yaml::{Dialect, Node, Tag};
 
+use super::json;
 use super::json_path::JsonPath;
 use crate::sops::store::read_json;
 
@@ -36,10 +37,9 @@ impl Datum {
 
     /// What is no string becomes its JSON.
     pub fn into_bytes(self) -> Result<Vec<u8>> {
-        let mut json = String::new();
         match self {
             Datum::Bytes(bytes) => Ok(bytes),
-            Datum::Typed(value) => yaml::write_json(&value, &mut json, None).map(|()| json.into_bytes()),
+            Datum::Typed(value) => json::print(&value).map(String::into_bytes),
         }
     }
 }
@@ -69,7 +69,10 @@ impl Modifier {
     /// No fault quotes the value, or passes on what a parser says of it.
     pub fn apply(&self, datum: Datum) -> Result<Datum> {
         let unfit = |problem: &str| Fault::new(Code::PlaceholderModifier, problem);
-        let json = |bytes: &[u8]| parse_json(bytes).ok_or_else(|| unfit("the value is not JSON"));
+        let not_json = || unfit("the value is not JSON");
+        // kubectl reads the numbers in a text as floats, and takes those of a map or list as they are.
+        let parse = if matches!(datum, Datum::Typed(_)) { json::parse_keeping_digits } else { parse_json };
+        let json = |bytes: &[u8]| parse(bytes).ok_or_else(not_json);
         let bytes = datum.into_bytes()?;
         Ok(match self {
             Modifier::Base64Encode => Datum::Bytes(BASE64_STANDARD.encode(bytes).into_bytes()),

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use yaml::{Dialect, Node, Secrecy};
 use zeroize::Zeroizing;
 
-use super::modifier::parse_json;
+use super::json::parse_keeping_digits;
 use super::syntax::Placeholder;
 use super::{Backend, Resolver};
 use crate::host::{FileKind, SecretOrigin};
@@ -96,7 +96,7 @@ pub fn read_all<'a>(resolver: Resolver, placeholders: impl Iterator<Item = &'a P
         Backend::SopsFiles => wanted.iter().map(|lookup| read_sops_file(resolver, lookup)).collect(),
         Backend::Store => {
             let secrecy = resolver.secrets.run.ledger.register(SecretOrigin::Store);
-            let hold = |answer: Result<SecretData>| match parse_json(answer?.as_bytes()).filter(Node::is_map) {
+            let hold = |answer: Result<SecretData>| match parse_keeping_digits(answer?.as_bytes()).filter(Node::is_map) {
                 Some(data) => Ok(Held { data, secrecy }),
                 None => bail!(PlaceholderType, "a secret must be a map of keys to values"),
             };

@@ -8,9 +8,10 @@ use std::process::Command;
 
 use base::Result;
 
-use crate::native::remote::credentials::{Authorization, Secret};
+use crate::native::http::proxy::Choice;
 use crate::native::remote::progress;
 use crate::native::remote::tree::failure;
+use crate::remote::credentials::{Authorization, Credential};
 use crate::remote::{Scheme, Url};
 
 const CREDENTIAL_HELPER: &str = r#"!f() { test "$1" = get && printf 'username=%s\npassword=%s\n' "$OVERSEAL_GIT_USER" "$OVERSEAL_GIT_PASSWORD"; }; f"#;
@@ -20,14 +21,14 @@ const PASSPHRASE_HELPER: &str = "#!/bin/sh\nprintf '%s\\n' \"$OVERSEAL_GIT_PASSW
 pub struct Access<'a> {
     /// Where git really connects, after the user's `insteadOf` rules.
     pub url: Url,
-    pub secret: Option<&'a Secret>,
+    pub secret: Option<&'a Credential>,
     pub authorization: Option<Authorization<'a>>,
     identity: Option<Identity>,
 }
 
 impl<'a> Access<'a> {
-    pub fn new(url: Url, secret: Option<&'a Secret>) -> Result<Access<'a>> {
-        let identity = secret.and_then(|secret| secret.identity.as_deref()).filter(|_| url.scheme == Scheme::Ssh);
+    pub fn new(url: Url, secret: Option<&'a Credential>) -> Result<Access<'a>> {
+        let identity = secret.and_then(|secret| secret.identity.as_ref().map(Path::new)).filter(|_| url.scheme == Scheme::Ssh);
         let authorization = Authorization::choose(&url, secret).filter(|_| url.scheme.is_web());
         Ok(Access { url, secret, authorization, identity: identity.map(Identity::open).transpose()? })
     }
@@ -77,20 +78,28 @@ impl<'a> Access<'a> {
             }
             None => {}
         }
-        if let Some(authority) = self.secret.and_then(|secret| secret.certificate_authority.as_ref()) {
+        if let Some(authority) = self.secret.and_then(|secret| secret.route.authority.as_ref()) {
             config.git.env("GIT_SSL_CAINFO", authority);
         }
-        if let Some((certificate, key)) = self.secret.and_then(|secret| secret.client_certificate.as_ref()) {
-            config.git.env("GIT_SSL_CERT", certificate).env("GIT_SSL_KEY", key);
+        if let Some(client) = self.secret.and_then(|secret| secret.route.client_certificate.as_ref()) {
+            config.git.env("GIT_SSL_CERT", &client.certificate).env("GIT_SSL_KEY", &client.key);
+        }
+        // curl reads these variables by rules of its own, so git is told the outcome. `http.proxy` still names the proxy.
+        match Choice::for_url(&self.url) {
+            Choice::Unset => {}
+            Choice::Exempt => _ = config.git.env("no_proxy", "*").env("NO_PROXY", "*"),
+            Choice::Through(variable, address) => {
+                config.git.env(variable.to_ascii_lowercase(), address);
+            }
         }
     }
 
-    fn apply_ssh(&self, secret: &Secret, git: &mut Command, scratch: &Path) -> Result<()> {
+    fn apply_ssh(&self, secret: &Credential, git: &mut Command, scratch: &Path) -> Result<()> {
         // A shared connection would have been made with another key and another list of hosts.
         let mut options =
             ["StrictHostKeyChecking=yes", "UpdateHostKeys=no", "ControlPath=none"].map(String::from).to_vec();
         if let Some(known_hosts) = &secret.known_hosts {
-            options.extend([path_option("UserKnownHostsFile", known_hosts), "GlobalKnownHostsFile=/dev/null".into()]);
+            options.extend([path_option("UserKnownHostsFile", known_hosts.as_ref()), "GlobalKnownHostsFile=/dev/null".into()]);
         }
         if let Some(identity) = &self.identity {
             options.push(path_option("IdentityFile", &identity.path));

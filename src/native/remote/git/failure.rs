@@ -3,8 +3,7 @@
 use base::{Code, Fault};
 
 use super::access::Access;
-use crate::native::remote::http;
-use crate::remote::Url;
+use crate::remote::{Url, http};
 
 pub fn explain(url: &Url, access: &Access, printed: &str) -> Fault {
     let says = |phrases: &[&str]| phrases.iter().any(|phrase| printed.contains(phrase));

@@ -10,16 +10,18 @@ mod submodules;
 use std::path::Path;
 
 use base::{Code, Fault, Result, nearest};
+use rustc_hash::FxHashMap;
 
-use super::{Download, NativeRemotes};
-use crate::native::helm::version;
+use super::{NativeRemotes, Provenance};
 use crate::remote::lock::{LOCK_FILE, is_hex};
-use crate::remote::{Origin, Pin, RANGE_PREFIX, Tree};
+use crate::remote::version::{self, Range};
+use crate::remote::{Origin, Pin, Tree};
 use repository::Repository;
 pub use signers::Signers;
 
 /// Where the ref that was asked for is kept in the scratch repository.
 const FETCHED: &str = "refs/overseal/fetched";
+const FETCH: [&str; 4] = ["fetch", "--quiet", "--no-tags", "--no-recurse-submodules"];
 
 pub fn fetch(remotes: &NativeRemotes, origin: &Origin, pin: Option<&Pin>) -> Result<Tree> {
     if pin.is_none()
@@ -42,7 +44,7 @@ pub fn fetch(remotes: &NativeRemotes, origin: &Origin, pin: Option<&Pin>) -> Res
         if origin.submodules {
             submodules::fetch(&repository, &commit, folder, &mut also_contacted)?;
         }
-        Ok(Download { resolved: commit, also_contacted })
+        Ok(Provenance { resolved: commit, also_contacted })
     })
 }
 
@@ -69,13 +71,31 @@ fn unchanged(remotes: &NativeRemotes, origin: &Origin) -> Result<Option<Tree>> {
 
 /// `origin`, with the newest tag in its range if it has one.
 fn without_range(repository: &mut Repository, origin: &Origin) -> Result<Origin> {
-    let Some(range) = origin.reference.strip_prefix(RANGE_PREFIX) else { return Ok(origin.clone()) };
+    let Some(range) = Range::of(&origin.reference) else { return Ok(origin.clone()) };
     let listing = repository.remote(&["ls-remote", "--tags", "--refs"], &[])?;
     let tags: Vec<&str> = listed(&listing).filter_map(|(_, name)| name.strip_prefix("refs/tags/")).collect();
-    let newest = version::choose("", &tags, range).map_err(|_| {
-        Fault::new(Code::RemoteRefNotFound, format!("`{}` has no tag in the range `{range}`", origin.url))
-    })?;
-    Ok(Origin { reference: format!("refs/tags/{}", tags[newest]), ..origin.clone() })
+    let newest: Vec<String> = range.newest(&tags)?.iter().map(|&index| format!("refs/tags/{}", tags[index])).collect();
+    let reference = match &newest[..] {
+        [] => {
+            return Err(fault!(RemoteRefNotFound, "`{}` has no tag in the range `{}`", origin.url, range.text)
+                .note(version::summary(&tags, range.tags)));
+        }
+        [only] => only,
+        tied => latest(repository, tied)?,
+    };
+    Ok(Origin { reference: reference.clone(), ..origin.clone() })
+}
+
+/// Of tags that differ only in their build metadata, Flux takes the one on the latest commit.
+fn latest<'t>(repository: &mut Repository, tags: &'t [String]) -> Result<&'t String> {
+    let refspecs: Vec<String> = tags.iter().map(|tag| format!("+{tag}:{tag}")).collect();
+    let refspecs: Vec<&str> = refspecs.iter().map(String::as_str).collect();
+    repository.remote(&[&FETCH[..], &["--depth=1"]].concat(), &refspecs)?;
+    // The first date is that of an annotated tag's commit, and the second that of a plain tag's.
+    let format = "--format=%(*committerdate:unix)%(committerdate:unix)%09%(refname)";
+    let listing = repository.local(&["for-each-ref", format, "refs/tags"])?;
+    let dates: FxHashMap<&str, Option<i64>> = listed(&listing).map(|(date, name)| (name, date.parse().ok())).collect();
+    Ok(tags.iter().max_by_key(|tag| dates.get(tag.as_str())).unwrap_or(&tags[0]))
 }
 
 fn or_head(reference: &str) -> &str {
@@ -121,8 +141,7 @@ fn fetch_reference(repository: &mut Repository, reference: &str) -> Result<Strin
 
 /// Fetches the commit that `name` stands for, if there is one.
 fn find(repository: &mut Repository, name: &str) -> Result<Option<String>> {
-    let fetch = ["fetch", "--quiet", "--no-tags", "--no-recurse-submodules"];
-    match repository.remote(&[&fetch[..], &["--depth=1"]].concat(), &[&format!("+{name}:{FETCHED}")]) {
+    match repository.remote(&[&FETCH[..], &["--depth=1"]].concat(), &[&format!("+{name}:{FETCHED}")]) {
         Ok(_) => return repository.local(&["rev-parse", "--verify", &format!("{FETCHED}^{{commit}}")]).map(Some),
         Err(fault) if fault.code != Code::RemoteRefNotFound => return Err(fault),
         Err(_) if name.len() < 7 || !is_hex(name, name.len()) => return Ok(None),
@@ -130,7 +149,7 @@ fn find(repository: &mut Repository, name: &str) -> Result<Option<String>> {
     }
     // No server looks up a shortened commit, and some refuse whole ones too, so the history is searched here.
     let everything = ["+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"];
-    repository.remote(&[&fetch[..], &["--depth=2147483647"]].concat(), &everything)?;
+    repository.remote(&[&FETCH[..], &["--depth=2147483647"]].concat(), &everything)?;
     Ok(repository.local(&["rev-parse", "--verify", &format!("{name}^{{commit}}")]).ok())
 }
 

@@ -11,8 +11,8 @@ use base::Result;
 use super::access::Access;
 use super::{failure, process};
 use crate::native::remote::cache::Scratch;
-use crate::native::remote::{NativeRemotes, http};
-use crate::remote::Url;
+use crate::native::remote::NativeRemotes;
+use crate::remote::{Url, redirect};
 
 /// Set by a git that runs us as a hook, and about its repository.
 const FOREIGN_VARIABLES: [&str; 7] = [
@@ -33,7 +33,7 @@ pub struct Repository<'a> {
     /// As written, until a redirect moves it.
     pub url: Url,
     pub timeout: Duration,
-    /// Where the kustomization's own entry led; see [`Credentials::find`](super::super::credentials::Credentials::find).
+    /// Where the kustomization's own entry led; see [`Credentials::find`](crate::remote::credentials::Credentials::find).
     pub entry: OnceCell<Url>,
     pub redirects: Vec<Url>,
     scratch: Scratch,
@@ -93,7 +93,7 @@ impl<'a> Repository<'a> {
 
     /// What `git OPTIONS -- URL OPERANDS` prints.
     pub fn remote(&mut self, options: &[&str], operands: &[&str]) -> Result<String> {
-        while self.redirects.len() <= http::MAX_REDIRECTS {
+        while self.redirects.len() <= redirect::MAX_REDIRECTS {
             let access = self.access()?;
             let output = self.run(self.connecting(&access, options)?.args(operands), self.timeout)?;
             if output.status.success() {
@@ -104,7 +104,7 @@ impl<'a> Repository<'a> {
             self.url = moved.ok_or_else(|| failure::explain(&self.url, &access, &printed))?;
             self.redirects.push(self.url.clone());
         }
-        Err(http::too_many_redirects(&self.url))
+        Err(redirect::too_many(&self.url))
     }
 
     fn connecting(&self, access: &Access, options: &[&str]) -> Result<Command> {
@@ -139,7 +139,7 @@ impl<'a> Repository<'a> {
             return Ok(None);
         };
         let asked = access.url.with_path(&format!("{}/info/refs", access.url.path().trim_end_matches('/')))?;
-        let target = http::follow(&self.remotes.policy, &asked, location.trim())?;
+        let target = redirect::follow(&self.remotes.policy, &asked, location.trim())?;
         match target.path().strip_suffix("/info/refs") {
             Some(path) => target.with_path(path).map(Some),
             None => bail!(RemoteNotFound, "`{}` redirects to `{target}`, which is no git repository", self.url),

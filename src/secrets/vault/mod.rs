@@ -20,18 +20,24 @@ pub use settings::Settings;
 use base::{Fault, Result};
 
 use crate::remote::Url;
+use crate::remote::http::Http;
 use crate::secrets::placeholder::{KvVersion, Lookup, SecretData, SecretStore};
 use crate::sops::{Secret, WrappedKey};
 use client::{Answer, Client, escaped};
 
-/// Logs in when it is first needed.
-pub struct Vault {
+/// Reads a file that holds a token. One that is missing gives the code `FileNotFound`.
+pub type ReadFile<'a> = &'a (dyn Fn(&str) -> Result<Vec<u8>> + Send + Sync);
+
+/// It checks its settings and logs in when it is first needed.
+pub struct Vault<'a> {
     settings: Settings,
-    connection: OnceLock<Result<Connection>>,
+    http: &'a dyn Http,
+    read_file: ReadFile<'a>,
+    connection: OnceLock<Result<Connection<'a>>>,
 }
 
-struct Connection {
-    client: Client,
+struct Connection<'a> {
+    client: Client<'a>,
     token: Zeroizing<String>,
     mounts: Mutex<Vec<Mount>>,
 }
@@ -46,15 +52,15 @@ struct Mount {
     kv_version: KvVersion,
 }
 
-impl Vault {
-    pub fn new(settings: Settings) -> Vault {
-        Vault { settings, connection: OnceLock::new() }
+impl<'a> Vault<'a> {
+    pub fn new(settings: Settings, http: &'a dyn Http, read_file: ReadFile<'a>) -> Vault<'a> {
+        Vault { settings, http, read_file, connection: OnceLock::new() }
     }
 
-    fn connection(&self) -> Result<&Connection> {
+    fn connection(&self) -> Result<&Connection<'a>> {
         let connect = || {
-            let client = Client::new(&self.settings)?;
-            Ok(Connection { token: login::token(&client, &self.settings)?, client, mounts: Mutex::default() })
+            let client = Client::new(&self.settings, self.http)?;
+            Ok(Connection { token: login::token(&client, &self.settings, self.read_file)?, client, mounts: Mutex::default() })
         };
         self.connection.get_or_init(connect).as_ref().map_err(Clone::clone)
     }
@@ -73,12 +79,12 @@ impl Vault {
             bail!(VaultFailed, "`{engine}/keys/{key}` is no key of a transit engine");
         }
         let answer = connection.call(&escaped(&path)?, Some(&json!({"ciphertext": entry.ciphertext()})))?;
-        let plaintext = answer.body["data"]["plaintext"].as_str().and_then(|text| BASE64_STANDARD.decode(text).ok());
+        let plaintext = answer.text(&["data", "plaintext"]).and_then(|text| BASE64_STANDARD.decode(text).ok());
         plaintext.map(Secret::from).ok_or_else(|| connection.refusal(&answer, &path))
     }
 }
 
-impl KeyService for Vault {
+impl KeyService for Vault<'_> {
     fn unwrap_key(&self, entry: &WrappedKey, effort: Effort, findings: &mut Findings) -> Option<Secret> {
         if (entry.recipient.kind, effort) != (KeyKind::Vault, Effort::Outside) {
             return None;
@@ -95,7 +101,7 @@ impl KeyService for Vault {
     }
 }
 
-impl SecretStore for Vault {
+impl SecretStore for Vault<'_> {
     fn read(&self, wanted: &[&Lookup]) -> Vec<Result<SecretData>> {
         let read = |lookup: &&Lookup| {
             let stated =
@@ -106,7 +112,7 @@ impl SecretStore for Vault {
     }
 }
 
-impl Connection {
+impl Connection<'_> {
     fn call(&self, path: &str, body: Option<&Value>) -> Result<Answer> {
         self.client.call(path, Some(&self.token), body)
     }
@@ -118,11 +124,11 @@ impl Connection {
             return Ok(Some(known.clone()));
         }
         let answer = self.call(&format!("sys/internal/ui/mounts/{}", escaped(path)?), None)?;
-        let data = &answer.body["data"];
-        let mount = data["path"].as_str().zip(data["type"].as_str()).map(|(path, engine)| Mount {
+        let is_version_2 = answer.text(&["data", "options", "version"]) == Some("2");
+        let mount = answer.text(&["data", "path"]).zip(answer.text(&["data", "type"])).map(|(path, engine)| Mount {
             path: path.to_owned(),
             engine: engine.to_owned(),
-            kv_version: if data["options"]["version"] == "2" { KvVersion::Two } else { KvVersion::One },
+            kv_version: if is_version_2 { KvVersion::Two } else { KvVersion::One },
         });
         mounts.extend(mount.clone());
         Ok(mount)

@@ -11,7 +11,9 @@ use zeroize::Zeroizing;
 
 use crate::native::keys::places::setting;
 use crate::native::{files, process};
-use crate::remote::Login;
+use crate::remote::credentials::{RegistryLogin, RepositoryLogin, StoredLogins};
+use crate::remote::http::{ClientCertificate, Route};
+use crate::remote::{Login, Url};
 
 /// The name under which docker stores the login for its own registry.
 const DOCKER_HUB: &str = "https://index.docker.io/v1/";
@@ -22,14 +24,42 @@ const DOCKER_HUB: &str = "https://index.docker.io/v1/";
 pub struct Repository {
     pub name: String,
     pub url: String,
-    pub username: String,
-    pub password: String,
-    pub ca_file: String,
-    pub cert_file: String,
-    pub key_file: String,
-    /// The login is also for the other servers that the index names.
+    username: String,
+    password: String,
+    ca_file: String,
+    cert_file: String,
+    key_file: String,
     #[serde(rename = "pass_credentials_all")]
-    pub passes_credentials: bool,
+    passes_credentials: bool,
+}
+
+/// The files of helm and docker on this machine.
+pub struct LoginFiles;
+
+impl StoredLogins for LoginFiles {
+    fn repository(&self, helm_home: Option<&str>, address: &Url) -> Result<Option<RepositoryLogin>> {
+        let is_ours = |known: &Repository| {
+            Url::parse(&known.url).is_ok_and(|url| url.is_on_server_of(address) && url.segments() == address.segments())
+        };
+        repositories(helm_home)?.into_iter().find(is_ours).map(Repository::into_login).transpose()
+    }
+
+    fn registry(&self, helm_home: Option<&str>, host: &str) -> Result<Option<RegistryLogin>> {
+        registry(helm_home, host)
+    }
+}
+
+impl Repository {
+    fn into_login(self) -> Result<RepositoryLogin> {
+        let given = |text: String| Some(text).filter(|text| !text.is_empty());
+        let client_certificate = ClientCertificate::pair(("certFile", given(self.cert_file)), ("keyFile", given(self.key_file)))
+            .map_err(|problem| fault!(RemoteCredentials, "in helm's repository `{}`, {problem}", self.name))?;
+        Ok(RepositoryLogin {
+            login: given(self.username).map(|user| Login { user, password: self.password }),
+            route: Route { authority: given(self.ca_file), client_certificate, proxy: None },
+            passes_credentials: self.passes_credentials,
+        })
+    }
 }
 
 /// Where helm keeps the file `name`, unless `variable` says otherwise.
@@ -61,12 +91,6 @@ pub fn repositories(config_home: Option<&str>) -> Result<Vec<Repository>> {
     Ok(listing.repositories.unwrap_or_default())
 }
 
-pub enum RegistryLogin {
-    Password(Login),
-    /// To be exchanged for a token at the registry's issuer.
-    RefreshToken(Zeroizing<String>),
-}
-
 /// docker's config.json, whose format helm shares.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -86,10 +110,11 @@ struct StoredLogin {
     #[serde(alias = "Secret")]
     password: String,
     identitytoken: String,
+    registrytoken: String,
 }
 
 /// The login for `host`, with its port, from helm's settings or else from docker's.
-pub fn registry(config_home: Option<&str>, host: &str) -> Result<Option<RegistryLogin>> {
+fn registry(config_home: Option<&str>, host: &str) -> Result<Option<RegistryLogin>> {
     let host = if matches!(host, "docker.io" | "registry-1.docker.io") { DOCKER_HUB } else { host };
     let docker_home =
         setting("DOCKER_CONFIG").map(PathBuf::from).or_else(|| Some(Path::new(&setting("HOME")?).join(".docker")));
@@ -122,6 +147,7 @@ impl StoredLogin {
     fn decode(self) -> Option<RegistryLogin> {
         let joined = Zeroizing::new(String::from_utf8(BASE64_STANDARD.decode(&self.auth).ok()?).ok()?);
         match joined.split_once(':').unwrap_or((&self.username, &self.password)) {
+            _ if !self.registrytoken.is_empty() => Some(RegistryLogin::Token(self.registrytoken.into())),
             _ if !self.identitytoken.is_empty() => Some(RegistryLogin::RefreshToken(self.identitytoken.into())),
             ("<token>", token) => Some(RegistryLogin::RefreshToken(token.to_owned().into())),
             (_, "") => None,

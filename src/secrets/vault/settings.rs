@@ -13,17 +13,12 @@ use crate::secrets::placeholder::{Backend, PlaceholderOptions};
 pub struct Settings(BTreeMap<String, Zeroizing<String>>);
 
 impl Settings {
-    /// The `AVP_*` and `VAULT_*` among `variables`. `ARGOCD_ENV_*` never counts, for an Application chooses those.
+    /// The `AVP_*`, `VAULT_*` and `HOME` among `variables`. `ARGOCD_ENV_*` never counts, for an Application chooses those.
     pub fn new(variables: impl IntoIterator<Item = (String, String)>) -> Settings {
         let is_ours = |(name, value): &(String, String)| {
-            (name.starts_with("AVP_") || name.starts_with("VAULT_")) && !value.is_empty()
+            (name.starts_with("AVP_") || name.starts_with("VAULT_") || name == "HOME") && !value.is_empty()
         };
         Settings(variables.into_iter().filter(is_ours).map(|(name, value)| (name, value.into())).collect())
-    }
-
-    pub fn from_environment() -> Settings {
-        let variables = std::env::vars_os();
-        Settings::new(variables.filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok())))
     }
 
     pub(super) fn get(&self, name: &str) -> Option<&str> {

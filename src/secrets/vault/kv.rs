@@ -1,13 +1,13 @@
 //! Reads from the key/value engines.
 
 use base::{Fault, Result};
-use serde_json::Value;
+use yaml::Node;
 
 use super::client::{Answer, escaped};
 use super::{Connection, Mount};
-use crate::secrets::placeholder::{KvVersion, Lookup, SecretData};
+use crate::secrets::placeholder::{KvVersion, Lookup, SecretData, json};
 
-impl Connection {
+impl Connection<'_> {
     /// `stated` counts only where Vault does not tell the engine's version, and the answer's shape only after that.
     pub fn read_secret(&self, lookup: &Lookup, stated: Option<KvVersion>) -> Result<SecretData> {
         let written = lookup.path.trim_matches('/');
@@ -27,14 +27,13 @@ impl Connection {
                 bail!(PlaceholderVersion, "the version of `{written}` must be a number, not `{version}`")
             }
         }
-        let mut answer = self.call(&path, None)?;
+        let answer = self.call(&path, None)?;
         if !answer.is_success() {
             return Err(self.absence(&answer, lookup));
         }
-        let mut data = answer.body.get_mut("data").map(Value::take).unwrap_or_default();
-        let is_versioned = kv_version.map_or(data["metadata"]["version"].is_u64(), |known| known == KvVersion::Two);
-        match if is_versioned { data.get_mut("data").map(Value::take) } else { Some(data) } {
-            Some(data @ Value::Object(_)) => Ok(data.to_string().into()),
+        let is_versioned = kv_version.map_or(stated_version(&answer).is_some(), |known| known == KvVersion::Two);
+        match answer.body.at(if is_versioned { &["data", "data"] } else { &["data"] }) {
+            Some(data) if data.is_map() => Ok(json::print(data)?.into()),
             _ => bail!(
                 VaultFailed,
                 "the answer of `{}` for `{written}` is not that of a KV engine of its version",
@@ -44,13 +43,13 @@ impl Connection {
     }
 
     fn absence(&self, answer: &Answer, lookup: &Lookup) -> Fault {
-        let (path, metadata) = (&lookup.path, &answer.body["data"]["metadata"]);
-        let version = &metadata["version"];
+        let (path, stated) = (&lookup.path, stated_version(answer));
+        let version = stated.unwrap_or_default();
         match (answer.status, &lookup.version) {
-            (404, _) if metadata["destroyed"] == true => {
+            (404, _) if answer.text(&["data", "metadata", "destroyed"]) == Some("true") => {
                 fault!(VaultDeleted, "version {version} of the secret `{path}` has been destroyed")
             }
-            (404, _) if version.is_u64() => {
+            (404, _) if stated.is_some() => {
                 fault!(VaultDeleted, "version {version} of the secret `{path}` has been deleted")
                     .hint("`vault kv undelete` brings it back")
             }
@@ -59,6 +58,10 @@ impl Connection {
             _ => self.refusal(answer, path),
         }
     }
+}
+
+fn stated_version(answer: &Answer) -> Option<u64> {
+    answer.body.at(&["data", "metadata", "version"]).map(Node::text)?.parse().ok()
 }
 
 impl Mount {
