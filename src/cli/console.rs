@@ -6,6 +6,7 @@ use base::{Fault, Result, Sources};
 
 use crate::host::{self, Diagnostic, Run, Severity};
 use crate::kustomize::build::Builder;
+use crate::native::files::Blocking;
 use crate::native::output;
 use crate::ops::FileChange;
 
@@ -37,7 +38,7 @@ impl Console {
             ErrorFormat::Json => serde_json::to_string(diagnostic).unwrap_or_default() + "\n",
         };
         // There is nowhere left to report a failure to print.
-        let _ = io::stderr().write_all(text.as_bytes());
+        let _ = Blocking(io::stderr()).write_all(text.as_bytes());
     }
 
     /// Prints a fault that arose outside any run.
@@ -64,7 +65,7 @@ impl Console {
 
     /// Performs an operation's writes, in order.
     pub fn apply(&self, changes: &[FileChange]) -> Outcome {
-        changes.iter().try_for_each(output::apply).map_err(|fault| self.fail(&fault))
+        output::apply(changes).map_err(|fault| self.fail(&fault))
     }
 
     /// Prints the command's result.
@@ -79,7 +80,7 @@ impl Console {
 
     /// A reader that has seen enough, such as `head`, is no failure.
     fn print_all<'a>(&self, parts: impl IntoIterator<Item = &'a [u8]>) -> Outcome {
-        let mut stdout = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+        let mut stdout = BufWriter::with_capacity(1 << 16, Blocking(io::stdout().lock()));
         match parts.into_iter().try_for_each(|part| stdout.write_all(part)).and_then(|()| stdout.flush()) {
             Err(error) if error.kind() != ErrorKind::BrokenPipe => {
                 Err(self.fail(&fault!(Io, "cannot write to standard output: {error}")))

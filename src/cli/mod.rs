@@ -73,6 +73,7 @@ enum Command {
 
 /// Runs the command that the process's arguments name, and ends the process.
 pub fn main() -> ! {
+    crate::native::signals::enable();
     std::process::exit(threads::with_deep_stack(run).map_or_else(|exit| exit.0.into(), |()| 0))
 }
 

@@ -41,7 +41,10 @@ impl RemoteChart {
     }
 
     fn origin(&self) -> Result<Origin> {
-        Ok(Origin { helm_home: self.config_home.clone(), ..Origin::chart(&self.repository, &self.name, &self.version)? })
+        Ok(Origin {
+            helm_home: self.config_home.clone(),
+            ..Origin::chart(&self.repository, &self.name, &self.version)?
+        })
     }
 }
 

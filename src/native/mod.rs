@@ -1,6 +1,7 @@
 //! A real machine: its disk, programs, network, keys and threads.
 
 pub mod files;
+pub mod git;
 pub mod helm;
 pub mod http;
 pub mod keys;
@@ -9,6 +10,7 @@ pub mod output;
 pub mod plugin;
 pub mod process;
 pub mod remote;
+pub mod signals;
 pub mod threads;
 pub mod vault;
 

@@ -6,9 +6,9 @@ use std::path::Path;
 
 use base::Result;
 
-use super::files::{self, Access};
+use super::files::{self, Access, Replacement};
 use crate::host::FileKind;
-use crate::ops::{FileChange, OutputPlace};
+use crate::ops::{Earlier, FileChange, OutputPlace};
 
 pub struct LocalOutput;
 
@@ -23,14 +23,26 @@ impl OutputPlace for LocalOutput {
     }
 }
 
-pub fn apply(change: &FileChange) -> Result<()> {
-    match change {
-        FileChange::Folder { path, is_private } => {
-            let created = DirBuilder::new().recursive(true).mode(if *is_private { 0o700 } else { 0o777 }).create(path);
-            created.map_err(|error| files::failure("create", path, &error))
-        }
-        FileChange::File { path, content, is_private } => {
-            files::write_atomically(path, content, if *is_private { Access::Owner } else { Access::Usual })
+/// Creates the folders, and then writes all of the files or none.
+pub fn apply(changes: &[FileChange]) -> Result<()> {
+    let mut replacements = Vec::new();
+    for change in changes {
+        match change {
+            FileChange::Folder { path, is_private } => {
+                let created =
+                    DirBuilder::new().recursive(true).mode(if *is_private { 0o700 } else { 0o777 }).create(path);
+                created.map_err(|error| files::failure("create", path, &error))?;
+            }
+            FileChange::File { path, content, is_private, earlier } => {
+                let earlier = match earlier {
+                    Earlier::Anything => Earlier::Anything,
+                    Earlier::Nothing => Earlier::Nothing,
+                    Earlier::Content(content) => Earlier::Content(&content[..]),
+                };
+                let access = if *is_private { Access::Owner } else { Access::Usual };
+                replacements.push(Replacement { path, content, access, earlier });
+            }
         }
     }
+    files::replace_all(&replacements)
 }

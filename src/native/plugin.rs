@@ -6,7 +6,9 @@ use std::process::{Command, Stdio};
 
 use base::{Result, path};
 
+use super::files::Blocking;
 use super::process;
+use super::signals::Temporary;
 use crate::host::DiskPath;
 use crate::kustomize::plugin::{Container, Mount, PluginHost, Program, Ran};
 
@@ -35,8 +37,8 @@ impl PluginHost for NativePlugins {
             Program::Container(container) => self.docker(container, folder),
             Program::Legacy { path, config, args } => {
                 let mut command = Command::new(find_legacy_plugin(path)?);
-                let write = |mut file: tempfile::NamedTempFile| file.write_all(config.as_bytes()).map(|()| file);
-                let file = tempfile::NamedTempFile::new().and_then(write);
+                let file = Temporary::new(|| Ok(tempfile::NamedTempFile::new()?.keep()?));
+                let file = file.and_then(|(mut file, place)| file.write_all(config.as_bytes()).map(|()| place));
                 let file = file.map_err(|error| fault!(Io, "cannot write the plugin's configuration: {error}"))?;
                 command.arg(config_file.insert(file).path()).args(args).env("KUSTOMIZE_PLUGIN_CONFIG_ROOT", folder);
                 command.envs((config.len() < MAX_VARIABLE_BYTES).then_some(("KUSTOMIZE_PLUGIN_CONFIG_STRING", config)));
@@ -52,7 +54,7 @@ impl PluginHost for NativePlugins {
 
     fn relay(&self, messages: &str) {
         // There is nowhere left to report a failure to print.
-        let _ = io::stderr().write_all(messages.as_bytes());
+        let _ = Blocking(io::stderr()).write_all(messages.as_bytes());
     }
 }
 

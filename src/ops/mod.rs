@@ -9,5 +9,5 @@ pub mod project;
 pub mod sops;
 
 pub use build::{Build, build, target};
-pub use output::{FileChange, OutputPath, OutputPlace, output_files};
+pub use output::{Earlier, FileChange, OutputPath, OutputPlace, output_files};
 pub use pack::{Pack, pack};

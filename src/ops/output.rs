@@ -13,7 +13,16 @@ pub enum FileChange {
     /// Creates a folder and those above it, unless they exist.
     Folder { path: String, is_private: bool },
     /// Replaces a file whole or not at all.
-    File { path: String, content: Secret, is_private: bool },
+    File { path: String, content: Secret, is_private: bool, earlier: Earlier<Secret> },
+}
+
+/// What must still be at a path when it is written, so that another program's change is not lost.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Earlier<T> {
+    Anything,
+    Nothing,
+    /// The content that the new one was made from.
+    Content(T),
 }
 
 impl FileChange {
@@ -61,6 +70,7 @@ pub fn output_files(builder: &Builder, output: Output, to: OutputPath) -> Result
         path,
         content: text.into_bytes().into(),
         is_private,
+        earlier: Earlier::Anything,
     };
     Ok(folder.into_iter().chain(files.into_iter().map(change)).collect())
 }

@@ -3,7 +3,7 @@
 use base::Result;
 use serde::Deserialize;
 
-use super::FileChange;
+use super::{Earlier, FileChange};
 use crate::function::pack::{self, Change, IgnoredByGit, Request, Runtime};
 use crate::host::{FileKind, Files, Outcome, Run};
 use crate::kustomize::{Options, Services};
@@ -53,7 +53,11 @@ fn plan(
         let note = |change: &Change| format!("`{}` is missing or out of date", run.files.label(&change.file));
         return Err(changes.iter().map(note).fold(fault, |fault, note| fault.note(note)));
     }
-    let write =
-        |Change { file, text }| FileChange::File { path: file, content: text.into_bytes().into(), is_private: false };
+    let write = |Change { file, text }| FileChange::File {
+        path: file,
+        content: text.into_bytes().into(),
+        is_private: false,
+        earlier: Earlier::Anything,
+    };
     Ok(changes.into_iter().map(write).collect())
 }

@@ -109,7 +109,10 @@ mod tests {
     #[test]
     fn refuses_a_path_that_leaves_the_top_folder() {
         for name in ["demo/../out", "demo\\..\\out", "demo//out", "Chart.yaml"] {
-            assert!(chart_files(&archive_of(name), "", &mut Room::default()).unwrap_err().message.contains("outside"), "{name}");
+            assert!(
+                chart_files(&archive_of(name), "", &mut Room::default()).unwrap_err().message.contains("outside"),
+                "{name}"
+            );
         }
         for name in ["../out", "/out", "a/../../out"] {
             assert!(artifact_files(&archive_of(name), "").unwrap_err().message.contains("outside"), "{name}");

@@ -125,7 +125,9 @@ impl Request {
             let folder = run.files.label(&found.path);
             return Err(fault!(LockMismatch, "the vendored files in `{folder}` are not those that {LOCK_FILE} pins")
                 .hint("`overseal vendor` restores them; check that no .gitignore keeps some of them out of git")
-                .hint(format!("git's core.autocrlf changes them too, unless {VENDOR_FOLDER}/.gitattributes is committed")));
+                .hint(format!(
+                    "git's core.autocrlf changes them too, unless {VENDOR_FOLDER}/.gitattributes is committed"
+                )));
         }
         Ok(Some(Tree { folder: found.path, pin: pin.clone() }))
     }

@@ -48,7 +48,16 @@ impl Pin {
     pub fn new(origin: &Origin, resolved: String, hash: String) -> Pin {
         let (url, reference) = (origin.url.to_string(), origin.reference.clone());
         let (tag_filter, layer) = (origin.tag_filter.clone(), origin.layer.clone());
-        Pin { kind: origin.kind, url, reference, skips_submodules: !origin.submodules, tag_filter, layer, resolved, hash }
+        Pin {
+            kind: origin.kind,
+            url,
+            reference,
+            skips_submodules: !origin.submodules,
+            tag_filter,
+            layer,
+            resolved,
+            hash,
+        }
     }
 
     fn is_for(&self, origin: &Origin) -> bool {

@@ -61,12 +61,14 @@ pub fn newest(names: &[&str], range: &str, tags: Tags) -> Option<Vec<usize>> {
 
 /// What there is to choose from, for a message.
 pub fn summary(names: &[&str], tags: Tags) -> String {
-    let newest: Vec<&str> = newest_first(names, tags).iter().take(NEWEST_SHOWN).map(|(_, index)| names[*index]).collect();
+    let newest: Vec<&str> =
+        newest_first(names, tags).iter().take(NEWEST_SHOWN).map(|(_, index)| names[*index]).collect();
     if newest.is_empty() { "it lists no version".to_owned() } else { format!("its newest are: {}", newest.join(", ")) }
 }
 
 fn newest_first(names: &[&str], tags: Tags) -> Vec<(Version, usize)> {
-    let mut versions: Vec<_> = names.iter().zip(0..).filter_map(|(name, index)| Some((tags.parse(name)?, index))).collect();
+    let mut versions: Vec<_> =
+        names.iter().zip(0..).filter_map(|(name, index)| Some((tags.parse(name)?, index))).collect();
     versions.sort_by(|(a, _), (b, _)| b.cmp_precedence(a));
     versions
 }

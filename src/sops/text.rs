@@ -136,6 +136,13 @@ impl Draft {
         Ok((draft, store.write(&opened.documents, indents, Purpose::Storage)?))
     }
 
+    /// A draft under the same key that encrypts any text whole, even one that does not parse.
+    pub fn as_binary(&self) -> Draft {
+        let (path, keys, store) = (self.path.clone(), self.keys.clone(), Store::Binary);
+        let (scope, known) = (Scope::default(), KnownEnvelopes::default());
+        Draft { path, keys, scope, input: store, output: store, indents: self.indents, known }
+    }
+
     /// The encrypted file that holds `clear`. A value that the earlier version had keeps its ciphertext.
     pub fn encrypt(&self, run: &Run, clear: &[u8]) -> Result<Vec<u8>> {
         self.try_encrypt(run, clear).map_err(|fault| fault.in_file(&self.path))

@@ -94,6 +94,8 @@ pub enum Code {
     EncryptedValues,
     /// A field path leads to no field.
     FieldNotFound,
+    /// Another program has changed a file that was about to be replaced.
+    FileChanged,
     /// A file that must be new exists already.
     FileExists,
     /// A file or folder does not exist.

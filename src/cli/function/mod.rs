@@ -1,6 +1,5 @@
 //! The KRM function, and packing a tree for kpt.
 
-mod git;
 mod pack;
 
 use std::io::IsTerminal;

@@ -1,9 +1,9 @@
 //! `overseal pack`.
 
-use super::git;
 use crate::cli::console::{Console, Outcome};
 use crate::cli::flags::BuildFlags;
 use crate::host::Files;
+use crate::native::git;
 use crate::ops;
 use crate::secrets::SecretMode;
 

@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 
 use base::{Result, path};
 
-use super::revision::Revision;
 use super::versioned_json;
 use crate::cli::console::{Console, Exit, Outcome};
 use crate::cli::flags::BuildFlags;
@@ -13,6 +12,7 @@ use crate::host::{Files, Run};
 use crate::inspect::{self, Pair, Survey};
 use crate::kustomize::build::Builder;
 use crate::kustomize::config::KUSTOMIZATION_FILE_NAMES;
+use crate::native::git::Revision;
 use crate::secrets::SecretMode;
 
 #[derive(Clone, Copy, clap::ValueEnum)]

@@ -4,7 +4,6 @@ mod check;
 mod diff;
 mod explain;
 mod peer;
-mod revision;
 
 use serde::Serialize;
 

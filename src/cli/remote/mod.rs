@@ -44,7 +44,8 @@ impl RemoteFlags {
         remotes.signers = self.verify_signatures.as_deref().map(Signers::read).transpose()?;
         remotes.policy =
             Policy { reach, locked: self.locked, offline: self.offline, signed: remotes.signers.is_some() };
-        remotes.credentials.0 = self.git_credentials.iter().map(|flag| credentials::read(flag)).collect::<Result<_>>()?;
+        remotes.credentials.0 =
+            self.git_credentials.iter().map(|flag| credentials::read(flag)).collect::<Result<_>>()?;
         Ok(())
     }
 }

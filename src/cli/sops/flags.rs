@@ -67,6 +67,7 @@ impl Filter {
             output_type: self.output_type,
             ignore_mac: false,
             config: config.search(),
+            in_place: self.in_place,
             output: self.output.or(file.filter(|_| self.in_place)),
         })
     }

@@ -1,21 +1,21 @@
 //! The commands and flags for SOPS files and their keys.
 
+mod edit;
 mod editor;
 mod flags;
-
-use std::io::{self, IsTerminal, Write};
+mod unsaved;
 
 use base::Result;
 
 use super::console::{Console, Outcome};
 use crate::host::Run;
-use crate::native::files::{self, Access};
+use crate::native::files;
 use crate::native::output::LocalOutput;
 use crate::native::{Machine, Setup};
 use crate::ops::sops::{Product, SopsFile};
 use crate::ops::{self, OutputPath};
 use crate::sops::Store;
-use editor::Editor;
+use edit::Editing;
 pub use flags::KeyFlags;
 use flags::{ConfigFlag, Filter, RuleFlags};
 
@@ -151,39 +151,19 @@ impl Encrypt {
 
 impl Edit {
     fn run(self, machine: &Machine, run: &Run, console: &Console) -> Result<()> {
+        let exists = run.files.resolve(&run.files.absolute(&self.file))?.is_some();
         let file = SopsFile {
             path: self.file.clone(),
+            content: exists.then(|| files::read(&self.file, || self.file.clone())).transpose()?.map(Into::into),
             input_type: self.input_type,
             ignore_mac: self.ignore_mac,
             config: self.config.search(),
             ..SopsFile::default()
         };
-        let (draft, original) = ops::sops::start_editing(run, &machine.services.keys, &file, &self.rule.overrides())?;
-        let editor = Editor::find()?;
-        let mut text = original.clone();
-        loop {
-            text = editor.edit(base::path::file_name(&self.file), &text)?;
-            if text == original && !self.ignore_mac {
-                return Ok(());
-            }
-            match draft.encrypt(run, &text) {
-                Ok(encrypted) => return files::write_atomically(&self.file, &encrypted, Access::Usual),
-                Err(fault) if io::stdin().is_terminal() => {
-                    let _ = console.conclude::<()>(run, Err(fault));
-                    if !wants_another_try() {
-                        bail!(EditAbandoned, "`{}` is unchanged", self.file);
-                    }
-                }
-                Err(fault) => return Err(fault.note(format!("`{}` is unchanged", self.file))),
-            }
-        }
+        let (draft, clear) = ops::sops::start_editing(run, &machine.services.keys, &file, &self.rule.overrides())?;
+        Editing { file: &self.file, encrypted: file.content, draft, clear, always_saves: self.ignore_mac }
+            .run(run, console)
     }
-}
-
-fn wants_another_try() -> bool {
-    let _ = write!(io::stderr(), "Edit again? [Y/n] ");
-    let mut answer = String::new();
-    io::stdin().read_line(&mut answer).is_ok_and(|length| length > 0) && !answer.trim().starts_with(['n', 'N'])
 }
 
 impl Keygen {

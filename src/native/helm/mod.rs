@@ -7,11 +7,10 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs, io};
 
-use tempfile::TempDir;
-
 use base::{Fault, Result};
 
 use super::remote::logins;
+use super::signals::Temporary;
 use super::{files, process};
 use crate::helm::{ChartFiles, HelmHost, Rendered, SchemaReference};
 use crate::host::Files;
@@ -59,7 +58,7 @@ impl NativeHelm {
 impl HelmHost for NativeHelm {
     fn template(&self, chart: &ChartFiles, release: &str, flags: &[String], values: &str) -> Result<Rendered> {
         let no_scratch = |error| files::failure("write to", &env::temp_dir().to_string_lossy(), &error);
-        let scratch = TempDir::with_prefix("overseal-helm-").map_err(no_scratch)?;
+        let scratch = Temporary::folder()?;
         let (home, mut folder) = (scratch.path().join("home"), PathBuf::from(&chart.folder));
         if !chart.added.is_empty() {
             folder = scratch.path().join("chart");

@@ -31,7 +31,8 @@ impl<In: Transport> Connector<In> for Tls {
         let host = details.uri.host().unwrap_or_default().trim_matches(['[', ']']);
         let name = ServerName::try_from(host.to_owned()).map_err(|_| Error::HostNotFound)?;
         let connection = ClientConnection::new(config, name).map_err(io::Error::other)?;
-        let mut stream = StreamOwned::new(connection, Socket(TransportAdapter::new(inner, details.current_time.clone())));
+        let mut stream =
+            StreamOwned::new(connection, Socket(TransportAdapter::new(inner, details.current_time.clone())));
         stream.sock.0.set_timeout(details.timeout);
         stream.conn.complete_io(&mut stream.sock)?;
         let buffers = LazyBuffers::new(details.config.input_buffer_size(), details.config.output_buffer_size());

@@ -110,7 +110,8 @@ struct Ecdsa {
     hash: AlgorithmIdentifier,
 }
 
-const P521_SHA512: &dyn SignatureVerificationAlgorithm = &Ecdsa { curve: alg_id::ECDSA_P521, hash: alg_id::ECDSA_SHA512 };
+const P521_SHA512: &dyn SignatureVerificationAlgorithm =
+    &Ecdsa { curve: alg_id::ECDSA_P521, hash: alg_id::ECDSA_SHA512 };
 
 const MORE_ECDSA: [&dyn SignatureVerificationAlgorithm; 5] = [
     P521_SHA512,

@@ -15,6 +15,7 @@ use tempfile::TempDir;
 
 use super::tree::{self, failure};
 use crate::native::files::{self, Access};
+use crate::native::signals::Temporary;
 use crate::remote::Pin;
 use crate::remote::hash::sha256_hex;
 
@@ -23,7 +24,7 @@ const LAYOUT: &str = "v1";
 
 pub struct Cache {
     top: String,
-    _temporary: Option<TempDir>,
+    _temporary: Option<Temporary>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -55,14 +56,15 @@ impl Cache {
         if let Some(Ok(cache)) = caches.map(|caches| Cache::at(&caches.join("overseal"), None)) {
             return Ok(cache);
         }
-        let temporary = TempDir::with_prefix("overseal-").map_err(|error| {
-            fault!(Io, "there is no folder to fetch into: {error}").hint("set OVERSEAL_CACHE_DIR to a writable folder")
+        let temporary = Temporary::folder().map_err(|cause| {
+            fault!(Io, "there is no folder to fetch into: {}", cause.message)
+                .hint("set OVERSEAL_CACHE_DIR to a writable folder")
         })?;
         let folder = temporary.path().to_owned();
         Cache::at(&folder, Some(temporary))
     }
 
-    fn at(folder: &Path, temporary: Option<TempDir>) -> Result<Cache> {
+    fn at(folder: &Path, temporary: Option<Temporary>) -> Result<Cache> {
         let top = folder.join(LAYOUT);
         let create = |part| DirBuilder::new().recursive(true).mode(0o700).create(top.join(part));
         let created =

@@ -52,8 +52,9 @@ impl StoredLogins for LoginFiles {
 impl Repository {
     fn into_login(self) -> Result<RepositoryLogin> {
         let given = |text: String| Some(text).filter(|text| !text.is_empty());
-        let client_certificate = ClientCertificate::pair(("certFile", given(self.cert_file)), ("keyFile", given(self.key_file)))
-            .map_err(|problem| fault!(RemoteCredentials, "in helm's repository `{}`, {problem}", self.name))?;
+        let client_certificate =
+            ClientCertificate::pair(("certFile", given(self.cert_file)), ("keyFile", given(self.key_file)))
+                .map_err(|problem| fault!(RemoteCredentials, "in helm's repository `{}`, {problem}", self.name))?;
         Ok(RepositoryLogin {
             login: given(self.username).map(|user| Login { user, password: self.password }),
             route: Route { authority: given(self.ca_file), client_certificate, proxy: None },

@@ -22,8 +22,8 @@ use crate::remote::download::{Downloader, Indexes};
 use crate::remote::lock::LOCK_FILE;
 use crate::remote::{Kind, Origin, Pin, Policy, RemoteHost, Scheme, Tree, Url};
 use cache::{Cache, Record};
-use logins::LoginFiles;
 pub use git::Signers;
+use logins::LoginFiles;
 use progress::Progress;
 
 /// Fewer than the ten unfinished logins at which sshd starts to drop connections.
@@ -58,7 +58,9 @@ impl NativeRemotes {
         let query = if origin.reference.is_empty() { String::new() } else { format!("?ref={}", origin.reference) };
         Some(match origin.kind {
             Kind::Git if path != folder => format!("{}//{}{query}", origin.url, path::relative(path, folder)),
-            Kind::Chart | Kind::Oci | Kind::Artifact if path != folder => format!("{origin}/{}", path::relative(path, folder)),
+            Kind::Chart | Kind::Oci | Kind::Artifact if path != folder => {
+                format!("{origin}/{}", path::relative(path, folder))
+            }
             _ => origin.to_string(),
         })
     }
@@ -152,7 +154,8 @@ impl NativeRemotes {
 
     fn download(&self, origin: &Origin, pin: Option<&Pin>) -> Result<Tree> {
         let NativeRemotes { policy, credentials, indexes, .. } = self;
-        let downloader = Downloader { http: &NativeHttp, policy, credentials, stored_logins: Some(&LoginFiles), indexes };
+        let downloader =
+            Downloader { http: &NativeHttp, policy, credentials, stored_logins: Some(&LoginFiles), indexes };
         self.cached_or(origin, pin, |folder| {
             let download = downloader.download(origin, pin)?;
             tree::write(&download.files, folder)?;

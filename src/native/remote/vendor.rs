@@ -8,8 +8,15 @@ use base::{Result, path};
 
 use super::tree::{self, failure};
 use crate::native::files::{self, Access};
+use crate::native::signals::Hold;
 use crate::remote::lock::{LOCK_FILE, LOCK_VERSION, VENDOR_FOLDER, VENDOR_LAYOUT};
 use crate::remote::{Origin, Tree};
+
+/// `eol` is for a copy whose own .gitattributes turns `text` on again.
+const ATTRIBUTES: &str = "\
+# Written by `overseal vendor`. Git must keep these files byte for byte, or their hashes change.
+* -text eol=lf -filter -ident -working-tree-encoding linguist-vendored
+";
 
 pub fn write_lock_file(folder: &str, trees: &[(Origin, Tree)]) -> Result<()> {
     let mut text = format!("# Written by `overseal lock` and `overseal vendor`.\nversion: {LOCK_VERSION}\nremotes:\n");
@@ -28,15 +35,20 @@ pub fn write_lock_file(folder: &str, trees: &[(Origin, Tree)]) -> Result<()> {
 pub fn write_vendored(folder: &str, trees: &[(Origin, Tree)]) -> Result<()> {
     let top = Path::new(folder).join(VENDOR_FOLDER);
     let layout = top.join(VENDOR_LAYOUT);
-    if top.is_symlink() || layout.is_symlink() {
+    if top.is_symlink() || layout.is_symlink() || top.join(".gitattributes").is_symlink() {
         bail!(Io, "`{VENDOR_FOLDER}` is or holds a link, and files are removed only from a real folder");
     }
+    // A second run in the same tree waits here. On a file system without locks it cannot.
+    let in_use = fs::create_dir_all(&layout).and_then(|()| fs::File::open(&top)).map_err(failure("write", &top))?;
+    in_use.lock().ok();
+    files::write_atomically(&format!("{folder}/{VENDOR_FOLDER}/.gitattributes"), ATTRIBUTES.as_bytes(), Access::Usual)?;
     let copies: BTreeMap<PathBuf, &Tree> =
         trees.iter().map(|(origin, tree)| (layout.join(tree.pin.vendored_name(origin)), tree)).collect();
     for (copy, tree) in &copies {
         if copy.is_symlink() || !tree::hash(copy).is_ok_and(|hash| hash == tree.pin.hash) {
             let partial = layout.join(".partial");
             remove(&partial)?;
+            let _hold = Hold::start();
             tree::copy(Path::new(&tree.folder), &partial)?;
             remove(copy)?;
             fs::rename(&partial, copy).map_err(failure("write", copy))?;

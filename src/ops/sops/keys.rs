@@ -4,7 +4,7 @@ use base::{Result, path};
 use serde::Deserialize;
 
 use crate::host::Host;
-use crate::ops::{FileChange, OutputPath};
+use crate::ops::{Earlier, FileChange, OutputPath};
 use crate::sops::{self, Secret};
 
 #[derive(Default, Deserialize)]
@@ -32,7 +32,12 @@ pub fn generate_key(host: &dyn Host, request: &GenerateKey) -> Result<GeneratedK
             bail!(FileExists, "`{file}` exists, and a key file is never replaced");
         }
         changes.push(FileChange::Folder { path: path::parent(file).to_owned(), is_private: true });
-        changes.push(FileChange::File { path: file.to_owned(), content: identity.clone(), is_private: true });
+        changes.push(FileChange::File {
+            path: file.to_owned(),
+            content: identity.clone(),
+            is_private: true,
+            earlier: Earlier::Nothing,
+        });
     }
     Ok(GeneratedKey { identity, recipient: key.recipient, changes })
 }

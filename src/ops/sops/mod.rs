@@ -6,7 +6,7 @@ mod rule;
 use base::{Result, path};
 use serde::Deserialize;
 
-use super::FileChange;
+use super::{Earlier, FileChange};
 use crate::host::{Files, Outcome, Run};
 use crate::kustomize::Services;
 use crate::sops::{self, Config, DecryptOptions, Draft, Format, Keys, Secret, Store};
@@ -43,6 +43,9 @@ pub struct SopsFile {
     /// The file that gets the result.
     #[serde(skip)]
     pub output: Option<String>,
+    /// `output` is the file that `content` was read from.
+    #[serde(skip)]
+    pub in_place: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -135,7 +138,9 @@ impl SopsFile {
     fn deliver(&self, content: Secret, is_private: bool) -> Product {
         match self.output.clone() {
             Some(path) => {
-                Product { changes: vec![FileChange::File { path, content, is_private }], ..Product::default() }
+                let earlier =
+                    self.content.clone().filter(|_| self.in_place).map_or(Earlier::Anything, Earlier::Content);
+                Product { changes: vec![FileChange::File { path, content, is_private, earlier }], ..Product::default() }
             }
             None => Product { text: content, ..Product::default() },
         }

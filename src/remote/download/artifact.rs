@@ -36,8 +36,9 @@ pub fn download(downloader: &Downloader, origin: &Origin, wanted: &str) -> Resul
 }
 
 fn newest_tag(registry: &mut Registry, origin: &Origin, range: Range) -> Result<String> {
-    let filter = Regex::new(&origin.tag_filter)
-        .map_err(|error| fault!(RemoteUrl, "the filter for the tags of `{origin}` is no regular expression: {error}"))?;
+    let filter = Regex::new(&origin.tag_filter).map_err(|error| {
+        fault!(RemoteUrl, "the filter for the tags of `{origin}` is no regular expression: {error}")
+    })?;
     let listed = registry.versions()?;
     let versions: Vec<&str> =
         listed.iter().map(String::as_str).filter(|version| filter.is_match(&version.replace('+', "_"))).collect();
@@ -54,15 +55,20 @@ fn choose_layer<'m>(origin: &Origin, manifest: &'m Manifest) -> Result<&'m Descr
     let (found, wanted) = match origin.layer.as_str() {
         "" => (layers.next(), "no layer".to_owned()),
         CONTENT_LAYER => {
-            let mut archives = layers.filter(|layer| ["tar", "tar+gzip"].iter().any(|end| layer.media_type.ends_with(end)));
-            (archives.next().filter(|_| archives.next().is_none()), "not exactly one layer that is a tar archive".into())
+            let mut archives =
+                layers.filter(|layer| ["tar", "tar+gzip"].iter().any(|end| layer.media_type.ends_with(end)));
+            (
+                archives.next().filter(|_| archives.next().is_none()),
+                "not exactly one layer that is a tar archive".into(),
+            )
         }
         media_type => {
             (layers.find(|layer| layer.media_type == media_type), format!("no layer of the media type `{media_type}`"))
         }
     };
     found.ok_or_else(|| {
-        let present = manifest.layers.iter().map(|layer| format!("it has a layer `{}`", layer.media_type.escape_debug()));
+        let present =
+            manifest.layers.iter().map(|layer| format!("it has a layer `{}`", layer.media_type.escape_debug()));
         present.take(10).fold(fault!(RemoteNotFound, "`{origin}` has {wanted}"), |fault, note| fault.note(note))
     })
 }

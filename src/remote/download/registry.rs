@@ -65,7 +65,8 @@ struct Platform {
 impl<'a> Registry<'a> {
     pub fn new(downloader: &'a Downloader<'a>, origin: &'a Origin, repository: &'a Url) -> Result<Registry<'a>> {
         let is_docker_hub = repository.host == "docker.io";
-        let server = if is_docker_hub { Url::parse("https://registry-1.docker.io")? } else { repository.with_path("")? };
+        let server =
+            if is_docker_hub { Url::parse("https://registry-1.docker.io")? } else { repository.with_path("")? };
         Ok(Registry { downloader, origin, repository, server, authorization: None, also_contacted: Vec::new() })
     }
 
@@ -171,7 +172,8 @@ impl<'a> Registry<'a> {
         let mut url = first.clone();
         for _ in 0..=MAX_REDIRECTS {
             let is_first_server = url.is_on_server_of(&first);
-            let response = self.send(&url, authorization.filter(|_| is_first_server), form.filter(|_| is_first_server))?;
+            let response =
+                self.send(&url, authorization.filter(|_| is_first_server), form.filter(|_| is_first_server))?;
             match response.location() {
                 Some(location) => url = self.reach(&url, location)?,
                 None => return Ok((response, url)),

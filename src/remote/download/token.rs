@@ -18,7 +18,8 @@ pub struct Challenge {
 impl Challenge {
     /// Reads a `WWW-Authenticate` header. `None` if it asks for something else, such as a password.
     pub fn bearer(header: &str) -> Option<Challenge> {
-        let (_, mut rest) = header.trim().split_once(' ').filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))?;
+        let (_, mut rest) =
+            header.trim().split_once(' ').filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))?;
         let mut challenge = Challenge::default();
         while let Some((name, after)) = rest.split_once('=') {
             let value;
@@ -49,7 +50,11 @@ impl Challenge {
         let mut form = Serializer::new(String::new());
         form.extend_pairs(self.service.iter().map(|service| ("service", service)));
         form.append_pair("scope", &self.scopes(repository).join(" "));
-        form.extend_pairs([("grant_type", "refresh_token"), ("client_id", "overseal"), ("refresh_token", refresh_token)]);
+        form.extend_pairs([
+            ("grant_type", "refresh_token"),
+            ("client_id", "overseal"),
+            ("refresh_token", refresh_token),
+        ]);
         form.finish().into()
     }
 
@@ -74,7 +79,8 @@ mod tests {
 
     #[test]
     fn reads_parameters_in_any_case_with_or_without_quotes() {
-        let challenge = Challenge::bearer(r#"bearer Realm="https://a/t?x=1", scope="r:a:pull,push r:b:pull",service=s"#);
+        let challenge =
+            Challenge::bearer(r#"bearer Realm="https://a/t?x=1", scope="r:a:pull,push r:b:pull",service=s"#);
         let (realm, scopes) = ("https://a/t?x=1".to_owned(), "r:a:pull,push r:b:pull".to_owned());
         assert_eq!(challenge, Some(Challenge { realm, service: Some("s".to_owned()), scopes }));
         assert_eq!(Challenge::bearer(r#"Basic realm="registry""#), None);

@@ -16,7 +16,9 @@ pub fn parse_keeping_digits(bytes: &[u8]) -> Option<Node> {
     quoted.for_each_scalar(&mut |scalar| written.push(scalar.shared_text()));
     let mut written = written.into_iter();
     tree.for_each_scalar_mut(&mut |scalar| match written.next() {
-        Some(text) if is_number(scalar) && text != scalar.text() => *scalar = Node::tagged(text, Tag::Float, scalar.pos),
+        Some(text) if is_number(scalar) && text != scalar.text() => {
+            *scalar = Node::tagged(text, Tag::Float, scalar.pos)
+        }
         _ => {}
     });
     Some(tree)

@@ -96,7 +96,8 @@ pub fn read_all<'a>(resolver: Resolver, placeholders: impl Iterator<Item = &'a P
         Backend::SopsFiles => wanted.iter().map(|lookup| read_sops_file(resolver, lookup)).collect(),
         Backend::Store => {
             let secrecy = resolver.secrets.run.ledger.register(SecretOrigin::Store);
-            let hold = |answer: Result<SecretData>| match parse_keeping_digits(answer?.as_bytes()).filter(Node::is_map) {
+            let hold = |answer: Result<SecretData>| match parse_keeping_digits(answer?.as_bytes()).filter(Node::is_map)
+            {
                 Some(data) => Ok(Held { data, secrecy }),
                 None => bail!(PlaceholderType, "a secret must be a map of keys to values"),
             };

@@ -75,7 +75,15 @@ impl<'a> Client<'a> {
         let retries = settings.get("VAULT_MAX_RETRIES").map_or(Ok(DEFAULT_RETRIES), str::parse);
         let retries = retries.map_err(|_| fault!(VaultSetting, "VAULT_MAX_RETRIES must be a whole number"))?;
         let (route, headers) = (route(settings)?, headers(settings)?);
-        Ok(Client { address, http, route, headers, timeout, retries: retries.min(MAX_RETRIES), outage: OnceLock::new() })
+        Ok(Client {
+            address,
+            http,
+            route,
+            headers,
+            timeout,
+            retries: retries.min(MAX_RETRIES),
+            outage: OnceLock::new(),
+        })
     }
 
     /// A POST if there is a `body`, or else a GET. `path` lies below `/v1/` and is [`escaped`]. A refusal of this one
@@ -162,7 +170,8 @@ fn route(settings: &Settings) -> Result<Route> {
     let [certificate, key] = ["VAULT_CLIENT_CERT", "VAULT_CLIENT_KEY"].map(|name| (name, value(name)));
     Ok(Route {
         authority: value("VAULT_CACERT"),
-        client_certificate: ClientCertificate::pair(certificate, key).map_err(|problem| fault!(VaultSetting, "{problem}"))?,
+        client_certificate: ClientCertificate::pair(certificate, key)
+            .map_err(|problem| fault!(VaultSetting, "{problem}"))?,
         proxy: value("VAULT_PROXY_ADDR").or_else(|| value("VAULT_HTTP_PROXY")),
     })
 }
@@ -196,8 +205,7 @@ pub fn escaped(path: &str) -> Result<String> {
     if segments.iter().any(|segment| matches!(*segment, "" | "." | "..")) {
         bail!(PlaceholderPath, "`{path}` is no Vault path: one of its parts is empty, `.` or `..`");
     }
-    let escape = |segment: &str| {
-        form_urlencoded::byte_serialize(segment.as_bytes()).collect::<String>().replace('+', "%20")
-    };
+    let escape =
+        |segment: &str| form_urlencoded::byte_serialize(segment.as_bytes()).collect::<String>().replace('+', "%20");
     Ok(segments.into_iter().map(escape).collect::<Vec<_>>().join("/"))
 }

@@ -60,7 +60,11 @@ impl<'a> Vault<'a> {
     fn connection(&self) -> Result<&Connection<'a>> {
         let connect = || {
             let client = Client::new(&self.settings, self.http)?;
-            Ok(Connection { token: login::token(&client, &self.settings, self.read_file)?, client, mounts: Mutex::default() })
+            Ok(Connection {
+                token: login::token(&client, &self.settings, self.read_file)?,
+                client,
+                mounts: Mutex::default(),
+            })
         };
         self.connection.get_or_init(connect).as_ref().map_err(Clone::clone)
     }

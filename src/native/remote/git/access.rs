@@ -28,7 +28,8 @@ pub struct Access<'a> {
 
 impl<'a> Access<'a> {
     pub fn new(url: Url, secret: Option<&'a Credential>) -> Result<Access<'a>> {
-        let identity = secret.and_then(|secret| secret.identity.as_ref().map(Path::new)).filter(|_| url.scheme == Scheme::Ssh);
+        let identity =
+            secret.and_then(|secret| secret.identity.as_ref().map(Path::new)).filter(|_| url.scheme == Scheme::Ssh);
         let authorization = Authorization::choose(&url, secret).filter(|_| url.scheme.is_web());
         Ok(Access { url, secret, authorization, identity: identity.map(Identity::open).transpose()? })
     }
@@ -99,7 +100,10 @@ impl<'a> Access<'a> {
         let mut options =
             ["StrictHostKeyChecking=yes", "UpdateHostKeys=no", "ControlPath=none"].map(String::from).to_vec();
         if let Some(known_hosts) = &secret.known_hosts {
-            options.extend([path_option("UserKnownHostsFile", known_hosts.as_ref()), "GlobalKnownHostsFile=/dev/null".into()]);
+            options.extend([
+                path_option("UserKnownHostsFile", known_hosts.as_ref()),
+                "GlobalKnownHostsFile=/dev/null".into(),
+            ]);
         }
         if let Some(identity) = &self.identity {
             options.push(path_option("IdentityFile", &identity.path));

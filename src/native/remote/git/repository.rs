@@ -10,20 +10,10 @@ use base::Result;
 
 use super::access::Access;
 use super::{failure, process};
-use crate::native::remote::cache::Scratch;
+use crate::native::git;
 use crate::native::remote::NativeRemotes;
+use crate::native::remote::cache::Scratch;
 use crate::remote::{Url, redirect};
-
-/// Set by a git that runs us as a hook, and about its repository.
-const FOREIGN_VARIABLES: [&str; 7] = [
-    "GIT_WORK_TREE",
-    "GIT_INDEX_FILE",
-    "GIT_COMMON_DIR",
-    "GIT_NAMESPACE",
-    "GIT_OBJECT_DIRECTORY",
-    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
-    "GIT_QUARANTINE_PATH",
-];
 
 /// Work on disk is not what a URL's `timeout` is about.
 const LOCAL_TIMEOUT: Duration = Duration::from_secs(600);
@@ -52,9 +42,8 @@ impl<'a> Repository<'a> {
     }
 
     fn git(&self) -> Command {
-        let mut git = Command::new("git");
-        git.env("GIT_DIR", self.scratch().join("git")).env("LC_ALL", "C");
-        FOREIGN_VARIABLES.iter().for_each(|name| _ = git.env_remove(name));
+        let mut git = git::command();
+        git.env("GIT_DIR", self.scratch().join("git"));
         git
     }
 

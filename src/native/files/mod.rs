@@ -1,8 +1,11 @@
 //! Reading and writing the local disk.
 
-use std::fs::{self, File, Permissions};
-use std::io::{self, ErrorKind, Read, Write};
-use std::os::unix::fs::PermissionsExt;
+mod stream;
+mod target;
+mod write;
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use base::{Fault, MAX_FILE_BYTES, Result, path};
@@ -11,6 +14,8 @@ use rustc_hash::FxHashSet;
 use rustix::fs::FileType;
 
 use crate::host::{FileKind, Resolved, file_too_large};
+pub use stream::Blocking;
+pub use write::{Earlier, Replacement, check_writable, replace_all, write_atomically};
 
 #[derive(Default)]
 pub struct Disk {
@@ -90,7 +95,7 @@ pub fn read(path: impl AsRef<Path>, label: impl Fn() -> String) -> Result<Vec<u8
 }
 
 pub fn read_standard_input() -> Result<Vec<u8>> {
-    read_rest(io::stdin().lock(), Vec::new(), &|| "standard input".to_owned())
+    read_rest(Blocking(io::stdin().lock()), Vec::new(), &|| "standard input".to_owned())
 }
 
 fn read_rest(reader: impl Read, mut content: Vec<u8>, label: &dyn Fn() -> String) -> Result<Vec<u8>> {
@@ -112,24 +117,4 @@ pub enum Access {
     Owner,
     /// The mode that the file has, or the default for a new one.
     Usual,
-}
-
-/// Replaces the file at `path` whole or not at all, following a link. A device or pipe is written directly.
-pub fn write_atomically(path: &str, content: &[u8], access: Access) -> Result<()> {
-    let write = || -> io::Result<()> {
-        let existing = fs::metadata(path).ok();
-        if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
-            return fs::write(path, content);
-        }
-        let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-        let mode = Permissions::from_mode(if access == Access::Owner { 0o600 } else { 0o666 });
-        let folder = target.parent().unwrap_or(&target);
-        let mut file = tempfile::Builder::new().prefix(".overseal-").permissions(mode).tempfile_in(folder)?;
-        if let (Access::Usual, Some(metadata)) = (access, existing) {
-            file.as_file().set_permissions(metadata.permissions())?;
-        }
-        file.write_all(content)?;
-        file.persist(&target).map(drop).map_err(|error| error.error)
-    };
-    write().map_err(|error| failure("write", path, &error))
 }

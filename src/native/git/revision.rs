@@ -1,16 +1,14 @@
 //! The files of a git revision, beside those of the working tree.
 
-use std::fs::Permissions;
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
-use std::process::{Command, Stdio};
 
 use base::{Code, Result, path};
-use tempfile::TempDir;
 
+use super::Checkout;
 use crate::host::{DiskPath, Files, Resolved};
 use crate::native::LocalFiles;
 use crate::native::files::{self, Disk};
+use crate::native::signals::{Hold, Temporary};
 
 /// How git lists a submodule.
 const SUBMODULE_MODE: &str = "160000 ";
@@ -28,32 +26,25 @@ pub struct Revision<'a> {
     /// What precedes a path to make its twin.
     prefix: String,
     disk: Disk,
-    _scratch: TempDir,
+    _scratch: Temporary,
 }
 
 impl<'a> Revision<'a> {
     /// Takes `name` from the repository that `folder` lies in. Neither its working tree nor its index is written to.
     pub fn export(machine: &'a LocalFiles, name: &'a str, folder: &str) -> Result<Revision<'a>> {
-        let existing =
-            Path::new(folder).ancestors().find(|folder| folder.is_dir()).and_then(Path::to_str).unwrap_or("/");
-        let top = git(existing, None, &["rev-parse", "--show-toplevel"])?.trim_end_matches('\n').to_owned();
-        let tree =
-            git(&top, None, &["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{name}^{{tree}}")]);
-        let tree = tree.map_err(|_| {
+        let checkout = Checkout::containing(folder)?;
+        let tree = checkout.ask(&["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{name}^{{tree}}")]);
+        let tree = tree.ok().filter(|tree| !tree.is_empty()).ok_or_else(|| {
             fault!(UnknownRevision, "git knows no revision `{name}`")
                 .hint("a shallow clone may lack it; `git fetch` brings it")
         })?;
-        let unwritable = |error| files::failure("create", "a scratch folder", &error);
-        let scratch = tempfile::Builder::new()
-            .prefix("overseal-")
-            .permissions(Permissions::from_mode(0o700))
-            .tempdir()
-            .map_err(unwritable)?;
-        let home = files::utf8(scratch.path().canonicalize().map_err(unwritable)?)?;
+        let scratch = Temporary::folder()?;
+        let home = files::utf8(scratch.path().to_owned())?;
         let prefix = format!("{home}/files");
-        check_out(&top, tree.trim_end(), &format!("{home}/index"), &prefix)?;
+        check_out(&checkout, tree.trim_end(), &format!("{home}/index"), &prefix)?;
         let ignored =
-            git(&top, None, &["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"])?;
+            checkout.ask(&["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"])?;
+        let top = checkout.top;
         let ignored = ignored.split_terminator('\0').map(|entry| path::join(&top, entry)).collect();
         Ok(Revision { machine, name, top, ignored, prefix, disk: Disk::default(), _scratch: scratch })
     }
@@ -90,9 +81,11 @@ impl<'a> Revision<'a> {
     }
 }
 
-/// Writes the files of `tree` to the twin of `repository`, and those of each submodule that is checked out.
-fn check_out(repository: &str, tree: &str, index: &str, prefix: &str) -> Result<()> {
-    let run = |arguments: &[&str]| git(repository, Some(index), arguments);
+/// Writes the files of `tree` to the twin of `checkout`, and those of each submodule that is checked out.
+fn check_out(checkout: &Checkout, tree: &str, index: &str, prefix: &str) -> Result<()> {
+    // A git that is still running would fill the scratch folder again after a signal has removed it.
+    let (_hold, repository) = (Hold::start(), &checkout.top);
+    let run = |arguments: &[&str]| checkout.ask_with_index(index, arguments);
     run(&["read-tree", "--no-sparse-checkout", tree])?;
     run(&["checkout-index", "--all", "--force", &format!("--prefix={prefix}{repository}/")])?;
     let listing = run(&["ls-files", "-z", "--stage"])?;
@@ -101,30 +94,10 @@ fn check_out(repository: &str, tree: &str, index: &str, prefix: &str) -> Result<
         let Some((commit, folder)) = entry.split_once(" 0\t") else { continue };
         let submodule = path::join(repository, folder);
         if Path::new(&submodule).join(".git").exists() {
-            check_out(&submodule, commit, index, prefix)?;
+            check_out(&Checkout { top: submodule }, commit, index, prefix)?;
         }
     }
     Ok(())
-}
-
-/// What git prints in `folder`. With an `index` of its own, it leaves the repository's alone.
-fn git(folder: &str, index: Option<&str>, arguments: &[&str]) -> Result<String> {
-    let mut command = Command::new("git");
-    for setting in ["core.splitIndex=false", "core.fsmonitor=false", "core.hooksPath=/dev/null", "index.sparse=false"] {
-        command.args(["-c", setting]);
-    }
-    // A git that runs us as a hook sets these for its own folder.
-    command.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE");
-    command.envs(index.map(|index| ("GIT_INDEX_FILE", index))).current_dir(folder).stdin(Stdio::null());
-    let output = command
-        .args(arguments)
-        .output()
-        .map_err(|error| fault!(Git, "`--base` needs git, which cannot be run: {error}"))?;
-    if !output.status.success() {
-        let printed = String::from_utf8_lossy(&output.stderr);
-        bail!(Git, "`git {}` failed: {}", arguments[0], printed.lines().next().unwrap_or_default());
-    }
-    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }
 
 impl Files for Revision<'_> {
