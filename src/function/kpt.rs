@@ -169,7 +169,11 @@ pub fn inputs(top: &Layer) -> BTreeMap<String, bool> {
         for input in &layer.inputs {
             match &input.layer {
                 Some(below) => pending.extend(seen.insert(Arc::as_ptr(below)).then_some(&**below)),
-                None => *files.entry(input.path.clone()).or_default() |= input.role == Role::GeneratorData,
+                // No entry names the files of a chart, which are text to it even where they look like resources.
+                None => {
+                    *files.entry(input.path.clone()).or_default() |=
+                        input.role == Role::GeneratorData || input.entry == base::Pos::NONE
+                }
             }
         }
     }

@@ -1,54 +1,59 @@
-//! Helm charts, rendered by the real helm program.
+//! Helm charts.
 //!
-//! [`render`] finds a `chart`, joins its `values` and hands both to the host.
+//! [`load`] finds a [`Chart`], [`Values`] joins what a release sets, and [`render`] hands both to an engine: the
+//! built-in one in `engine`, or the helm program through `program`.
 
 mod chart;
-mod failure;
-mod parameter;
+mod engine;
+mod manifest;
+mod program;
 mod release;
-mod schema;
+mod source;
 mod values;
 
-pub use chart::{Chart, ChartFiles, RemoteChart, file as chart_file};
-pub use parameter::{Parameter, ParameterKind};
-pub use release::{Release, Template, render};
-pub use schema::{SchemaReference, Target};
-pub use values::{normalize, read_values, secrets as secret_values};
+pub use chart::Chart;
+pub use manifest::{Manifest, resources};
+pub use program::{ChartFiles, HelmHost, Rendered, SchemaReference, Target};
+pub use release::{Release, render};
+pub use source::{ChartSource, RemoteChart, load};
+pub use values::{Parameter, ParameterKind, Values, normalize, read_values, secrets as secret_values};
+#[allow(unused_imports)]
+pub use {manifest::Role, source::load_with};
 
-use base::Result;
+use serde::Deserialize;
 
-use crate::host::{Boundary, Files, Run};
+use crate::host::{Boundary, Run};
 use crate::remote::Fetcher;
 use crate::secrets::Secrets;
 use crate::secrets::placeholder::Resolver;
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[cfg_attr(feature = "native", derive(clap::ValueEnum))]
+#[serde(rename_all = "lowercase")]
+pub enum EngineKind {
+    /// Overseal's own, which gives the bytes of helm 4.2.0.
+    Builtin,
+    /// The helm program.
+    Program,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct HelmOptions {
-    /// Lets a kustomization list charts.
+    /// `--enable-helm` is given, or implied.
     pub enabled: bool,
+    /// A kustomization may list charts only if they are `enabled`, as under kustomize.
+    pub needs_flag: bool,
+    /// The call runs the helm program if that is installed, even where charts are not `enabled`.
+    pub prefers_program: bool,
+    /// The user's own choice.
+    pub engine: Option<EngineKind>,
+    /// The built-in engine's clock stands at these seconds since 1970, and its random numbers follow from the names of
+    /// the release and the template. Two renders can then be compared.
+    pub frozen_at: Option<i64>,
     /// This field and the next hold for a chart that does not set its own.
     pub kube_version: String,
     pub api_versions: Vec<String>,
     pub debug: bool,
-}
-
-/// What helm made of a chart.
-pub enum Rendered {
-    Manifests(Vec<u8>),
-    /// Its standard error, which may quote any value.
-    Complaint(String),
-}
-
-/// Runs helm for a build.
-pub trait HelmHost: Send + Sync {
-    /// Runs `helm template`. `values` is a YAML document, which must reach helm through a pipe alone.
-    fn template(&self, chart: &ChartFiles, release: &str, flags: &[String], values: &str) -> Result<Rendered>;
-
-    /// Where the schemas of the chart and its sub-charts refer, other than to their own parts.
-    fn schema_references(&self, world: &dyn Files, chart: &ChartFiles) -> Result<Vec<SchemaReference>>;
-
-    /// The URL that the user has given this name with `helm repo add`.
-    fn repository_named(&self, name: &str) -> Result<Option<String>>;
 }
 
 /// What one build needs to render charts.
@@ -64,18 +69,18 @@ pub struct Renderer<'a> {
     pub boundary: &'a dyn Boundary,
 }
 
-impl<'a> Renderer<'a> {
-    /// Always inlined, so that the linker drops all that follows a call to it from a wasm module.
-    #[inline(always)]
-    pub fn program(self) -> Result<&'a dyn HelmHost> {
-        match self.program.filter(|_| cfg!(feature = "native")) {
-            Some(program) => Ok(program),
-            None => Err(fault!(HelmUnavailable, "a chart needs the helm program, which cannot be run here")
-                .hint("render it with the `overseal` command")),
-        }
-    }
-
+impl Renderer<'_> {
     fn label(self, path: &str) -> String {
         self.run.files.label(path)
+    }
+}
+
+/// Always inlined, so that the linker drops all that follows a call to it from a module without the feature.
+#[inline(always)]
+fn check_available() -> base::Result<()> {
+    match cfg!(feature = "charts") {
+        true => Ok(()),
+        false => Err(fault!(ChartsUnavailable, "this build of Overseal leaves out Helm charts")
+            .hint("build it with the Cargo feature `charts`")),
     }
 }

@@ -1,29 +1,17 @@
-//! Renders one chart with its values.
+//! Chooses the engine for one release of a chart.
 
-use base::{Context, Pos, Provenance, Result};
-use yaml::{Node, Secrecy};
+use base::{Context, Pos, Result};
+use yaml::Node;
 
-use super::{Chart, Parameter, Rendered, Renderer, failure, schema, values};
-use crate::host::Run;
-use crate::model::resource::{Resource, resources_from_documents};
-use crate::secrets::placeholder;
+use super::engine::Builtin;
+use super::program::{ChartFiles, Program};
+use super::{Chart, EngineKind, Manifest, Renderer, Values};
 
-/// A chart with all that `helm template` needs besides.
-pub struct Release {
-    pub chart: Chart,
-    /// Maps, of which later ones win, as with `helm -f`. Their placeholders are resolved here.
-    pub values: Vec<Node>,
-    /// They win over `values`.
-    pub parameters: Vec<Parameter>,
-    pub template: Template,
-    /// The entry that asks for the chart.
-    pub pos: Pos,
-}
-
-/// The options of `helm template`. What is empty is left to helm. None may be secret, as they become arguments.
+/// The options of `helm template`. What is empty has helm's default. None may be secret, as they can become arguments.
 #[derive(Clone, Default)]
-pub struct Template {
-    pub release_name: String,
+pub struct Release {
+    pub name: String,
+    /// A template that prints the name.
     pub name_template: String,
     pub namespace: String,
     pub kube_version: String,
@@ -33,107 +21,48 @@ pub struct Template {
     pub skip_hooks: bool,
     pub skip_schema_validation: bool,
     pub debug: bool,
+    /// The entry that asks for the chart.
+    pub pos: Pos,
 }
 
-impl Template {
-    /// Each value is joined to its flag, so that none can be taken for another flag.
-    fn flags(&self, renderer: Renderer) -> Vec<String> {
-        let defaults = renderer.options;
-        let kube_version = if self.kube_version.is_empty() { &defaults.kube_version } else { &self.kube_version };
-        let api_versions = if self.api_versions.is_empty() { &defaults.api_versions } else { &self.api_versions };
-        let valued =
-            [("namespace", &self.namespace), ("name-template", &self.name_template), ("kube-version", kube_version)];
-        let valued = valued.into_iter().chain(api_versions.iter().map(|version| ("api-versions", version)));
-        let switches = [
-            ("generate-name", self.release_name.is_empty()),
-            ("include-crds", self.include_crds),
-            ("skip-tests", self.skip_tests),
-            ("no-hooks", self.skip_hooks),
-            ("skip-schema-validation", self.skip_schema_validation),
-            ("debug", self.debug || defaults.debug),
-        ];
-        let switches = switches.into_iter().filter(|(_, is_on)| *is_on).map(|(name, _)| format!("--{name}"));
-        valued
-            .filter(|(_, value)| !value.is_empty())
-            .map(|(name, value)| format!("--{name}={value}"))
-            .chain(switches)
-            .collect()
-    }
+pub(super) trait Engine {
+    /// `values` is in normal form, and still without the chart's defaults.
+    fn render(&self, chart: &Chart, release: &Release, values: &Node) -> Result<Vec<Manifest>>;
 }
 
-/// The resources of a chart, in helm's order. If any value is secret, so is all that the chart prints.
-pub fn render(renderer: Renderer, release: &Release) -> Result<Vec<Resource>> {
-    render_unplaced(renderer, release).via(release.pos)
+/// The documents of a release, in helm's order: CRDs, resources, hooks.
+pub fn render(renderer: Renderer, chart: &Chart, release: &Release, values: &Values) -> Result<Vec<Manifest>> {
+    super::check_available()?;
+    let mut release = release.clone();
+    if release.kube_version.is_empty() {
+        release.kube_version.clone_from(&renderer.options.kube_version);
+    }
+    if release.api_versions.is_empty() {
+        release.api_versions.clone_from(&renderer.options.api_versions);
+    }
+    release.debug |= renderer.options.debug;
+    choose_engine(renderer, chart).and_then(|engine| engine.render(chart, &release, values.node())).via(release.pos)
 }
 
-fn render_unplaced(renderer: Renderer, release: &Release) -> Result<Vec<Resource>> {
-    let host = renderer.program()?;
-    let chart = release.chart.gather(renderer)?;
-    let mut template = release.template.clone();
-    template.skip_schema_validation = template.skip_schema_validation || !schema::may_validate(renderer, host, &chart)?;
-    let mut flags = template.flags(renderer);
-    let mut joined = Node::empty_map(release.pos);
-    for document in &release.values {
-        let mut document = values::normalize(document)?;
-        placeholder::resolve_values(renderer.placeholders, &mut document)?;
-        values::overlay(&mut joined, document);
-    }
-    for parameter in &release.parameters {
-        flags.extend(parameter.apply(renderer, &mut joined)?);
-    }
-    let run = |values: &Node| {
-        let mut text = zeroize::Zeroizing::new(String::new());
-        yaml::write_canonical(values, &mut text)?;
-        host.template(&chart, &release.template.release_name, &flags, &text)
+/// A call that ran helm before there was a built-in engine keeps doing so where helm is installed.
+fn choose_engine<'a>(renderer: Renderer<'a>, chart: &Chart) -> Result<Box<dyn Engine + 'a>> {
+    let options = renderer.options;
+    let host = renderer.program.filter(|_| cfg!(feature = "native"));
+    let wants_program = match options.engine {
+        Some(kind) => kind == EngineKind::Program,
+        None => (options.enabled || options.prefers_program) && host.is_some_and(|host| host.is_installed()),
     };
-    let (label, secrets) = (renderer.label(&chart.folder), values::secrets(&joined));
-    match run(&joined)? {
-        Rendered::Manifests(text) => release.read_output(renderer.run, &label, text, &secrets),
-        Rendered::Complaint(text) if secrets.is_empty() => Err(failure::quoted(&label, &text)),
-        Rendered::Complaint(text) => {
-            let with_stand_ins = run(&values::with_stand_ins(&joined))?;
-            Err(failure::withheld(&label, &text, &release.private(&label, &secrets), with_stand_ins))
-        }
+    if let Some(host) = host.filter(|_| wants_program)
+        && let Some(on_disk) = ChartFiles::on_disk(renderer.run.files, chart)
+    {
+        return Ok(Box::new(Program { renderer, host, on_disk }));
     }
-}
-
-impl Release {
-    /// A database's encrypted user name is often the chart's or the release's name too, which gives nothing away.
-    fn private<'a>(&self, label: &str, secrets: &[&'a Node]) -> Vec<&'a Node> {
-        let public = [self.template.release_name.as_str(), &self.template.namespace, label];
-        secrets.iter().copied().filter(|secret| !public.iter().any(|name| name.contains(secret.text()))).collect()
-    }
-
-    fn read_output(&self, run: &Run, label: &str, text: Vec<u8>, secrets: &[&Node]) -> Result<Vec<Resource>> {
-        let provenance = Provenance::Generated { label: format!("the output of the chart {label}"), by: self.pos };
-        let source = run.sources.add(provenance, yaml::decode_text(text)?)?;
-        let mut marks: Vec<Secrecy> = secrets.iter().map(|secret| secret.secrecy).collect();
-        marks.sort_by_key(|mark| mark.index());
-        marks.dedup();
-        let Some(secrecy) = marks.into_iter().reduce(|a, b| run.ledger.join(a, b)) else {
-            return resources_from_documents(yaml::read(&source)?);
+    if options.engine == Some(EngineKind::Program) {
+        let fault = match host {
+            Some(_) => fault!(HelmUnavailable, "the helm program needs a folder on disk that holds this very chart"),
+            None => fault!(HelmUnavailable, "the helm program cannot be run here"),
         };
-        let mut documents = yaml::read(&source)
-            .map_err(|fault| fault!(at fault.pos, HelmFailed, "the chart `{label}` prints invalid YAML"))?;
-        let private = self.private(label, secrets);
-        documents.iter_mut().for_each(|document| mark(document, secrecy, &private));
-        resources_from_documents(documents)
+        return Err(fault.hint("`--helm-engine builtin` needs no program"));
     }
-}
-
-/// A template can make anything of a secret, so only what identifies the resource stays clear, and its name only if
-/// that quotes none.
-fn mark(document: &mut Node, secrecy: Secrecy, secrets: &[&Node]) {
-    document.for_each_scalar_mut(&mut |scalar| scalar.secrecy = secrecy);
-    for field in [&["apiVersion"][..], &["kind"], &["type"], &["metadata", "name"], &["metadata", "namespace"]] {
-        let is_name = field[0] == "metadata";
-        if let Some(node) = document.at_mut(field).filter(|node| !is_name || !values::quotes_any(node.text(), secrets))
-        {
-            node.secrecy = Secrecy::CLEAR;
-        }
-    }
-    if document.text_at(&["kind"]).ends_with("List") {
-        let items = document.get_mut("items").and_then(Node::items_mut);
-        items.into_iter().flat_map(|items| items.make_mut()).for_each(|item| mark(item, secrecy, secrets));
-    }
+    Ok(Box::new(Builtin(renderer)))
 }

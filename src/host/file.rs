@@ -35,17 +35,17 @@ impl File {
 
     /// The documents as they are written, without decryption.
     pub fn documents(self, run: &Run) -> Result<Vec<Node>> {
-        read(run, &*self.into_source(run)?)
+        read_documents(run, &*self.into_source(run)?)
     }
 
     /// The first document; null if there is none.
     pub fn first_document(self, run: &Run) -> Result<Node> {
         let source = self.into_source(run)?;
-        Ok(read(run, &source)?.into_iter().next().unwrap_or_else(|| Node::null(source.pos(0))))
+        Ok(read_documents(run, &source)?.into_iter().next().unwrap_or_else(|| Node::null(source.pos(0))))
     }
 }
 
-fn read(run: &Run, source: &Source) -> Result<Vec<Node>> {
+pub fn read_documents(run: &Run, source: &Source) -> Result<Vec<Node>> {
     let pieces = yaml::pieces(&source.text, PIECE_BYTES);
     if pieces.len() > 1 {
         let parts = run.map_parallel(&pieces, |piece| yaml::read_piece(source, piece.clone()));
@@ -63,7 +63,7 @@ pub fn inline_documents(run: &Run, entry: &Text, text: &str) -> Result<Vec<Node>
     } else {
         Provenance::Embedded { host: entry.pos, by_line: entry.style == Style::Literal }
     };
-    let mut documents = read(run, &*run.sources.add(provenance, text.to_owned())?)?;
+    let mut documents = read_documents(run, &*run.sources.add(provenance, text.to_owned())?)?;
     if entry.secrecy.is_secret() {
         documents
             .iter_mut()

@@ -8,7 +8,7 @@ mod memory;
 mod run;
 
 pub use diagnostic::{Diagnostic, Note, Outcome, Place, Severity};
-pub use file::{File, inline_documents};
+pub use file::{File, inline_documents, read_documents};
 pub use files::{Boundary, DiskPath, FileKind, Files, Resolved, file_too_large};
 pub use ledger::{Ledger, SecretOrigin};
 pub use memory::MemoryFiles;

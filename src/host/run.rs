@@ -1,6 +1,7 @@
 //! The texts, secret marks and warnings of one cluster, or of one batch of overlays.
 
-use std::sync::OnceLock;
+use std::any::Any;
+use std::sync::{Arc, OnceLock};
 
 use base::{Code, Fault, Pos, Result, Sources};
 use parking_lot::Mutex;
@@ -24,6 +25,7 @@ pub struct Run<'a> {
     pub ledger: Ledger,
     warnings: Mutex<Vec<Fault>>,
     matched_rules: Mutex<Vec<Pos>>,
+    caches: Mutex<Vec<Arc<dyn Any + Send + Sync>>>,
 }
 
 impl<'a> Run<'a> {
@@ -35,7 +37,18 @@ impl<'a> Run<'a> {
             ledger: Ledger::default(),
             warnings: Mutex::default(),
             matched_rules: Mutex::default(),
+            caches: Mutex::default(),
         }
+    }
+
+    /// The run's one value of this type, in which a higher layer keeps what holds nodes, such as loaded charts.
+    pub fn cache<T: Any + Default + Send + Sync>(&self) -> Arc<T> {
+        let mut caches = self.caches.lock();
+        caches.iter().find_map(|cache| cache.clone().downcast().ok()).unwrap_or_else(|| {
+            let cache = Arc::<T>::default();
+            caches.push(cache.clone());
+            cache
+        })
     }
 
     pub fn warn(&self, warning: Fault) {

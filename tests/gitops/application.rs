@@ -89,7 +89,7 @@ fn what_cannot_be_rendered_is_named() {
         ("repo/wave/a.yaml", &(config_map("a") + "  annotations: {wave: 1}\n")),
         ("repo/blank/.argocd-source.yaml", ""),
         ("repo/code/main.jsonnet", "{}"),
-        ("repo/chart/Chart.yaml", "name: chart"),
+        ("repo/chart/Chart.yaml", "{name: chart, version: 1.0.0}"),
     ]);
     for (source, message) in [
         ("path: code", "`main.jsonnet` is Jsonnet"),

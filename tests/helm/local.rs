@@ -32,7 +32,7 @@ helmCharts:
 }
 
 #[test]
-fn helm_runs_only_when_it_is_enabled() {
+fn helm_runs_when_it_is_enabled() {
     let Some(tree) = with_local_chart("helmCharts:\n- name: demo") else { return };
     tree.overseal(&["build"]).refusal(&["kustomization.yaml:2", "--enable-helm"]);
     assert_holds(&tree.overseal(&["build", "--enable-alpha-plugins"]).success(), "name: release-name-demo");

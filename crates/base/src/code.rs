@@ -54,6 +54,8 @@ pub enum Code {
     BadSelector,
     /// A resource cannot be encrypted again without exposing a secret or changing who can read it.
     CannotSeal,
+    /// A chart must be rendered, and this build of Overseal leaves charts out.
+    ChartsUnavailable,
     /// kpt would write a secret value into the package in clear text.
     ClearSecret,
     /// A committed file asks kpt for clear text.

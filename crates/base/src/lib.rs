@@ -24,5 +24,5 @@ mod suggest;
 pub use code::Code;
 pub use fault::{Context, Details, Fault, Result};
 pub use secrecy::Secrecy;
-pub use source::{Location, MAX_BUILD_BYTES, MAX_FILE_BYTES, Pos, Provenance, Source, Sources, holds};
+pub use source::{Location, MAX_BUILD_BYTES, MAX_FILE_BYTES, Origin, Pos, Provenance, Source, Sources, holds};
 pub use suggest::nearest;

@@ -1,5 +1,6 @@
 //! The texts that a build has read, and positions in them.
 
+use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::RwLock;
@@ -42,10 +43,24 @@ pub enum Provenance {
     Generated { label: String, by: Pos },
 }
 
+/// Where a part of a template's output came from.
+#[derive(Clone, Debug)]
+pub struct Origin {
+    pub range: Range<u32>,
+    /// The text or the action in the template that wrote it.
+    pub template: Pos,
+    /// The part is the template's own text, byte for byte.
+    pub is_literal: bool,
+    /// Where a file set the value that was printed.
+    pub value: Pos,
+}
+
 #[derive(Debug)]
 pub struct Source {
     pub provenance: Provenance,
     pub text: String,
+    /// In order. They need not cover the text.
+    origins: Vec<Origin>,
     start: u32,
     line_starts: OnceLock<Vec<u32>>,
 }
@@ -54,7 +69,7 @@ impl Source {
     /// A source outside any session, for text whose positions are never shown.
     pub fn detached(text: impl Into<String>) -> Source {
         let provenance = Provenance::Generated { label: String::new(), by: Pos::NONE };
-        Source { provenance, text: text.into(), start: 0, line_starts: OnceLock::new() }
+        Source { provenance, text: text.into(), origins: Vec::new(), start: 0, line_starts: OnceLock::new() }
     }
 
     #[inline]
@@ -71,6 +86,11 @@ impl Source {
             Provenance::File(path) => Some(path),
             _ => None,
         }
+    }
+
+    fn origins_in(&self, range: Range<usize>) -> impl Iterator<Item = &Origin> {
+        let first = self.origins.partition_point(|origin| origin.range.end as usize <= range.start);
+        self.origins[first..].iter().take_while(move |origin| (origin.range.start as usize) < range.end)
     }
 
     fn line_starts(&self) -> &[u32] {
@@ -115,13 +135,18 @@ impl Sources {
     }
 
     pub fn add(&self, provenance: Provenance, text: String) -> Result<Arc<Source>> {
+        self.add_traced(provenance, text, Vec::new())
+    }
+
+    /// Adds a template's output. A position within one of the `origins` is reported in the template.
+    pub fn add_traced(&self, provenance: Provenance, text: String, origins: Vec<Origin>) -> Result<Arc<Source>> {
         let mut sources = self.sources.write();
         // One spare position after each text stands for its end.
         let start = sources.last().map_or(1, |last| last.start as usize + last.text.len() + 1);
         if start + text.len() > MAX_BUILD_BYTES {
             bail!(Limit, "the build reads more than the limit of 1 GiB");
         }
-        let source = Arc::new(Source { provenance, text, start: start as u32, line_starts: OnceLock::new() });
+        let source = Arc::new(Source { provenance, text, origins, start: start as u32, line_starts: OnceLock::new() });
         sources.push(source.clone());
         Ok(source)
     }
@@ -132,9 +157,26 @@ impl Sources {
         sources.get(after.checked_sub(1)?).cloned()
     }
 
+    /// Where files set the values that a template printed on the `lines` that start at `pos`.
+    pub fn values_printed_at(&self, pos: Pos, lines: usize) -> Vec<Pos> {
+        let Some(source) = self.containing(pos).filter(|source| !source.origins.is_empty()) else { return Vec::new() };
+        let start = source.offset(pos);
+        let length: usize =
+            source.text.as_bytes()[start..].split_inclusive(|&it| it == b'\n').take(lines).map(<[u8]>::len).sum();
+        let mut values: Vec<Pos> = source.origins_in(start..start + length).map(|origin| origin.value).collect();
+        values.retain(|value| *value != Pos::NONE);
+        values.dedup();
+        values
+    }
+
     /// Resolves `pos`. A position in embedded text is reported in the file that holds the text.
     pub fn locate(&self, pos: Pos) -> Option<Location> {
         let source = self.containing(pos)?;
+        let offset = source.offset(pos);
+        if let Some(origin) = source.origins_in(offset..offset + 1).find(|origin| origin.template != Pos::NONE) {
+            let skipped = if origin.is_literal { offset as u32 - origin.range.start } else { 0 };
+            return self.locate(Pos(origin.template.0 + skipped));
+        }
         let (line, column) = source.line_and_column(pos);
         let Provenance::Embedded { host, by_line } = source.provenance else {
             return Some(Location { source, line, column });

@@ -28,6 +28,7 @@ pub struct Argocd {
 impl Argocd {
     pub fn run(self, console: &Console) -> Outcome {
         let (mut setup, mut options) = self.flags.setup(SecretMode::Decrypt).map_err(|fault| console.fail(&fault))?;
+        options.helm.prefers_program = true;
         let environment: BTreeMap<String, String> = std::env::vars_os()
             .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
             .collect();

@@ -34,7 +34,8 @@ pub struct Render {
 
 impl Render {
     pub fn run(self, console: &Console) -> Outcome {
-        let (machine, options) = self.flags.prepare(console, SecretMode::Decrypt)?;
+        let (machine, mut options) = self.flags.prepare(console, SecretMode::Decrypt)?;
+        options.helm.prefers_program = true;
         let absolute = |files: &[String]| files.iter().map(|file| machine.files.absolute(file)).collect();
         // The value is not quoted, as a URL may hold a password.
         let stand_in = |flag: &String| match flag.split_once('=') {

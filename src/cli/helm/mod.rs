@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use base::Result;
 
-use crate::helm::HelmOptions;
+use crate::helm::{EngineKind, HelmOptions};
 use crate::kustomize::Options;
 use crate::native::Setup;
 use crate::native::vault::Settings;
@@ -12,10 +12,13 @@ use crate::native::vault::Settings;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Charts and placeholders")]
 pub struct HelmFlags {
-    /// Let a kustomization render charts with helm
+    /// Render charts with the helm on PATH if there is one, as kustomize does
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     enable_helm: Option<bool>,
-    /// The helm program [default: helm]
+    /// What renders charts [default: builtin, unless another flag asks for helm]
+    #[arg(long, value_name = "ENGINE", env = "OVERSEAL_HELM_ENGINE")]
+    helm_engine: Option<EngineKind>,
+    /// Render charts with this helm program
     #[arg(long, value_name = "PATH")]
     helm_command: Option<PathBuf>,
     /// An API version for Capabilities.APIVersions, where a chart's entry lists none; repeatable
@@ -40,6 +43,8 @@ impl HelmFlags {
             kube_version: self.helm_kube_version.clone().unwrap_or_default(),
             api_versions: self.helm_api_versions.clone(),
             debug: self.helm_debug,
+            engine: self.helm_engine.or(self.helm_command.as_ref().map(|_| EngineKind::Program)),
+            ..HelmOptions::default()
         };
         if let Some(command) = &self.helm_command {
             setup.helm.command.clone_from(command);

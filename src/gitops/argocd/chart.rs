@@ -10,7 +10,7 @@ use super::source::{Source, ref_of};
 use super::{Job, Site, manifests};
 use crate::gitops::checkout::{Checkout, walk};
 use crate::gitops::{glob, unsupported};
-use crate::helm::{self, Chart, Parameter, ParameterKind, Release, Template};
+use crate::helm::{self, ChartSource, Parameter, ParameterKind, Release, Values};
 use crate::host::{File, FileKind, inline_documents};
 use crate::kustomize::build::Assembled;
 use crate::kustomize::load::Loader;
@@ -58,19 +58,16 @@ struct FileSetting {
 pub fn render(job: &Job, source: &Source, chart: &Site, values: &Site) -> Result<Assembled> {
     let defaults = HelmSource::default();
     let options = source.helm.as_ref().unwrap_or(&defaults);
-    let template = options.template(job)?;
+    let release = Release { pos: source.chart.pos.or(source.path.pos), ..options.release(job)? };
     let files = Files { job, site: values };
     let builder = job.builder();
     chart.enter(&builder, |folder| {
-        let release = Release {
-            chart: Chart::Folder(chart.folder.clone()),
-            values: options.values(&files)?,
-            parameters: options.parameters(&files)?,
-            template,
-            pos: source.chart.pos.or(source.path.pos),
-        };
-        let documents: Vec<Node> =
-            helm::render(folder.charts(), &release)?.iter().map(|it| it.root().clone()).collect();
+        let (renderer, mut layers) = (folder.charts(), Values::default());
+        let loaded = helm::load(renderer, &ChartSource::Local(chart.folder.clone())).via(release.pos)?;
+        options.values(&files)?.iter().try_for_each(|layer| layers.merge(renderer, layer))?;
+        options.parameters(&files)?.iter().try_for_each(|parameter| layers.set(renderer, parameter))?;
+        let rendered = helm::render(renderer, &loaded, &release, &layers)?;
+        let documents: Vec<Node> = rendered.into_iter().map(|manifest| manifest.document).collect();
         // The rules for sealing lie with the values, and not with an upstream chart.
         let finisher =
             if source.chart.is_empty() && std::ptr::eq(chart, values) { folder } else { job.repositories.home };
@@ -87,7 +84,7 @@ impl HelmSource {
         self.files().any(|entry| without_helm_secrets(entry).len() < entry.len())
     }
 
-    fn template(&self, job: &Job) -> Result<Template> {
+    fn release(&self, job: &Job) -> Result<Release> {
         let name = if self.release_name.is_empty() { job.variables.application() } else { &self.release_name };
         if !is_dns_subdomain(name) {
             let fault = fault!(at self.release_name.pos, InvalidValue, "`{name}` cannot be the name of a release");
@@ -97,15 +94,15 @@ impl HelmSource {
         }
         let namespace =
             if self.namespace.is_empty() { job.variables.get("ARGOCD_APP_NAMESPACE") } else { &self.namespace };
-        Ok(Template {
-            release_name: name.to_owned(),
+        Ok(Release {
+            name: name.to_owned(),
             namespace: namespace.to_owned(),
             kube_version: self.kube_version.clone(),
             api_versions: job.api_versions(&self.api_versions, &self.kube_version),
             include_crds: !self.skip_crds,
             skip_tests: self.skip_tests,
             skip_schema_validation: self.skip_schema_validation,
-            ..Template::default()
+            ..Release::default()
         })
     }
 

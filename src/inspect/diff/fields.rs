@@ -36,8 +36,14 @@ impl Comparer<'_> {
 
     /// The `ENC[...]` text that a redacted value stands for. An edit with sops keeps it unless the value changes.
     fn envelope(&self, scalar: &Node) -> Option<String> {
-        let found = self.run.sources.locate(scalar.pos).filter(|_| self.is_redacted && scalar.secrecy.is_secret())?;
-        let from_value = found.source.text.get(found.source.offset(scalar.pos)..)?.lines().next()?;
+        let scalar = Some(scalar).filter(|scalar| self.is_redacted && scalar.secrecy.is_secret())?;
+        let places = crate::inspect::printed_values(self.run, scalar).into_iter().chain([scalar.pos]);
+        places.filter_map(|pos| self.envelope_at(pos)).reduce(|all, next| all + &next)
+    }
+
+    fn envelope_at(&self, pos: base::Pos) -> Option<String> {
+        let source = self.run.sources.containing(pos)?;
+        let from_value = source.text.get(source.offset(pos)..)?.lines().next()?;
         Some(from_value.split_once("ENC[")?.1.split_once(']')?.0.to_owned())
     }
 }

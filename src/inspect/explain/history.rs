@@ -5,7 +5,7 @@ use base::Pos;
 use serde::Serialize;
 use yaml::{Node, PathStep};
 
-use super::place_in_file;
+use super::{place_in_file, value_places};
 use crate::host::{Place, Run};
 use crate::inspect::address::{self, Address};
 use crate::inspect::mask::{Mask, with_secrets_marked};
@@ -34,6 +34,9 @@ pub struct Write {
     /// The entry that asked for the step, where that is not on the line of `place`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub entry: Option<Place>,
+    /// Where the values that a chart's template printed here are set.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub values: Vec<Place>,
     /// As YAML. Absent where the step added the field.
     pub before: Option<String>,
     /// As YAML. Absent where the step removed the field.
@@ -166,6 +169,7 @@ impl<'a> History<'a> {
         Write {
             step,
             entry: place_in_file(self.run, step_pos).filter(|entry| has_entry && is_elsewhere(entry)),
+            values: change.after.map(|value| value_places(self.run, value)).unwrap_or_default(),
             place,
             before,
             value: change.after.map(|value| mask.yaml(value)),

@@ -46,6 +46,9 @@ pub struct Line {
     /// The innermost field that the line shows.
     pub field: String,
     pub origin: Option<Place>,
+    /// Where the values that a chart's template printed in this field are set.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub values: Vec<Place>,
     /// What last wrote the value; for a line that holds only a key, what added the key.
     pub step: Cause,
 }
@@ -132,6 +135,13 @@ fn place_in_file(run: &Run, pos: Pos) -> Option<Place> {
     }
 }
 
+fn value_places(run: &Run, field: &yaml::Node) -> Vec<Place> {
+    let mut places: Vec<_> =
+        super::printed_values(run, field).into_iter().filter_map(|pos| place_in_file(run, pos)).collect();
+    places.dedup_by(|a, b| (&a.file, a.line) == (&b.file, b.line));
+    places
+}
+
 fn blame(run: &Run, keys: &Keys, resource: &Resource, mask: Mask) -> Result<Blame> {
     let history = History::of(run, keys, resource);
     let root = history.last_state();
@@ -140,7 +150,8 @@ fn blame(run: &Run, keys: &Keys, resource: &Resource, mask: Mask) -> Result<Blam
     let lines = text.split_terminator('\n').zip(traced).map(|(text, line)| {
         let (step, step_pos) = history.origin(&line.path);
         let origin = place_in_file(run, line.pos.or(step_pos));
-        Line { text: text.to_owned(), field: address::spell(root, &line.path), origin, step }
+        let values = address::at(root, &line.path).map(|field| value_places(run, field)).unwrap_or_default();
+        Line { text: text.to_owned(), values, field: address::spell(root, &line.path), origin, step }
     });
     Ok(Blame { resource: ResourceName::of(resource, mask), lines: lines.collect() })
 }

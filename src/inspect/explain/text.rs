@@ -6,7 +6,7 @@ use base::path;
 
 use super::history::{Cause, Write};
 use super::tree::{Input, Kustomization};
-use super::{Blame, Explanation, FieldHistory};
+use super::{Blame, Explanation, FieldHistory, Line};
 use crate::host::Place;
 use crate::inspect::one_line;
 use crate::kustomize::load::Role;
@@ -88,8 +88,12 @@ impl Cause {
 impl Display for Blame {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let places: Vec<String> = self.lines.iter().map(|line| line_of(line.origin.as_ref())).collect();
-        let title = |step: Cause| if step == Cause::Resource { String::new() } else { step.title() };
-        let steps: Vec<String> = self.lines.iter().map(|line| title(line.step)).collect();
+        let title = |line: &Line| match (line.step, line.values.last()) {
+            (_, Some(value)) => line_of(Some(value)),
+            (Cause::Resource, None) => String::new(),
+            (step, None) => step.title(),
+        };
+        let steps: Vec<String> = self.lines.iter().map(title).collect();
         let (place_width, step_width) = (width(&places), width(&steps));
         writeln!(f, "{}", self.resource)?;
         self.lines.iter().zip(places).zip(steps).try_for_each(|((line, place), step)| {
@@ -111,12 +115,14 @@ impl Display for FieldHistory {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         writeln!(f, "{} {}", self.resource, one_line(&self.field))?;
         labelled(f, "", "value:", self.value.as_deref().unwrap_or("(removed)"))?;
-        for (index, Write { step, place, entry, before, value, encrypted_in }) in self.writes.iter().enumerate() {
+        for (index, Write { step, place, entry, values, before, value, encrypted_in }) in self.writes.iter().enumerate()
+        {
             write!(f, "\n{}. {} at {}", index + 1, step.title(), line_of(place.as_ref()))?;
             entry.iter().try_for_each(|entry| write!(f, ", via {}", line_of(Some(entry))))?;
             writeln!(f)?;
             before.iter().try_for_each(|before| labelled(f, "   ", "before:", before))?;
             labelled(f, "   ", "after:", value.as_deref().unwrap_or("(removed)"))?;
+            values.iter().try_for_each(|place| labelled(f, "   ", "set at:", &line_of(Some(place))))?;
             encrypted_in
                 .iter()
                 .try_for_each(|file| labelled(f, "   ", "from:", &format!("{} (encrypted)", one_line(file))))?;

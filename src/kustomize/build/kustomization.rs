@@ -60,12 +60,13 @@ pub struct Inherited {
 }
 
 /// Everything that a base's result depends on.
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct MemoKey {
     folder: String,
     remotes: String,
     origin: Option<Origin>,
-    helm_namespace: EcoString,
+    /// Only for a base that renders charts. Any other is the same under every namespace.
+    helm_namespace: Option<EcoString>,
     /// Whether a schema is chosen, and the address of a custom one, which the remembered result keeps alive.
     api: (bool, Option<usize>),
 }
@@ -98,7 +99,7 @@ impl<'a> KustomizationBuild<'a> {
         mut inherited: Inherited,
     ) -> Result<KustomizationBuild<'a>> {
         let kustomization = Arc::new(Kustomization::from_node(root, &|warning| loader.run.warn(warning))?);
-        if loader.options.helm.enabled && !kustomization.namespace.is_empty() {
+        if !kustomization.namespace.is_empty() {
             inherited.helm_namespace = kustomization.namespace.text.clone();
         }
         Ok(KustomizationBuild { builder, loader, kustomization, file, inherited })
@@ -151,7 +152,7 @@ impl<'a> KustomizationBuild<'a> {
         if remotes.len() > 1 {
             remote::prefetch(self.loader.fetcher(), &remotes);
         }
-        let runs_programs = options.plugins.enabled || options.helm.enabled;
+        let runs_programs = options.plugins.enabled;
         let mut follows_resources = self.inherited.follows_resources || !built.resources.is_empty();
         while let Some(first) = entries.first() {
             let api = built.api.clone();
@@ -211,13 +212,17 @@ impl<'a> KustomizationBuild<'a> {
             folder: loader.path.clone(),
             remotes: loader.lock_file.cache_key().to_owned(),
             origin: inherited.origin.clone(),
-            helm_namespace: inherited.helm_namespace.clone(),
+            helm_namespace: None,
             api: (api.is_chosen, api.schema.0.as_ref().map(|custom| Arc::as_ptr(custom) as usize)),
         };
+        let key_with_charts = MemoKey { helm_namespace: Some(inherited.helm_namespace.clone()), ..key.clone() };
         let bases = || self.builder.bases.lock();
         let is_cyclic_here =
             |input: &Input| input.layer.as_ref().is_some_and(|base| self.loader.check_cycle(&base.folder).is_err());
-        let remembered = bases().get(&key).cloned().filter(|(_, layer)| layer.trace_to(&is_cyclic_here).is_none());
+        let without_charts = bases().get(&key).cloned();
+        let with_charts = || bases().get(&key_with_charts).cloned().inspect(|_| loader.note_charts());
+        let remembered =
+            without_charts.or_else(with_charts).filter(|(_, layer)| layer.trace_to(&is_cyclic_here).is_none());
         let (built, layer) = match remembered {
             Some(remembered) => remembered,
             None => {
@@ -230,7 +235,7 @@ impl<'a> KustomizationBuild<'a> {
                     (build.run(Accumulator { api: api.clone(), ..Accumulator::default() })?, build.take_layer());
                 // What a newly chosen schema holds depends on what came before it, which the key leaves out.
                 if fresh.0.api.is_chosen == api.is_chosen {
-                    bases().insert(key, fresh.clone());
+                    bases().insert(if loader.has_charts() { key_with_charts } else { key }, fresh.clone());
                 }
                 fresh
             }

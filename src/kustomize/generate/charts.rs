@@ -4,7 +4,7 @@ use base::{Context, Pos, Result, path};
 use serde::Deserialize;
 use yaml::{Dialect, Node, Text};
 
-use crate::helm::{self, Chart, Release, RemoteChart, Template};
+use crate::helm::{self, Chart, ChartSource, Release, RemoteChart, Values};
 use crate::host::FileKind;
 use crate::kustomize::config::Kustomization;
 use crate::kustomize::load::{Loader, Role};
@@ -75,6 +75,7 @@ pub fn generate(loader: &Loader, kustomization: &Kustomization, namespace: &str)
             .map(|()| Vec::new());
     };
     check_enabled(loader, first)?;
+    loader.note_charts();
     let mut globals = Globals::default();
     let mut entries = Vec::new();
     for node in &kustomization.helm_charts {
@@ -106,13 +107,11 @@ pub fn generate_from_config(loader: &Loader, config: &Node) -> Result<Vec<Resour
     yaml::from_node_lenient::<ChartEntry>(config)?.generate(loader, &yaml::from_node_lenient(config)?, config.pos)
 }
 
-#[inline(always)]
 fn check_enabled(loader: &Loader, chart: &Node) -> Result<()> {
-    match loader.charts().program() {
-        Ok(_) if loader.options.helm.enabled => Ok(()),
-        Ok(_) => bail!(at chart.pos, HelmDisabled, "charts need `--enable-helm`"),
-        Err(fault) => Err(fault.at(chart.pos)),
+    if loader.options.helm.needs_flag && !loader.options.helm.enabled {
+        bail!(at chart.pos, HelmDisabled, "charts need `--enable-helm`");
     }
+    Ok(())
 }
 
 impl LegacyEntry {
@@ -150,13 +149,14 @@ impl ChartEntry {
         if self.name.is_empty() {
             bail!(at pos, HelmChart, "this chart has no `name`");
         }
-        let chart = self.chart(loader, globals)?;
-        let mut values = vec![self.own_values(loader, &chart, pos)?];
+        let (renderer, source) = (loader.charts(), self.source(loader, globals)?);
+        let chart = helm::load(renderer, &source)?;
+        let mut values = self.own_values(loader, &source, &chart, pos)?;
         for entry in &self.additional_values_files {
-            values.push(load_values(loader, entry)?);
+            values.merge(renderer, &load_values(loader, entry)?).via(entry.pos)?;
         }
-        let template = Template {
-            release_name: self.release_name.clone(),
+        let release = Release {
+            name: self.release_name.clone(),
             name_template: self.name_template.clone(),
             namespace: self.namespace.clone(),
             kube_version: self.kube_version.clone(),
@@ -166,9 +166,9 @@ impl ChartEntry {
             skip_hooks: self.skip_hooks,
             skip_schema_validation: false,
             debug: self.debug,
+            pos,
         };
-        let mut resources =
-            helm::render(loader.charts(), &Release { chart, values, parameters: Vec::new(), template, pos })?;
+        let mut resources = helm::resources(helm::render(renderer, &chart, &release, &values)?)?;
         for resource in &mut resources {
             resource.lineage.from_helm = true;
             resource.reserve_annotations();
@@ -177,7 +177,7 @@ impl ChartEntry {
     }
 
     /// A chart that lies where kustomize would have unpacked it is used as it is.
-    fn chart(&self, loader: &Loader, globals: &Globals) -> Result<Chart> {
+    fn source(&self, loader: &Loader, globals: &Globals) -> Result<ChartSource> {
         let world = loader.run.files;
         let mut home =
             path::join(&loader.path, if globals.chart_home.is_empty() { "charts" } else { &globals.chart_home });
@@ -186,7 +186,7 @@ impl ChartEntry {
         }
         let local = path::clean(&format!("{home}/{}", self.name));
         if world.resolve(&local)?.is_some_and(|found| found.kind == FileKind::Folder) {
-            return Ok(Chart::Folder(loader.find(&Text { text: local.into(), ..Text::default() })?.path));
+            return Ok(ChartSource::Local(loader.find(&Text { text: local.into(), ..Text::default() })?.path));
         } else if self.repo.is_empty() {
             let fault =
                 fault!(HelmChart, "there is no chart at `{}`, and no `repo` to fetch it from", loader.label(&local));
@@ -197,41 +197,55 @@ impl ChartEntry {
             written => world.resolve(&path::join(&world.working_folder(), written))?.map(|found| found.path),
         };
         let version = if self.version.is_empty() && self.devel { ANY_VERSION } else { &self.version }.to_owned();
-        Ok(Chart::Remote(RemoteChart { repository: self.repo.clone(), name: self.name.clone(), version, config_home }))
+        Ok(ChartSource::Remote(RemoteChart {
+            repository: self.repo.clone(),
+            name: self.name.clone(),
+            version,
+            config_home,
+        }))
     }
 
     /// `valuesFile`, or else the chart's own, joined with `valuesInline`.
-    fn own_values(&self, loader: &Loader, chart: &Chart, pos: Pos) -> Result<Node> {
+    fn own_values(&self, loader: &Loader, source: &ChartSource, chart: &Chart, pos: Pos) -> Result<Values> {
         const MERGES: [&str; 3] = ["override", "merge", "replace"];
         let merge = &self.values_merge;
         if !merge.is_empty() && !MERGES.contains(&&**merge) {
             let fault = fault!(at merge.pos, InvalidValue, "`valuesMerge` must be `override`, `merge` or `replace`");
             return Err(fault.suggest(merge, MERGES));
         }
-        let from_file = || match chart {
-            _ if !self.values_file.is_empty() => load_values(loader, &self.values_file),
-            Chart::Folder(top) => {
-                load_values(loader, &Text { text: path::join(top, "values.yaml").into(), pos, ..Text::default() })
+        let renderer = loader.charts();
+        let own_file = || match source {
+            // kustomize reads it as any other file, so it must exist and lie in the kustomization's folder.
+            ChartSource::Local(top) => {
+                let entry = Text { text: path::join(top, "values.yaml").into(), pos, ..Text::default() };
+                loader.read(&entry, Role::Configuration).map(Some)
             }
-            Chart::Remote(remote) => {
-                match helm::chart_file(loader.charts(), &remote.obtain(loader.charts())?, "values.yaml")? {
-                    Some(file) => helm::read_values(loader.charts(), file),
-                    None => Ok(Node::empty_map(pos)),
-                }
-            }
+            ChartSource::Remote(_) => chart.file(loader.run, "values.yaml"),
+        };
+        let from_file = || match self.values_file.is_empty() {
+            true => own_file()?.map_or(Ok(Node::empty_map(pos)), |file| helm::read_values(renderer, file)),
+            false => load_values(loader, &self.values_file),
         };
         let inline = self.values_inline.as_ref().map(helm::normalize).transpose()?;
-        let Some(inline) = inline.filter(|inline| !inline.entries().is_empty()) else { return from_file() };
-        let (mut base, patch) = match &**merge {
-            "replace" => return Ok(inline),
-            "merge" => (inline, from_file()?),
-            _ => (from_file()?, inline),
+        let joined = match (inline.filter(|inline| !inline.entries().is_empty()), &**merge) {
+            (None, _) if self.values_file.is_empty() && chart.content.values_file.is_some() => {
+                return own_file().and_then(|_| Values::of_chart(renderer, chart));
+            }
+            (None, _) => from_file()?,
+            (Some(inline), "replace") => inline,
+            (Some(inline), "merge") => join_as_resources(loader, inline, &from_file()?)?,
+            (Some(inline), _) => join_as_resources(loader, from_file()?, &inline)?,
         };
-        // kustomize joins the two as it would a resource and its patch.
-        match (Merger { schema: &Schema::default(), sources: &loader.run.sources }).apply(&mut base, &patch)? {
-            true => yaml::through_json(&base, Dialect::Resource),
-            false => Ok(Node::empty_map(pos)),
-        }
+        let mut values = Values::default();
+        values.merge(renderer, &joined).map(|()| values)
+    }
+}
+
+/// kustomize joins a values file and inline values as it would a resource and its patch.
+fn join_as_resources(loader: &Loader, mut base: Node, patch: &Node) -> Result<Node> {
+    match (Merger { schema: &Schema::default(), sources: &loader.run.sources }).apply(&mut base, patch)? {
+        true => yaml::through_json(&base, Dialect::Resource),
+        false => Ok(Node::empty_map(base.pos)),
     }
 }
 

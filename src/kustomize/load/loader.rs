@@ -1,6 +1,7 @@
 //! Finds and reads the files that one kustomization names.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use base::{Context, Fault, Pos, Result, path};
 use parking_lot::Mutex;
@@ -37,6 +38,7 @@ pub struct Loader<'a> {
     pub is_component: bool,
     depth: usize,
     inputs: Mutex<Vec<Input>>,
+    has_charts: AtomicBool,
 }
 
 impl<'a> Loader<'a> {
@@ -60,6 +62,7 @@ impl<'a> Loader<'a> {
             is_component: false,
             depth: 0,
             inputs: Mutex::default(),
+            has_charts: AtomicBool::default(),
         };
         let found = loader.find(&Text { text: target.into(), ..Text::default() })?;
         if found.kind == FileKind::File {
@@ -195,6 +198,7 @@ impl<'a> Loader<'a> {
             is_component: false,
             depth,
             inputs: Mutex::default(),
+            has_charts: AtomicBool::default(),
             ..*self
         })
     }
@@ -211,6 +215,17 @@ impl<'a> Loader<'a> {
         }
         let fault = fault!(Cycle, "`{again}` cannot be a base of `{}`, which lies inside it", names[0]);
         Err(fault.hint("move the base into a folder beside the overlay"))
+    }
+
+    /// Notes that this kustomization renders charts, and so do those above it.
+    pub fn note_charts(&self) {
+        for loader in std::iter::successors(Some(self), |loader| loader.parent) {
+            loader.has_charts.store(true, Ordering::Relaxed);
+        }
+    }
+
+    pub fn has_charts(&self) -> bool {
+        self.has_charts.load(Ordering::Relaxed)
     }
 
     pub fn record(&self, input: Input) {

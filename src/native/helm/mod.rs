@@ -40,7 +40,7 @@ impl NativeHelm {
 
     fn cannot_run(&self, error: &io::Error) -> Fault {
         fault!(HelmMissing, "cannot run `{}`: {error}", self.command.display())
-            .hint("install helm 3 or 4, or name the program with `--helm-command`")
+            .hint("install helm 3 or 4, name the program with `--helm-command`, or use `--helm-engine builtin`")
     }
 
     /// Asked only after a failure, because starting helm takes as long as rendering a small chart.
@@ -56,6 +56,11 @@ impl NativeHelm {
 }
 
 impl HelmHost for NativeHelm {
+    fn is_installed(&self) -> bool {
+        let folders = env::var_os("PATH").unwrap_or_default();
+        env::split_paths(&folders).any(|folder| folder.join(&self.command).is_file())
+    }
+
     fn template(&self, chart: &ChartFiles, release: &str, flags: &[String], values: &str) -> Result<Rendered> {
         let no_scratch = |error| files::failure("write to", &env::temp_dir().to_string_lossy(), &error);
         let scratch = Temporary::folder()?;

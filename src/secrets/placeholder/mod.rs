@@ -13,6 +13,10 @@ mod syntax;
 #[cfg(test)]
 mod tests;
 
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 use regex_lite::Regex;
 
 pub use store::{KvVersion, Lookup, SecretData, SecretStore, Stores};
@@ -59,9 +63,13 @@ pub struct Resolver<'a> {
 pub fn resolve(resolver: Resolver, set: &mut ResourceSet) -> Result<()> {
     let enabled = resolver.options.enabled;
     let resources: Vec<&Resource> = set.iter().collect();
+    let lookalikes = resolver.secrets.run.cache::<Lookalikes>().0.lock().clone();
     let pending = resolver.secrets.run.map_parallel(&resources, |resource| {
         let found = Rules::of(resource.root(), enabled).and_then(|rules| match rules {
-            Some(rules) => Ok(find_placeholders(resolver, resource.root(), &rules)?.map(|found| (rules, found))),
+            Some(mut rules) => {
+                rules.lookalikes.clone_from(&lookalikes);
+                Ok(find_placeholders(resolver, resource.root(), &rules)?.map(|found| (rules, found)))
+            }
             None => Ok(None),
         });
         found.map_err(|fault| fault.in_resource(resource.describe()))
@@ -80,13 +88,24 @@ pub fn resolve(resolver: Resolver, set: &mut ResourceSet) -> Result<()> {
     })
 }
 
-/// Resolves the placeholders in a chart's values.
-pub fn resolve_values(resolver: Resolver, values: &mut Node) -> Result<()> {
+/// Resolves the placeholders in a chart's values, and tells whether there were any.
+pub fn resolve_values(resolver: Resolver, values: &mut Node) -> Result<bool> {
     let rules = Rules::default();
-    let Some(found) = find_placeholders(resolver, values, &rules)? else { return Ok(()) };
+    let Some(found) = find_placeholders(resolver, values, &rules)? else { return Ok(false) };
     let secrets = &store::read_all(resolver, found.iter());
-    Substitution { resolver, secrets, rules: &rules }.apply(values)
+    Substitution { resolver, secrets, rules: &rules }.apply(values)?;
+    let known = resolver.secrets.run.cache::<Lookalikes>();
+    values.for_each_scalar(&mut |scalar| {
+        if scalar.secrecy.is_secret() {
+            Arc::make_mut(&mut known.0.lock()).extend(syntax::lookalikes(scalar.text()).map(str::to_owned));
+        }
+    });
+    Ok(true)
 }
+
+/// The text in charts' resolved values that looks like a placeholder. It is data when a chart prints it.
+#[derive(Default)]
+struct Lookalikes(Mutex<Arc<BTreeSet<String>>>);
 
 /// The placeholders below `root`, if there are any to resolve. While they are off, each draws a warning instead.
 fn find_placeholders(resolver: Resolver, root: &Node, rules: &Rules) -> Result<Option<Vec<Placeholder>>> {

@@ -1,5 +1,8 @@
 //! What a resource's kind and annotations say about its placeholders.
 
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
 use base::{Context, Result, go};
 use yaml::Node;
 
@@ -23,6 +26,8 @@ pub struct Rules {
     pub removes_missing: bool,
     /// The kind has only strings for values.
     pub is_textual: bool,
+    /// Text that is no placeholder within a secret value, because it came out of one.
+    pub lookalikes: Arc<BTreeSet<String>>,
     looks_into_base64: bool,
 }
 

@@ -42,7 +42,8 @@ pub fn find(text: &str, holder: &Node, rules: &Rules) -> Vec<Result<Placeholder>
     for start in memchr::memchr_iter(b'<', text.as_bytes()) {
         let rest = &text[start + 1..];
         let is_inline = rest.trim_start_matches(' ').starts_with(&OPENING[1..]);
-        if !is_inline && rules.annotated.is_none() {
+        let is_data = |known: &String| holder.secrecy.is_secret() && text[start..].starts_with(known.as_str());
+        if (!is_inline && rules.annotated.is_none()) || rules.lookalikes.iter().any(is_data) {
             continue;
         }
         let end = rest.find(|c| c == '>' || c == '<' || (c == '\n' && !is_inline));
@@ -55,6 +56,17 @@ pub fn find(text: &str, holder: &Node, rules: &Rules) -> Vec<Result<Placeholder>
         }
     }
     found
+}
+
+/// The parts of `text` that [`find`] could take for a placeholder, or for a malformed one.
+pub fn lookalikes(text: &str) -> impl Iterator<Item = &str> {
+    text.match_indices('<').filter_map(|(start, _)| {
+        let rest = &text[start..];
+        match rest[1..].find(['<', '>']).map(|end| &rest[..end + 2]) {
+            Some(closed) if closed.ends_with('>') => Some(closed),
+            open => Some(open.unwrap_or(rest)).filter(|open| open.contains(&OPENING[1..])),
+        }
+    })
 }
 
 fn parse(inside: &str, range: Range<usize>, holder: &Node, rules: &Rules) -> Result<Placeholder> {

@@ -2,6 +2,16 @@
 
 use std::cmp::Ordering;
 
+use ecow::EcoVec;
+
+use crate::Entry;
+
+pub fn sort_as_printed(entries: &mut EcoVec<Entry>) {
+    let mut order: Vec<&Entry> = entries.iter().collect();
+    sort(&mut order, &|a, b| compare(a.key.text(), b.key.text()).is_lt());
+    *entries = order.into_iter().cloned().collect();
+}
+
 /// Compares at the first differing character: letters come last, and runs of digits go by their value.
 ///
 /// This is no total order (`a12 < a22 < a2a < a12`), so the standard library's sorts may panic on it.

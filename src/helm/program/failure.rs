@@ -3,7 +3,8 @@
 use base::Fault;
 use yaml::Node;
 
-use super::{Rendered, values};
+use super::Rendered;
+use crate::helm::values;
 
 const MAX_LINES: usize = 40;
 

@@ -5,7 +5,8 @@
 
 use base::{Fault, Result};
 
-use super::{ChartFiles, HelmHost, Renderer};
+use super::{ChartFiles, HelmHost};
+use crate::helm::Renderer;
 use crate::remote::{Policy, Reach, Url};
 
 /// A reference that may make helm read something beside the schema that holds it.

@@ -1,0 +1,122 @@
+//! Chooses the subcharts that take part in a release, and imports their values.
+
+use base::{Pos, Result};
+use ecow::EcoString;
+use yaml::{Node, Tag};
+
+use super::defaults::{Nulls, coalesce};
+use crate::helm::chart::{Chart, Dependency, is_in_range};
+use crate::helm::values::tree;
+
+/// Aliases of aliases multiply.
+const MAX_INSTANCES: usize = 2000;
+
+/// A chart as one release uses it. One chart can have several, each under an alias.
+pub struct Instance<'a> {
+    pub chart: &'a Chart,
+    pub name: EcoString,
+    pub defaults: Node,
+    /// The dependencies that are on.
+    pub dependencies: Vec<&'a Dependency>,
+    /// helm has looked at their tags and conditions, which it does not below a chart that lists no dependencies.
+    pub is_resolved: bool,
+    pub children: Vec<Instance<'a>>,
+}
+
+pub fn select<'a>(chart: &'a Chart, given: &Node) -> Result<Instance<'a>> {
+    for dependency in chart.metadata.dependencies.iter().flatten() {
+        let name = &dependency.name;
+        if !chart.subcharts.iter().any(|subchart| subchart.metadata.name == *name) {
+            let fault = fault!(at dependency.pos, HelmFailed, "the dependency `{name}` is not in the `charts` folder");
+            return Err(fault.hint("put it there, or give it a `repository`"));
+        }
+    }
+    let mut room = MAX_INSTANCES;
+    let mut top = Instance::new(chart, &mut room)?;
+    top.resolve(given, "", &mut room)?;
+    top.import_values()?;
+    Ok(top)
+}
+
+impl<'a> Instance<'a> {
+    /// With every subchart, each under its own name.
+    fn new(chart: &'a Chart, room: &mut usize) -> Result<Instance<'a>> {
+        let too_many =
+            || fault!(at chart.metadata.pos, Limit, "the release has more than the limit of 2,000 subcharts");
+        *room = room.checked_sub(1).ok_or_else(too_many)?;
+        Ok(Instance {
+            chart,
+            name: chart.metadata.name.clone(),
+            defaults: chart.defaults.clone(),
+            dependencies: chart.metadata.dependencies.iter().flatten().collect(),
+            is_resolved: false,
+            children: chart.subcharts.iter().map(|subchart| Instance::new(subchart, room)).collect::<Result<_>>()?,
+        })
+    }
+
+    /// This chart and all below it, parents first. Each has its folder in the names of templates, such as `a/charts/b`.
+    pub fn flatten(&self) -> Vec<(String, &Instance<'a>)> {
+        let (mut all, mut pending) = (Vec::new(), vec![(self.name.to_string(), self)]);
+        while let Some((folder, chart)) = pending.pop() {
+            pending.extend(chart.children.iter().rev().map(|child| (format!("{folder}/charts/{}", child.name), child)));
+            all.push((folder, chart));
+        }
+        all
+    }
+
+    /// `given` is the values of the whole release, and `prefix` the path of this chart's in them.
+    fn resolve(&mut self, given: &Node, prefix: &str, room: &mut usize) -> Result<()> {
+        if self.chart.metadata.dependencies.is_none() {
+            return Ok(());
+        }
+        let fits = |dependency: &Dependency, chart: &Chart| {
+            chart.metadata.name == dependency.name && is_in_range(&chart.metadata.version, &dependency.version)
+        };
+        let before = self.children.len();
+        self.children.retain(|child| !self.dependencies.iter().any(|dependency| fits(dependency, child.chart)));
+        *room += before - self.children.len();
+        for dependency in &self.dependencies {
+            if let Some(chart) = self.chart.subcharts.iter().find(|chart| fits(dependency, chart)) {
+                self.children
+                    .push(Instance { name: dependency.name_in_parent().clone(), ..Instance::new(chart, room)? });
+            }
+        }
+        let values = coalesce(self, given, Nulls::Remove)?;
+        let (on, off): (Vec<_>, Vec<_>) = self.dependencies.iter().partition(|it| is_on(it, &values, prefix));
+        self.children.retain(|child| !off.iter().any(|it: &&Dependency| *it.name_in_parent() == child.name));
+        (self.dependencies, self.is_resolved) = (on, true);
+        self.children.iter_mut().try_for_each(|child| child.resolve(&values, &format!("{prefix}{}.", child.name), room))
+    }
+
+    /// Only defaults are imported, and the parent's own win.
+    fn import_values(&mut self) -> Result<()> {
+        self.children.iter_mut().try_for_each(Instance::import_values)?;
+        if self.dependencies.is_empty() {
+            return Ok(());
+        }
+        let defaults = coalesce(self, &Node::empty_map(Pos::NONE), Nulls::Keep)?;
+        let mut imported = Node::empty_map(Pos::NONE);
+        for dependency in &self.dependencies {
+            let name = if self.is_resolved { dependency.name_in_parent() } else { &dependency.name };
+            for import in &dependency.imports {
+                let found = tree::get(&defaults, name).and_then(|own| tree::at(own, &import.child));
+                if let Some(found) = found.filter(|found| found.is_map()) {
+                    let keys = import.parent.rsplit('.').filter(|_| import.parent != ".");
+                    let placed = keys.fold(found.clone(), |inner, key| Node::map([(key, inner)], found.pos));
+                    imported = tree::overlay(&placed, &imported);
+                }
+            }
+        }
+        self.defaults = tree::overlay(&imported, &defaults);
+        Ok(())
+    }
+}
+
+/// The first condition that holds a boolean decides. Without one, a dependency is off if a tag is false and none true.
+fn is_on(dependency: &Dependency, values: &Node, prefix: &str) -> bool {
+    let switch = |node: &Node| (node.resolved_tag() == Tag::Bool).then(|| node.text() == "true");
+    let conditions = dependency.condition.trim().split(',').filter(|path| !path.is_empty());
+    let by_condition = conditions.filter_map(|path| tree::at(values, &[prefix, path].concat())).find_map(switch);
+    let tags = dependency.tags.iter().filter_map(|tag| switch(tree::get(tree::get(values, "tags")?, tag)?));
+    by_condition.or(tags.max()).unwrap_or(true)
+}
