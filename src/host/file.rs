@@ -54,6 +54,7 @@ pub fn read_documents(run: &Run, source: &Source) -> Result<Vec<Node>> {
         }
     }
     yaml::read_with_warnings(source, &mut |warning| run.warn(warning))
+        .map_err(|fault| yaml::merge_conflict(source).unwrap_or(fault))
 }
 
 /// The documents in a string of a kustomization, such as an inline patch. `text` is `entry`, perhaps trimmed.

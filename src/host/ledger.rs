@@ -63,14 +63,16 @@ impl Ledger {
         let records = self.records();
         let mut pending: Vec<Secrecy> = marks.into_iter().collect();
         let mut seen = rustc_hash::FxHashSet::default();
-        let mut origins = Vec::new();
+        let (mut origins, mut has_unencrypted) = (Vec::new(), false);
         while let Some(mark) = pending.pop() {
+            has_unencrypted |= mark == Secrecy::UNENCRYPTED;
             match mark.index().filter(|index| seen.insert(*index)).map(|index| &records[index]) {
                 Some(Record::Origin(origin)) => origins.push(*origin),
                 Some(Record::Both(a, b)) => pending.extend([*a, *b]),
                 None => {}
             }
         }
+        origins.extend(has_unencrypted.then_some(SecretOrigin::Store));
         origins
     }
 }

@@ -2,8 +2,6 @@
 
 use yaml::Node;
 
-use crate::model::resource::mark_secret_values;
-
 /// What is hidden.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Mask {
@@ -55,26 +53,4 @@ pub fn holds_secret(node: &Node) -> bool {
     let mut found = false;
     node.for_each_scalar(&mut |scalar| found |= scalar.secrecy.is_secret());
     found
-}
-
-/// `document` with the values of each Secret in it marked, even of one that another object embeds.
-pub fn with_secrets_marked(document: &Node) -> Node {
-    let mut document = document.clone();
-    mark(&mut document);
-    document
-}
-
-fn is_secret_object(node: &Node) -> bool {
-    node.text_at(&["kind"]) == "Secret"
-}
-
-fn mark(node: &mut Node) {
-    let mut has_secret_object = false;
-    super::for_each_node(node, &mut |each| has_secret_object |= is_secret_object(each));
-    if is_secret_object(node) {
-        mark_secret_values(node);
-    } else if has_secret_object {
-        node.items_mut().into_iter().flat_map(|items| items.make_mut()).for_each(mark);
-        node.entries_mut().into_iter().flat_map(|entries| entries.make_mut()).for_each(|entry| mark(&mut entry.value));
-    }
 }

@@ -73,7 +73,9 @@ impl fmt::Display for ResourceName {
 
 /// `document` with a marker in the place of each secret value.
 pub fn masked(document: &Node) -> Node {
-    Mask::Secrets.apply(&mask::with_secrets_marked(document))
+    let mut masked = Mask::Secrets.apply(document);
+    crate::model::resource::secret::redact_keys(&mut masked);
+    masked
 }
 
 /// Runs `work` on builds that keep their history. Unless secrets are to be shown, a missing key makes it start again

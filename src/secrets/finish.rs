@@ -6,7 +6,7 @@ use base::Result;
 use yaml::Node;
 
 use super::seal::{self, Sealings};
-use super::{SecretMode, Secrets, flux, has_clear_values, holds_clear_secret, holds_marks, redact, validate};
+use super::{SecretMode, Secrets, flux, holds_clear_secret, holds_marks, needs_protection, redact, validate};
 use crate::host::Run;
 use crate::model::resource::Resource;
 
@@ -41,7 +41,7 @@ impl Unfinished {
         let sealings = match secrets.mode {
             SecretMode::Keep => Sealings::default(),
             SecretMode::Redact => redact::apply(secrets, &mut resources).map(|()| Sealings::default())?,
-            SecretMode::Seal => seal(|root| has_clear_values(root) || holds_marks(root))?,
+            SecretMode::Seal => seal(needs_protection)?,
             // An overlay may have exempted a resource that had been decrypted by then.
             SecretMode::Decrypt => seal(|root| flux::is_exempt(root) && holds_marks(root))?,
         };

@@ -22,7 +22,7 @@ pub fn is_exempt(root: &Node) -> bool {
 
 /// A test that needs no parsing.
 pub fn may_exempt(file: &[u8]) -> bool {
-    holds(file, DECRYPT)
+    yaml::decode_text_lossy(file).contains(DECRYPT)
 }
 
 /// Whether this is an exempt Secret whose values are all encrypted already.

@@ -16,12 +16,11 @@ pub use finish::{Finished, Unfinished};
 pub use flux::{decrypt_what_is_left, is_exempt};
 pub use redact::leave_out_nameless;
 
-use base::Result;
 use yaml::{Node, Secrecy};
 
 use crate::host::{Run, SecretOrigin};
-use crate::model::resource::secret::{LAST_APPLIED, SECTIONS, for_each_value};
-use crate::model::resource::{Resource, ResourceSet, StepKind};
+use crate::model::resource::Resource;
+use crate::model::resource::secret::{LAST_APPLIED, SECTIONS, for_each_value, secret_key};
 use crate::sops::Keys;
 
 /// What a build does with SOPS files.
@@ -57,32 +56,10 @@ pub struct Secrets<'a> {
 /// The fields that tell one resource from another.
 const IDENTITY: [&[&str]; 4] = [&["apiVersion"], &["kind"], &["metadata", "name"], &["metadata", "namespace"]];
 
-/// Runs before steps that copy fields. Where a mode hides all values of Secrets, it must hide the copies of those that
-/// were never encrypted too.
-///
-/// The mark is one of the ledger's, so that sealing and redaction act on it. A build that keeps a history is only shown,
-/// and there the values already have [`Secrecy::UNENCRYPTED`], which masks them and their copies but changes no text.
-pub fn mark_clear_values(secrets: Secrets, set: &mut ResourceSet) -> Result<()> {
-    if !matches!(secrets.mode, SecretMode::Seal | SecretMode::Redact) || secrets.record_history {
-        return Ok(());
-    }
-    let secrecy = secrets.run.ledger.register(SecretOrigin::Store);
-    let mark = |root: &mut Node| {
-        for_each_value(root, &mut |value| {
-            if !value.secrecy.is_secret() {
-                value.secrecy = secrecy;
-            }
-        });
-        Ok(())
-    };
-    let found = set.find(None, |resource| has_clear_values(resource.root()));
-    found.into_iter().try_for_each(|each| set.update(each, |it| it.edit(StepKind::Output.at(it.pos()), mark)))
-}
-
 /// Whether a finished resource is for its owner's eyes only.
 fn holds_clear_secret(mode: SecretMode, resource: &Resource) -> bool {
     match mode {
-        SecretMode::Decrypt => has_clear_values(resource.root()) || holds_marks(resource.root()),
+        SecretMode::Decrypt => needs_protection(resource.root()),
         SecretMode::Keep => holds_marks(resource.root()),
         SecretMode::Seal | SecretMode::Redact => false,
     }
@@ -102,13 +79,23 @@ fn is_blank(scalar: &Node) -> bool {
     scalar.is_null() || scalar.text().is_empty()
 }
 
-/// Whether this is a Secret with a value that is not encrypted, wherever that came from.
-fn has_clear_values(root: &Node) -> bool {
-    let mut found = false;
-    if is_secret(root) && !is_encrypted(root) && !flux::holds_only_sops_files(root) {
-        let sections = SECTIONS.iter().filter_map(|section| root.get(section));
-        sections.for_each(|section| section.for_each_scalar(&mut |value| found |= !is_blank(value)));
+/// Whether the resource holds a secret value in clear text, wherever that came from.
+fn needs_protection(root: &Node) -> bool {
+    let mut root = root.clone();
+    // What SOPS protects already is not hidden a second time.
+    if is_encrypted(&root) || flux::holds_only_sops_files(&root) {
+        for_each_value(&mut root, &mut |value| {
+            if value.secrecy == Secrecy::UNENCRYPTED {
+                value.secrecy = Secrecy::CLEAR;
+            }
+        });
     }
+    holds_secret(&root) || secret_key(&root).is_some()
+}
+
+fn holds_secret(node: &Node) -> bool {
+    let mut found = false;
+    node.for_each_scalar(&mut |value| found |= value.secrecy.is_secret() && !is_blank(value));
     found
 }
 

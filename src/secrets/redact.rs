@@ -1,9 +1,10 @@
 //! Builds without a key: a marker stands for each secret value.
 
+use crate::model::resource::secret::redact_keys;
 use base::{Code, Fault, Result};
 use yaml::{Node, REDACTED};
 
-use super::{IDENTITY, Secrets, for_each_value, has_clear_values, holds_decrypted, holds_marks, is_blank, marks};
+use super::{IDENTITY, Secrets, for_each_value, holds_decrypted, holds_marks, is_blank, is_secret, needs_protection};
 use crate::host::{Run, SecretOrigin};
 use crate::model::resource::metadata::{self, BEHAVIOR, FAN_OUT_NAMESPACES, FAN_OUT_SELECTOR, NEEDS_HASH};
 use crate::model::resource::{Resource, StepKind};
@@ -44,27 +45,28 @@ pub fn leave_out_nameless(secrets: Secrets, path: &str, text: &str) -> bool {
 pub fn apply(secrets: Secrets, resources: &mut [Resource]) -> Result<()> {
     let (run, mut has_hashed_markers) = (secrets.run, false);
     let is_stored = |marks| run.ledger.origins(marks).iter().any(|origin| matches!(origin, SecretOrigin::Store));
-    let redact = |value: &mut Node| {
-        if !is_blank(value) {
-            *value = Node::string(REDACTED, value.pos).with_secrecy(value.secrecy);
-        }
-    };
     for resource in resources {
-        let (has_values, marks) = (has_clear_values(resource.root()), marks(resource.root()));
         has_hashed_markers |= resource.lineage.needs_hash && holds_decrypted(run, resource.root());
         // `explain` and `diff` mask these values themselves, and must see whether they change.
-        if secrets.record_history || (!has_values && !is_stored(marks)) {
+        if secrets.record_history || !needs_protection(resource.root()) {
             continue;
         }
         resource.edit(StepKind::Output.at(resource.pos()), |root| {
-            if has_values {
-                for_each_value(root, &mut |value| redact(value));
+            let redact = |value: &mut Node| *value = Node::string(REDACTED, value.pos).with_secrecy(value.secrecy);
+            // A generator has encoded the markers that it read.
+            if is_secret(root) {
+                for_each_value(root, &mut |value| {
+                    if !is_blank(value) {
+                        redact(value);
+                    }
+                });
             }
             root.for_each_scalar_mut(&mut |value| {
-                if value.secrecy.is_secret() && is_stored(vec![value.secrecy]) {
+                if value.secrecy.is_secret() && !is_blank(value) && is_stored([value.secrecy]) {
                     redact(value);
                 }
             });
+            redact_keys(root);
             Ok(())
         })?;
     }

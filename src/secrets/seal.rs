@@ -1,5 +1,6 @@
 //! Encrypts finished resources again, each as a SOPS document of its own.
 
+use crate::model::resource::secret::secret_key;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -10,7 +11,7 @@ use yaml::printed::{as_printed, canonical};
 use yaml::{Dialect, Node, Value};
 
 use super::sealing_keys::KeyChooser;
-use super::{IDENTITY, LAST_APPLIED, SECTIONS, Secrets, holds_marks, is_blank, is_encrypted, is_secret};
+use super::{IDENTITY, LAST_APPLIED, SECTIONS, Secrets, holds_secret, is_blank, is_encrypted, is_secret};
 use crate::host::Run;
 use crate::model::resource::{Resource, StepKind, metadata};
 use crate::sops::{self, EncryptedFile, FileKeys, OpenOptions, Rule, RuleKind, Scope};
@@ -112,11 +113,15 @@ fn scope_of(resource: &Resource) -> Result<Scope> {
         return Err(fault.hint("put the value into its file with `overseal edit`"));
     }
     for path in IDENTITY.into_iter().chain([&["type"][..]]) {
-        if let Some(field) = root.at(path).filter(|field| holds_marks(field)) {
+        if let Some(field) = root.at(path).filter(|field| holds_secret(field)) {
             let (subject, path) = (resource.describe(), path.join("."));
             let fault = fault!(at field.pos, CannotSeal, "`{path}` of {subject} holds a secret value");
             return Err(fault.in_field(path).note("that field stays clear in sealed output"));
         }
+    }
+    if let Some(key) = secret_key(resource.root()) {
+        let fault = fault!(at key.pos, CannotSeal, "this key may hold a secret value, and SOPS leaves keys clear");
+        return Err(fault.hint("a line of an env file, or a literal, must have the form `KEY=value`"));
     }
     let mut keys = BTreeSet::new();
     if is_secret(&root) {
@@ -139,9 +144,7 @@ fn choose_keys(node: &Node, nearest: Option<&Node>, keys: &mut BTreeSet<EcoStrin
     }
     node.items().iter().try_for_each(|item| choose_keys(item, nearest, keys))?;
     for entry in node.entries() {
-        if entry.key.secrecy.is_secret() {
-            bail!(at entry.key.pos, CannotSeal, "a secret value is used as a key, and SOPS leaves keys clear");
-        } else if !keys.contains(entry.key.text()) {
+        if !keys.contains(entry.key.text()) {
             let own = Some(&entry.key).filter(|key| !CLEAR_KEYS.contains(&key.text()));
             choose_keys(&entry.value, own.or(nearest), keys)?;
         }

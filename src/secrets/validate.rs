@@ -1,5 +1,6 @@
 //! Warns of a Secret that the API server would reject. No warning shows a value.
 
+use crate::model::resource::secret::is_valid_key;
 use std::collections::BTreeMap;
 
 use base::go::decode_base64;
@@ -47,13 +48,6 @@ fn is_string_or_null(node: &Node) -> bool {
     node.is_scalar() && !matches!(node.resolved_tag(), Tag::Bool | Tag::Int | Tag::Float)
 }
 
-fn is_valid_key(key: &str) -> bool {
-    (1..=253).contains(&key.len())
-        && key != "."
-        && !key.starts_with("..")
-        && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte))
-}
-
 impl<'a> Checker<'a> {
     fn warn(&self, node: &Node, field: &str, problem: &str, hint: &str) {
         let subject = self.resource.describe();
@@ -80,11 +74,11 @@ impl<'a> Checker<'a> {
             && !is_dns_subdomain(name.text())
         {
             let hint = "use at most 253 lower-case letters, digits, `-` and `.`, with a letter or digit at each end";
-            self.warn(name, "metadata.name", "is no valid name", hint);
+            self.warn(name, "metadata.name", "is not a valid name", hint);
         }
         let labels = root.at(&["metadata", "labels"]).map_or(&[][..], Node::entries);
         for Entry { key, value } in labels.iter().filter(|label| !is_string_or_null(&label.value)) {
-            self.warn(value, &format!("metadata.labels.{}", key.shown()), "is no string", "put it in quotes");
+            self.warn(value, &format!("metadata.labels.{}", key.shown()), "is not a string", "put it in quotes");
         }
     }
 
@@ -97,12 +91,12 @@ impl<'a> Checker<'a> {
             let field = || format!("{section}.{}", key.shown());
             if !is_valid_key(key.text()) && !self.is_unknown(key) {
                 let hint = "use at most 253 letters, digits, `-`, `_` and `.`, and no `..` at the start";
-                self.warn(key, &field(), "is no valid key", hint);
+                self.warn(key, &field(), "is not a valid key", hint);
             }
             let bytes = if self.is_unknown(value) {
                 None
             } else if !is_string_or_null(value) {
-                self.warn(value, &field(), "is no string", "put it in quotes");
+                self.warn(value, &field(), "is not a string", "put it in quotes");
                 None
             } else if value.is_null() {
                 Some(Secret::default())
@@ -111,7 +105,7 @@ impl<'a> Checker<'a> {
             } else {
                 decode_base64(value.text()).or_else(|| {
                     let hint = "encode it with padding and no spaces, or move it to `stringData`";
-                    self.warn(value, &field(), "is no valid base64", hint);
+                    self.warn(value, &field(), "is not valid base64", hint);
                     None
                 })
             };

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use base::{Code, Fault, Pos, Provenance, Result, Sources, holds};
+use base::{Code, Fault, Pos, Provenance, Result, Source, Sources, holds};
 use yaml::{Comments, Node};
 
 use super::decrypt::Decryption;
@@ -85,8 +85,11 @@ impl EncryptedFile {
         let is_certain = named.is_some() || matches!(store, Store::Json | Store::Dotenv);
         let split = match store.read_encrypted(&source) {
             Ok(Some(split)) => split,
-            Err(cause) if is_certain && has_marker(source.text.as_bytes()) => return Err(damaged(path, label, &cause)),
-            _ => return Ok(None),
+            _ if !is_certain || !has_marker(source.text.as_bytes()) => return Ok(None),
+            outcome => {
+                let cause = yaml::merge_conflict(&source).or_else(|| other_format(&source, store)).or(outcome.err());
+                return cause.map_or(Ok(None), |cause| Err(damaged(path, label, &cause)));
+            }
         };
         if (named, store) == (None, Store::Json) && store::is_binary_document(&split.0[0]) {
             store = Store::Binary;
@@ -188,7 +191,7 @@ impl EncryptedFile {
         let checked = Decryption::new(&self.label, &self.metadata, None).run(&mut self.documents.clone());
         Some(checked.and(printed).and_then(|printed| {
             let label = format!("the output of sops for {}", self.label);
-            let mut clear = text::read_clear(run, &label, &printed, self.store)?;
+            let (mut clear, _) = text::read_clear(run, &label, &printed, self.store)?;
             external::adopt_positions(&mut clear, &self.documents);
             self.documents = clear;
             Ok(())
@@ -201,6 +204,14 @@ impl EncryptedFile {
         decryption.run(&mut self.documents)?;
         decryption.verify_mac()
     }
+}
+
+/// The fault of a sound file that was read as `expected`, but has another format.
+fn other_format(source: &Source, expected: Store) -> Option<Fault> {
+    let is_sound = |store: &Store| matches!(store.read_encrypted(source), Ok(Some(_)));
+    let actual = Store::of_encrypted_text(&source.text).filter(is_sound)?.name();
+    let fault = fault!(SopsDamaged, "it is read as {}, but its format is {actual}", expected.name());
+    Some(fault.hint(format!("rename the file, or decrypt it with `--input-type {actual}`")))
 }
 
 fn damaged(path: &str, label: &str, cause: &Fault) -> Fault {

@@ -3,6 +3,7 @@
 //! A `store` reads a file into a `tree`. `decrypt` and `encrypt` `walk` that tree under the data key, which `keys`
 //! unwraps with what the host offers. Builds enter through [`open`], and the commands through `text`.
 
+mod changes;
 mod config;
 mod decrypt;
 mod encrypt;

@@ -1,6 +1,6 @@
 //! Decrypting, encrypting and editing whole files that are held in memory. Every front end calls these.
 
-use base::{Pos, Provenance, Result, Sources};
+use base::{Fault, Pos, Provenance, Result, Sources};
 use yaml::{Comments, Node};
 
 use super::encrypt::{KnownEnvelopes, encrypt_documents};
@@ -13,7 +13,7 @@ use super::recipients::Recipients;
 use super::scope::Scope;
 use super::store::{self, Indents, Purpose, Store};
 use super::tree::{self, Document};
-use super::{extract, is_encrypted};
+use super::{changes, extract, is_encrypted};
 use crate::host::Run;
 
 /// How a file is read and written.
@@ -53,7 +53,7 @@ pub fn decrypt(run: &Run, keys: &Keys, path: &str, content: &[u8], options: Decr
 fn read_encrypted(run: &Run, path: &str, content: &[u8], store: Option<Store>) -> Result<EncryptedFile> {
     EncryptedFile::read(run, path, content, store)?.ok_or_else(|| {
         let label = run.files.label(path);
-        let fault = if String::from_utf8_lossy(content).contains(ENVELOPE_START) {
+        let fault = if yaml::decode_text_lossy(content).contains(ENVELOPE_START) {
             fault!(SopsDamaged, "`{label}` is damaged: it has encrypted values, but no SOPS metadata with a `mac`")
                 .hint(
                     "if the file is whole and its name gives the wrong format, name the right one with `--input-type`",
@@ -150,7 +150,7 @@ impl Draft {
 
     fn try_encrypt(&self, run: &Run, clear: &[u8]) -> Result<Vec<u8>> {
         let (label, cipher) = (&self.keys.label, self.keys.cipher()?);
-        let mut documents = read_clear(run, label, clear, self.input)?;
+        let (mut documents, changes) = read_clear(run, label, clear, self.input)?;
         if documents.is_empty() {
             bail!(SopsUnsupported, "`{label}` holds no document to encrypt");
         }
@@ -166,6 +166,9 @@ impl Draft {
                 .note("that format cannot hold one of its keys, comments or unencrypted values as it is")
                 .hint("`--input-type binary` encrypts any file whole"));
         }
+        for change in changes {
+            run.warn(change);
+        }
         if memchr::memmem::find_iter(&file, ENVELOPE_START).count() == count {
             run.warn(fault!(SopsNothingEncrypted, "no value in `{label}` is encrypted").in_file(&self.path));
         }
@@ -180,13 +183,16 @@ fn check_no_metadata(document: &Document, store: Store) -> Result<()> {
     }
 }
 
-/// Parses clear text, which no message will quote.
-pub(super) fn read_clear(run: &Run, label: &str, clear: &[u8], store: Store) -> Result<Vec<Document>> {
+/// Parses clear text, which no message will quote. The warnings name the values that encryption would change.
+pub(super) fn read_clear(run: &Run, label: &str, clear: &[u8], store: Store) -> Result<(Vec<Document>, Vec<Fault>)> {
     if store == Store::Binary {
-        return Ok(vec![store::binary_document(clear)]);
+        return Ok((vec![store::binary_document(clear)], Vec::new()));
     }
     let text = yaml::decode_text(clear.to_vec()).map_err(|fault| fault.hint("or give `--input-type binary`"))?;
-    store.read(&*run.sources.add(Provenance::Generated { label: label.to_owned(), by: Pos::NONE }, text)?)
+    let source = run.sources.add(Provenance::Generated { label: label.to_owned(), by: Pos::NONE }, text)?;
+    let documents = store.read(&source).map_err(|fault| yaml::merge_conflict(&source).unwrap_or(fault))?;
+    let changes = changes::find(store, &source, &documents)?;
+    Ok((documents, changes))
 }
 
 /// `document` as a SOPS document with its own MAC. It is a fault if `scope` would leave a secret scalar clear.

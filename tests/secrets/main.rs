@@ -12,6 +12,7 @@ mod example;
 mod fan_out;
 mod flux;
 mod ksops;
+mod planted;
 mod project;
 mod redact;
 mod seal;

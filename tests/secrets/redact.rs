@@ -113,3 +113,22 @@ fn a_missing_key_names_the_modes_that_need_none() {
     project.add("db.yaml", MANIFEST, &VALUES_ONLY);
     project.build_without_key(&[]).refusal(&["db.yaml", "--secrets redact", "--secrets keep"]);
 }
+
+#[test]
+fn a_sops_file_in_another_format_is_no_env_file() {
+    let Some(project) = Project::new("secretGenerator: [{name: db, envs: [db.yaml]}]") else { return };
+    project.add("db.yaml", format!("password: {PASSWORD}\n"), &[]);
+    assert_hidden(&project.build(&[]).refusal(&["db.yaml", "not an env file"]), PASSWORD);
+}
+
+#[test]
+fn a_plugin_that_has_seen_a_clear_secret_cannot_show_it() {
+    let kustomization = format!(
+        "secretGenerator: [{{name: db, literals: [password={PASSWORD}]}}]
+transformers: ['{{kind: Echo, metadata: {{name: a, annotations: {{config.kubernetes.io/function: \"exec: {{path: ./echo}}\"}}}}}}']"
+    );
+    let Some(project) = Project::new(&kustomization) else { return };
+    project.script("echo", "cat >&2; exit 1");
+    let said = project.build(&["--enable-alpha-plugins", "--enable-exec"]).refusal(&["plugin-failed", "withheld"]);
+    assert_hidden(&said, PASSWORD);
+}

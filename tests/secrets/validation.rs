@@ -10,19 +10,19 @@ fn cases() -> Vec<(String, Option<&'static str>)> {
     let sized = |bytes: usize| format!("data: {{a: {}}}\nstringData: {{b: x}}", base64(vec![0; bytes - 1]));
     let bodies = [
         ("stringData: {a: b, c: null, d: '', e: 2021-03-04, f: '1', g: yes}".to_owned(), None),
-        ("stringData: {a: 73915}".to_owned(), Some("`stringData.a` of Secret/s is no string")),
-        ("stringData: {a: true}".to_owned(), Some("is no string")),
-        ("data: {a: {b: c}}".to_owned(), Some("is no string")),
+        ("stringData: {a: 73915}".to_owned(), Some("`stringData.a` of Secret/s is not a string")),
+        ("stringData: {a: true}".to_owned(), Some("is not a string")),
+        ("data: {a: {b: c}}".to_owned(), Some("is not a string")),
         ("data: [a]".to_owned(), Some("not a map")),
         ("data: {a: \"YW\\r\\nJj\\n\", b: YR==, c: null}\nstringData: {a: b}".to_owned(), None),
-        ("data: {a: YQ}".to_owned(), Some("`data.a` of Secret/s is no valid base64")),
+        ("data: {a: YQ}".to_owned(), Some("`data.a` of Secret/s is not valid base64")),
         ("data: {a: YW Jj}".to_owned(), Some("base64")),
         ("data: {a: a-_b}".to_owned(), Some("base64")),
         (format!("stringData: {{.a..-_B: b, {}: b}}", "k".repeat(253)), None),
-        (format!("stringData: {{{}: b}}", "k".repeat(254)), Some("no valid key")),
-        ("stringData: {a/b: c}".to_owned(), Some("no valid key")),
-        ("stringData: {..a: c}".to_owned(), Some("no valid key")),
-        ("stringData: {.: c}".to_owned(), Some("no valid key")),
+        (format!("stringData: {{{}: b}}", "k".repeat(254)), Some("not a valid key")),
+        ("stringData: {a/b: c}".to_owned(), Some("not a valid key")),
+        ("stringData: {..a: c}".to_owned(), Some("not a valid key")),
+        ("stringData: {.: c}".to_owned(), Some("not a valid key")),
         (sized(1 << 20), None),
         (sized((1 << 20) + 1), Some("1 MiB")),
         (typed("tls", "tls.crt: a, tls.key: ''"), None),
@@ -41,8 +41,8 @@ fn cases() -> Vec<(String, Option<&'static str>)> {
     let account = "annotations: {kubernetes.io/service-account.name: a}";
     let others = [
         (secret("a.b-c", account, &typed("service-account-token", "")), None),
-        (secret("docker_reg", "", ""), Some("no valid name")),
-        (secret(&"n".repeat(254), "", ""), Some("no valid name")),
+        (secret("docker_reg", "", ""), Some("not a valid name")),
+        (secret(&"n".repeat(254), "", ""), Some("not a valid name")),
         (secret("s", "labels: {n: 1}", ""), Some("`metadata.labels.n`")),
     ];
     bodies.into_iter().map(|(body, warning)| (secret("s", "", &body), warning)).chain(others).collect()

@@ -8,6 +8,7 @@ mod commands;
 mod damage;
 mod documents;
 mod edit;
+mod fidelity;
 mod fixture;
 mod keys;
 mod pgp;

@@ -330,6 +330,8 @@ pub enum Code {
     SopsTampered,
     /// A file holds something that the SOPS format cannot store.
     SopsUnsupported,
+    /// A value that is being encrypted will decrypt to other characters than those written.
+    SopsValueChanged,
     /// A source or other object that Flux or Argo CD needs is not defined.
     SourceNotFound,
     /// There are warnings, and strict mode turns them into a failure.

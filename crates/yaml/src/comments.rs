@@ -68,6 +68,11 @@ impl Comments {
         self.comments.entry(Owner::Document(root.pos)).or_default()
     }
 
+    /// The node's tag as it was written; empty if it has none.
+    pub fn tag_of(&self, node: &Node) -> &str {
+        self.spelling(node).map_or("", |spelling| &spelling.tag)
+    }
+
     pub(super) fn spelling(&self, node: &Node) -> Option<&Spelling> {
         self.spellings.get(&Owner::of(node))
     }

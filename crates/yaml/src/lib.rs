@@ -5,6 +5,7 @@ extern crate base;
 
 mod comments;
 mod config;
+mod conflict;
 mod encoding;
 mod entries;
 mod json;
@@ -23,7 +24,8 @@ mod write;
 
 pub use comments::{Comment, Comments};
 pub use config::{from_node, from_node_lenient};
-pub use encoding::decode_text;
+pub use conflict::merge_conflict;
+pub use encoding::{decode_text, decode_text_lossy};
 pub use json::{replace_invalid_bytes, through_json, write_json};
 pub use marked::{Located, Text};
 pub use node::{Entry, Node, Secrecy, Style, Tag, Value};

@@ -87,7 +87,8 @@ impl Marks {
     pub fn of(node: &Node) -> Marks {
         let style = Marks::STYLES.iter().position(|style| *style == node.style());
         let tag = Marks::TAGS.iter().position(|known| matches!(node.value, Value::Scalar { tag, .. } if tag == *known));
-        let secrecy = node.secrecy.index().map_or(0, |index| index + 1);
+        let unindexed = if node.secrecy.is_secret() { u32::MAX as usize } else { 0 };
+        let secrecy = node.secrecy.index().map_or(unindexed, |index| index + 1);
         let fields = [node.pos.to_bits() as usize, secrecy, style.unwrap_or(0), tag.unwrap_or(0)];
         Marks(fields.iter().rev().fold(0, |bits, &field| bits << 32 | field as u128))
     }

@@ -3,7 +3,7 @@
 //! The file need not parse, so this goes by text and indentation. Where a Secret's value could be near, only lines that
 //! are known to be harmless are quoted.
 
-use base::Source;
+use base::{Source, nearest};
 
 const MASK: &str = "<hidden>";
 const MAX_LINE_BYTES: usize = 240;
@@ -54,6 +54,12 @@ const HARMLESS_KEYS: [&str; 24] = [
     "type",
 ];
 
+/// Only these, or a misspelling of one, end the field before them. Any other key at the margin may have lost its indent.
+const KUSTOMIZATION_FIELDS: &str = "apiVersion bases buildMetadata commonAnnotations commonLabels components \
+    configMapGenerator configurations crds generatorOptions generators helmCharts helmGlobals images labels namePrefix \
+    nameSuffix namespace openapi patches patchesJson6902 patchesStrategicMerge replacements replicas resources \
+    secretGenerator sortOptions transformers validators vars";
+
 /// The text of line `number`, whole or with its value masked; `None` if it cannot be shown.
 pub fn snippet(source: &Source, number: usize) -> Option<String> {
     let is_kustomization = base::path::file_name(source.path()?).to_lowercase().starts_with("kustomization");
@@ -78,7 +84,9 @@ fn has_login(line: &str) -> bool {
 fn is_harmless_part(source: &Source, number: usize, is_kustomization: bool) -> bool {
     let starts_part = |line: &&str| {
         if is_kustomization {
-            line.starts_with(char::is_alphabetic) && line.contains(':')
+            let (key, fields) = (line.split(':').next().unwrap_or_default(), || KUSTOMIZATION_FIELDS.split(' '));
+            line.starts_with(char::is_alphabetic)
+                && (fields().any(|field| field == key) || nearest(key, fields()).is_some())
         } else {
             line.starts_with("---")
         }
@@ -184,6 +192,7 @@ mod tests {
                 "resources:\n- https://me:hunter2@example.com/a\n- https://example.com/a?token=hunter2\n",
             ),
             ("kustomization.yaml", "helmCharts:\n- valuesInline:\n    name: hunter2\n"),
+            ("kustomization.yaml", "patches:\n- patch: |\n    kind: Secret\n    stringData:\npassword: hunter2\n"),
             ("patch.yaml", "kind: Any\ndata:\n  a: hunter2\n"),
             ("a.json", "{\"kind\": \"Secret\",\n\"data\": {\n\"a\": \"hunter2\"}}"),
             ("a.env", "A=hunter2\nhunter2\n"),

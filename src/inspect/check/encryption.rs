@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use base::{Fault, Result, holds, path};
+use base::{Fault, Result, path};
 use yaml::Node;
 
 use crate::host::{File, Run};
@@ -56,7 +56,9 @@ fn examine(run: &Run, config: &Config, file: &str, generator: Option<&str>) -> R
         let fault = fault!(SecretNotEncrypted, "`{label}` holds a Secret's values in clear text").in_file(file);
         return Ok(if is_specific && !bytes.is_empty() { vec![advise(fault)] } else { Vec::new() });
     }
-    if !MANIFEST_ENDINGS.iter().any(|ending| file.ends_with(ending)) || !holds(&bytes, "Secret") {
+    if !MANIFEST_ENDINGS.iter().any(|ending| file.ends_with(ending))
+        || !yaml::decode_text_lossy(&bytes).contains("Secret")
+    {
         return Ok(Vec::new());
     }
     // A file that is no YAML is a fault only to a build that reads it.

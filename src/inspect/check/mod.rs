@@ -177,10 +177,9 @@ impl<'a> Checker<'a> {
             self.excused.contains(folder) || (self.survey.is_component(folder) && !self.survey.found.contains(folder))
         };
         let is_false = |diagnostic: &Diagnostic| {
-            diagnostic.code == Code::UnusedPatch
-                || diagnostic.code == Code::UnusedImage
-                    && (diagnostic.place.clone().is_some_and(|place| matched.contains(&key(place)))
-                        || self.path_of(diagnostic).is_some_and(is_excused))
+            (diagnostic.code == Code::UnusedPatch || diagnostic.code == Code::UnusedImage)
+                && (diagnostic.place.clone().is_some_and(|place| matched.contains(&key(place)))
+                    || self.path_of(diagnostic).is_some_and(is_excused))
         };
         self.diagnostics = self.diagnostics.iter().filter(|diagnostic| !is_false(diagnostic)).cloned().collect();
     }

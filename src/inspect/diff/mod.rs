@@ -9,12 +9,12 @@ use base::{Result, path};
 use serde::Serialize;
 use yaml::{Dialect, Node};
 
-use super::mask::{Mask, with_secrets_marked};
+use super::mask::Mask;
 use super::pairing::Pairing;
 use super::{ResourceName, ciphertext, with_history};
 use crate::host::Run;
 use crate::kustomize::build::{Builder, Output};
-use crate::model::resource::{Resource, mark_secret_values};
+use crate::model::resource::Resource;
 use crate::secrets::SecretMode;
 use fields::{Comparer, FieldChange};
 
@@ -136,11 +136,7 @@ fn pair_resources<'a>(before: &'a [Resource], after: &'a [Resource]) -> Pairing<
 
 /// The document as the cluster would receive it.
 fn normal_form(resource: &Resource) -> Result<Node> {
-    let mut root = with_secrets_marked(&yaml::through_json(resource.root(), Dialect::Resource)?);
-    if resource.all_ids().any(|id| id.kind == "Secret") {
-        mark_secret_values(&mut root);
-    }
-    Ok(root)
+    Ok(resource.for_showing(yaml::through_json(resource.root(), Dialect::Resource)?))
 }
 
 fn compare_resources(comparer: Comparer, before: &[Resource], after: &[Resource]) -> Result<Vec<ResourceChange>> {

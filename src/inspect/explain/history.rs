@@ -8,9 +8,9 @@ use yaml::{Node, PathStep};
 use super::{place_in_file, value_places};
 use crate::host::{Place, Run};
 use crate::inspect::address::{self, Address};
-use crate::inspect::mask::{Mask, with_secrets_marked};
+use crate::inspect::mask::Mask;
 use crate::inspect::pairing::{Pairing, is_same};
-use crate::model::resource::{Resource, Step, StepKind, mark_secret_values, metadata};
+use crate::model::resource::{Resource, Step, StepKind, metadata};
 
 /// What stands for a value before its decryption.
 const CIPHERTEXT: &str = "ENC[...]";
@@ -65,12 +65,7 @@ struct Change<'a> {
 impl<'a> History<'a> {
     pub fn of(run: &'a Run<'a>, keys: &'a Keys, resource: &Resource) -> History<'a> {
         let earlier = resource.history().iter().map(|revision| without_reserved_annotations(&revision.before));
-        let mut states: Vec<Node> =
-            earlier.chain([resource.root().clone()]).map(|state| with_secrets_marked(&state)).collect();
-        // A patch can change the kind, and what is a Secret at any time is masked at all times.
-        if resource.all_ids().any(|id| id.kind == "Secret") {
-            states.iter_mut().for_each(mark_secret_values);
-        }
+        let states = earlier.chain([resource.root().clone()]).map(|state| resource.for_showing(state)).collect();
         let steps = resource.history().iter().map(|revision| revision.step).collect();
         History { run, keys, states, steps, is_generated: resource.lineage.behavior.is_some() }
     }

@@ -9,7 +9,7 @@ use crate::kustomize::load::Loader;
 use crate::kustomize::transform::{fan_out, hash, labels, references, sort};
 use crate::kustomize::{Reorder, VERSION as KUSTOMIZE_VERSION};
 use crate::model::resource::{Resource, ResourceSet, StepKind, metadata};
-use crate::secrets::{self, Unfinished, placeholder};
+use crate::secrets::{Unfinished, placeholder};
 
 /// Annotations that tools use among themselves, and that never reach the output.
 const TRANSIENT: [&str; 11] = [
@@ -65,7 +65,6 @@ pub fn complete_manifests(loader: &Loader, built: Accumulator) -> Result<Unfinis
 fn settle_names(loader: &Loader, built: Accumulator) -> Result<ResourceSet> {
     let Accumulator { resources: mut set, specs, vars, .. } = built;
     fan_out::apply(loader, &mut set)?;
-    secrets::mark_clear_values(loader.secrets(), &mut set)?;
     hash::apply(loader.run, &mut set)?;
     references::apply(loader.run, &mut set, &specs.name_reference)?;
     loader.ignore_if_target_needs_key(vars.apply(loader.run, &mut set, &specs.var_reference))?;

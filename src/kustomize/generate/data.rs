@@ -1,6 +1,6 @@
 //! `configMapGenerator` and `secretGenerator`.
 
-use base::{Context, Pos, Result};
+use base::{Code, Context, Fault, Pos, Result, path};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use ecow::EcoString;
@@ -12,9 +12,10 @@ use crate::host::File;
 use crate::kustomize::config::{Generator, GeneratorOptions, Pairs, split_file_entry};
 use crate::kustomize::load::{Loader, Role};
 use crate::model::field::quote_if_ambiguous;
+use crate::model::resource::secret::is_valid_key;
 use crate::model::resource::{Behavior, Resource};
 use crate::secrets;
-use crate::sops::Opened;
+use crate::sops::{Opened, Store};
 
 /// Where kustomize breaks base64 text.
 const BASE64_LINE: usize = 70;
@@ -27,6 +28,8 @@ pub enum DataKind {
 
 struct Pair {
     key: EcoString,
+    /// The key is a whole line without `=`, so it may be a value, or a part of one.
+    is_bare: bool,
     value: Zeroizing<Vec<u8>>,
     pos: Pos,
     secrecy: Secrecy,
@@ -34,7 +37,7 @@ struct Pair {
 
 impl Pair {
     fn new(key: &str, value: impl Into<Vec<u8>>, pos: Pos, secrecy: Secrecy) -> Pair {
-        Pair { key: key.into(), value: Zeroizing::new(value.into()), pos, secrecy }
+        Pair { key: key.into(), is_bare: false, value: Zeroizing::new(value.into()), pos, secrecy }
     }
 
     fn field(&self, text: &str) -> (EcoString, Node) {
@@ -75,7 +78,7 @@ pub fn generate_data(
     if kind == DataKind::Secret {
         let given = entry.secret_type.as_ref().filter(|given| !given.is_empty());
         fields.push(("type", given.map_or_else(|| Node::string("Opaque", pos), string_of)));
-        fields.push(("data", Node::map(pairs.iter().map(Pair::encoded_field), pos)));
+        fields.push(("data", secret_data(&pairs, pos)));
     } else {
         let (mut text, mut binary) = (Vec::new(), Vec::new());
         for pair in &pairs {
@@ -95,6 +98,27 @@ pub fn generate_data(
     resource.lineage.needs_hash = !(entry.options.disable_name_suffix_hash || shared.disable_name_suffix_hash);
     resource.reserve_annotations();
     Ok(resource)
+}
+
+fn secret_data(pairs: &[Pair], pos: Pos) -> Node {
+    let mut data = Node::map(pairs.iter().map(Pair::encoded_field), pos);
+    let entries = data.entries_mut().into_iter().flat_map(|entries| entries.make_mut());
+    for (entry, _) in entries.zip(pairs).filter(|(_, pair)| pair.is_bare) {
+        entry.key.secrecy = Secrecy::UNENCRYPTED;
+    }
+    data
+}
+
+/// `password=VALUE` is easily put under `files` or `envs`, so what follows the `=` is quoted only if it names something.
+fn without_path(loader: &Loader, fault: Fault, written: &Text) -> Fault {
+    if !matches!(fault.code, Code::FileNotFound | Code::Io | Code::RemoteUrl) {
+        return fault;
+    }
+    let wanted = path::join(&loader.path, written);
+    let names = loader.run.files.list(path::parent(&wanted)).unwrap_or_default();
+    fault!(at written.pos, FileNotFound, "the file that this entry names does not exist")
+        .suggest(path::file_name(&wanted), names.iter().map(String::as_str))
+        .hint("if it is a value and not a path, list it under `literals`")
 }
 
 fn string_of(text: &Text) -> Node {
@@ -119,9 +143,13 @@ fn metadata(entry: &Located<Generator>, shared: &GeneratorOptions) -> Node {
 fn read_pairs(loader: &Loader, kind: DataKind, entry: &Generator) -> Result<Vec<Pair>> {
     // A ConfigMap's sources stay encrypted, since nothing would protect them in the cluster.
     let open = |file: &File| if kind == DataKind::Secret { loader.secrets().open(file) } else { Ok(None) };
+    let read = |entry: &Text, path: &Text| match loader.read(path, Role::GeneratorData) {
+        Err(fault) if kind == DataKind::Secret && entry.contains('=') => Err(without_path(loader, fault, path)),
+        outcome => outcome,
+    };
     let mut pairs = Vec::new();
     for env in &entry.envs {
-        let file = loader.read(env, Role::GeneratorData)?;
+        let file = read(env, env)?;
         let opened = open(&file).via(env.pos)?;
         read_env_file(loader, file, opened, env.pos, &mut pairs).via(env.pos)?;
     }
@@ -130,7 +158,7 @@ fn read_pairs(loader: &Loader, kind: DataKind, entry: &Generator) -> Result<Vec<
     }
     for source in &entry.files {
         let (key, path) = split_file_entry(source)?;
-        let file = loader.read(&path, Role::GeneratorData)?;
+        let file = read(source, &path)?;
         pairs.push(match open(&file).via(source.pos)? {
             Some(opened) => Pair::new(key, opened.bytes()?.as_slice(), source.pos, opened.secrecy()),
             None => Pair::new(key, file.bytes, source.pos, Secrecy::CLEAR),
@@ -138,7 +166,9 @@ fn read_pairs(loader: &Loader, kind: DataKind, entry: &Generator) -> Result<Vec<
     }
     pairs.sort_by(|a, b| a.key.cmp(&b.key));
     if let Some([first, second]) = pairs.array_windows().find(|[a, b]| a.key == b.key) {
-        let fault = fault!(at second.pos, DuplicateKey, "the key `{}` is given twice", second.key);
+        let may_be_secret = kind == DataKind::Secret && (second.is_bare || !is_valid_key(&second.key));
+        let key = if may_be_secret { "<secret>" } else { &second.key };
+        let fault = fault!(at second.pos, DuplicateKey, "the key `{key}` is given twice");
         return Err(fault.note_at(first.pos, "it is first given here"));
     }
     Ok(pairs)
@@ -146,16 +176,24 @@ fn read_pairs(loader: &Loader, kind: DataKind, entry: &Generator) -> Result<Vec<
 
 fn read_env_file(loader: &Loader, file: File, opened: Option<Opened>, entry: Pos, pairs: &mut Vec<Pair>) -> Result<()> {
     if let Some(opened) = opened {
+        if !matches!(opened.store(), Store::Dotenv | Store::Binary) {
+            let (label, format) = (loader.label(&file.path), opened.store().name());
+            let fault = fault!(at entry, DotenvSyntax, "`{label}` is a SOPS file in {format}, not an env file");
+            return Err(fault.hint("list it under `files`, or convert it with `overseal decrypt --output-type dotenv`"));
+        }
         let text = Zeroizing::new(yaml::decode_text(opened.bytes()?.to_vec())?);
         if secrets::leave_out_nameless(loader.secrets(), &file.path, &text) {
             return Ok(());
         }
         let pair = |key, value| Pair::new(key, value, opened.position_of_key(key).or(entry), opened.secrecy());
-        pairs.extend(parse_env_file(&text).map(|line| pair(line.key, line.value)));
+        pairs.extend(parse_env_file(&text).map(|line| Pair { is_bare: line.is_bare, ..pair(line.key, line.value) }));
     } else {
         let source = file.into_source(loader.run)?;
         let lines = parse_env_file(&source.text);
-        pairs.extend(lines.map(|line| Pair::new(line.key, line.value, source.pos(line.offset), Secrecy::CLEAR)));
+        pairs.extend(lines.map(|line| Pair {
+            is_bare: line.is_bare,
+            ..Pair::new(line.key, line.value, source.pos(line.offset), Secrecy::CLEAR)
+        }));
     }
     Ok(())
 }

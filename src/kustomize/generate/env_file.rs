@@ -3,6 +3,8 @@
 pub struct EnvLine<'a> {
     pub key: &'a str,
     pub value: &'a str,
+    /// The line has no `=`.
+    pub is_bare: bool,
     /// Where the key starts.
     pub offset: usize,
 }
@@ -18,7 +20,12 @@ pub fn parse_env_file(text: &str) -> impl Iterator<Item = EnvLine<'_>> {
         let line = rest.strip_suffix('\n').unwrap_or(rest);
         let line = line.strip_suffix('\r').unwrap_or(line);
         let (key, value) = line.split_once('=').unwrap_or((line, ""));
-        (!key.is_empty() && !key.starts_with('#')).then_some(EnvLine { key, value, offset: end - rest.len() })
+        (!key.is_empty() && !key.starts_with('#')).then_some(EnvLine {
+            key,
+            value,
+            is_bare: key.len() == line.len(),
+            offset: end - rest.len(),
+        })
     })
 }
 

@@ -106,9 +106,7 @@ impl<'a> Call<'a> {
         let input = if is_function { exchange::resource_list(self.config, items)? } else { exchange::stream(items)? };
         let Ran { output, mut messages } = host.run(&self.program, &folder, input.as_bytes())?;
         if secrecy.is_secret() && !messages.is_empty() {
-            messages = format!(
-                "{name} was given decrypted values, so its messages are withheld; `--secrets keep` shows them\n"
-            );
+            messages = format!("{name} was given secret values, so its messages are withheld\n");
         }
         let output = output.map_err(|how| {
             let fault = fault!(PluginFailed, "{name} failed with {how}");
@@ -132,7 +130,7 @@ struct LegacyArguments {
 
 fn legacy_program(loader: &Loader, config: &Resource) -> Result<Program> {
     let mut is_secret = false;
-    config.root().for_each_scalar(&mut |scalar| is_secret |= scalar.secrecy.is_secret());
+    config.root().for_each_scalar(&mut |scalar| is_secret |= scalar.secrecy.index().is_some());
     if is_secret {
         let fault = fault!(SecretInPluginConfig, "a legacy plugin would get this decrypted configuration in a file");
         return Err(fault.hint("run it as a KRM function, which reads its configuration from a pipe"));

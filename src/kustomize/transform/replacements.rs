@@ -9,10 +9,8 @@ use crate::kustomize::config::{FieldOptions, Replacement, ReplacementSource, Rep
 use crate::kustomize::load::{Loader, Role};
 use crate::model::field::{self, FieldPath, Gvk, Shape};
 use crate::model::resource::{IdRef, Resource, ResourceSet, Selector, StepKind};
-use crate::secrets;
 
 pub fn apply(loader: &Loader, set: &mut ResourceSet, entries: &[Located<Replacement>]) -> Result<()> {
-    secrets::mark_clear_values(loader.secrets(), set)?;
     for entry in entries {
         if entry.path.is_empty() {
             loader.ignore_if_target_needs_key(replace(loader.run, set, entry))?;

@@ -40,6 +40,25 @@ pub struct Step {
 }
 
 impl StepKind {
+    /// Whether the step can bring a whole object into a resource, as opposed to names, labels and single values.
+    pub(super) fn writes_any_field(self) -> bool {
+        use StepKind::*;
+        !matches!(
+            self,
+            Namespace
+                | NamePrefix
+                | NameSuffix
+                | Labels
+                | Annotations
+                | Replicas
+                | Images
+                | HashSuffix
+                | NameReference
+                | BuildMetadata
+                | Output
+        )
+    }
+
     pub fn at(self, pos: Pos) -> Step {
         Step { kind: self, pos }
     }

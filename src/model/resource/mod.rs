@@ -18,7 +18,6 @@ pub use id::{CLUSTER_SCOPE, Id, IdRef};
 pub use label_selector::{LabelSelector, is_dns_subdomain};
 pub use lineage::{Behavior, Lineage};
 pub use parse::resources_from_documents;
-pub use secret::mark_secret_values;
 pub use selector::{Selector, Target};
 pub use set::{Handle, ResourceSet, conflict};
 
@@ -37,6 +36,8 @@ pub struct Resource {
     links: EcoVec<linked::Link>,
     /// `None` unless history is being recorded.
     history: Option<EcoVec<Revision>>,
+    /// It is a Secret, or embeds one.
+    holds_secret: bool,
 }
 
 impl Resource {
@@ -48,8 +49,16 @@ impl Resource {
         Ok(resource)
     }
 
-    fn unchecked(root: Node) -> Resource {
-        Resource { id: Id::of(&root), root, lineage: Lineage::default(), links: EcoVec::new(), history: None }
+    fn unchecked(mut root: Node) -> Resource {
+        let holds_secret = secret::mark_secrets(&mut root);
+        Resource {
+            id: Id::of(&root),
+            root,
+            lineage: Lineage::default(),
+            links: EcoVec::new(),
+            history: None,
+            holds_secret,
+        }
     }
 
     pub fn check_identity(&self) -> Result<()> {
@@ -87,7 +96,7 @@ impl Resource {
         self.root.at(&["metadata", "name"]).filter(|name| !name.secrecy.is_secret()).map(Node::text)
     }
 
-    /// The one way to change a resource. It keeps the identity current and logs the state before.
+    /// The one way to change a resource. It keeps the identity and the secret marks current, and logs the state before.
     pub fn edit<R>(&mut self, step: Step, write: impl FnOnce(&mut Node) -> Result<R>) -> Result<R> {
         let before = self.history.is_some().then(|| self.root.clone());
         let result = write(&mut self.root);
@@ -99,20 +108,30 @@ impl Resource {
         linked::follow(&mut self.links, &mut self.root, step.kind);
         self.id.refresh(&self.root);
         // While `before` shares the entries, any write must have moved them.
-        if let (Some(history), Some(before)) = (&mut self.history, before)
-            && !std::ptr::eq(before.entries(), self.root.entries())
-        {
-            history.push(Revision { step, before });
-            self.record_history();
+        if let Some(before) = before {
+            if std::ptr::eq(before.entries(), self.root.entries()) {
+                return;
+            }
+            self.history.get_or_insert_default().push(Revision { step, before });
+        }
+        if step.kind.writes_any_field() || self.holds_secret {
+            self.holds_secret = secret::mark_secrets(&mut self.root);
         }
     }
 
-    /// A history is there to be shown, so a Secret's values count as secret from now on.
+    /// Keeps each later state, for `explain`.
     pub fn record_history(&mut self) {
         self.history.get_or_insert_default();
-        if self.id.kind == "Secret" {
-            mark_secret_values(&mut self.root);
+    }
+
+    /// One state of the document, ready to be masked and shown.
+    /// A patch can change the kind, and what is a Secret at any time is masked at all times.
+    pub fn for_showing(&self, mut state: Node) -> Node {
+        if self.all_ids().any(|id| id.kind == "Secret") {
+            secret::mark_as_secret(&mut state);
         }
+        secret::redact_keys(&mut state);
+        state
     }
 
     /// Each change since the resource was loaded or generated, oldest first.

@@ -5,11 +5,15 @@ use std::collections::VecDeque;
 use base::Result;
 use yaml::{Dialect, Node};
 
-use super::Resource;
+use super::{Resource, secret};
 use crate::model::field;
 
 /// Skips empty documents and unpacks lists.
-pub fn resources_from_documents(documents: Vec<Node>) -> Result<Vec<Resource>> {
+pub fn resources_from_documents(mut documents: Vec<Node>) -> Result<Vec<Resource>> {
+    // The items of a list can share anchors, so they are marked together.
+    for list in documents.iter_mut().filter(|document| document.get("items").is_some()) {
+        secret::mark_secrets(list);
+    }
     let mut pending = VecDeque::from(unwrap_lone_list(documents));
     let mut resources = Vec::with_capacity(pending.len());
     while let Some(document) = pending.pop_front() {

@@ -48,22 +48,21 @@ impl AgeKey {
 impl PrivateKey {
     /// The keys in `content`, or what is wrong with it, in words that quote none of it.
     pub fn parse(content: &[u8]) -> Result<Vec<PrivateKey>, String> {
-        let content = content.strip_prefix("\u{feff}".as_bytes()).unwrap_or(content);
-        let start = content.trim_ascii_start();
-        if start.starts_with(b"age-encryption.org/") {
-            return Ok(vec![PrivateKey::LockedFile(start.to_vec())]);
+        if content.starts_with(b"age-encryption.org/") {
+            return Ok(vec![PrivateKey::LockedFile(content.to_vec())]);
         }
+        let text = Zeroizing::new(yaml::decode_text_lossy(content).into_owned());
+        let start = text.trim_start().as_bytes();
         if start.starts_with(b"-----BEGIN AGE ENCRYPTED FILE-----") {
             return Ok(vec![PrivateKey::LockedFile(start.trim_ascii_end().to_vec())]);
-        }
-        // A binary PGP packet has its first bit set.
-        if start.starts_with(b"-----BEGIN PGP ") || start.first().is_some_and(|byte| !byte.is_ascii()) {
+        } else if start.starts_with(b"-----BEGIN PGP ") {
             return Ok(vec![PrivateKey::Pgp(Zeroizing::new(start.to_vec()))]);
-        }
-        if start.starts_with(b"-----BEGIN ") {
+        } else if start.starts_with(b"-----BEGIN ") {
             return Ok(vec![parse_ssh(start)?]);
+        } else if start.first().is_some_and(|byte| !byte.is_ascii()) {
+            // A binary PGP packet has its first bit set.
+            return Ok(vec![PrivateKey::Pgp(Zeroizing::new(content.to_vec()))]);
         }
-        let text = str::from_utf8(content).map_err(|_| "it is not text")?;
         let lines = text.lines().map(str::trim).zip(1..).filter(|(line, _)| !line.starts_with('#'));
         let words = lines.flat_map(|(line, number)| line.split_whitespace().map(move |word| (word, number)));
         words.map(|(word, number)| parse_age(word).ok_or_else(|| not_an_identity(word, number))).collect()

@@ -14,7 +14,21 @@ const COMMENT_SIGNS: [char; 2] = ['#', ';'];
 const DELIMITERS: [char; 2] = ['=', ':'];
 const TRIPLE_QUOTE: &str = "\"\"\"";
 
+/// As in sops, a repeated key takes the place of the first.
 pub fn read(source: &Source) -> Result<Document> {
+    read_with(source, |_| Ok(()))
+}
+
+/// Refuses a clear text from which [`read`] would drop a value.
+pub fn check_unique_keys(source: &Source) -> Result<()> {
+    let refuse = |pos| {
+        let fault = fault!(at pos, DuplicateKey, "this key is repeated, and SOPS would keep only its last value");
+        Err(fault.hint("`--input-type binary` encrypts a file whole"))
+    };
+    read_with(source, refuse).map(drop)
+}
+
+fn read_with(source: &Source, on_repeated_key: fn(Pos) -> Result<()>) -> Result<Document> {
     let mut reader = Reader { lines: lines_with_offsets(source), comment: String::new() };
     let mut document = Vec::new();
     let mut section = Section::new(DEFAULT_SECTION, source.pos(0), None);
@@ -33,6 +47,9 @@ pub fn read(source: &Source) -> Result<Document> {
             let rest = rest.trim_start();
             let value = reader.value(rest).ok_or_else(|| syntax(pos, "the quote round this value is not closed"))?;
             let value_pos = source.pos(start + whole_line.len() - rest.len().max(1));
+            if section.indexes.contains_key(key) {
+                on_repeated_key(pos)?;
+            }
             section.set(key, Member::field(key, pos, Content::text(value), value_pos), reader.take_comment());
         }
     }
@@ -58,7 +75,6 @@ impl<'a> Section<'a> {
         Section { name, pos, comment, keys: Vec::new(), indexes: FxHashMap::default() }
     }
 
-    /// A repeated key takes the place of the first.
     fn set(&mut self, key: &'a str, field: Member, comment: Option<Member>) {
         let index = *self.indexes.entry(key).or_insert(self.keys.len());
         match self.keys.get_mut(index) {

@@ -72,8 +72,8 @@ pub fn steps(name: &str, text: &str) -> Vec<Step> {
             }
             "json" => drop(serde_json::from_str::<serde_json::Value>(&code).expect(&code)),
             "rust" => {
-                let api = std::fs::read_to_string(project_path("src/api.rs")).unwrap();
-                assert!(api.contains(&format!("include_str!(\"../{name}\")")), "rustdoc does not run this:\n{code}");
+                let api = std::fs::read_to_string(project_path("src/ops/project.rs")).unwrap();
+                assert!(api.contains(&format!("include_str!(\"../../{name}\")")), "rustdoc does not run this:\n{code}");
             }
             _ => {
                 let is_excused = info.strip_prefix("sh not-run:").is_some_and(|reason| REASONS.contains(&reason));
