@@ -8,6 +8,8 @@ spec:
     command: [overseal, argocd]
     # The remote policy goes here too, for instance --allow-remote=github.com/org.
     args: [--enable-helm]
+  # Lends the login of the Application's repository, for bases on the same server.
+  provideGitCreds: true
   parameters:
     static:
       - name: chart

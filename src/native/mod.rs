@@ -10,6 +10,7 @@ pub mod output;
 pub mod plugin;
 pub mod process;
 pub mod remote;
+mod repo_server;
 pub mod signals;
 pub mod threads;
 pub mod vault;

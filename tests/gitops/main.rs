@@ -10,6 +10,7 @@ mod charts;
 mod flux;
 mod flux_sources;
 mod plugin;
+mod repo_server;
 
 use serde::Deserialize;
 use serde_json::Value;

@@ -143,8 +143,8 @@ fn every_announced_parameter_is_known() {
 
 #[test]
 fn the_component_adds_the_sidecar() {
-    let volumes = "      volumes: [{name: var-files}, {name: plugins}, {name: ssh-known-hosts}]\n";
-    let repo_server = DEPLOYMENT.replace("metadata: {name: web}", "metadata: {name: argocd-repo-server}") + volumes;
+    let volumes = "      volumes: [{name: var-files}, {name: plugins}, {name: ssh-known-hosts}, {name: tls-certs}]\n";
+    let repo_server = DEPLOYMENT.replace("{name: web", "{name: argocd-repo-server") + volumes;
     let tree = Tree::new(&[
         ("kustomization.yaml", "resources: [argocd.yaml]\ncomponents: [overseal]"),
         ("argocd.yaml", &repo_server),
@@ -157,7 +157,8 @@ fn the_component_adds_the_sidecar() {
     let pod = &built[1]["spec"]["template"]["spec"];
     let named = |list: &str, name: &Value| pod[list].as_array().unwrap().iter().find(|item| item["name"] == *name);
     let mounts = named("containers", &json!("overseal")).unwrap()["volumeMounts"].as_array().unwrap();
-    assert!(named("containers", &json!("web")).is_some());
+    let own = named("containers", &json!("argocd-repo-server")).unwrap();
+    assert!(own["image"] == "nginx:1" && mounts.contains(&own["volumeMounts"][0]));
     assert!(mounts.iter().all(|mount| named("volumes", &mount["name"]).is_some()));
     assert_eq!(named("volumes", &json!("overseal-plugin")).unwrap()["configMap"]["name"], built[0]["metadata"]["name"]);
 }

@@ -44,7 +44,13 @@ impl Http for NativeHttp {
             None => Proxy::from_environment(url),
         };
         let proxy = proxy.map_err(Failure::Setting)?;
-        let key = AgentKey { route: route.clone(), scheme: url.scheme, proxy: proxy.clone(), timeout: *timeout };
+        let authority = route.authority.clone().or_else(|| super::repo_server::authority(url));
+        let key = AgentKey {
+            route: Route { authority, ..route.clone() },
+            scheme: url.scheme,
+            proxy: proxy.clone(),
+            timeout: *timeout,
+        };
         let agent = key.agent().map_err(Failure::Setting)?;
         exchange(&agent, request, proxy.as_ref()).map_err(|error| failure(request, proxy.as_ref(), error))
     }

@@ -3,6 +3,7 @@
 //! A test program that includes this module must include `support` too.
 #![allow(dead_code, reason = "each test program uses a part")]
 
+pub mod argocd;
 pub mod charts;
 pub mod daemon;
 pub mod git;

@@ -11,6 +11,7 @@ use base::Result;
 use crate::native::http::proxy::Choice;
 use crate::native::remote::progress;
 use crate::native::remote::tree::failure;
+use crate::native::repo_server;
 use crate::remote::credentials::{Authorization, Credential};
 use crate::remote::{Scheme, Url};
 
@@ -79,7 +80,9 @@ impl<'a> Access<'a> {
             }
             None => {}
         }
-        if let Some(authority) = self.secret.and_then(|secret| secret.route.authority.as_ref()) {
+        repo_server::confine_login(config.git, &self.url);
+        let authority = self.secret.and_then(|secret| secret.route.authority.clone());
+        if let Some(authority) = authority.or_else(|| repo_server::authority(&self.url)) {
             config.git.env("GIT_SSL_CAINFO", authority);
         }
         if let Some(client) = self.secret.and_then(|secret| secret.route.client_certificate.as_ref()) {
