@@ -13,6 +13,7 @@ declare module "glue:npm" {
 
 declare module "glue:pgp" {
   export default function bind(): Glue & {
+    has_unlocked_key(key: string): boolean;
     unwrap_data_key(key: string, message: string): Uint8Array | undefined;
     wrap_data_key(key: string, fingerprint: string, dataKey: Uint8Array): string | undefined;
   };

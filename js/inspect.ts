@@ -4,6 +4,7 @@ import { ask, succeeded } from "./engine.ts";
 import { fault } from "./fault.ts";
 import type * as Data from "./inspection.ts";
 import { FLAG, listOf, prepare, RENDER, required, SOURCE, TEXT } from "./options.ts";
+import type { Diagnostic } from "./types.ts";
 
 /** The history of a field: each step that wrote it, in each resource that matches. */
 export async function explain(
@@ -43,4 +44,12 @@ export async function check(options: Data.CheckOptions): Promise<Data.CheckResul
   const { loadRestrictor, remote } = RENDER;
   const [request, around] = prepare("check", options, { files, root, loadRestrictor, remote, paths: listOf(TEXT) });
   return succeeded(await ask<Data.CheckResult>({ ...request, paths: options.paths ?? ["."] }, around)).value;
+}
+
+/** A warning for each secret value that the files show in clear text. It also goes by names such as `password`. */
+export async function clearSecrets(
+  options: Pick<Data.CheckOptions, "files" | "root" | "paths">,
+): Promise<Diagnostic[]> {
+  const [request, around] = prepare("clearSecrets", options, { files: SOURCE.files, root: TEXT, paths: listOf(TEXT) });
+  return succeeded(await ask<Diagnostic[]>({ ...request, paths: options.paths ?? ["."] }, around)).value;
 }

@@ -2,6 +2,7 @@
 
 import { ask, succeeded } from "./engine.ts";
 import { fault } from "./fault.ts";
+import { pgp } from "./modules.ts";
 import { CONTENT, FLAG, listOf, oneOf, prepare, type Schema, SOURCE, STORES, TEXT } from "./options.ts";
 import type { Content, DecryptOptions, EncryptOptions, FileOptions, GeneratedKey } from "./types.ts";
 import { toBytes, toText } from "./volume.ts";
@@ -63,5 +64,10 @@ export async function generateKey(options: { postQuantum?: boolean } = {}): Prom
 /** The public keys of an age identity file or an SSH private key. A PGP key yields none. */
 export async function recipientsOf(key: Content): Promise<string[]> {
   if (!CONTENT[1](key)) throw fault("usage", `the key must be ${CONTENT[0]}`);
+  if (toText(key).trimStart().startsWith("-----BEGIN PGP ")) {
+    while (!pgp.isLoaded) await pgp.load();
+    if (!pgp.use((module) => module.has_unlocked_key(toText(key))))
+      throw fault("sops-key", "this PGP key has a passphrase, which cannot be given here");
+  }
   return succeeded(await ask<string[]>(...prepare("recipientsOf", {}, {}), toBytes(key))).value;
 }

@@ -17,7 +17,7 @@ const PATHS = [
   // Placeholders, once one has been found
   "overseal::secrets::placeholder::(json_path|modifier|store|substitute)",
   // explain, diff, check and the KRM function
-  "overseal::inspect::(address|check|diff|explain|pairing|survey)",
+  "overseal::inspect::(address|check|clear|diff|explain|pairing|survey)",
   "overseal::function",
   "overseal::wasm::npm::(inspect|build::run_function)",
 ];

@@ -4,6 +4,8 @@
 
 mod address;
 mod check;
+#[cfg(feature = "wasm")]
+mod clear;
 mod diff;
 mod explain;
 mod mask;
@@ -17,6 +19,8 @@ use serde::Serialize;
 pub use check::check;
 #[cfg(feature = "native")]
 pub use check::first_difference;
+#[cfg(feature = "wasm")]
+pub use clear::clear_secrets;
 pub use diff::{Pair, diff};
 pub use explain::{Query, explain};
 #[cfg(feature = "native")]
@@ -102,6 +106,15 @@ fn for_each_node<'a>(node: &'a Node, visit: &mut dyn FnMut(&'a Node)) {
     visit(node);
     node.items().iter().for_each(|item| for_each_node(item, visit));
     node.entries().iter().for_each(|entry| for_each_node(&entry.value, visit));
+}
+
+/// Not empty, and no stand-in for what Vault, Flux or SOPS supplies.
+fn is_real_value(text: &str) -> bool {
+    let text = text.trim();
+    let is_stand_in = [("<", ">"), ("${", "}"), ("ENC[", "]")]
+        .iter()
+        .any(|(open, close)| text.starts_with(open) && text.ends_with(close));
+    !(text.is_empty() || is_stand_in)
 }
 
 /// Escapes line breaks and other control characters, so that a name cannot pose as a line of the report.

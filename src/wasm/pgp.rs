@@ -16,3 +16,9 @@ pub fn wrap_data_key(key: String, fingerprint: &str, data_key: Vec<u8>) -> Resul
     crate::sops::keys::pgp::wrap_data_key(Zeroizing::new(key), fingerprint, &Zeroizing::new(data_key))
         .map_err(|error| error.to_string())
 }
+
+/// Fails for a text that holds no private key.
+#[wasm_bindgen]
+pub fn has_unlocked_key(key: String) -> Result<bool, String> {
+    crate::sops::keys::pgp::has_unlocked_key(Zeroizing::new(key)).map_err(|error| error.to_string())
+}

@@ -6,8 +6,8 @@ use base::{Fault, Result, path};
 use yaml::Node;
 
 use crate::host::{File, Run};
-use crate::inspect::for_each_node;
 use crate::inspect::survey::Survey;
+use crate::inspect::{for_each_node, is_real_value};
 use crate::sops::{Config, CreationRule, EncryptedFile, Recipients};
 
 const MANIFEST_ENDINGS: [&str; 3] = [".yaml", ".yml", ".json"];
@@ -79,20 +79,12 @@ fn clear_secret(object: &Node, rule: &CreationRule) -> Option<Fault> {
     let clear = ["data", "stringData"].into_iter().find_map(|section| {
         object.get(section)?.entries().iter().find(|entry| {
             rule.encrypts(rule.matches_key(section) || rule.matches_key(entry.key.text()))
-                && is_real_value(&entry.value)
+                && !entry.value.is_null()
+                && is_real_value(entry.value.text())
         })
     })?;
     let name = format!("Secret/{}", object.text_at(&["metadata", "name"]));
     Some(fault!(at clear.key.pos, SecretNotEncrypted, "{name} is in clear text").in_resource(name))
-}
-
-/// Not empty, and no stand-in for what Vault, Flux or SOPS supplies.
-fn is_real_value(value: &Node) -> bool {
-    let text = value.text().trim();
-    let is_stand_in = [("<", ">"), ("${", "}"), ("ENC[", "]")]
-        .iter()
-        .any(|(open, close)| text.starts_with(open) && text.ends_with(close));
-    !(value.is_null() || text.is_empty() || is_stand_in)
 }
 
 fn wrong_recipients(label: &str, actual: &Recipients, rule: &CreationRule) -> Option<Fault> {

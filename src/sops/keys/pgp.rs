@@ -45,11 +45,7 @@ pub fn unwrap_data_key(
     passphrase: &str,
     armored_message: &str,
 ) -> Result<Option<Zeroizing<Vec<u8>>>, Error> {
-    let keys: Vec<SignedSecretKey> =
-        parse_keys(private_keys.as_ref())?.into_iter().filter_map(|key| key.try_into().ok()).collect();
-    if keys.is_empty() {
-        return Err(Error::NoPrivateKey);
-    }
+    let keys = parse_private_keys(private_keys.as_ref())?;
     let (message, _) = Message::from_string(armored_message).map_err(|_| Error::InvalidMessage)?;
     let Message::Encrypted { esk: session_keys, .. } = &message else { return Err(Error::InvalidMessage) };
     let Some(locked) = keys.iter().filter_map(|key| addressed_part_is_locked(key, session_keys)).max() else {
@@ -73,6 +69,22 @@ pub fn unwrap_data_key(
         Ok(1..MAX_SECRET_BYTES) => Ok(Some(secret)),
         _ => Err(Error::InvalidMessage),
     }
+}
+
+/// Whether a key in `private_keys` can be used without a passphrase.
+#[cfg(feature = "wasm-pgp")]
+pub fn has_unlocked_key(private_keys: impl AsRef<[u8]>) -> Result<bool, Error> {
+    let keys = parse_private_keys(private_keys.as_ref())?;
+    // Where there are subkeys, they are what messages are addressed to.
+    Ok(keys.iter().any(|key| match key.secret_subkeys.as_slice() {
+        [] => !key.primary_key.secret_params().is_encrypted(),
+        subkeys => subkeys.iter().any(|subkey| !subkey.secret_params().is_encrypted()),
+    }))
+}
+
+fn parse_private_keys(content: &[u8]) -> Result<Vec<SignedSecretKey>, Error> {
+    let keys: Vec<SignedSecretKey> = parse_keys(content)?.into_iter().filter_map(|key| key.try_into().ok()).collect();
+    if keys.is_empty() { Err(Error::NoPrivateKey) } else { Ok(keys) }
 }
 
 /// Encrypts `data_key` to the key in `keys`, public or private, whose fingerprint ends with `fingerprint`.

@@ -25,3 +25,9 @@ pub fn check(builder: &Builder, request: &Request) -> Result<Yield> {
     let paths: Vec<String> = request.paths.iter().map(|path| request.absolute(path)).collect();
     Ok(Yield::of(&inspect::check(builder, &paths, &|_, _| {})?))
 }
+
+#[inline(never)]
+pub fn clear_secrets(builder: &Builder, request: &Request) -> Result<Yield> {
+    let paths: Vec<String> = request.paths.iter().map(|path| request.absolute(path)).collect();
+    Ok(Yield::of(&inspect::clear_secrets(builder.run, &builder.services.keys, &paths)?))
+}

@@ -40,6 +40,7 @@ fn operate(builder: &Builder, request: &Request, input: &[u8]) -> Result<Yield> 
         "explain" => inspect::explain(builder, request),
         "diff" => inspect::diff(builder, request),
         "check" => inspect::check(builder, request),
+        "clearSecrets" => inspect::clear_secrets(builder, request),
         "decrypt" => secrets::decrypt(run, keys, request, input),
         "encrypt" => secrets::encrypt(run, keys, request, input),
         "generateKey" => secrets::generate_key(run, request),
