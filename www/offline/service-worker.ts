@@ -22,7 +22,9 @@ async function respond(request: Request): Promise<Response> {
   const kept = (what: RequestInfo) => caches.match(what, { cacheName: CACHE, ignoreVary: true });
   if (request.mode !== "navigate") return (await kept(request)) ?? fetch(request);
   // The page itself comes from the network where it can, so that a new release shows at once.
-  return fetch(request).catch(async () => (await kept("index.html")) ?? Response.error());
+  const response = await fetch(request).catch(() => Response.error());
+  const hostFailed = response.type === "error" || response.status >= 500;
+  return (hostFailed && (await kept("index.html"))) || response;
 }
 
 self.addEventListener("install", (event) => event.waitUntil(install()));

@@ -1,74 +1,52 @@
-// Puts the page together, and keeps the output and the stored copy in step with the files.
+// Puts the page together.
 
-import { openWorkspace, replaceWorkspace } from "./actions.ts";
-import { call, currentTree } from "./engine/client.ts";
+import { startBuilding } from "./building.ts";
 import { DEMO_KEY, FIRST_EXAMPLE } from "./examples.ts";
-import { latest } from "./latest.ts";
-import { state, update, watch } from "./state.ts";
-import { compare } from "./ui/compare.ts";
+import { recordVisits } from "./navigation.ts";
+import { restore } from "./saving.ts";
+import { state, update, type View, watch } from "./state.ts";
 import { h } from "./ui/dom.ts";
-import { editor } from "./ui/editor.ts";
-import { graph } from "./ui/graph.ts";
+import { editor } from "./ui/editor/editor.ts";
 import { header } from "./ui/header.ts";
-import { output } from "./ui/output.ts";
+import { introduction } from "./ui/introduction.ts";
+import { acceptDrops, followLink } from "./ui/opening.ts";
+import { output } from "./ui/output/output.ts";
 import { settings } from "./ui/settings.ts";
 import { messageOf, toast, toasts } from "./ui/toast.ts";
-import { tree } from "./ui/tree.ts";
-import { fromFragment } from "./workspace/link.ts";
-import { load, save } from "./workspace/storage.ts";
+import { tree } from "./ui/tree/tree.ts";
 
-const render = latest(async () => {
-  const { generation, overlay, revealed, keys } = state;
-  if (overlay === "") return update({ rendering: undefined, diagnostics: [] });
-  const { value, diagnostics } = await call("render", currentTree());
-  // A result for text that has been typed over is still progress. One for other settings would mislead, or reveal.
-  if (
-    generation !== state.generation ||
-    overlay !== state.overlay ||
-    revealed !== state.revealed ||
-    keys !== state.keys
-  )
-    return;
-  update(value ? { rendering: value, diagnostics: value.warnings } : { diagnostics });
-});
+/** The code of these views is loaded when they are first shown. */
+const later = new Map<View, () => Promise<HTMLElement>>([
+  ["changes", async () => (await import("./ui/compare/compare.ts")).changes()],
+  ["compare", async () => (await import("./ui/compare/compare.ts")).compare()],
+  ["graph", async () => (await import("./ui/graph/graph.ts")).graph()],
+]);
 
-let storageWorks = true;
-
-function reportStorage(error: unknown): void {
-  if (storageWorks)
-    toast(`This browser is not keeping your work (${messageOf(error)}). Download it before you leave.`, "error");
-  storageWorks = false;
-}
-
-const store = latest(() => save(state).then(() => void (storageWorks = true), reportStorage));
-
-/** The fragment is then removed, so that a reload shows later edits and not the link again. */
-async function followLink(): Promise<void> {
-  const fragment = location.hash;
-  if (fragment === "") return;
-  history.replaceState(null, "", location.pathname + location.search);
-  try {
-    await replaceWorkspace(await fromFragment(fragment), "this link");
-  } catch (error) {
-    toast(`Could not open the link. ${messageOf(error)} Your files are unchanged.`, "error");
-  }
+function loadView(main: HTMLElement): void {
+  const { view } = state;
+  const load = later.get(view);
+  if (!load) return;
+  later.delete(view);
+  load().then(
+    (section) => main.append(section),
+    (error) => (later.set(view, load), toast(`Could not load this view: ${messageOf(error)}`, "error")),
+  );
 }
 
 update({ keys: [DEMO_KEY] });
-openWorkspace((await load().catch(reportStorage)) ?? FIRST_EXAMPLE.workspace);
+await restore(FIRST_EXAMPLE.workspace);
+startBuilding();
 
 // First, so that a pane is visible by the time it scrolls or takes the focus.
 watch(["view"], () => (document.body.dataset.view = state.view));
-document.body.append(header(), h("main", {}, tree(), settings(), editor(), output(), compare(), graph()), toasts);
-watch(["files", "overlay", "secrets", "keys", "revealed", "generation"], render);
+const main = h("main", {}, tree(), settings(), editor(), output());
+document.body.append(header(), introduction(), main, toasts);
+watch(["view"], () => loadView(main));
 
-// Nothing is stored until something changes, so a copy that could not be read is not overwritten by a mere visit.
-let started = false;
-watch(["files", "open", "overlay", "secrets"], () => started && store());
-started = true;
-
+acceptDrops();
 addEventListener("hashchange", () => void followLink());
 await followLink();
+recordVisits();
 
 // A browser that refuses a service worker loses nothing but the offline copy.
 if (import.meta.env.PROD && "serviceWorker" in navigator)

@@ -1,25 +1,23 @@
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import { truncateSync } from "node:fs";
+import { createServer } from "node:http";
 import { join } from "node:path";
 
-import { TextReader, Uint8ArrayWriter, ZipWriter } from "@zip.js/zip.js";
 import { build } from "overseal";
 
 import { configMap, tree, VENDORED } from "../../js/test/support.js";
-import { eventually, fragment, linkTo, scenario, TREE } from "./support.js";
-
-const asUpload = (buffer) => ({ name: "tree.zip", mimeType: "application/zip", buffer });
-
-async function uncompressedZip(files) {
-  const writer = new ZipWriter(new Uint8ArrayWriter(), { level: 0, useWebWorkers: false });
-  for (const [path, text] of Object.entries(files)) await writer.add(path, new TextReader(text));
-  return Buffer.from(await writer.close());
-}
-
-async function answer(app, path, verb) {
-  await app.dialog.getByLabel("Path").fill(path);
-  await app.press(verb, app.dialog);
-}
+import {
+  assertFreeOf,
+  asUpload,
+  eventually,
+  fileIn,
+  fragment,
+  linkTo,
+  scenario,
+  TREE,
+  uncompressedZip,
+} from "./support.js";
 
 /** Leaves the page with an edit that nothing may lose. */
 async function startWork(app) {
@@ -37,14 +35,14 @@ async function assertWorkKept(app, message) {
 scenario("files are added, renamed and deleted", async (app) => {
   await app.open({ "kustomization.yaml": "resources: [maps/new.yaml]\n" });
   await app.press("New file");
-  await answer(app, "../up.yaml", "Create");
+  await app.answer("../up.yaml", "Create");
   await app.shows(app.dialog, /relative path/);
-  await answer(app, "kustomization.yaml", "Create");
+  await app.answer("kustomization.yaml", "Create");
   await app.shows(app.dialog, /already exists/);
-  await answer(app, "old.yaml", "Create");
+  await app.answer("old.yaml", "Create");
   await app.replaceText(configMap("fresh"));
   await app.press("Rename file");
-  await answer(app, "maps/new.yaml", "Rename");
+  await app.answer("maps/new.yaml", "Rename");
   await app.shows(app.output, /name: fresh/);
 
   await app.press("Delete file");
@@ -95,7 +93,7 @@ scenario("a folder with vendored remote bases renders", async (app) => {
   await app.visit();
   await app.upload("Folder", tree(VENDORED));
   await app.shows(app.output, /name: vendored-/);
-  assert.equal(await app.page.getByLabel("Overlay", { exact: true }).inputValue(), ".");
+  assert.equal(await app.picker.inputValue(), ".");
 });
 
 scenario("a damaged zip or an oversize folder gets a message, and loses no work", async (app) => {
@@ -109,11 +107,9 @@ scenario("a damaged zip or an oversize folder gets a message, and loses no work"
   }
 
   const large = tree({ "large.bin": "" });
-  truncateSync(join(large, "large.bin"), 21 << 20);
+  truncateSync(join(large, "large.bin"), 201 << 20);
   await app.upload("Folder", large);
-  await assertWorkKept(app, /limit of 20 MiB/);
-  await app.upload("Folder", tree(Object.fromEntries(Array.from({ length: 2001 }, (_, index) => [index, ""]))));
-  await assertWorkKept(app, /limit of 2000 files/);
+  await assertWorkKept(app, /limit of 200 MiB/);
 });
 
 scenario("a damaged link gets a message, and loses no work", async (app) => {
@@ -124,6 +120,7 @@ scenario("a damaged link gets a message, and loses no work", async (app) => {
     [fragment({ files: [{ path: "../a", text: "" }] }), /damaged/],
     [fragment({ files: [{ path: "a", text: 1 }] }), /damaged/],
     [linkTo({ a: " ".repeat(50 << 20) }), /limit of 20 MiB/],
+    [linkTo(Object.fromEntries(Array.from({ length: 20_001 }, (_, index) => [index, ""]))), /limit of 20,000 files/],
     ["#v2=abc", /newer version/],
   ];
   for (const [link, message] of links) {
@@ -152,11 +149,132 @@ scenario("names and content stay text", async (app) => {
   assert.equal(await app.page.locator('img[src="x"]').count(), 0);
 });
 
-scenario("after one visit it works with its server gone", async (app) => {
+scenario("after one visit it works with its server gone, or failing", async (app, t) => {
   await app.visit();
   await app.page.waitForFunction(() => navigator.serviceWorker.controller);
   await app.stopServer();
   await (await app.page.context().newCDPSession(app.page)).send("Network.clearBrowserCache");
   await app.visit();
   await app.download(() => app.choose("Download", "All files"));
+
+  let refused = 0;
+  const failing = createServer((_, response) => (refused++, response.writeHead(503).end("down")));
+  t.after(() => failing.close().closeAllConnections());
+  await once(failing.listen(new URL(app.url).port, "127.0.0.1"), "listening");
+  await app.visit();
+  assert.ok(refused > 0);
+});
+
+scenario("Undo restores all that Delete removed, and the trash button follows the selection", async (app) => {
+  await app.open(TREE, { open: "base/web.yaml" });
+  await app.file("base/web.yaml");
+  await app.page.keyboard.press("Delete");
+  await app.shows(app.message, /Deleted base\/web\.yaml/);
+  await app.page.keyboard.press("Delete");
+  await app.shows(app.message, /Deleted 2 files/);
+  await app.press("Undo");
+  await app.lists(Object.keys(TREE));
+
+  await app.file("scale");
+  await app.press("Delete folder");
+  await app.shows(app.dialog, /Delete scale\?[^]*2 files/);
+  await app.press("Delete", app.dialog);
+  await app.shows(app.problems, /scale/);
+  await app.lists(Object.keys(TREE).filter((path) => !path.startsWith("scale/")));
+  await app.press("Undo");
+  await app.shows(app.status, /1 resource/);
+});
+
+scenario("a folder is renamed with all that it holds", async (app) => {
+  await app.open(TREE);
+  await app.file("prod");
+  await app.press("Rename folder");
+  await app.answer("dev", "Rename");
+  await app.shows(app.dialog, /dev is a folder/);
+  await app.answer("live", "Rename");
+  await app.lists(Object.keys(TREE).map((path) => path.replace("prod/", "live/")));
+  assert.equal(await app.picker.inputValue(), "live");
+});
+
+scenario("a file that only sounds like a key is kept", async (app) => {
+  await app.open({ "kustomization.yaml": "resources: [a.yaml]\n", "a.yaml": "" }, { open: "a.yaml" });
+  await app.replaceText(`# AGE-SECRET-KEY-1... or "-----BEGIN PRIVATE KEY-----"?\n${configMap("storage-plugin-1")}`);
+  await app.saved(/storage-plugin-1/);
+  assert.equal(await app.asksBeforeReload(), false);
+  await app.shows(app.output, /storage-plugin-1/);
+});
+
+scenario("pasted lines get the file's own line endings", async (app) => {
+  const paste = (editor, text) => {
+    const clipboardData = new DataTransfer();
+    clipboardData.setData("text/plain", text);
+    editor.dispatchEvent(new ClipboardEvent("paste", { clipboardData, cancelable: true }));
+  };
+  await app.open(
+    { "kustomization.yaml": "resources: [a.yaml]\n", "a.yaml": "\n", "crlf.txt": "\r\n" },
+    { open: "a.yaml" },
+  );
+  await app.editor.evaluate(paste, configMap("pasted").replaceAll("\n", "\r\n"));
+  await app.shows(app.output, /name: pasted/);
+  await app.file("crlf.txt");
+  await app.editor.evaluate(paste, "a\nb");
+  const shared = await app.shared();
+  assert.deepEqual([fileIn(shared, "a.yaml"), fileIn(shared, "crlf.txt")], [`${configMap("pasted")}\n`, "a\r\nb\r\n"]);
+});
+
+scenario("zips open whatever their paths look like, and not on test data", async (app) => {
+  const files = {
+    "app/kustomization.yaml": "resources: [a.yaml]\n",
+    "app/a.yaml": configMap("real"),
+    "test/testdata/prod/kustomization.yaml": "",
+  };
+  await app.visit();
+  for (const [name, spell] of Object.entries({
+    dotted: (path) => `./${path}`,
+    windows: (path) => `top\\${path.replaceAll("/", "\\")}`,
+  })) {
+    const entries = Object.entries(files).map(([path, text]) => [spell(path), text.replace("real", name)]);
+    await app.upload("Zip file", asUpload(await uncompressedZip(Object.fromEntries(entries))));
+    await app.shows(app.output, new RegExp(`name: ${name}`));
+    await app.lists(Object.keys(files));
+  }
+});
+
+scenario("a zip that is dropped on the page opens", async (app) => {
+  await app.visit();
+  const drop = (editor, bytes) => {
+    const dataTransfer = new DataTransfer();
+    dataTransfer.items.add(new File([Uint8Array.from(bytes)], "tree.zip"));
+    editor.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
+  };
+  await app.editor.evaluate(drop, [...(await uncompressedZip(TREE))]);
+  await app.shows(app.output, /replicas: 9/);
+});
+
+scenario("a link does not replace an opened folder unasked", async (app) => {
+  await app.visit();
+  await app.upload("Folder", tree(TREE));
+  await app.saved(/three\.yaml/);
+  await app.page.goto("about:blank");
+  await app.page.goto(app.url + linkTo({ "theirs.yaml": "" }));
+  await app.press("Cancel", app.dialog);
+  await app.lists(Object.keys(TREE));
+});
+
+scenario("a large tree shows few rows, finds any file, and stores only the file that is edited", async (app) => {
+  const many = Array.from({ length: 1000 }, (_, index) => [`many/${1000 + index}.txt`, `text ${index}`]);
+  await app.page.goto(app.url + linkTo({ ...TREE, ...Object.fromEntries(many) }));
+  await app.lists(["prod/kustomization.yaml"]);
+  await app.file("many");
+  await app.shows(app.page.locator(".tree"), /1299\.txt\s+700 more/);
+  await app.page.getByLabel("Find a file").fill("many 1999");
+  await app.file("many/1999.txt");
+  await app.saved(/text 999/);
+
+  await app.recordWrites();
+  await app.replaceText("edited");
+  await app.saved(/"edited"[^:]/);
+  assertFreeOf(app.writes.join(), "text 5");
+  await app.page.reload();
+  await app.shows(app.editor, /edited/);
 });

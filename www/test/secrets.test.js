@@ -2,51 +2,16 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { createServer } from "node:http";
 
-import { decrypt, encrypt, generateKey } from "overseal";
+import { decrypt, generateKey } from "overseal";
 
-import { PASSWORD, SECRET, SECRET_VALUES, tree } from "../../js/test/support.js";
-import { scenario, TREE, unpack } from "./support.js";
-
-const key = await generateKey();
-const [privateKey] = /AGE-SECRET-KEY-\w+/.exec(key.identity);
-const clear = { "kustomization.yaml": "resources: [secret.yaml]\n", "secret.yaml": SECRET };
-const secret = await encrypt({
-  content: SECRET,
-  path: "secret.yaml",
-  recipients: [key.recipient],
-  encryptedRegex: SECRET_VALUES,
-});
-const encrypted = { ...clear, "secret.yaml": secret };
-
-async function paste(app, text) {
-  await app.press("Keys");
-  await app.dialog.getByRole("textbox").fill(text);
-  await app.press("Add key");
-}
-
-async function openWithKey(app) {
-  await app.open(encrypted, { open: "secret.yaml" });
-  await paste(app, privateKey);
-  await app.shows(app.dialog, new RegExp(key.recipient));
-  await app.press("Close");
-  await app.shows(app.output, /name: db/);
-}
-
-async function sharedText(app) {
-  await app.press("Share");
-  return unpack(await app.link());
-}
-
-const fileIn = (shared, name) => JSON.parse(shared).files.find(({ path }) => path === name).text;
-
-function assertFreeOf(text, ...secrets) {
-  for (const value of secrets) assert.ok(!text.includes(value), `${value} is in ${text}`);
-}
+import { PASSWORD, run, SECRET, SECRET_VALUES, success, tree } from "../../js/test/support.js";
+import { clear, encrypted, key, openWithKey, privateKey, secret } from "./keys.js";
+import { assertFreeOf, fileIn, scenario, TREE, unpack, unzip } from "./support.js";
 
 scenario("a pasted key opens a file, whose values are masked until revealed", async (app) => {
   await app.open(encrypted);
   await app.shows(app.problems, /no key opens/);
-  await paste(app, key.recipient);
+  await app.pasteKey(key.recipient);
   await app.shows(app.dialog, /public key, not a private one/);
   await app.press("Close");
 
@@ -92,34 +57,10 @@ scenario("a generated key encrypts a file, and neither it nor the clear text is 
   await app.press("Encrypt", app.dialog);
   await app.shows(app.editor, /name: db[^]*password: ENC\[/);
   await app.saved(/password: ENC\[/);
-  const shared = await sharedText(app);
+  const shared = await app.shared();
   assert.equal(await decrypt({ content: fileIn(shared, "secret.yaml"), keys: [identity] }), SECRET);
   assert.equal(shared.match(/recipient:/g).length, 1, "the demo key is no recipient");
   assertFreeOf(shared + (await app.stored()), PASSWORD, "AGE-SECRET-KEY");
-});
-
-scenario("an encrypted file is edited in memory, and only ciphertext is stored or shared", async (app) => {
-  await openWithKey(app);
-  await app.press("Reveal");
-  await app.press("Decrypt and edit");
-  await app.shows(app.editor, new RegExp(PASSWORD));
-  const edited = `${SECRET}    token: second-secret\n`;
-  await app.replaceText(edited);
-  await app.shows(app.output, /token: second-secret/);
-  await app.saved(/token: ENC\[/);
-
-  await app.replaceText(`${edited}    broken: "third-secret\n`);
-  await app.page.locator(".cm-lint-marker-error").waitFor();
-  const shared = await sharedText(app);
-  assert.equal(await decrypt({ content: fileIn(shared, "secret.yaml"), keys: [privateKey] }), edited);
-  assertFreeOf(shared + (await app.stored()), PASSWORD, "second-secret", "third-secret", "AGE-SECRET-KEY");
-
-  await app.press("Lock");
-  await app.press("Discard", app.dialog);
-  await app.editor.press("ControlOrMeta+z");
-  await app.shows(app.editor, /token: ENC\[/);
-  await app.page.reload();
-  await app.shows(app.problems, /no key opens/);
 });
 
 scenario("a key file in an opened folder is used, but never stored or shared", async (app) => {
@@ -146,20 +87,35 @@ scenario("a key file in an opened folder is used, but never stored or shared", a
   assertFreeOf(shared + (await app.stored()), "AGE-SECRET-KEY", "PRIVATE KEY", "utf16.txt");
 });
 
-scenario("sharing warns of clear Secrets first", async (app) => {
-  const generator = "secretGenerator:\n- name: a\n  envs:\n  - db.env\n";
-  await app.open({
-    ...clear,
-    "a/kustomization.yaml": generator,
+scenario("sharing warns of clear secrets first, and not of an example's", async (app) => {
+  await app.visit();
+  await app.file("base/kustomization.yaml");
+  await app.editor.press("ControlOrMeta+End");
+  await app.page.keyboard.insertText("nameSuffix: -mine\n");
+  assert.match(await app.shared(), /-mine/);
+
+  const files = {
     "a/db.env": "A=b\n",
+    "a/kustomization.yaml": "secretGenerator:\n- name: a\n  envs:\n  - db.env\n",
     "b/kustomization.yaml": "secretGenerator:\n- {name: b, literals: [A=b]}\n",
-  });
+    "encrypted.yaml": secret,
+    "patch.yaml": "- {op: add, path: /stringData/a, value: b}\n",
+    "secret.yaml": SECRET,
+    "typed-over.yaml": secret.replace(/password: ENC.*/, "password: typed"),
+    "unlisted.env": "DB_PASSWORD=b\n",
+  };
+  await app.upload("Folder", tree(files));
+  await app.press("Replace", app.dialog);
+  await app.lists(Object.keys(files));
   await app.press("Share");
-  await app.shows(app.dialog, /Share a clear Secret\?/);
+  await app.shows(app.dialog, /Share a clear secret\?/);
   assert.deepEqual(await app.dialog.getByRole("listitem").allTextContents(), [
-    "secret.yaml",
     "a/db.env",
-    "b/kustomization.yaml",
+    "b/kustomization.yaml:2",
+    "patch.yaml:1",
+    "secret.yaml:6",
+    "typed-over.yaml:6",
+    "unlisted.env:1",
   ]);
   await app.press("Cancel");
   await app.dialog.waitFor({ state: "detached" });
@@ -167,6 +123,133 @@ scenario("sharing warns of clear Secrets first", async (app) => {
   await app.press("Share anyway");
   assert.match(unpack(await app.link()), new RegExp(PASSWORD));
 });
+
+async function encryptOpenFile(app, { recipient, pattern }) {
+  await app.press("Encrypt");
+  if (recipient) await app.dialog.getByLabel("Other public keys").fill(recipient);
+  if (pattern) await app.dialog.getByLabel("Encrypt the values").fill(pattern);
+  await app.press("Encrypt", app.dialog);
+}
+
+scenario("Encrypt follows .sops.yaml or the given key, and never adds the demo key", async (app) => {
+  const other = await generateKey();
+  const rules = `creation_rules:\n- {age: ${key.recipient}, encrypted_regex: ^password$}\n`;
+  await app.open(
+    { "a/.sops.yaml": rules, "a/secret.yaml": SECRET, "b/secret.yaml": SECRET },
+    { open: "a/secret.yaml" },
+  );
+  await encryptOpenFile(app, {});
+  await app.shows(app.editor, /encrypted_regex: \^password/);
+  await app.file("b/secret.yaml");
+  await encryptOpenFile(app, { recipient: other.recipient });
+  await app.shows(app.editor, /password: ENC/);
+  const shared = await app.shared();
+  const recipients = (path) => fileIn(shared, path).match(/age1\w+/g);
+  assert.deepEqual([recipients("a/secret.yaml"), recipients("b/secret.yaml")], [[key.recipient], [other.recipient]]);
+});
+
+scenario("Encrypt refuses to leave a password clear", async (app) => {
+  const applied = `    annotations:\n        kubectl.kubernetes.io/last-applied-configuration: '{"a": "${PASSWORD}"}'\n`;
+  const values = `config:\n  data: x\npassword: ${PASSWORD}\n`;
+  const cases = [
+    [
+      "applied.yaml",
+      SECRET.replace("stringData", `${applied}stringData`),
+      undefined,
+      /a value of a Secret is in clear/,
+    ],
+    ["nothing.yaml", "a: b\n", "^typo$", /no value is encrypted/],
+    ["nested.yaml", values, SECRET_VALUES, /a password or the like is in clear/],
+  ];
+  await app.open({ ...Object.fromEntries(cases), "values.yaml": values });
+  for (const [path, , pattern, refusal] of cases) {
+    await app.file(path);
+    await encryptOpenFile(app, { recipient: key.recipient, pattern });
+    await app.shows(app.dialog, refusal);
+    await app.press("Encrypt every value");
+    await app.shows(app.editor, /ENC\[/);
+  }
+  await app.file("values.yaml");
+  await encryptOpenFile(app, { recipient: key.recipient });
+  await app.shows(app.editor, /password: ENC\[/);
+  assertFreeOf(await app.shared(), PASSWORD);
+});
+
+scenario("a generated key that files need is not lost unasked", async (app) => {
+  await app.open(clear, { open: "secret.yaml" });
+  await app.press("Keys");
+  await app.press("Generate a key");
+  await app.shows(app.dialog, /not downloaded/);
+  await app.press("Close");
+  await encryptOpenFile(app, {});
+  await app.shows(app.message, /Download the generated key/);
+  assert.equal(await app.asksBeforeReload(), true);
+
+  await app.press("Keys");
+  await app.press("Forget Generated key");
+  await app.press("Cancel", app.page.getByRole("dialog", { name: "Forget this key?" }));
+  await app.download(() => app.press("Download private key", app.dialog.getByRole("listitem").last()));
+  assert.equal(await app.asksBeforeReload(), false);
+});
+
+scenario(
+  "sealed output comes as a file for each resource, which sops decrypts",
+  async (app) => {
+    const other = SECRET.replace("name: db", "name: mail");
+    const rules = `creation_rules:\n- age: ${key.recipient}\n`;
+    await openWithKey(app, {
+      ".sops.yaml": rules,
+      "kustomization.yaml": "resources: [secret.yaml, mail.yaml]\n",
+      "mail.yaml": other,
+    });
+    await app.mode("seal");
+    const files = await unzip(await app.download(() => app.choose("Download", "Rendered output")));
+    assert.deepEqual(Object.keys(files), ["output/v1_secret_db.yaml", "output/v1_secret_mail.yaml"]);
+    const options = { cwd: tree(files), env: { SOPS_AGE_KEY: privateKey } };
+    for (const path of Object.keys(files))
+      assert.match(success(run("sops", ["decrypt", path], options)), new RegExp(PASSWORD));
+  },
+  { tools: ["sops"] },
+);
+
+scenario("clear output leaves the screen with its mode, though the build fails", async (app) => {
+  await openWithKey(app);
+  await app.press("Reveal");
+  await app.shows(app.output, new RegExp(PASSWORD));
+  await app.file("kustomization.yaml");
+  await app.replaceText("resources: [secret.yaml, absent.yaml]\n");
+  await app.shows(app.status, /last good output/);
+  await app.mode("seal");
+  assertFreeOf(await app.page.content(), PASSWORD);
+  await app.shows(app.status, /^Build failed$/);
+});
+
+scenario(
+  "a key file lists each identity, and a PGP key that cannot decrypt is refused",
+  async (app, t) => {
+    const env = { GNUPGHOME: tree() };
+    t.after(() => run("gpgconf", ["--kill", "all"], { env }));
+    const gpg = (passphrase, ...args) =>
+      success(
+        run("gpg", ["--batch", "--pinentry-mode", "loopback", "--passphrase", passphrase, "--armor", ...args], { env }),
+      );
+    gpg("", "--quick-generate-key", "open@example.com", "future-default");
+    gpg("words", "--quick-generate-key", "locked@example.com", "future-default");
+
+    await app.visit();
+    for (const [text, answer] of [
+      [gpg("", "--export", "open@example.com"), /public PGP key/],
+      [gpg("words", "--export-secret-keys", "locked@example.com"), /has a passphrase/],
+      [gpg("", "--export-secret-keys", "open@example.com"), /for decryption only/],
+      [key.identity + (await generateKey()).identity, new RegExp(`1 of 2\\s+${key.recipient}[^]*2 of 2\\s+age1`)],
+    ]) {
+      await app.pasteKey(text);
+      await app.shows(app.dialog, answer);
+      await app.press("Close");
+    }
+  },
+  { tools: ["gpg"] },
+);
 
 scenario("a link brings the files and settings to another browser", async (app, t) => {
   await app.open({ ...TREE, "naïve 😀.txt": "ü" }, { overlay: "dev", secrets: "redact" });

@@ -7,8 +7,12 @@ import { after, test } from "node:test";
 import { setTimeout } from "node:timers/promises";
 import { gunzipSync, gzipSync } from "node:zlib";
 
+import { TextReader, Uint8ArrayReader, Uint8ArrayWriter, ZipReader, ZipWriter, TextWriter } from "@zip.js/zip.js";
+
 import { needs } from "../../js/test/support.js";
 import { launch, serve } from "../../scripts/browser.ts";
+
+const PATIENCE_MS = 30_000;
 
 let browser;
 after(() => browser?.close());
@@ -25,13 +29,35 @@ export function unpack(link) {
   return gunzipSync(Buffer.from(link.split("#v1=")[1], "base64url")).toString();
 }
 
+export const asUpload = (buffer) => ({ name: "tree.zip", mimeType: "application/zip", buffer });
+
+export async function uncompressedZip(files) {
+  const writer = new ZipWriter(new Uint8ArrayWriter(), { level: 0, useWebWorkers: false });
+  for (const [path, text] of Object.entries(files)) await writer.add(path, new TextReader(text));
+  return Buffer.from(await writer.close());
+}
+
+export async function unzip(buffer) {
+  const entries = await new ZipReader(new Uint8ArrayReader(new Uint8Array(buffer)), {
+    useWebWorkers: false,
+  }).getEntries();
+  const read = async (entry) => [entry.filename, await entry.getData(new TextWriter())];
+  return Object.fromEntries(await Promise.all(entries.map(read)));
+}
+
+export const fileIn = (shared, name) => JSON.parse(shared).files.find(({ path }) => path === name).text;
+
+export function assertFreeOf(text, ...secrets) {
+  for (const value of secrets) assert.ok(!text.includes(value), `${value} is in ${text}`);
+}
+
 /** Repeats `check` until it stops throwing. */
 export async function eventually(check) {
-  for (let tries = 600; ; tries--) {
+  for (const deadline = Date.now() + PATIENCE_MS; ;) {
     try {
       return await check();
     } catch (error) {
-      if (tries === 0) throw error;
+      if (Date.now() > deadline) throw error;
       await setTimeout(50);
     }
   }
@@ -47,13 +73,33 @@ class Playground {
     this.output = page.locator("section.output .cm-content");
     this.problems = page.locator("section.editor .problems");
     this.message = page.getByRole("status");
+    this.notice = page.locator("section.editor [aria-live]").first();
+    this.status = page.locator("section.output .status");
+    this.picker = page.getByLabel("Overlay", { exact: true });
+    this.history = page.getByRole("complementary", { name: "History" });
     this.dialog = page.getByRole("dialog");
   }
 
   /** Starts on `files`, by way of a link. */
   async open(files, settings) {
     await this.page.goto(this.url + linkTo(files, settings));
-    await eventually(async () => assert.deepEqual((await this.paths()).sort(), Object.keys(files).sort()));
+    await this.lists(Object.keys(files));
+  }
+
+  lists(paths) {
+    return eventually(async () => assert.deepEqual((await this.paths()).sort(), paths.toSorted()));
+  }
+
+  async answer(path, verb) {
+    await this.dialog.getByLabel("Path").fill(path);
+    await this.press(verb, this.dialog);
+  }
+
+  /** Selects the first line of the editor that holds `text`, from its margin. */
+  async selectLine(text) {
+    await this.editor.getByText(text).first().click();
+    await this.page.keyboard.press("End");
+    for (const key of ["Shift+Home", "Shift+Home"]) await this.page.keyboard.press(key);
   }
 
   async visit() {
@@ -108,6 +154,32 @@ class Playground {
     return link;
   }
 
+  async pasteKey(text) {
+    await this.press("Keys");
+    await this.dialog.getByRole("textbox").fill(text);
+    await this.press("Add key");
+  }
+
+  async shared() {
+    await this.press("Share");
+    return unpack(await this.link());
+  }
+
+  /** The same page in another tab of this browser. */
+  async otherTab() {
+    const other = new Playground(await this.page.context().newPage(), { url: this.url });
+    await other.page.goto(this.url);
+    return other;
+  }
+
+  /** Tries to reload. If the page asks first, it stays, and the result is true. */
+  async asksBeforeReload() {
+    const asked = this.page.waitForEvent("dialog").then((dialog) => dialog.dismiss().then(() => true));
+    const loaded = this.page.waitForEvent("load").then(() => false);
+    await this.page.evaluate(() => void window.setTimeout(() => location.reload()));
+    return Promise.race([asked, loaded]);
+  }
+
   /** All that the page has put in cookies, web storage and IndexedDB, and the addresses in its caches. */
   async stored() {
     const state = await this.page.context().storageState({ indexedDB: true });
@@ -119,20 +191,44 @@ class Playground {
     return JSON.stringify([state, rest]);
   }
 
+  /** From now on, `writes` gets all that the page hands to IndexedDB, web storage, its history or another tab. */
+  async recordWrites() {
+    this.writes = [];
+    await this.page.exposeFunction("recordWrite", (text) => this.writes.push(text));
+    await this.page.evaluate(() => {
+      const methods = [
+        [IDBObjectStore, "put"],
+        [IDBObjectStore, "add"],
+        [Storage, "setItem"],
+        [History, "pushState"],
+        [History, "replaceState"],
+        [BroadcastChannel, "postMessage"],
+      ];
+      for (const [{ prototype }, name] of methods) {
+        const original = prototype[name];
+        prototype[name] = function (...values) {
+          window.recordWrite(JSON.stringify(values));
+          return original.apply(this, values);
+        };
+      }
+    });
+  }
+
   saved(pattern) {
     return eventually(async () => assert.match(await this.stored(), pattern));
   }
 }
 
 /** A test in a new browser profile. Each also proves that the page raised no error and asked no other origin. */
-export function scenario(name, body, contextOptions) {
-  test(name, needs("chromium"), async (t) => {
+export function scenario(name, body, { tools = [], ...contextOptions } = {}) {
+  test(name, needs("chromium", ...tools), async (t) => {
     browser ??= await launch();
     const server = await serve(join(import.meta.dirname, ".."));
     const { url } = server;
     t.after(server.close);
     const context = await browser.newContext({ viewport: { width: 1400, height: 1600 }, ...contextOptions });
     t.after(() => context.close());
+    context.setDefaultTimeout(PATIENCE_MS);
     const faults = [];
     context.on("weberror", (error) => faults.push(error.error()));
     const requests = [];

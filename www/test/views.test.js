@@ -26,13 +26,13 @@ scenario("it opens on a working example, and every example shows its point", asy
 scenario("it renders in a worker as you type, for the overlay that is picked", async (app) => {
   await app.open(TREE);
   await app.shows(app.output, /replicas: 9/);
-  assert.equal(app.page.workers().length, 1);
+  assert.ok(app.page.workers().length > 0);
   await app.editor.press("ControlOrMeta+End");
   await app.page.keyboard.type("namePrefix: live-");
   await app.shows(app.output, /name: live-web/);
   await app.shows(app.page.locator(".resources"), /Deployment\slive-web/);
 
-  const picker = app.page.getByLabel("Overlay", { exact: true });
+  const picker = app.picker;
   assert.deepEqual(await picker.locator("option").allTextContents(), ["base", "dev", "prod"]);
   await picker.selectOption("dev");
   await app.shows(app.output, /replicas: 1/);
@@ -90,7 +90,7 @@ scenario("the graph shows bases, components and patches, and opens them", async 
   await app.open(TREE);
   await app.press("Graph");
   await app.page.getByRole("article", { name: "overlay prod, which includes base, scale" }).waitFor();
-  assert.equal(await app.page.locator(".arrows path").count(), 2);
+  assert.equal(await app.page.locator(".arrows > path").count(), 2);
   const component = app.page.getByRole("article", { name: "component scale" });
   await app.shows(component, /three\.yaml\spatch/);
   await component.getByText("three.yaml").click();
@@ -136,6 +136,7 @@ scenario(
       Files: "files",
       Edit: "editor",
       Output: "output",
+      Changes: "changes",
       Compare: "compare",
       Graph: "graph",
     })) {

@@ -1,38 +1,61 @@
-// Calls the engine in its worker, so that a long build never blocks typing.
+// Calls the engine in workers, so that a long build never blocks typing.
 
 import { state } from "../state.ts";
+import { changesBetween } from "../workspace/changes.ts";
+import type { Files } from "../workspace/workspace.ts";
 import type { Answer, Call, Operations, Outcome, Tree } from "./protocol.ts";
 import workerUrl from "./worker.ts?worker&url";
 
-// A worker with an address of its own would not inherit the page's Content-Security-Policy; one from a blob does.
-const loader = new Blob([`import ${JSON.stringify(new URL(workerUrl, location.href).href)};`], {
-  type: "text/javascript",
-});
-const worker = new Worker(URL.createObjectURL(loader), { type: "module" });
-
-const waiting = new Map<number, (outcome: Outcome<never>) => void>();
-let calls = 0;
-
-worker.onmessage = ({ data }: MessageEvent<Answer>) => {
-  waiting.get(data.id)?.(data.outcome as Outcome<never>);
-  waiting.delete(data.id);
-};
-
-const broken = new Promise<Outcome<never>>((resolve) => {
-  const message = "the engine did not load";
-  const hints = ["reload the page"];
-  worker.onerror = () =>
-    resolve({ diagnostics: [{ severity: "error", code: "internal", message, notes: [], trace: [], hints }] });
-});
-
-export function call<Name extends keyof Operations>(
+type Caller = <Name extends keyof Operations>(
   name: Name,
   input: Parameters<Operations[Name]>[0],
-): Promise<Outcome<Awaited<ReturnType<Operations[Name]>>>> {
-  const id = ++calls;
-  worker.postMessage({ id, name, input } satisfies Call);
-  return Promise.race([new Promise<Outcome<never>>((resolve) => waiting.set(id, resolve)), broken]);
+) => Promise<Outcome<Awaited<ReturnType<Operations[Name]>>>>;
+
+const BROKEN: Outcome<never> = {
+  diagnostics: [
+    {
+      severity: "error",
+      code: "internal",
+      message: "the engine did not load",
+      notes: [],
+      trace: [],
+      hints: ["reload the page"],
+    },
+  ],
+};
+
+function startWorker(): Caller {
+  // A worker with an address of its own would not inherit the page's Content-Security-Policy; one from a blob does.
+  const source = `import ${JSON.stringify(new URL(workerUrl, location.href).href)};`;
+  const worker = new Worker(URL.createObjectURL(new Blob([source], { type: "text/javascript" })), { type: "module" });
+  const waiting = new Map<number, (outcome: Outcome<never>) => void>();
+  let calls = 0;
+  let isBroken = false;
+  let sent: Files = new Map();
+
+  worker.onmessage = ({ data }: MessageEvent<Answer>) => {
+    waiting.get(data.id)?.(data.outcome as Outcome<never>);
+    waiting.delete(data.id);
+  };
+  worker.onerror = () => {
+    isBroken = true;
+    for (const resolve of waiting.values()) resolve(BROKEN);
+  };
+  return (name, input) => {
+    if (isBroken) return Promise.resolve(BROKEN);
+    const id = ++calls;
+    worker.postMessage({ id, name, input, changes: changesBetween(sent, state.files) } satisfies Call);
+    sent = state.files;
+    return new Promise((resolve) => waiting.set(id, resolve));
+  };
 }
+
+export const call = startWorker();
+
+let background: Caller | undefined;
+
+/** For work on all the files, which must not keep the output waiting. */
+export const callInBackground: Caller = (name, input) => (background ??= startWorker())(name, input);
 
 export function identities(): string[] {
   return state.keys.map(({ identity }) => identity);
@@ -40,6 +63,6 @@ export function identities(): string[] {
 
 /** What to build, as the page now stands. */
 export function currentTree(): Tree {
-  const { files, overlay, secrets, revealed } = state;
-  return { files, path: overlay, secrets, keys: identities(), revealed };
+  const { overlay, secrets, revealed, loadAnywhere, ignoreMac } = state;
+  return { path: overlay, secrets, keys: identities(), revealed, loadAnywhere, ignoreMac };
 }

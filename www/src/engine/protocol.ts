@@ -1,8 +1,16 @@
-// What the page and its worker say to each other.
+// What the page and its workers say to each other.
 
-import type { Diagnostic, FieldWrite, Layer as Kustomization, Place, ResourceChange, SecretMode } from "overseal";
+import type {
+  Diagnostic,
+  FieldWrite,
+  Layer as Kustomization,
+  Place,
+  ResourceChange,
+  ResourceName,
+  SecretMode,
+} from "overseal";
 
-import type { Files } from "../workspace/workspace.ts";
+import type { Changes } from "../workspace/changes.ts";
 import type { operations } from "./operations.ts";
 
 export type Operations = typeof operations;
@@ -11,6 +19,8 @@ export interface Call {
   id: number;
   name: keyof Operations;
   input: unknown;
+  /** A worker keeps the files, and hears only how they have changed since the last call. */
+  changes: Changes;
 }
 
 /** A failure has no value, and an error among its diagnostics. */
@@ -24,31 +34,37 @@ export interface Answer {
   outcome: Outcome<unknown>;
 }
 
+/** What to render of the files, and how. */
 export interface Tree {
-  files: Files;
   path: string;
   secrets: SecretMode;
   keys: string[];
   revealed: boolean;
+  loadAnywhere: boolean;
+  ignoreMac: boolean;
 }
 
-export interface Listed {
-  kind: string;
-  name: string;
-  namespace?: string;
-  /** Its first line in the output. */
-  line: number;
+export interface Rendered extends ResourceName {
+  /** Its YAML document, with the final line break. */
+  text: string;
 }
 
 export interface Rendering {
-  yaml: string;
-  resources: Listed[];
-  warnings: Diagnostic[];
+  resources: Rendered[];
+  diagnostics: Diagnostic[];
+  showsSecrets: boolean;
+}
+
+/** A line of the output: its resource, and its offset from 0 in that or, after an edit, its field. */
+export interface Question {
+  index: number;
+  line: number | string;
 }
 
 /** How a line of the output came to be. */
 export interface Trace {
   field: string;
+  offset: number;
   origin?: Place;
   /** Oldest first. */
   writes: FieldWrite[];
@@ -58,6 +74,8 @@ export interface Comparison {
   left: string;
   right: string;
   changes: ResourceChange[];
+  /** Encrypted files that differ, where no key showed how. */
+  encryptedFiles: string[];
 }
 
 /** One kustomization of a build. */

@@ -2,12 +2,17 @@
 
 import { OversealError } from "overseal";
 
+import { withChanges } from "../workspace/changes.ts";
+import type { Files } from "../workspace/workspace.ts";
 import { operations } from "./operations.ts";
 import type { Answer, Call, Outcome } from "./protocol.ts";
 
-async function run({ name, input }: Call): Promise<Outcome<unknown>> {
+let files: Files = new Map();
+
+async function run({ name, input, changes }: Call): Promise<Outcome<unknown>> {
+  files = withChanges(files, changes);
   try {
-    return { value: await operations[name](input as never), diagnostics: [] };
+    return { value: await operations[name](input as never, files), diagnostics: [] };
   } catch (error) {
     if (error instanceof OversealError) return { diagnostics: error.diagnostics };
     return {

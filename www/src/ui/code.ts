@@ -2,8 +2,8 @@
 
 import { yaml } from "@codemirror/lang-yaml";
 import { HighlightStyle, syntaxHighlighting } from "@codemirror/language";
-import { searchKeymap } from "@codemirror/search";
-import { type ChangeSpec, EditorState, type Extension, StateEffect, StateField } from "@codemirror/state";
+import { search, searchKeymap } from "@codemirror/search";
+import { EditorState, type Extension, StateEffect, StateField } from "@codemirror/state";
 import {
   Decoration,
   type DecorationSet,
@@ -32,7 +32,7 @@ const keyMatcher = new MatchDecorator({
 });
 
 /** Colours the keys on the visible lines. Parsing all of the output again would delay each edit. */
-const keyColours = ViewPlugin.define(
+export const keyColours = ViewPlugin.define(
   (view) => ({
     marks: keyMatcher.createDeco(view),
     update(change) {
@@ -60,6 +60,7 @@ export function code(label: string): Extension {
     lineNumbers(),
     highlightSpecialChars(),
     keymap.of(searchKeymap),
+    search({ top: true }),
     spotlight,
     EditorView.contentAttributes.of({ "aria-label": label }),
   ];
@@ -79,12 +80,18 @@ export function markLine(view: EditorView, number: number, y: "center" | "start"
   view.dispatch({ selection, effects: [mark.of(from), EditorView.scrollIntoView(from, { y })] });
 }
 
+/** Marks a line, and scrolls only if it is out of sight. */
+export function pointAt(view: EditorView, position: number): void {
+  const { from } = view.state.doc.lineAt(position);
+  view.dispatch({ effects: [mark.of(from), EditorView.scrollIntoView(from, { y: "nearest", yMargin: 60 })] });
+}
+
 export function clearMark(view: EditorView): void {
   view.dispatch({ effects: mark.of(undefined) });
 }
 
 /** The one change that turns `before` into `after`. Leaving the rest alone keeps the scroll position. */
-export function difference(before: string, after: string): ChangeSpec {
+export function difference(before: string, after: string): { from: number; to: number; insert: string } {
   const shorter = Math.min(before.length, after.length);
   let start = 0;
   while (start < shorter && before.charCodeAt(start) === after.charCodeAt(start)) start++;

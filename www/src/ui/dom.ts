@@ -35,12 +35,36 @@ export function onClick<Target extends HTMLElement>(element: Target, action: () 
 interface Look {
   icon?: IconName;
   /** `icon` shows the icon alone, and `wide` adds the label on a wide screen only. */
-  kind?: "primary" | "icon" | "wide" | "link";
+  kind?: "primary" | "outline" | "icon" | "wide" | "link";
 }
 
 export function button(label: string, action: () => void, look: Look = {}): HTMLButtonElement {
   const attributes = { type: "button", class: `button ${look.kind ?? ""}`, title: look.kind === "icon" && label };
   return onClick(h("button", attributes, look.icon && icon(look.icon), h("span", { class: "label" }, label)), action);
+}
+
+export function copyButton(label: string, text: string, kind?: "primary"): HTMLButtonElement {
+  const report = (outcome: string) => () => fill(element, outcome);
+  const copy = async () => navigator.clipboard.writeText(text);
+  const element = button(label, () => void copy().then(report("Copied"), report("Select it and copy by hand")), {
+    kind,
+  });
+  return element;
+}
+
+/** A box whose words narrow a list down. `use` gets a test of whether a text has them all. */
+export function filterBox(
+  label: string,
+  placeholder: string,
+  use: (matches?: (text: string) => boolean) => void,
+): HTMLInputElement {
+  const input = h("input", { type: "search", class: "filter", "aria-label": label, placeholder, autocomplete: "off" });
+  input.spellcheck = false;
+  input.addEventListener("input", () => {
+    const words = input.value.toLowerCase().match(/\S+/g);
+    use(words ? (text) => words.every((word) => text.toLowerCase().includes(word)) : undefined);
+  });
+  return input;
 }
 
 /** Sets the options of a `select`, and leaves it alone if they are the same: it may be open. */
@@ -51,6 +75,8 @@ export function setOptions(select: HTMLSelectElement, values: readonly string[],
   select.value = chosen;
 }
 
+let groups = 0;
+
 /** A row of radio buttons. Returns it with a function that marks the chosen one. */
 export function segmented<Value extends string>(
   label: string,
@@ -58,8 +84,9 @@ export function segmented<Value extends string>(
   choose: (value: Value) => void,
 ): [HTMLElement, (value: Value) => void] {
   const group = h("div", { class: "segmented", role: "radiogroup", "aria-label": label });
+  const name = `group-${++groups}`;
   const inputs = (Object.keys(choices) as Value[]).map((value) => {
-    const input = h("input", { type: "radio", name: label, value });
+    const input = h("input", { type: "radio", name, value });
     input.addEventListener("change", () => choose(value));
     group.append(h("label", { title: choices[value] }, input, h("span", {}, value)));
     return input;
@@ -81,5 +108,5 @@ export function arrowKeys(list: HTMLElement): HTMLElement {
 }
 
 export function count(number: number, noun: string): string {
-  return `${number} ${noun}${number === 1 ? "" : "s"}`;
+  return `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 }

@@ -1,34 +1,31 @@
-// The keys in memory, and the dialog that manages them.
+// The dialog that manages the keys in memory.
 
 import { call } from "../engine/client.ts";
+import { addKey, draftsThatNeed, forgetKey, keysAtRisk } from "../keyring.ts";
+import { summary } from "../messages.ts";
 import { type Key, state, update } from "../state.ts";
-import { dialog, field } from "./dialog.ts";
-import { button, fill, h } from "./dom.ts";
-import { download } from "./download.ts";
+import { confirm, dialog, field } from "./dialog.ts";
+import { button, copyButton, fill, h } from "./dom.ts";
+import { downloadKey } from "./download.ts";
+import { heldDrafts, lossWarning } from "./held.ts";
 import { icon } from "./icons.ts";
-import { summary } from "./problems.ts";
-import { copyButton } from "./share.ts";
 
-/** Returns why `identity` is not a key, if it is none. */
-export async function addKey(identity: string, label: string): Promise<string | undefined> {
-  const { value, diagnostics } = await call("recipientsOf", identity);
-  if (!value) return summary(diagnostics);
-  const [recipient] = value;
-  const known = state.keys.some(
-    (key) => key.identity === identity || (value.length === 1 && key.recipient === recipient),
-  );
-  if (!known) update({ keys: [...state.keys, { label, identity, recipient }] });
-  return undefined;
-}
-
-/** Whatever the key opened goes with it. */
-function forget(key: Key): void {
-  update({
-    keys: state.keys.filter((other) => other !== key),
-    drafts: new Map(),
-    revealed: false,
-    rendering: undefined,
-  });
+/** Whatever only this key decrypts goes with it. */
+async function forget(key: Key): Promise<void> {
+  const drafts = await draftsThatNeed(key);
+  const held = await heldDrafts(drafts);
+  const isAtRisk = keysAtRisk().includes(key);
+  const warning = [
+    isAtRisk &&
+      h(
+        "p",
+        {},
+        "Files are encrypted to this key, and you have not downloaded it. Without it they cannot be decrypted.",
+      ),
+    lossWarning(held),
+  ];
+  if ((isAtRisk || held.length > 0) && !(await confirm("Forget this key?", warning, "Forget"))) return;
+  forgetKey(key, drafts);
 }
 
 export function manageKeys(): void {
@@ -36,21 +33,39 @@ export function manageKeys(): void {
   const pasted = h("textarea", { rows: 3, class: "masked", placeholder: "AGE-SECRET-KEY-1…" });
   const problem = h("p", { class: "form-problem", role: "alert" });
 
-  function row(key: Key): HTMLElement {
-    const save = () => download("overseal-key.txt", new Blob([key.identity]));
-    return h(
-      "li",
-      {},
-      icon("key"),
-      h("div", {}, h("strong", {}, key.label), h("code", {}, key.recipient ?? "for decryption only")),
-      key.recipient !== undefined && copyButton("Copy public key", key.recipient),
-      button("Download private key", save, { icon: "download", kind: "icon" }),
-      button(`Forget ${key.label}`, () => (forget(key), refresh(), pasted.focus()), { icon: "delete", kind: "icon" }),
+  /** A key file may hold several identities, and each gets a row. */
+  function rows(key: Key): HTMLElement[] {
+    const remove = () => void forget(key).then(() => (refresh(), pasted.focus()));
+    const recipients = key.recipients.length > 0 ? key.recipients : [undefined];
+    return recipients.map((recipient, index) =>
+      h(
+        "li",
+        {},
+        icon("key"),
+        h(
+          "div",
+          {},
+          h(
+            "strong",
+            {},
+            key.label,
+            recipients.length > 1 && h("small", {}, ` ${index + 1} of ${recipients.length}`),
+            key.isOnlyCopy && h("small", { class: "caution" }, " not downloaded"),
+          ),
+          h("code", {}, recipient ?? "for decryption only"),
+        ),
+        recipient !== undefined && copyButton("Copy public key", recipient),
+        button("Download private key", () => (downloadKey(key), refresh(), pasted.focus()), {
+          icon: "download",
+          kind: "icon",
+        }),
+        button(`Forget ${key.label}`, remove, { icon: "delete", kind: "icon" }),
+      ),
     );
   }
 
   function refresh(message = ""): void {
-    fill(list, ...state.keys.map(row));
+    fill(list, ...state.keys.flatMap(rows));
     fill(problem, message);
   }
 
@@ -62,7 +77,10 @@ export function manageKeys(): void {
 
   async function generate(): Promise<void> {
     const { value, diagnostics } = await call("generateKey", undefined);
-    if (value) update({ keys: [...state.keys, { label: "Generated key", ...value }] });
+    if (value) {
+      const key = { label: "Generated key", identity: value.identity, recipients: [value.recipient], isOnlyCopy: true };
+      update({ keys: [...state.keys, key] });
+    }
     refresh(summary(diagnostics));
   }
 

@@ -1,6 +1,6 @@
 // What to render, and how to treat its secrets.
 
-import { buildFailed, state, update, watch } from "../state.ts";
+import { state, update, watch } from "../state.ts";
 import { overlays } from "../workspace/workspace.ts";
 import { button, h, segmented, setOptions } from "./dom.ts";
 
@@ -11,6 +11,14 @@ const MODES = {
   keep: "Encrypted files pass as they are",
 };
 
+/** A rule that the user has lifted stays in sight, with a way to restore it. */
+function exception(part: "loadAnywhere" | "ignoreMac", label: string): HTMLElement {
+  const element = button(label, () => update({ [part]: false }), { icon: "close" });
+  element.classList.add("exception");
+  watch([part], () => (element.hidden = !state[part]));
+  return element;
+}
+
 export function settings(): HTMLElement {
   const overlay = h("select", { "aria-label": "Overlay" });
   overlay.addEventListener("change", () => update({ overlay: overlay.value, rendering: undefined }));
@@ -19,9 +27,7 @@ export function settings(): HTMLElement {
   const [modes, setMode] = segmented("Secrets", MODES, (secrets) => update({ secrets }));
   watch(["secrets"], () => setMode(state.secrets));
 
-  // The last good output may be in clear text, so it goes when the masks return.
-  const toggle = () => update({ revealed: !state.revealed, rendering: buildFailed() ? undefined : state.rendering });
-  const reveal = button("Reveal", toggle, { icon: "eye", kind: "wide" });
+  const reveal = button("Reveal", () => update({ revealed: !state.revealed }), { icon: "eye", kind: "wide" });
   watch(["revealed"], () => reveal.setAttribute("aria-pressed", String(state.revealed)));
 
   const group = (caption: string, ...controls: HTMLElement[]) =>
@@ -31,5 +37,7 @@ export function settings(): HTMLElement {
     { class: "settings", "aria-label": "Build settings" },
     group("Overlay", overlay),
     group("Secrets", modes, reveal),
+    exception("loadAnywhere", "Files outside the folder are allowed"),
+    exception("ignoreMac", "The MAC check is skipped"),
   );
 }

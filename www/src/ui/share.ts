@@ -1,41 +1,38 @@
 // The dialog that makes a link.
 
+import { call } from "../engine/client.ts";
+import { isPublic } from "../examples.ts";
+import { summary } from "../messages.ts";
 import { state } from "../state.ts";
 import { toLink } from "../workspace/link.ts";
-import { clearSecrets, keyFiles, withoutKeys } from "../workspace/sensitive.ts";
+import { keyFiles } from "../workspace/sensitive.ts";
 import { confirm, dialog, field } from "./dialog.ts";
-import { button, fill, h } from "./dom.ts";
+import { copyButton, h } from "./dom.ts";
+import { isAllStored } from "./held.ts";
+import { pathList, placeName } from "./places.ts";
 import { messageOf, toast } from "./toast.ts";
 
-function pathList(paths: readonly string[]): HTMLElement {
-  return h("ul", { class: "paths" }, ...paths.map((path) => h("li", {}, path)));
-}
-
-export function copyButton(label: string, text: string, kind?: "primary"): HTMLButtonElement {
-  const report = (outcome: string) => () => fill(element, outcome);
-  const copy = async () => navigator.clipboard.writeText(text);
-  const element = button(label, () => void copy().then(report("Copied"), report("Select it and copy by hand")), {
-    kind,
-  });
-  return element;
-}
-
 export async function share(): Promise<void> {
-  const clear = clearSecrets(withoutKeys(state).files);
+  if (!(await isAllStored())) return;
+  // The link holds the very files that were looked at, whatever is typed meanwhile.
+  const workspace = { ...state };
+  const { value, diagnostics } = await call("clearSecrets", undefined);
+  if (!value) return void toast(`Could not look for clear secrets: ${summary(diagnostics)}`, "error");
+  const clear = value.flatMap(({ place }) => (place && !isPublic(place, workspace.files) ? [placeName(place)] : []));
   const warning = [
-    h("p", {}, "These files seem to hold secret values that are not encrypted. Anyone who has the link can read them."),
+    h("p", {}, "These lines seem to hold secret values that are not encrypted. Anyone who has the link can read them."),
     pathList(clear),
   ];
-  if (clear.length > 0 && !(await confirm("Share a clear Secret?", warning, "Share anyway"))) return;
+  if (clear.length > 0 && !(await confirm("Share a clear secret?", warning, "Share anyway"))) return;
 
   let link;
   try {
-    link = await toLink(state, location.href);
+    link = await toLink(workspace, location.href);
   } catch (error) {
-    return toast(messageOf(error), "error");
+    return void toast(messageOf(error), "error");
   }
   const input = h("input", { readonly: true, value: link });
-  const keys = keyFiles(state.files);
+  const keys = keyFiles(workspace.files);
   dialog(
     "Share",
     [

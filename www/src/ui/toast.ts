@@ -5,16 +5,36 @@ import { icon } from "./icons.ts";
 
 const SECONDS = 8;
 
-export const toasts = h("div", { class: "toasts", role: "status" });
+const [undoable, passing] = [h("div"), h("div")];
+export const toasts = h("div", { class: "toasts", role: "status" }, undoable, passing);
 
-/** An error stays until it is dismissed or another message replaces it. */
-export function toast(message: string, kind: "ok" | "warning" | "error" = "ok", undo?: () => void): void {
-  const note = h("div", { class: "toast" }, icon(kind), h("span", {}, message));
+/** Only good news and warnings leave by themselves. Returns a function that removes the message. */
+export function toast(message: string, kind: "ok" | "warning" | "error" | "busy" = "ok"): () => void {
   const dismiss = () => note.remove();
-  if (undo) note.append(button("Undo", () => (dismiss(), undo()), { kind: "link" }));
-  note.append(button("Dismiss", dismiss, { icon: "close", kind: "icon" }));
-  toasts.replaceChildren(note);
-  if (kind !== "error") setTimeout(dismiss, SECONDS * 1000);
+  const note = h(
+    "div",
+    { class: "toast" },
+    icon(kind),
+    h("span", {}, message),
+    button("Dismiss", dismiss, { icon: "close", kind: "icon" }),
+  );
+  passing.replaceChildren(note);
+  if (kind === "ok" || kind === "warning") setTimeout(dismiss, SECONDS * 1000);
+  return dismiss;
+}
+
+/** It stays until the user answers, and no other message takes its place. */
+export function offerUndo(message: string, undo: () => void, decline: () => void): void {
+  const answer = (action: () => void) => () => (withdrawUndo(), action());
+  const actions = [
+    button("Undo", answer(undo), { kind: "link" }),
+    button("Dismiss", answer(decline), { icon: "close", kind: "icon" }),
+  ];
+  undoable.replaceChildren(h("div", { class: "toast" }, icon("ok"), h("span", {}, message), ...actions));
+}
+
+export function withdrawUndo(): void {
+  undoable.replaceChildren();
 }
 
 export function messageOf(error: unknown): string {

@@ -1,6 +1,6 @@
 // Folders and zip files, in and out.
 
-import { checkSize, contentOf, type Files, isCleanPath } from "./workspace.ts";
+import { checkSize, type Content, contentOf, type Files, isCleanPath } from "./workspace.ts";
 
 interface Entry {
   path: string;
@@ -9,6 +9,9 @@ interface Entry {
 }
 
 const CLUTTER = /(^|\/)(\.git|node_modules|__MACOSX|\.DS_Store)(\/|$)/;
+
+/** How many files are read at a time. */
+const BATCH = 200;
 
 async function zipLibrary() {
   const zip = await import("@zip.js/zip.js/lib/zip-core-custom.js");
@@ -28,13 +31,37 @@ async function readAll(all: Entry[]): Promise<Files> {
   const top = first.path.slice(0, first.path.indexOf("/") + 1);
   const cut = entries.every(({ path }) => path.startsWith(top)) ? top.length : 0;
   const read = async (entry: Entry) => [entry.path.slice(cut), contentOf(new Uint8Array(await entry.read()))] as const;
-  return new Map(await Promise.all(entries.map(read)));
+  const files = new Map<string, Content>();
+  for (let start = 0; start < entries.length; start += BATCH) {
+    for (const [path, content] of await Promise.all(entries.slice(start, start + BATCH).map(read)))
+      files.set(path, content);
+  }
+  return files;
+}
+
+function entryOf(file: File, path = file.webkitRelativePath): Entry {
+  return { path, size: file.size, read: () => file.arrayBuffer() };
 }
 
 export function readFolder(files: readonly File[]): Promise<Files> {
-  return readAll(
-    files.map((file) => ({ path: file.webkitRelativePath, size: file.size, read: () => file.arrayBuffer() })),
-  );
+  return readAll(files.map((file) => entryOf(file)));
+}
+
+async function entriesBelow(entry: FileSystemEntry): Promise<Entry[]> {
+  if (CLUTTER.test(entry.name)) return [];
+  if (entry.isFile) {
+    const file = await new Promise<File>((resolve, reject) => (entry as FileSystemFileEntry).file(resolve, reject));
+    return [entryOf(file, entry.fullPath.slice(1))];
+  }
+  const reader = (entry as FileSystemDirectoryEntry).createReader();
+  const next = () => new Promise<FileSystemEntry[]>((resolve, reject) => reader.readEntries(resolve, reject));
+  const children = [];
+  for (let batch = await next(); batch.length > 0; batch = await next()) children.push(...batch);
+  return (await Promise.all(children.map(entriesBelow))).flat();
+}
+
+export async function readDroppedFolder(folder: FileSystemEntry): Promise<Files> {
+  return readAll(await entriesBelow(folder));
 }
 
 function damaged(cause: unknown): never {
@@ -42,8 +69,12 @@ function damaged(cause: unknown): never {
 }
 
 export async function readZip(file: Blob): Promise<Files> {
-  const { BlobReader, ZipReader } = await zipLibrary();
-  const entries = await new ZipReader(new BlobReader(file), { checkCrc32: true }).getEntries().catch(damaged);
+  const { Uint8ArrayReader, ZipReader } = await zipLibrary();
+  // One read of the whole file is far quicker than several for each entry.
+  checkSize([file.size]);
+  const reader = new ZipReader(new Uint8ArrayReader(new Uint8Array(await file.arrayBuffer())), { checkCrc32: true });
+  const normalizeFilename = (name: string) => name.replaceAll("\\", "/").replace(/^(\.\/)+(?=.)/, "");
+  const entries = await reader.getEntries({ normalizeFilename }).catch(damaged);
   return readAll(
     entries
       .filter((entry) => !entry.directory)

@@ -1,7 +1,7 @@
-// The form in which a workspace is stored and shared: JSON, with a version.
+// The form in which a workspace is shared, and in which version 1 stored it: JSON, with a version.
 
 import { withoutKeys } from "./sensitive.ts";
-import { type Content, isCleanPath, SECRET_MODES, settle, type Workspace } from "./workspace.ts";
+import { type Content, type Files, isCleanPath, SECRET_MODES, settle, type Workspace } from "./workspace.ts";
 
 export const VERSION = 1;
 
@@ -13,7 +13,7 @@ export function fromBase64(text: string): Uint8Array<ArrayBuffer> {
   return Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
 }
 
-/** Files that hold a private key are left out here, on the one way out of memory. */
+/** Files that hold a private key are left out. */
 export function serialize(workspace: Workspace): string {
   const { files, ...settings } = withoutKeys(workspace);
   const entries = [...files].map(([path, content]) =>
@@ -35,13 +35,19 @@ function parseFile(entry: unknown): [string, Content] {
   throw new SyntaxError("no content");
 }
 
-/** Anyone can write a link, so nothing in `json` is trusted. */
-export function parse(json: string): Workspace {
-  const { version, files, open, overlay, secrets, edited } = fieldsOf(JSON.parse(json));
-  if (version !== VERSION || !Array.isArray(files)) throw new SyntaxError("not a workspace");
+/** The workspace of `files`, with those of `settings` that make sense. */
+export function withSettings(files: Files, settings: unknown): Workspace {
+  const { open, overlay, secrets, edited } = fieldsOf(settings);
   return {
-    ...settle(new Map(files.map(parseFile)), { open: String(open), overlay: String(overlay) }),
+    ...settle(files, { open: String(open), overlay: String(overlay) }),
     secrets: SECRET_MODES.find((mode) => mode === secrets) ?? "decrypt",
     edited: edited === true,
   };
+}
+
+/** Anyone can write a link, so nothing in `json` is trusted. */
+export function parse(json: string): Workspace {
+  const { version, files, ...settings } = fieldsOf(JSON.parse(json));
+  if (version !== VERSION || !Array.isArray(files)) throw new SyntaxError("not a workspace");
+  return withSettings(new Map(files.map(parseFile)), settings);
 }

@@ -1,18 +1,25 @@
 // Share links. The files travel in the fragment, which a browser never sends to a server.
 
 import { fromBase64, parse, serialize, toBase64, VERSION } from "./format.ts";
-import { checkSize, MAX_BYTES, tooLarge, type Workspace } from "./workspace.ts";
+import { checkSize, type Workspace } from "./workspace.ts";
 
 /** Chromium opens no longer address. */
 const MAX_LENGTH = 2 << 20;
+/** A stranger's link is unpacked without asking, so it may hold less than a folder. */
+const MAX_BYTES = 20 << 20;
+const TOO_LARGE = "These files are too large for a link. Download them as a zip instead.";
+
+function sizeOf({ files }: Workspace): number {
+  return [...files.values()].reduce((sum, content) => sum + content.length, 0);
+}
 
 export async function toLink(workspace: Workspace, page: string): Promise<string> {
+  if (sizeOf(workspace) > MAX_BYTES) throw new Error(TOO_LARGE);
   const packed = new Blob([serialize(workspace)]).stream().pipeThrough(new CompressionStream("gzip"));
   const base64 = toBase64(new Uint8Array(await new Response(packed).arrayBuffer()));
   const link = new URL(`#v${VERSION}=${base64.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "")}`, page)
     .href;
-  if (link.length > MAX_LENGTH)
-    throw new Error("These files are too large for a link. Download them as a zip instead.");
+  if (link.length > MAX_LENGTH) throw new Error(TOO_LARGE);
   return link;
 }
 
@@ -39,7 +46,8 @@ export async function fromFragment(fragment: string): Promise<Workspace> {
   } catch (cause) {
     throw new Error("It is damaged or was cut short.", { cause });
   }
-  if (!workspace) throw tooLarge();
+  if (!workspace || sizeOf(workspace) > MAX_BYTES)
+    throw new Error(`It holds more than a link's limit of ${MAX_BYTES >> 20} MiB.`);
   checkSize([...workspace.files.values()].map((content) => content.length));
   return { ...workspace, edited: false };
 }

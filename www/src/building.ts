@@ -1,0 +1,42 @@
+// Keeps the output, and the findings of `check`, in step with the files.
+
+import { call, callInBackground, currentTree } from "./engine/client.ts";
+import { isExample } from "./examples.ts";
+import { latest } from "./latest.ts";
+import { sameSettings, SETTINGS, state, update, watch } from "./state.ts";
+
+/** How long typing must pause before all files are checked. */
+const PAUSE_MS = 300;
+
+/** Whether the output on screen was made with the present settings. */
+let isCurrent = () => true;
+
+const render = latest(async () => {
+  if (state.overlay === "") return update({ rendering: undefined, diagnostics: [] });
+  const stillWanted = sameSettings();
+  const { value, diagnostics } = await call("render", currentTree());
+  // A result for text that has been typed over is still progress.
+  if (!stillWanted()) return;
+  if (!value) return update({ diagnostics, rendering: isCurrent() ? state.rendering : undefined });
+  isCurrent = stillWanted;
+  update({ rendering: value, diagnostics: value.diagnostics });
+});
+
+const check = latest(async () => {
+  const { generation, open, loadAnywhere } = state;
+  // An example has no fault that its build does not show, and the first visit need not load the code that checks.
+  if (isExample(state.files)) return update({ findings: [] });
+  const { value, diagnostics } = await callInBackground("check", { open, loadAnywhere });
+  if (generation === state.generation) update({ findings: value ?? diagnostics });
+});
+
+export function startBuilding(): void {
+  // Output with clear secrets goes at once, and does not wait for a build that may be slow.
+  watch(SETTINGS, () => state.rendering?.showsSecrets && !isCurrent() && update({ rendering: undefined }));
+  watch(["files", ...SETTINGS], render);
+  let timer: ReturnType<typeof setTimeout> | undefined;
+  watch(["files", "open", "loadAnywhere", "generation"], () => {
+    clearTimeout(timer);
+    timer = setTimeout(() => void check(), PAUSE_MS);
+  });
+}

@@ -1,0 +1,103 @@
+// The ways in: folders, zip files, links and examples.
+
+import { openWorkspace } from "../actions.ts";
+import { isExample } from "../examples.ts";
+import { addKey } from "../keyring.ts";
+import { state } from "../state.ts";
+import { readDroppedFolder, readFolder, readZip } from "../workspace/archive.ts";
+import { changesBetween } from "../workspace/changes.ts";
+import { fromFragment } from "../workspace/link.ts";
+import { keyFiles } from "../workspace/sensitive.ts";
+import { type Files, settle, type Workspace } from "../workspace/workspace.ts";
+import { confirm } from "./dialog.ts";
+import { button, count, h } from "./dom.ts";
+import { downloadFiles } from "./download.ts";
+import { heldDrafts, lossWarning } from "./held.ts";
+import { messageOf, toast } from "./toast.ts";
+
+/** Asks first if that would lose work, or if `mustAsk`. */
+export async function replaceWorkspace(workspace: Workspace, what: string, mustAsk = false): Promise<boolean> {
+  const held = await heldDrafts();
+  const body = [
+    h("p", {}, `Opening ${what} replaces the files that ${state.edited ? "you have changed" : "are here now"}.`),
+    lossWarning(held),
+    held.length === 0 && button("Download them first", () => void downloadFiles(), { icon: "download" }),
+  ];
+  if ((mustAsk || state.edited || held.length > 0) && !(await confirm("Replace your files?", body, "Replace")))
+    return false;
+  openWorkspace(workspace);
+  return true;
+}
+
+async function open(what: string, reading: Promise<Files>): Promise<void> {
+  const done = toast(`Reading ${what}…`, "busy");
+  let files;
+  try {
+    files = await reading;
+  } catch (error) {
+    return void toast(`Could not open ${what}. ${messageOf(error)} Your files are unchanged.`, "error");
+  } finally {
+    done();
+  }
+  if (!(await replaceWorkspace({ ...settle(files), secrets: state.secrets, edited: false }, what))) return;
+  const keys = keyFiles(files);
+  const binary = [...files.values()].filter((content) => typeof content !== "string").length;
+  const notes = [
+    `Opened ${count(files.size, "file")}.`,
+    binary > 0 ? `${count(binary, "binary file")} can be used in a build, but not edited.` : "",
+    keys.length > 0 ? `${count(keys.length, "file")} with a private key will stay in memory only.` : "",
+  ];
+  toast(notes.join(" "));
+  for (const path of keys) {
+    const content = files.get(path);
+    if (typeof content === "string") await addKey(content, path);
+  }
+}
+
+function pick(attributes: Record<string, string | boolean>, use: (first: File, all: File[]) => Promise<void>): void {
+  const input = h("input", { type: "file", ...attributes });
+  input.addEventListener("change", () => {
+    const files = [...(input.files ?? [])];
+    if (files[0]) void use(files[0], files);
+  });
+  input.click();
+}
+
+export function openFolder(): void {
+  pick({ webkitdirectory: true }, (_, all) => open("the folder", readFolder(all)));
+}
+
+export function openZip(): void {
+  pick({ accept: ".zip" }, (file) => open(file.name, readZip(file)));
+}
+
+export function acceptDrops(): void {
+  const hasFiles = (event: DragEvent) => event.dataTransfer?.types.includes("Files");
+  addEventListener("dragover", (event) => hasFiles(event) && event.preventDefault());
+  const drop = (event: DragEvent) => {
+    const [item] = [...(event.dataTransfer?.items ?? [])].filter(({ kind }) => kind === "file");
+    if (!item) return;
+    // Otherwise the editor would insert the file, or the browser would leave the page to show it.
+    event.preventDefault();
+    event.stopPropagation();
+    const [entry, file] = [item.webkitGetAsEntry(), item.getAsFile()];
+    if (entry?.isDirectory) void open("the folder", readDroppedFolder(entry));
+    else if (file) void open(file.name, readZip(file));
+  };
+  addEventListener("drop", drop, { capture: true });
+}
+
+/** The fragment is then removed, so that a reload shows later edits and not the link again. */
+export async function followLink(): Promise<void> {
+  const fragment = location.hash;
+  if (fragment === "") return;
+  history.replaceState(null, "", location.pathname + location.search);
+  try {
+    const workspace = await fromFragment(fragment);
+    // Whoever follows a link may not know that other files are open here.
+    const replacesOthers = !isExample(state.files) && changesBetween(state.files, workspace.files).length > 0;
+    await replaceWorkspace(workspace, "this link", replacesOthers);
+  } catch (error) {
+    toast(`Could not open the link. ${messageOf(error)} Your files are unchanged.`, "error");
+  }
+}
