@@ -3,16 +3,38 @@
 use base::{Context, Result, path};
 use yaml::Text;
 
+pub use crate::host::walk;
 use crate::host::{FileKind, Files, Resolved};
 use crate::kustomize::load::Loader;
 use crate::remote::{self, Kind, Origin, Url};
 
-/// A local folder that takes the place of a source, whatever revision is asked for.
+/// A local folder that takes the place of a source.
 pub struct SourceOverride {
-    /// A URL, or `KIND/NAME` of a Flux source.
+    /// `URL`, `URL@REF`, or `KIND/NAME` of a Flux source.
     pub source: String,
     /// An absolute path.
     pub folder: String,
+    /// The source is one of the checkout's git remotes.
+    pub is_checkout: bool,
+    identity: String,
+    /// Without one, the folder stands for every revision.
+    reference: Option<String>,
+}
+
+impl SourceOverride {
+    pub fn of_checkout(url: &str, top: String) -> SourceOverride {
+        SourceOverride { is_checkout: true, ..SourceOverride::new(url, top) }
+    }
+
+    pub fn new(source: &str, folder: String) -> SourceOverride {
+        // An `@` before the path ends a user's name.
+        let host = source.find("://").map_or(0, |scheme| scheme + 3);
+        let path = source[host..].find(if host == 0 { &['/', ':'][..] } else { &['/'] }).map(|end| host + end);
+        let at = path.and_then(|path| source[path..].find('@').map(|at| path + at));
+        let (identity, reference) =
+            (identity(&source[..at.unwrap_or(source.len())]), at.map(|at| source[at + 1..].to_owned()));
+        SourceOverride { source: source.to_owned(), folder, is_checkout: false, identity, reference }
+    }
 }
 
 #[derive(Clone)]
@@ -30,16 +52,26 @@ pub struct Repositories<'a> {
 }
 
 impl Repositories<'_> {
+    /// The folder for every revision of `source`.
     pub fn stand_in(&self, source: &str) -> Result<Option<Checkout>> {
-        let Some(stand_in) = self.overrides.iter().rfind(|it| identity(&it.source) == identity(source)) else {
-            return Ok(None);
-        };
-        Checkout::at(self.home.run.files, &stand_in.folder, None).map(Some)
+        self.stand_in_at(source, "")
+    }
+
+    /// A folder for just this revision wins over one for all.
+    pub fn stand_in_at(&self, source: &str, revision: &str) -> Result<Option<Checkout>> {
+        let wanted = identity(source);
+        let short =
+            ["refs/heads/", "refs/tags/", remote::RANGE_PREFIX].iter().find_map(|prefix| revision.strip_prefix(prefix));
+        let fits = |own: &String| own == revision || Some(own.as_str()) == short;
+        let matching =
+            self.overrides.iter().filter(|it| it.identity == wanted && it.reference.as_ref().is_none_or(fits));
+        let chosen = matching.max_by_key(|it| it.reference.is_some());
+        chosen.map(|it| Checkout::at(self.home.run.files, &it.folder, None)).transpose()
     }
 
     /// The git repository at `url`. An empty `revision` is its default branch.
     pub fn obtain(&self, url: &Text, revision: &Text, submodules: bool) -> Result<Checkout> {
-        if let Some(checkout) = self.stand_in(url)? {
+        if let Some(checkout) = self.stand_in_at(url, revision)? {
             return Ok(checkout);
         }
         if remote::version::Range::of(revision).is_none() {
@@ -90,30 +122,6 @@ impl Checkout {
             }
         }
     }
-}
-
-pub struct Child {
-    /// From the folder where the walk began.
-    pub relative: String,
-    /// `None` for a symbolic link.
-    pub kind: Option<FileKind>,
-}
-
-/// Visits what lies below `top` by name, except git's own folder. A folder is entered if `visit` returns true.
-pub fn walk(world: &dyn Files, top: &str, visit: &mut dyn FnMut(&Child) -> Result<bool>) -> Result<()> {
-    let children = |folder: &str| -> Result<Vec<String>> {
-        let names = world.list(folder)?.into_iter().rev().filter(|name| name != ".git");
-        Ok(names.map(|name| path::join(folder, &name)).collect())
-    };
-    let mut pending = children(top)?;
-    while let Some(current) = pending.pop() {
-        // Only a link can be listed and yet fail to resolve.
-        let kind = world.resolve(&current).ok().flatten().filter(|found| found.path == current).map(|found| found.kind);
-        if visit(&Child { relative: path::relative(&current, top), kind })? && kind == Some(FileKind::Folder) {
-            pending.extend(children(&current)?);
-        }
-    }
-    Ok(())
 }
 
 #[cfg(test)]

@@ -18,7 +18,7 @@ pub struct File {
 impl File {
     /// Decodes the file and adds it to the run's sources.
     pub fn into_source(self, run: &Run) -> Result<Arc<Source>> {
-        let add = |text| run.sources.add(Provenance::File(self.path.clone()), text);
+        let add = |text| run.sources.add(Provenance::File(run.files.stored_at(&self.path)), text);
         let error = match String::from_utf8(self.bytes) {
             Ok(text) if !text.starts_with('\u{feff}') => return add(text),
             Ok(text) => return add(yaml::decode_text(text.into_bytes())?),

@@ -43,6 +43,11 @@ pub trait Files: Sync {
 
     /// Where a program finds the files of `folder`, if they are on a disk.
     fn on_disk(&self, folder: &str) -> Option<DiskPath>;
+
+    /// The path that positions in this file carry. It differs where a view shows a file in another place.
+    fn stored_at(&self, path: &str) -> String {
+        path.to_owned()
+    }
 }
 
 /// The limits on what one build may read, and its record of what it did read.

@@ -3,16 +3,20 @@
 mod diagnostic;
 mod file;
 mod files;
+mod ignore;
 mod ledger;
 mod memory;
 mod run;
+mod walk;
 
 pub use diagnostic::{Diagnostic, Note, Outcome, Place, Severity};
 pub use file::{File, inline_documents, read_documents};
 pub use files::{Boundary, DiskPath, FileKind, Files, Resolved, file_too_large};
+pub use ignore::IgnoreRules;
 pub use ledger::{Ledger, SecretOrigin};
 pub use memory::MemoryFiles;
 pub use run::Run;
+pub use walk::walk;
 
 /// The clock and the threads of the machine.
 pub trait Host: Send + Sync {

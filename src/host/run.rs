@@ -21,11 +21,17 @@ const NOTICES: [Code; 2] = [Code::NeedsPlugin, Code::RedactedHash];
 pub struct Run<'a> {
     pub host: &'a dyn Host,
     pub files: &'a dyn Files,
-    pub sources: Sources,
-    pub ledger: Ledger,
-    warnings: Mutex<Vec<Fault>>,
-    matched_rules: Mutex<Vec<Pos>>,
-    caches: Mutex<Vec<Arc<dyn Any + Send + Sync>>>,
+    pub sources: Arc<Sources>,
+    pub ledger: Arc<Ledger>,
+    warnings: Arc<Mutex<Vec<Fault>>>,
+    matched_rules: Arc<Mutex<Vec<Pos>>>,
+    caches: Arc<Mutex<Vec<Arc<dyn Any + Send + Sync>>>>,
+}
+
+impl Diagnostic {
+    pub(crate) fn fails_strict_mode(&self) -> bool {
+        NOTICES.iter().all(|code| self.code != *code)
+    }
 }
 
 impl<'a> Run<'a> {
@@ -33,12 +39,36 @@ impl<'a> Run<'a> {
         Run {
             host,
             files,
-            sources: Sources::default(),
-            ledger: Ledger::default(),
-            warnings: Mutex::default(),
-            matched_rules: Mutex::default(),
-            caches: Mutex::default(),
+            sources: Arc::default(),
+            ledger: Arc::default(),
+            warnings: Arc::default(),
+            matched_rules: Arc::default(),
+            caches: Arc::default(),
         }
+    }
+
+    /// The same run, which reads other files.
+    pub fn with_files<'b>(&'b self, files: &'b dyn Files) -> Run<'b> {
+        Run { warnings: self.warnings.clone(), ..self.for_unit(files) }
+    }
+
+    /// [`Run::with_files`], with warnings of its own.
+    pub fn for_unit<'b>(&'b self, files: &'b dyn Files) -> Run<'b> {
+        let (sources, ledger, matched_rules) = (self.sources.clone(), self.ledger.clone(), self.matched_rules.clone());
+        Run {
+            host: self.host,
+            files,
+            sources,
+            ledger,
+            warnings: Arc::default(),
+            matched_rules,
+            caches: self.caches.clone(),
+        }
+    }
+
+    /// The warnings since the last call, as they were raised.
+    pub fn take_warning_faults(&self) -> Vec<Fault> {
+        std::mem::take(&mut *self.warnings.lock())
     }
 
     /// The run's one value of this type, in which a higher layer keeps what holds nodes, such as loaded charts.
@@ -66,7 +96,7 @@ impl<'a> Run<'a> {
 
     /// The warnings since the last call, each once, by file and line.
     pub fn take_warnings(&self) -> Vec<Diagnostic> {
-        let faults = std::mem::take(&mut *self.warnings.lock());
+        let faults = self.take_warning_faults();
         let mut warnings: Vec<_> = faults.iter().map(|fault| self.diagnostic(fault, Severity::Warning)).collect();
         warnings.sort_by_cached_key(|w| (w.place.clone().map(|p| (p.file, p.line, p.column)), w.message.clone()));
         warnings.dedup_by(|a, b| a.place == b.place && a.message == b.message);
@@ -77,7 +107,7 @@ impl<'a> Run<'a> {
     pub fn conclude<T>(&self, result: Result<T>, strict: bool) -> Outcome<T> {
         let mut diagnostics = self.take_warnings();
         let result = match result {
-            Ok(_) if strict && diagnostics.iter().any(|warning| NOTICES.iter().all(|code| warning.code != *code)) => {
+            Ok(_) if strict && diagnostics.iter().any(Diagnostic::fails_strict_mode) => {
                 Err(fault!(Strict, "warnings fail the build in strict mode"))
             }
             result => result,

@@ -8,8 +8,8 @@ use std::collections::BTreeSet;
 use base::{Code, Fault, Pos, Result, Source, path};
 use yaml::Node;
 
-use super::survey::Survey;
 use super::{for_each_node, is_real_value};
+use crate::gitops::survey::Survey;
 use crate::host::{Diagnostic, File, Run, Severity};
 use crate::kustomize::config::KUSTOMIZATION_FILE_NAMES;
 use crate::model::resource::secret::mark_secrets;

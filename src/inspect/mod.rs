@@ -10,12 +10,13 @@ mod diff;
 mod explain;
 mod mask;
 mod pairing;
-mod survey;
 
 use std::fmt;
 
 use serde::Serialize;
 
+#[cfg(feature = "native")]
+pub use crate::gitops::survey::Survey;
 pub use check::check;
 #[cfg(feature = "native")]
 pub use check::first_difference;
@@ -23,8 +24,6 @@ pub use check::first_difference;
 pub use clear::clear_secrets;
 pub use diff::{Pair, diff};
 pub use explain::{Query, explain};
-#[cfg(feature = "native")]
-pub use survey::Survey;
 
 use base::{Code, Result};
 use yaml::Node;

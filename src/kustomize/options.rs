@@ -27,6 +27,8 @@ pub struct Options {
     pub strict: bool,
     /// Lets a kustomization read files outside its own folder.
     pub load_anywhere: bool,
+    /// As Flux builds: an encrypted resource stays so until the build is done, and nothing is fanned out.
+    pub as_flux: bool,
     pub reorder: Option<Reorder>,
     pub managed_by_label: bool,
     /// Keeps each resource's earlier states, for `explain`.

@@ -6,8 +6,10 @@ mod build;
 mod output;
 mod pack;
 pub mod project;
+mod render;
 pub mod sops;
 
 pub use build::{Build, build, target};
-pub use output::{Earlier, FileChange, OutputPath, OutputPlace, output_files};
+pub use output::{Earlier, FileChange, OutputPath, OutputPlace};
 pub use pack::{Pack, pack};
+pub use render::{Render, render};

@@ -54,7 +54,7 @@ impl EncryptedFile {
         if !may_be_encrypted(content) {
             return Ok(None);
         }
-        EncryptedFile::parse(&run.sources, path, &run.files.label(path), content, store)
+        EncryptedFile::parse(&run.sources, &run.files.stored_at(path), &run.files.label(path), content, store)
     }
 
     /// The documents of one file that exist only as nodes, in their order and with their keys in theirs.

@@ -143,8 +143,7 @@ fn what_is_not_understood_is_named() {
         ("targetNamspace: a", "targetNamespace"),
         ("decryption: {provider: other}", "`other` is not supported"),
         ("path: absent", "no folder `absent`"),
-        ("path: ..", "outside the repository"),
-        ("patches: [{path: a.yaml}]", "inline patches only"),
+        ("patches: [{path: a.yaml}]", "unknown field `path`"),
     ] {
         define(&tree, spec, "");
         render(&tree, &[]).refusal(&[message, "object.yaml:4"]);

@@ -64,7 +64,7 @@ fn ignored_files_are_left_out_and_included_ones_added() {
     assert_eq!(names(&render(&tree, &shared).success()), ["a", "d"]);
 
     render(&tree, &[]).refusal(&["none of the files defines GitRepository/shared"]);
-    for (entry, message) in [("b.yaml", "ignored files"), ("../../../shared/e.yaml", "outside the repository")] {
+    for (entry, message) in [("b.yaml", "ignored files"), ("../../shared/e.yaml", "outside the repository")] {
         tree.write("repo/app/kustomization.yaml", format!("resources: [{entry}]"));
         render(&tree, &shared).refusal(&[message]);
     }

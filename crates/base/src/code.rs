@@ -56,6 +56,8 @@ pub enum Code {
     CannotSeal,
     /// A chart must be rendered, and this build of Overseal leaves charts out.
     ChartsUnavailable,
+    /// Flux Kustomizations or HelmReleases wait for each other through `dependsOn`.
+    CircularDependency,
     /// kpt would write a secret value into the package in clear text.
     ClearSecret,
     /// A committed file asks kpt for clear text.
@@ -164,6 +166,8 @@ pub enum Code {
     LockStale,
     /// The lock file or vendored tree was written by a newer Overseal.
     LockVersion,
+    /// A `dependsOn` names a Kustomization or HelmRelease that the cluster does not have.
+    MissingDependency,
     /// A required field is missing.
     MissingField,
     /// A Secret or ConfigMap lacks a key that another object refers to.
@@ -346,6 +350,8 @@ pub enum Code {
     TemplateSyntax,
     /// A folder has more than one kustomization file.
     TwoKustomizations,
+    /// Two units of a cluster make the same object.
+    TwoOwners,
     /// An Application refers to one repository at two revisions.
     TwoRevisions,
     /// An Application's source has options for two tools.

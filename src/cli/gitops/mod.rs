@@ -1,13 +1,16 @@
 //! The commands that stand in for Argo CD and Flux.
 
 mod argocd;
+mod flags;
 mod render;
+
+pub use flags::ClusterFlags;
 
 use super::console::{Console, Outcome};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Render Argo CD Applications and Flux Kustomizations
+    /// Render a whole Flux or Argo CD cluster, or the Applications and Kustomizations in files
     Render(Box<render::Render>),
     /// Run as Argo CD's config management plugin
     Argocd(Box<argocd::Argocd>),

@@ -1,17 +1,18 @@
 //! `spec.decryption`, and what becomes of encrypted resources without it.
 
-use crate::kustomize::load::Layer;
-use crate::secrets::{Finished, Secrets, Unfinished};
-use crate::sops::{self, GivenKeys};
 use base::Result;
 use serde::Deserialize;
 use yaml::{Located, Node};
 
-use super::{Cluster, post_build};
+use super::references;
+use crate::gitops::job::Job;
+use crate::gitops::objects::ObjectKey;
 use crate::gitops::unsupported;
 use crate::host::Run;
+use crate::kustomize::load::Layer;
 use crate::model::resource::Resource;
-use crate::secrets::{self, SecretMode};
+use crate::secrets::{self, Finished, SecretMode, Secrets, Unfinished};
+use crate::sops::{self, GivenKeys};
 
 const HINT: &str = "give the Kustomization `spec.decryption` with `provider: sops`";
 
@@ -25,18 +26,26 @@ pub struct Decryption {
     _service_account_name: String,
 }
 
-/// The keys in the decryption Secret, if that is among the files.
-pub fn keys(cluster: &Cluster, decryption: &Located<Decryption>, namespace: &str) -> Result<Option<GivenKeys>> {
+impl Decryption {
+    /// With the user's keys alone.
+    pub fn sops() -> Decryption {
+        Decryption { provider: "sops".to_owned(), ..Decryption::default() }
+    }
+}
+
+/// The decryption Secret and the keys in it, if the cluster has it.
+pub fn keys(job: &Job, decryption: &Located<Decryption>) -> Result<Option<(ObjectKey, GivenKeys)>> {
     if decryption.provider != "sops" {
         return Err(unsupported(decryption.pos, &format!("the decryption provider `{}`", decryption.provider)));
     }
-    let home = cluster.repositories.home;
+    let home = job.home();
     let name = decryption.secret_ref.as_ref().map(|reference| reference.text_at(&["name"]));
-    let secret = name.and_then(|name| cluster.objects.find("Secret", namespace, name));
     let needs_keys = matches!(home.options.secrets, SecretMode::Decrypt | SecretMode::Seal);
-    let Some(secret) = secret.filter(|_| needs_keys) else { return Ok(None) };
+    let secret =
+        name.filter(|_| needs_keys).and_then(|name| job.find("", "Secret", job.unit.declaration.namespace(), name));
+    let Some(secret) = secret else { return Ok(None) };
     let mut keys = GivenKeys::default();
-    for (key, value) in post_build::entries(home.run, &secret.open(home)?)? {
+    for (key, value) in references::entries(home.run, &secret.open(home)?)? {
         let name = key.text();
         if name.ends_with(".agekey") || name.ends_with(".asc") {
             keys.add(&format!("`{name}` in Secret/{}", secret.name()), value.text());
@@ -45,7 +54,7 @@ pub fn keys(cluster: &Cluster, decryption: &Located<Decryption>, namespace: &str
             home.run.warn(warning.hint("Vault takes `VAULT_TOKEN`, and a cloud's key service `--sops-command`"));
         }
     }
-    Ok(Some(keys))
+    Ok(Some((secret.key.clone(), keys)))
 }
 
 /// Finishes a build that has decrypted nothing. Flux refuses an encrypted Secret then, and

@@ -4,19 +4,22 @@ use std::collections::BTreeMap;
 
 use base::{Context, Result, path};
 use serde::Deserialize;
-use yaml::{Located, Text};
+use yaml::Located;
 
-use super::Cluster;
-use super::source::{self, SourceRef, inner_path};
-use crate::gitops::workspace::Artifact;
-use crate::gitops::{glob, spec_without, unsupported};
+use super::read_spec;
+use super::source::{self, SourceRef};
+use crate::gitops::artifact::{Artifact, View, inner_path};
+use crate::gitops::job::Job;
+use crate::gitops::objects::ObjectKey;
+use crate::gitops::{glob, unsupported};
+
+const GROUP: &str = "source.extensions.fluxcd.io";
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 struct Spec {
     sources: Vec<Located<SourceRef>>,
     artifacts: Vec<Recipe>,
-    path_pattern: Text,
 }
 
 #[derive(Default, Deserialize)]
@@ -40,49 +43,47 @@ struct Copy {
 }
 
 /// `None` if no generator in the namespace makes an artifact of this name.
-pub fn artifact(cluster: &Cluster, name: &str, namespace: &str, depth: usize) -> Result<Option<Artifact>> {
+pub fn artifact(job: &Job, key: &ObjectKey, depth: usize) -> Result<Option<Artifact>> {
     let mut pattern = None;
-    for object in cluster.objects.iter().rev().filter(|it| it.kind() == "ArtifactGenerator" && it.is_in(namespace)) {
-        let spec: Spec =
-            yaml::from_node(&spec_without(&object.open_spec(cluster.repositories.home)?, &["commonMetadata"])?)?;
-        if !spec.path_pattern.is_empty() {
-            pattern = Some(spec.path_pattern.pos);
-        } else if let Some(recipe) = spec.artifacts.iter().find(|recipe| recipe.name == name) {
-            return recipe.follow(cluster, &spec.sources, object.namespace(), depth).map(Some);
+    let is_near = |namespace: &str| namespace == key.namespace || namespace.is_empty() || key.namespace.is_empty();
+    for object in job.find_all(GROUP, "ArtifactGenerator", |_| true).iter().filter(|it| is_near(it.namespace())) {
+        let recipes = object.root().at(&["spec", "artifacts"]).map_or(&[][..], yaml::Node::items);
+        if let Some(written) = object.root().at(&["spec", "pathPattern"]) {
+            pattern = Some(written.pos);
+        } else if recipes.iter().any(|recipe| recipe.text_at(&["name"]) == key.name) {
+            let spec: Spec = read_spec(job, object, &["commonMetadata"])?;
+            let recipe = spec.artifacts.iter().find(|recipe| key.name == recipe.name);
+            return recipe.map(|recipe| recipe.follow(job, &spec.sources, object.namespace(), depth)).transpose();
         }
     }
     pattern.map_or(Ok(None), |pos| Err(unsupported(pos, "`pathPattern`")))
 }
 
 impl Recipe {
-    fn follow(
-        &self,
-        cluster: &Cluster,
-        sources: &[Located<SourceRef>],
-        namespace: &str,
-        depth: usize,
-    ) -> Result<Artifact> {
-        let (mut home, mut files, mut inputs) = (None, BTreeMap::new(), BTreeMap::new());
+    fn follow(&self, job: &Job, sources: &[Located<SourceRef>], namespace: &str, depth: usize) -> Result<Artifact> {
+        let (mut home, mut copies) = (None, BTreeMap::new());
         for copy in &self.copy {
             let (alias, from) = copy.from.split_once('/').unwrap_or((&copy.from, ""));
             let Some(source) = sources.iter().find(|source| Some(source.alias.as_str()) == alias.strip_prefix('@'))
             else {
                 bail!(at copy.pos, InvalidValue, "`from` must start with `@`, the alias of a source and `/`");
             };
-            if !inputs.contains_key(alias) {
-                inputs.insert(alias, source::artifact(cluster, source, namespace, depth + 1)?);
-            }
-            home.get_or_insert_with(|| inputs[alias].home.clone());
-            copy.apply(&inputs[alias], from, &mut files).at(copy.pos)?;
+            let input = source::artifact(job, source, namespace, depth + 1)?;
+            home.get_or_insert_with(|| input.root.clone());
+            let view = View { artifact: &input, recorder: job.recorder };
+            copy.apply(view, from, &mut copies).at(copy.pos)?;
+            view.note_ignore_files();
         }
         let home = home.ok_or_else(|| fault!(MissingField, "the artifact `{}` has no `copy`", self.name))?;
-        Ok(Artifact { home, files })
+        // It appears inside its first source, so that the lock file of that one is found.
+        let root = path::join(&home, &format!(".overseal-artifact-{namespace}-{}", self.name).replace('/', "-"));
+        Ok(Artifact { label: format!("ExternalArtifact/{}", self.name), root, copies, ..Artifact::default() })
     }
 }
 
 impl Copy {
     /// As `cp -r` would, but a pattern keeps the folders below its fixed part.
-    fn apply(&self, source: &Artifact, from: &str, files: &mut BTreeMap<String, String>) -> Result<()> {
+    fn apply(&self, source: View, from: &str, files: &mut BTreeMap<String, String>) -> Result<()> {
         if !matches!(self.strategy.as_str(), "" | "Overwrite") {
             bail!(Unsupported, "the strategy `{}` is not supported", self.strategy);
         }
@@ -94,20 +95,24 @@ impl Copy {
         let (to, named) = (inner_path(to), inner_path(from));
         let (folder, pattern, to) = match glob::split_fixed(from) {
             (fixed, pattern) if glob::is_pattern(pattern) => (inner_path(fixed), pattern, to),
-            (_, name) if source.files.contains_key(&named) => {
+            (_, name)
+                if let [(only, stored)] = &source.files_at(&named)?[..]
+                    && only == "." =>
+            {
                 if !self.excludes(&named, name) {
-                    files.insert(if is_into_folder { path::join(&to, name) } else { to }, source.files[&named].clone());
+                    files.insert(if is_into_folder { path::join(&to, name) } else { to }, stored.clone());
                 }
                 return Ok(());
             }
             _ => (named.clone(), "**", path::join(&to, path::file_name(&named))),
         };
-        let matching: Vec<_> = source.below(&folder).filter(|(name, _)| glob::matches_path(pattern, name)).collect();
+        let mut matching = source.files_at(&folder)?;
+        matching.retain(|(name, _)| glob::matches_path(pattern, name));
         if matching.is_empty() {
             bail!(FileNotFound, "`{}` matches no file", self.from);
         }
         let wanted = matching.into_iter().filter(|(name, _)| !self.excludes(&path::join(&folder, name), name));
-        files.extend(wanted.map(|(name, real)| (path::join(&to, name), real.clone())));
+        files.extend(wanted.map(|(name, real)| (path::join(&to, &name), real)));
         Ok(())
     }
 

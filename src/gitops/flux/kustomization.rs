@@ -1,75 +1,130 @@
-//! The kustomization that Flux builds: the folder's own or a generated one, with the object's changes.
+//! What kustomize-controller makes of a Kustomization.
 
-use base::{Pos, Result, path};
-use yaml::{Node, Text};
+use std::sync::Arc;
 
-use super::Spec;
-use crate::gitops::checkout::walk;
-use crate::gitops::edit;
-use crate::host::FileKind;
-use crate::kustomize::config::{Image, KUSTOMIZATION_FILE_NAMES};
+use base::{Code, Result, path};
+use yaml::{Located, Text};
+
+use super::decryption::{self, Decryption};
+use super::generate::{self, Spec};
+use super::labels::Stamp;
+use super::post_build::{self, Variables};
+use super::source;
+use super::{KUSTOMIZE_GROUP, read_spec};
+use crate::gitops::artifact::{Artifact, View, inner_path};
+use crate::gitops::checkout::Checkout;
+use crate::gitops::job::{Job, Made};
+use crate::host::Files;
+use crate::kustomize::Options;
+use crate::kustomize::build::{Assembled, Builder};
 use crate::kustomize::load::Loader;
-use crate::remote;
+use crate::secrets::{self, SecretMode};
 
-pub fn of(loader: &Loader, spec: &Spec) -> Result<Node> {
-    let mut root = match loader.kustomization_file()? {
-        Some(file) => file.first_document(loader.run)?,
-        None => generate(loader, spec.path.pos)?,
-    };
-    // Flux accepts a kustomization with nothing in it.
-    if (root.is_map() || root.is_null()) && root.get("resources").is_none_or(Node::is_null) {
-        root.set("resources", Node::seq([], root.pos));
-    }
-    let texts =
-        [("namespace", &spec.target_namespace), ("namePrefix", &spec.name_prefix), ("nameSuffix", &spec.name_suffix)];
-    edit::set_texts(&mut root, &texts);
-    if let Some(first) = spec.build_metadata.first() {
-        root.set("buildMetadata", Node::seq(spec.build_metadata.iter().map(Text::node), first.pos));
-    }
-    if let Some(patch) = spec.patches.iter().find(|patch| patch.get("patch").is_none()) {
-        bail!(at patch.pos, MissingField, "the field `patch` is missing: Flux takes inline patches only");
-    }
-    edit::append(&mut root, "patches", spec.patches.iter().cloned());
-    if let Some(entry) = spec.components.iter().find(|entry| remote::is_remote(entry) || path::is_absolute(entry)) {
-        bail!(at entry.pos, InvalidValue, "Flux takes a component only by a relative path");
-    }
-    edit::add_components(&mut root, loader, &spec.components, spec.ignore_missing_components)?;
-    for image in &spec.images {
-        edit::update_named(&mut root, "images", image.name.node(), |entry| merge_image(entry, image));
-    }
-    Ok(root)
+const IRRELEVANT: [&str; 14] = [
+    "deletionPolicy",
+    "dependsOn",
+    "force",
+    "healthCheckExprs",
+    "healthChecks",
+    "ignore",
+    "interval",
+    "kubeConfig",
+    "prune",
+    "retryInterval",
+    "serviceAccountName",
+    "suspend",
+    "timeout",
+    "wait",
+];
+
+pub fn render(job: &Job) -> Result<Made> {
+    let spec: Spec = read_spec(job, &job.unit.declaration, &IRRELEVANT)?;
+    let variables = spec.post_build.as_ref().map(|post_build| post_build::variables(job, post_build));
+    let variables = variables.transpose()?.flatten();
+    build(job, &*spec.artifact(job)?, &spec, variables.as_ref())
 }
 
-/// Lists every YAML file below the folder. A folder with a kustomization of its own is listed in place of its files.
-fn generate(loader: &Loader, pos: Pos) -> Result<Node> {
-    let world = loader.run.files;
-    let mut resources = Vec::new();
-    walk(world, &loader.path, &mut |child| {
-        let is_listed = match child.kind {
-            Some(FileKind::Folder) => {
-                let names = world.list(&path::join(&loader.path, &child.relative))?;
-                names.iter().any(|name| KUSTOMIZATION_FILE_NAMES.contains(&name.as_str()))
-            }
-            _ => child.relative.ends_with(".yaml") || child.relative.ends_with(".yml"),
-        };
-        if is_listed {
-            resources.push(Node::string(format!("./{}", child.relative), pos));
-        }
-        Ok(!is_listed)
+/// Builds `folder` of the checkout as a Kustomization that may decrypt, and has no other settings.
+pub fn render_entry(job: &Job, folder: &str) -> Result<Made> {
+    let path = Text { text: path::relative(folder, &job.shared.repository.top).into(), ..Text::default() };
+    let spec =
+        Spec { path, decryption: Some(Located { value: Decryption::sops(), pos: base::Pos::NONE }), ..Spec::default() };
+    build(job, &source::checkout_artifact(job), &spec, None)
+}
+
+pub fn fetch_source(job: &Job) -> Result<()> {
+    read_spec::<Spec>(job, &job.unit.declaration, &IRRELEVANT)?.artifact(job).map(drop)
+}
+
+impl Spec {
+    fn artifact(&self, job: &Job) -> Result<Arc<Artifact>> {
+        let Some(source) = &self.source_ref else { bail!(MissingField, "the field `spec.sourceRef` is missing") };
+        source::artifact(job, source, job.unit.declaration.namespace(), 0)
+    }
+}
+
+fn build(job: &Job, artifact: &Artifact, spec: &Spec, variables: Option<&Variables>) -> Result<Made> {
+    let mut services = job.shared.services.clone();
+    let own_keys = spec.decryption.as_ref().map(|it| decryption::keys(job, it)).transpose()?.flatten();
+    let key_secret = own_keys.map(|(secret, keys)| {
+        services.keys = Arc::new(services.keys.with_first(Arc::new(keys)));
+        secret
+    });
+    let options = Options { ignore_mac: true, load_anywhere: true, as_flux: true, ..job.shared.options.clone() };
+    // The modes that hide secrets must follow them through the whole build, whether or not Flux would decrypt.
+    let opens_nothing = spec.decryption.is_none() && options.secrets == SecretMode::Decrypt;
+    let mode = if opens_nothing { SecretMode::Keep } else { options.secrets };
+    let bases = artifact.bases.lock().entry((mode == SecretMode::Keep, key_secret)).or_default().clone();
+
+    let view = View { artifact, recorder: job.recorder };
+    let run = job.run.with_files(&view);
+    let builder = Builder::new(&run, &services, Options { secrets: mode, ..options.clone() }).sharing(&bases);
+    let assembled = assemble(job, &builder, &artifact.root, spec);
+    if let Ok(Assembled { layer, .. }) = &assembled {
+        job.note_layer(layer, &|path| view.stored_at(path));
+    }
+    view.note_ignore_files();
+    let Assembled { mut unfinished, layer } = assembled.map_err(|fault| match fault.code {
+        Code::FileNotFound => fault.note("Flux leaves symbolic links and ignored files out of an artifact"),
+        _ => fault,
     })?;
-    Ok(Node::map([("resources", Node::seq(resources, pos))], pos))
+
+    let [labels, annotations] = Stamp::common(&spec.common_metadata);
+    let stamps = [Stamp::owner(KUSTOMIZE_GROUP, &job.unit.declaration), labels, annotations];
+    // The rules of `.sops.yaml` go by the paths in the repository.
+    unfinished.folder = view.stored_at(&path::join(&artifact.root, &inner_path(&spec.path)));
+    let folder = &unfinished.folder;
+    run.update_parallel(&mut unfinished.resources, &|resource| {
+        if resource.id().api_version.is_empty() {
+            bail!(at resource.pos(), MissingField, "{} has no `apiVersion`, and Flux would refuse it", resource.describe());
+        } else if mode != SecretMode::Keep {
+            secrets::decrypt_what_is_left(builder.secrets(), folder, resource)?;
+        }
+        if let Some(variables) = variables {
+            variables.substitute(&run, resource, options.record_history)?;
+        }
+        stamps.iter().try_for_each(|stamp| stamp.apply(resource))
+    })?;
+    if spec.decryption.is_none() && mode != SecretMode::Keep {
+        decryption::warn_of_opened_files(&run, &layer);
+    }
+    let secrets = options.secrets(job.run, &services.keys);
+    job.made(Assembled { unfinished, layer }, |unfinished| match opens_nothing {
+        true => decryption::finish_without(secrets, unfinished),
+        false => unfinished.finish(secrets),
+    })
 }
 
-fn merge_image(entry: &mut Node, image: &Image) {
-    if !image.new_tag.is_empty() || !image.digest.is_empty() {
-        entry.remove("newTag");
-        entry.remove("digest");
+fn assemble(job: &Job, builder: &Builder, root: &str, spec: &Spec) -> Result<Assembled> {
+    // As in Flux, `..` cannot leave the artifact.
+    let inner = Text { text: inner_path(&spec.path).into(), ..spec.path.clone() };
+    let folder = Checkout { root: root.to_owned(), commit: None }.folder(builder.run.files, &inner)?;
+    let work = |loader: &Loader| builder.assemble_with(loader, &generate::kustomization(loader, spec)?);
+    if job.shared.is_one_level {
+        return builder.in_repository(root, &folder, work);
     }
-    let fields = [
-        ("newName", &image.new_name),
-        ("newTag", &image.new_tag),
-        ("digest", &image.digest),
-        ("tagSuffix", &image.tag_suffix),
-    ];
-    edit::set_texts(entry, &fields);
+    work(
+        &Loader::open(builder.run, builder.services, &builder.options, &job.shared.lock_file, &folder)?
+            .confined_to(root),
+    )
 }

@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use base::{Context, Fault, Pos, Result, go};
+use base::{Context, Fault, Pos, Result};
 use serde::Deserialize;
 use yaml::printed::{canonical, read_detached};
 use yaml::{Dialect, Located, Node, Secrecy};
 
-use super::{Cluster, envsubst};
-use crate::host::{Run, SecretOrigin};
+use super::{envsubst, references};
+use crate::gitops::UnsetVariables;
+use crate::gitops::job::Job;
+use crate::host::Run;
 use crate::kustomize::config::Pairs;
 use crate::model::resource::{Resource, StepKind};
 
@@ -37,26 +39,17 @@ struct Supplier {
 }
 
 pub struct Variables {
-    values: BTreeMap<String, (String, Secrecy)>,
+    values: BTreeMap<String, Node>,
+    unset: UnsetVariables,
     pos: Pos,
 }
 
 /// `None` where Flux would substitute nothing.
-pub fn variables(cluster: &Cluster, spec: &Located<PostBuild>, namespace: &str) -> Result<Option<Variables>> {
-    let (home, mut given) = (cluster.repositories.home, Vec::new());
+pub fn variables(job: &Job, spec: &Located<PostBuild>) -> Result<Option<Variables>> {
+    let mut given = Vec::new();
     for supplier in &spec.substitute_from {
         let Supplier { kind, name, optional } = &supplier.value;
-        match cluster.objects.find(kind, namespace, name) {
-            _ if kind != "ConfigMap" && kind != "Secret" => {
-                bail!(at supplier.pos, InvalidValue, "`kind` must be `ConfigMap` or `Secret`")
-            }
-            Some(object) => given.extend(entries(home.run, &object.open(home)?)?),
-            None if *optional => {}
-            None => {
-                let fault = fault!(at supplier.pos, SourceNotFound, "none of the files defines {kind}/{name}");
-                return Err(fault.hint("add its file with `--with`"));
-            }
-        }
+        given.extend(references::data(job, kind, name, *optional, supplier.pos)?.unwrap_or_default());
     }
     given.extend(spec.substitute.iter().map(|(name, value)| (Node::string(name.clone(), value.pos), value.node())));
     let mut values = BTreeMap::new();
@@ -65,46 +58,28 @@ pub fn variables(cluster: &Cluster, spec: &Located<PostBuild>, namespace: &str) 
             let fault = fault!(at name.pos, Substitution, "`{}` cannot be the name of a variable", name.text());
             return Err(fault.hint("use letters, digits and `_`, and no digit at the start"));
         }
-        values.insert(name.text().to_owned(), (value.text().replace('\n', ""), value.secrecy));
+        let one_line = Node::string(value.text().replace('\n', ""), value.pos).with_secrecy(value.secrecy);
+        values.insert(name.text().to_owned(), one_line);
     }
     let applies = !values.is_empty() || spec.substitute_strategy == Some(Strategy::Always);
-    Ok(applies.then_some(Variables { values, pos: spec.pos }))
+    Ok(applies.then_some(Variables { values, unset: job.shared.cluster.unset_variables, pos: spec.pos }))
 }
 
-/// The keys and values of a ConfigMap, or of a Secret, whose values are decoded and marked as secret.
-pub fn entries(run: &Run, object: &Node) -> Result<Vec<(Node, Node)>> {
-    let is_secret = object.text_at(&["kind"]) == "Secret";
-    let unencrypted = if is_secret { run.ledger.register(SecretOrigin::Store) } else { Secrecy::CLEAR };
-    let mut found = Vec::new();
-    for section in ["data", "stringData"] {
-        for entry in object.get(section).map_or(&[][..], Node::entries) {
-            let written = &entry.value;
-            let mut value = Node::string(written.text_at(&[]), written.pos);
-            if is_secret && section == "data" {
-                let Some(bytes) = go::decode_base64(value.text()) else {
-                    bail!(at written.pos, InvalidSecret, "`data.{}` is not base64", entry.key.text());
-                };
-                value = Node::string(&*String::from_utf8_lossy(&bytes), written.pos);
-            }
-            value.secrecy = if written.secrecy.is_secret() { written.secrecy } else { unencrypted };
-            found.push((entry.key.clone(), value));
-        }
-    }
-    Ok(found)
+fn holds_dollar(node: &Node) -> bool {
+    node.text().contains('$')
+        || node.items().iter().any(holds_dollar)
+        || node.entries().iter().any(|entry| holds_dollar(&entry.key) || holds_dollar(&entry.value))
 }
 
 impl Variables {
     /// The text is read again afterwards, so a value can change its type.
-    pub fn substitute(&self, run: &Run, resource: &mut Resource) -> Result<()> {
+    pub fn substitute(&self, run: &Run, resource: &mut Resource, _records: bool) -> Result<()> {
         let root = resource.root();
         let is_disabled = |section: &&str| root.text_at(&["metadata", section, SUBSTITUTE]) == "disabled";
-        if ["labels", "annotations"].iter().any(is_disabled) || root.get("sops").is_some() {
+        if ["labels", "annotations"].iter().any(is_disabled) || !holds_dollar(root) {
             return Ok(());
         }
         let text = canonical(root)?;
-        if !text.contains('$') {
-            return Ok(());
-        }
         resource.edit(StepKind::Var.at(self.pos), |root| {
             let secrecy = self.secrecy_of(run, root)?;
             let changed = self.expand(run, &text).and_then(|(text, _)| read_detached(text));
@@ -126,9 +101,11 @@ impl Variables {
     fn expand(&self, run: &Run, text: &str) -> Result<(String, Secrecy)> {
         let mut secrecy = Secrecy::CLEAR;
         let expanded = envsubst::expand(text, &mut |name| {
-            let (value, mark) = self.values.get(name)?;
-            secrecy = run.ledger.join(secrecy, *mark);
-            Some(value.clone())
+            let Some(value) = self.values.get(name) else {
+                return (self.unset == UnsetVariables::Empty).then(String::new);
+            };
+            secrecy = run.ledger.join(secrecy, value.secrecy);
+            Some(value.text().to_owned())
         })?;
         Ok((expanded, secrecy))
     }

@@ -1,23 +1,25 @@
-//! From a `sourceRef` to the files that Flux's source-controller would serve for it.
+//! From a `sourceRef` to the artifact that Flux's source-controller would serve for it.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use base::{Context, Fault, Result, path};
 use serde::Deserialize;
 use yaml::{Located, Node, Text};
 
-use super::ignore::Rules;
-use super::{Cluster, generator};
-use crate::gitops::checkout::{Checkout, walk};
-use crate::gitops::objects::Object;
-use crate::gitops::workspace::Artifact;
-use crate::gitops::{spec_without, unsupported};
-use crate::host::{FileKind, Files};
+use super::references::not_defined;
+use super::{BOOTSTRAP, SOURCE_GROUP, generator, read_spec};
+use crate::gitops::artifact::{Artifact, Filter, View, inner_path};
+use crate::gitops::checkout::Checkout;
+use crate::gitops::job::Job;
+use crate::gitops::objects::{Object, ObjectKey, Origin};
+use crate::gitops::unsupported;
 use crate::remote::RANGE_PREFIX;
 
 const MAX_NESTING: usize = 8;
 const IRRELEVANT: [&str; 5] = ["gitImplementation", "interval", "serviceAccountName", "suspend", "timeout"];
+/// They say only how the repository is reached.
+const FOR_FETCHING: [&str; 7] =
+    ["provider", "proxySecretRef", "recurseSubmodules", "ref", "secretRef", "url", "verify"];
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
@@ -69,80 +71,134 @@ impl SourceRef {
     pub fn label(&self) -> String {
         format!("{}/{}", self.kind, self.name)
     }
+
+    /// `namespace` is that of the object which holds the reference.
+    pub fn key(&self, namespace: &str) -> ObjectKey {
+        let namespace = if self.namespace.is_empty() { namespace } else { &self.namespace };
+        ObjectKey::new(SOURCE_GROUP, &self.kind, namespace, &self.name)
+    }
+
+    pub fn with_hint(&self, fault: Fault) -> Fault {
+        fault.hint(format!("`--source {}=DIR` takes its files from a folder", self.label()))
+    }
 }
 
 /// `namespace` is that of the object which holds the reference, and `depth` counts the sources that lead here.
-pub fn artifact(
-    cluster: &Cluster,
-    source: &Located<SourceRef>,
-    namespace: &str,
-    depth: usize,
-) -> Result<Arc<Artifact>> {
+pub fn artifact(job: &Job, source: &Located<SourceRef>, namespace: &str, depth: usize) -> Result<Arc<Artifact>> {
     if depth > MAX_NESTING {
         bail!(at source.pos, Cycle, "{} is made of itself, or of more than {MAX_NESTING} levels of sources", source.label());
     }
-    let namespace = if source.namespace.is_empty() { namespace } else { &source.namespace };
-    assemble(cluster, source, namespace, depth).map(Arc::new).via(source.pos)
+    let (key, artifacts) = (source.key(namespace), &job.shared.artifacts);
+    let known = artifacts.lock().get(&key).cloned();
+    let (artifact, inputs) = match known.filter(|(_, inputs)| job.index.confirms(&inputs.reads, &job.unit.declaration))
+    {
+        Some((artifact, inputs)) => (Ok(artifact), inputs),
+        None => {
+            let assemble = |job: &Job| assemble(job, source, &key, depth).map(Arc::new);
+            let (artifact, inputs, warnings) = job.shared.with_job(job.unit, job.index, job.may_wait, assemble);
+            warnings.into_iter().for_each(|warning| job.run.warn(warning));
+            let inputs = Arc::new(inputs);
+            if let Ok(artifact) = &artifact {
+                artifacts.lock().insert(key, (artifact.clone(), inputs.clone()));
+            }
+            (artifact, inputs)
+        }
+    };
+    job.recorder.inputs.lock().add_shared(&inputs);
+    artifact.via(source.pos)
 }
 
-fn assemble(cluster: &Cluster, source: &SourceRef, namespace: &str, depth: usize) -> Result<Artifact> {
-    let (home, label) = (cluster.repositories.home, source.label());
-    let stand_in = cluster.repositories.stand_in(&label)?;
-    let with_hint = |fault: Fault| fault.hint(format!("`--source {label}=DIR` takes its files from a folder"));
-    let missing = |what: &str| {
-        with_hint(fault!(SourceNotFound, "none of the files defines {what}").hint("add its file with `--with`"))
-    };
-    match (source.kind.as_str(), cluster.objects.find(&source.kind, namespace, &source.name), stand_in) {
-        ("GitRepository", Some(object), stand_in) => repository(cluster, object, stand_in, depth),
-        (_, _, Some(checkout)) => archive(home.run.files, checkout, &GitRepository::default()),
-        ("GitRepository", None, None) => Err(missing(&label)),
-        ("ExternalArtifact", ..) => generator::artifact(cluster, &source.name, namespace, depth)?
-            .ok_or_else(|| missing(&format!("an ArtifactGenerator for {label}"))),
-        (kind, ..) => Err(with_hint(fault!(Unsupported, "fetching a source of the kind `{kind}` is not supported"))),
+/// The checkout, before anything says what to ignore in it.
+pub fn checkout_artifact(job: &Job) -> Artifact {
+    of_folder(&format!("GitRepository/{BOOTSTRAP}"), job.shared.repository.top.clone(), "")
+}
+
+fn of_folder(label: &str, root: String, ignore: &str) -> Artifact {
+    Artifact { label: label.to_owned(), root, filter: Some(Filter::new(Vec::new(), ignore)), ..Artifact::default() }
+}
+
+fn assemble(job: &Job, source: &SourceRef, key: &ObjectKey, depth: usize) -> Result<Artifact> {
+    let label = source.label();
+    let object = job.find(SOURCE_GROUP, &key.kind, &key.namespace, &key.name);
+    let is_bootstrap = key.name == BOOTSTRAP && matches!(&*key.namespace, BOOTSTRAP | "");
+    let is_checkout = key.kind == "GitRepository"
+        && !job.shared.is_one_level
+        && (is_bootstrap || object.as_ref().is_some_and(|object| object.origin == Origin::Sync));
+    let checkout = is_checkout.then(|| Checkout { root: job.shared.repository.top.clone(), commit: None });
+    match (source.kind.as_str(), object, job.repositories.stand_in(&label)?.or(checkout)) {
+        ("GitRepository", Some(object), stand_in) => git_repository(job, &label, &object, stand_in, depth),
+        (_, object, Some(checkout)) => Ok(of_folder(
+            &label,
+            checkout.root,
+            object.as_ref().map_or("", |it| it.root().text_at(&["spec", "ignore"])),
+        )),
+        ("ExternalArtifact", ..) => generator::artifact(job, key, depth)?
+            .ok_or_else(|| source.with_hint(not_defined(job, &format!("an ArtifactGenerator for {label}")))),
+        ("OCIRepository", Some(object), None) => {
+            let checkout = super::oci::checkout(job, &object)?;
+            Ok(of_folder(&label, checkout.root, object.root().text_at(&["spec", "ignore"])))
+        }
+        ("Bucket", Some(_), None) => {
+            Err(source.with_hint(fault!(SourceNotFound, "fetching a Bucket is not supported")))
+        }
+        ("GitRepository" | "OCIRepository" | "Bucket", None, None) => Err(source.with_hint(not_defined(job, &label))),
+        (kind, ..) => bail!(Unsupported, "a source of the kind `{kind}` is not supported here"),
     }
 }
 
-fn repository(cluster: &Cluster, object: &Object, stand_in: Option<Checkout>, depth: usize) -> Result<Artifact> {
-    let home = cluster.repositories.home;
-    let mut spec: GitRepository = yaml::from_node(&spec_without(&object.open_spec(home)?, &IRRELEVANT)?)?;
-    let checkout = match stand_in.map_or_else(|| cluster.repositories.stand_in(&spec.url), |found| Ok(Some(found)))? {
+fn git_repository(
+    job: &Job,
+    label: &str,
+    object: &Object,
+    stand_in: Option<Checkout>,
+    depth: usize,
+) -> Result<Artifact> {
+    // The URL of a repository that is not fetched may be secret.
+    let unread = if stand_in.is_some() { &FOR_FETCHING[..] } else { &[] };
+    let mut spec: GitRepository = read_spec(job, object, &[&IRRELEVANT[..], unread].concat())?;
+    let checkout = match stand_in {
         Some(checkout) => checkout,
-        None => spec.fetch(cluster).at(object.name_pos())?,
+        None => spec.checkout(job).at(object.name_pos())?,
     };
-    let mut own = archive(home.run.files, checkout, &spec)?;
+    let sparse = spec.sparse_checkout.iter().map(|folder| inner_path(folder)).collect();
+    let mut own = Artifact { filter: Some(Filter::new(sparse, &spec.ignore)), ..of_folder(label, checkout.root, "") };
     for Include { repository, from_path, to_path } in &mut spec.include {
         repository.value.kind = "GitRepository".to_owned();
-        let included = artifact(cluster, repository, object.namespace(), depth + 1)?;
+        let included = artifact(job, repository, object.namespace(), depth + 1)?;
         let (from, to) =
             (inner_path(from_path), inner_path(if to_path.is_empty() { &repository.name } else { to_path }));
-        let single = included.files.get(&from).map(|real| (".", real));
-        let files: Vec<_> = included.below(&from).chain(single).collect();
+        let view = View { artifact: &included, recorder: job.recorder };
+        let files = view.files_at(&from)?;
+        view.note_ignore_files();
         if files.is_empty() {
             bail!(at from_path.pos.or(repository.pos), FileNotFound, "{} has nothing at `{from}`", repository.label());
         }
-        own.files.extend(files.into_iter().map(|(name, real)| (path::join(&to, name), real.clone())));
+        own.copies.extend(files.into_iter().map(|(name, stored)| (path::join(&to, &name), stored)));
     }
     Ok(own)
 }
 
-/// A path in an artifact, which cannot lead above the top.
-pub fn inner_path(written: &str) -> String {
-    path::relative(&path::clean(&format!("/{written}")), "/")
-}
-
 impl GitRepository {
-    fn fetch(&self, cluster: &Cluster) -> Result<Checkout> {
-        let remotes = cluster.repositories.home.services.remotes.host();
-        if let Some(verify) = self.verify.as_ref().filter(|_| !remotes.is_some_and(|host| host.policy().signed)) {
-            return Err(unsupported(verify.pos, "`verify` with the keys of a Secret")
+    fn checkout(&self, job: &Job) -> Result<Checkout> {
+        let revision = self.reference.revision();
+        if let Some(checkout) = job.repositories.stand_in_at(&self.url, &revision)? {
+            return Ok(checkout);
+        }
+        let is_signed = job.shared.services.remotes.host().is_some_and(|host| host.policy().signed);
+        let cannot_fetch = |pos, what: &str| match job.shared.is_one_level {
+            true => unsupported(pos, what),
+            false => fault!(at pos, SourceNotFound, "fetching with {what} is not supported"),
+        };
+        if let Some(verify) = self.verify.as_ref().filter(|_| !is_signed) {
+            return Err(cannot_fetch(verify.pos, "`verify` with the keys of a Secret")
                 .hint("pass them with `--verify-signatures`"));
         } else if let Some(proxy) = &self.proxy_secret_ref {
-            return Err(unsupported(proxy.pos, "`proxySecretRef`").hint("`--source URL=DIR` uses a local checkout"));
+            return Err(cannot_fetch(proxy.pos, "`proxySecretRef`").hint("`--source URL=DIR` uses a local checkout"));
         } else if !matches!(&*self.provider, "" | "generic") {
-            let fault = unsupported(self.provider.pos, &format!("the provider `{}`", &*self.provider));
+            let fault = cannot_fetch(self.provider.pos, &format!("the provider `{}`", &*self.provider));
             return Err(fault.hint("`--source URL=DIR` uses a local checkout"));
         }
-        let fetched = cluster.repositories.obtain(&self.url, &self.reference.revision(), self.recurse_submodules);
+        let fetched = job.repositories.obtain(&self.url, &revision, self.recurse_submodules);
         fetched.map_err(|fault| match &self.secret_ref {
             Some(secret) => fault.note_at(secret.pos, "this Secret is not read; `--git-credentials` takes its files"),
             None => fault,
@@ -164,28 +220,4 @@ impl Reference {
             None => Text { text: "refs/heads/master".into(), ..Text::default() },
         }
     }
-}
-
-/// The plain files of a checkout that `spec` and the `.sourceignore` files let through.
-fn archive(world: &dyn Files, checkout: Checkout, spec: &GitRepository) -> Result<Artifact> {
-    let sparse: Vec<String> = spec.sparse_checkout.iter().map(|folder| inner_path(folder)).collect();
-    let is_checked_out =
-        |name: &str| sparse.is_empty() || sparse.iter().any(|folder| folder == "." || path::is_within(name, folder));
-    let mut files = BTreeMap::new();
-    walk(world, &checkout.root, &mut |child| {
-        if child.kind == Some(FileKind::File) && is_checked_out(&child.relative) {
-            files.insert(child.relative.clone(), path::join(&checkout.root, &child.relative));
-        }
-        Ok(true)
-    })?;
-    let mut lists: Vec<_> = files.iter().filter(|(name, _)| path::file_name(name) == ".sourceignore").collect();
-    lists.sort_by_key(|(name, _)| name.len());
-    let mut rules = Rules::default();
-    for (name, real) in lists {
-        rules.add(path::parent(name), &String::from_utf8_lossy(&world.read(real)?));
-    }
-    rules.add(".", &spec.ignore);
-    let rules = rules.with_defaults();
-    files.retain(|name, _| !rules.excludes(name));
-    Ok(Artifact { home: checkout.root, files })
 }

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use base::{Fault, Result, path};
 use yaml::Node;
 
+use crate::gitops::survey::Survey;
 use crate::host::{File, Run};
-use crate::inspect::survey::Survey;
 use crate::inspect::{for_each_node, is_real_value};
 use crate::sops::{Config, CreationRule, EncryptedFile, Recipients};
 

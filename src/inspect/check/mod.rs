@@ -16,7 +16,7 @@ pub use report::Report;
 
 use base::{Code, Fault, Result, path};
 
-use super::survey::Survey;
+use crate::gitops::survey::Survey;
 use crate::host::{Diagnostic, Place, Severity};
 use crate::kustomize::Options;
 use crate::kustomize::build::Builder;

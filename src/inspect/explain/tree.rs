@@ -4,8 +4,9 @@ use base::Pos;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
+use crate::gitops::survey;
 use crate::host::{Place, Run};
-use crate::inspect::{ciphertext, survey};
+use crate::inspect::ciphertext;
 use crate::kustomize::config;
 use crate::kustomize::load::{Layer, Role};
 

@@ -191,7 +191,11 @@ impl<'a> KustomizationBuild<'a> {
         api: &OpenApi,
     ) -> Result<Accumulator> {
         let file = self.loader.read_found(entry, found, role)?;
-        let mut resources = resources_from_documents(self.loader.secrets().documents(file)?)?;
+        let documents = match self.loader.options.as_flux && role == Role::Resource {
+            true => file.documents(self.loader.run)?,
+            false => self.loader.secrets().documents(file)?,
+        };
+        let mut resources = resources_from_documents(documents)?;
         for resource in &mut resources {
             origin.iter().try_for_each(|origin| origin.stamp(resource))?;
             self.admit(resource, api);
@@ -216,7 +220,7 @@ impl<'a> KustomizationBuild<'a> {
             api: (api.is_chosen, api.schema.0.as_ref().map(|custom| Arc::as_ptr(custom) as usize)),
         };
         let key_with_charts = MemoKey { helm_namespace: Some(inherited.helm_namespace.clone()), ..key.clone() };
-        let bases = || self.builder.bases.lock();
+        let bases = || self.builder.bases.0.lock();
         let is_cyclic_here =
             |input: &Input| input.layer.as_ref().is_some_and(|base| self.loader.check_cycle(&base.folder).is_err());
         let without_charts = bases().get(&key).cloned();

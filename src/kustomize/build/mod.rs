@@ -34,8 +34,14 @@ pub struct Builder<'a> {
     pub run: &'a Run<'a>,
     pub services: &'a Services,
     pub options: Options,
-    bases: Mutex<FxHashMap<MemoKey, (Accumulator, Arc<Layer>)>>,
+    bases: Bases,
 }
+
+/// The bases that have been built. A clone shares them.
+#[derive(Clone, Default)]
+pub struct Bases(Arc<Mutex<FxHashMap<MemoKey, BuiltBase>>>);
+
+type BuiltBase = (Accumulator, Arc<Layer>);
 
 /// A build that lacks only the secret mode.
 pub struct Assembled {
@@ -46,7 +52,12 @@ pub struct Assembled {
 
 impl<'a> Builder<'a> {
     pub fn new(run: &'a Run<'a>, services: &'a Services, options: Options) -> Builder<'a> {
-        Builder { run, services, options, bases: Mutex::default() }
+        Builder { run, services, options, bases: Bases::default() }
+    }
+
+    /// All builders that share `bases` must have the same files, keys and options.
+    pub fn sharing(self, bases: &Bases) -> Builder<'a> {
+        Builder { bases: bases.clone(), ..self }
     }
 
     /// A builder in the same run.
@@ -86,6 +97,15 @@ impl<'a> Builder<'a> {
     pub fn assemble_manifests(&self, loader: &Loader, resources: Vec<Resource>) -> Result<Assembled> {
         let unfinished = top::complete_manifests(loader, Accumulator::of(ResourceSet::unchecked(resources)))?;
         Ok(Assembled { unfinished, layer: loader.take_layer(String::new()) })
+    }
+
+    /// Runs the transformers of `kustomization`, which names no file, over `resources`. Their order stays.
+    pub fn transform(&self, folder: &str, kustomization: &Node, resources: Vec<Resource>) -> Result<Vec<Resource>> {
+        let lock_file = LockFile::default();
+        let loader = Loader::open(self.run, self.services, &self.options, &lock_file, folder)?;
+        let build = KustomizationBuild::new(self, &loader, String::new(), kustomization, Inherited::default())?;
+        let transformed = build.run(Accumulator::of(ResourceSet::new(resources)?))?;
+        Ok(top::complete(&loader, transformed, None)?.resources)
     }
 
     /// Opens `target` as the top folder of a build.

@@ -64,7 +64,9 @@ pub fn complete_manifests(loader: &Loader, built: Accumulator) -> Result<Unfinis
 
 fn settle_names(loader: &Loader, built: Accumulator) -> Result<ResourceSet> {
     let Accumulator { resources: mut set, specs, vars, .. } = built;
-    fan_out::apply(loader, &mut set)?;
+    if !loader.options.as_flux {
+        fan_out::apply(loader, &mut set)?;
+    }
     hash::apply(loader.run, &mut set)?;
     references::apply(loader.run, &mut set, &specs.name_reference)?;
     loader.ignore_if_target_needs_key(vars.apply(loader.run, &mut set, &specs.var_reference))?;

@@ -27,7 +27,6 @@ impl Checkout {
     }
 
     /// The URLs of its remotes, each as it is written and as `insteadOf` rewrites it. They may hold passwords.
-    #[allow(dead_code)]
     pub fn remote_urls(&self) -> Result<Vec<String>> {
         let written = self.ask(&["config", "--null", "--get-regexp", r"^remote\..*\.(push)?url$"])?;
         let rewritten = self.ask(&["remote", "--verbose"])?;
@@ -44,6 +43,12 @@ impl Checkout {
     pub(super) fn ask_with_index(&self, index: &str, arguments: &[&str]) -> Result<String> {
         ask(in_folder(&self.top).env("GIT_INDEX_FILE", index), arguments, "")
     }
+}
+
+/// The URLs of the remotes of the working tree whose top is `top`. None if it is no such tree, or git cannot tell.
+pub fn remote_urls(top: &str) -> Vec<String> {
+    let checkout = Path::new(top).join(".git").exists().then(|| Checkout { top: top.to_owned() });
+    checkout.and_then(|checkout| checkout.remote_urls().ok()).unwrap_or_default()
 }
 
 /// Those of `files`, which are relative to `root`, that git ignores, or would if `root` became a repository.

@@ -17,7 +17,9 @@ pub struct Outline {
     pub file: String,
     pub is_component: bool,
     /// The local folders that it lists.
-    uses: Vec<String>,
+    pub(super) uses: Vec<String>,
+    /// The local files under its `resources`.
+    pub(super) resource_files: Vec<String>,
     /// The files that its `secretGenerator` reads.
     pub secret_sources: Vec<String>,
     /// Why the file cannot be read.
@@ -26,13 +28,13 @@ pub struct Outline {
 
 #[derive(Default)]
 pub struct Survey {
-    pub(super) files: BTreeSet<String>,
+    pub files: BTreeSet<String>,
     /// The folders below the surveyed paths that hold a kustomization.
-    pub(super) found: BTreeSet<String>,
+    pub found: BTreeSet<String>,
     /// By folder: those in `found`, and all that they use.
-    pub(super) outlines: BTreeMap<String, Outline>,
+    pub outlines: BTreeMap<String, Outline>,
     /// What could not be listed.
-    pub(super) faults: Vec<Fault>,
+    pub faults: Vec<Fault>,
 }
 
 impl Survey {
@@ -84,7 +86,12 @@ impl Survey {
         }
     }
 
-    pub(super) fn is_component(&self, folder: &str) -> bool {
+    pub(super) fn files_below<'a>(&'a self, folder: &str) -> impl Iterator<Item = &'a String> + use<'a> {
+        let prefix = format!("{}/", folder.trim_end_matches('/'));
+        self.files.range(prefix.clone()..).take_while(move |file| file.starts_with(&prefix))
+    }
+
+    pub fn is_component(&self, folder: &str) -> bool {
         self.outlines.get(folder).is_some_and(|outline| outline.is_component)
     }
 
@@ -101,7 +108,7 @@ impl Survey {
     }
 
     /// The folders that `folders` use, at any depth.
-    pub(super) fn used_by(&self, folders: &[&str]) -> BTreeSet<&str> {
+    pub fn used_by(&self, folders: &[&str]) -> BTreeSet<&str> {
         let uses = |folder: &str| self.outlines.get(folder).into_iter().flat_map(|outline| &outline.uses);
         let mut pending: Vec<&String> = folders.iter().flat_map(|folder| uses(folder)).collect();
         let mut used = BTreeSet::new();
@@ -149,6 +156,7 @@ impl Outline {
             generator.envs.iter().cloned().chain(files)
         });
         let secret_sources = sources.filter_map(|entry: Text| resolve(&entry, FileKind::File)).collect();
-        Some(Outline { file, is_component, uses, secret_sources, fault: None })
+        let resource_files = own.resources.iter().filter_map(|entry| resolve(entry, FileKind::File)).collect();
+        Some(Outline { file, is_component, uses, resource_files, secret_sources, fault: None })
     }
 }

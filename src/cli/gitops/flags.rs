@@ -1,0 +1,49 @@
+//! The flags of every command that works on clusters.
+
+use crate::cli::console::{Console, Outcome};
+use crate::gitops::{Repository, Selection, UnsetVariables};
+use crate::host::Files;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Clusters")]
+pub struct ClusterFlags {
+    /// The entry folder of a cluster, in place of those that are found; repeatable
+    #[arg(long, value_name = "DIR")]
+    cluster: Vec<String>,
+    /// Only the units of this name, with what they make; repeatable
+    #[arg(long, value_name = "NAME")]
+    name: Vec<String>,
+    /// Use a local folder for the repository URL or URL@REF, or for the Flux source KIND/NAME; repeatable
+    #[arg(long, value_name = "URL=DIR")]
+    source: Vec<String>,
+    /// A file with objects that the cluster has and the repository lacks; repeatable
+    #[arg(long, value_name = "FILE")]
+    with: Vec<String>,
+    /// Only warn of a source, Secret or ConfigMap that cannot be had, and leave its unit unrendered
+    #[arg(long)]
+    allow_missing: bool,
+    /// What a Flux variable that is not set stands for [default: error]
+    #[arg(long, value_name = "RULE")]
+    unset_variables: Option<UnsetVariables>,
+}
+
+impl ClusterFlags {
+    /// `paths` are the command's own, as typed. The first says which checkout is meant.
+    pub fn selection(self, console: &Console, files: &dyn Files, paths: &[String]) -> Outcome<Selection> {
+        // The value is not quoted, as a URL may hold a password.
+        let source = |flag: &String| match flag.split_once('=') {
+            Some((source, folder)) => Ok((source.to_owned(), folder.to_owned())),
+            None => Err(console.fail(&fault!(BadFlag, "`--source` takes `URL=DIR` or `KIND/NAME=DIR`"))),
+        };
+        let start = files.absolute(self.cluster.first().or(paths.first()).map_or(".", String::as_str));
+        Ok(Selection {
+            remotes: crate::native::git::remote_urls(&Repository::top_of(files, &start)),
+            sources: self.source.iter().map(source).collect::<Outcome<_>>()?,
+            clusters: self.cluster,
+            names: self.name,
+            with: self.with,
+            allow_missing: self.allow_missing,
+            unset_variables: self.unset_variables,
+        })
+    }
+}

@@ -1,0 +1,168 @@
+//! A repository: its top, its settings and its clusters.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use base::{Result, path};
+use serde::Deserialize;
+
+use super::checkout::{Checkout, SourceOverride};
+use super::config::{CONFIG_FILE, Config};
+use super::survey::Survey;
+use super::{Recipe, RenderedCluster, State, UnsetVariables, discovery};
+use crate::host::{Files, Run};
+
+/// What a request says about clusters. Its paths start at the working folder.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Selection {
+    /// Entry folders, in the place of those that would be found.
+    pub clusters: Vec<String>,
+    /// If there are any, only the units of these names count, with what they make.
+    pub names: Vec<String>,
+    /// A folder for each `URL`, `URL@REF` or `KIND/NAME`.
+    pub sources: BTreeMap<String, String>,
+    /// Files with objects that the cluster has and the repository lacks.
+    pub with: Vec<String>,
+    /// A source, Secret or ConfigMap that cannot be had is only a warning.
+    pub allow_missing: bool,
+    pub unset_variables: Option<UnsetVariables>,
+    /// The URLs of the checkout's git remotes. A source with one of them is the checkout.
+    pub remotes: Vec<String>,
+}
+
+pub struct Repository {
+    /// An absolute path.
+    pub top: String,
+    pub config: Config,
+    pub clusters: Vec<Cluster>,
+    pub allow_missing: bool,
+    pub names: Vec<String>,
+    /// Later ones win.
+    pub(super) overrides: Vec<SourceOverride>,
+    pub(super) with: Vec<String>,
+    unset_variables: Option<UnsetVariables>,
+}
+
+/// An entry folder, which stands for all that Flux or Argo CD would make from it.
+#[derive(Clone)]
+pub struct Cluster {
+    /// The entry's path from the repository's top.
+    pub name: String,
+    /// An absolute path.
+    pub entry: String,
+    /// This field and the next are those of overseal.yaml. The options of a render win.
+    pub kube_version: String,
+    pub api_versions: Vec<String>,
+    pub unset_variables: UnsetVariables,
+    /// Absolute paths.
+    pub with: Vec<String>,
+}
+
+impl Repository {
+    /// The nearest folder at or above `path` with `.git` or overseal.yaml, or else the working folder.
+    pub fn top_of(files: &dyn Files, path: &str) -> String {
+        let has = |folder: &str, name| matches!(files.resolve(&path::join(folder, name)), Ok(Some(_)));
+        let resolved = files.resolve(path).ok().flatten().map_or_else(|| path.to_owned(), |found| found.path);
+        let mut upwards = std::iter::successors(Some(&*resolved), |it| Some(path::parent(it)).filter(|up| up != it));
+        let top = upwards.find(|folder| has(folder, ".git") || has(folder, CONFIG_FILE));
+        top.map_or_else(|| files.working_folder(), str::to_owned)
+    }
+
+    /// The repository with the clusters that `selection` names, or else with those at or below `paths`.
+    ///
+    /// `paths` are absolute, and may name files.
+    pub fn open(run: &Run, paths: &[String], selection: &Selection) -> Result<Repository> {
+        let absolute = |written: &String| run.files.absolute(written);
+        let named = selection.clusters.iter().map(|entry| Ok(Checkout::at(run.files, &absolute(entry), None)?.root));
+        let mut entries: Vec<String> = named.collect::<Result<_>>()?;
+        let start = entries.first().or(paths.first()).cloned().unwrap_or_else(|| run.files.working_folder());
+        let top = Repository::top_of(run.files, &start);
+        let mut repository = Repository::new(run, Config::read(run, &top)?, top, selection);
+        let checkout = |url| SourceOverride::of_checkout(url, repository.top.clone());
+        let remotes: Vec<_> = selection.remotes.iter().map(|url| checkout(url.as_str())).collect();
+        repository.overrides.splice(..0, remotes);
+        if entries.is_empty() {
+            repository.allow_missing = true;
+            entries = discovery::entries(run, &repository.top, &repository.config, paths)?;
+        } else if let Some(outside) = entries.iter().find(|entry| !path::is_within(entry, &repository.top)) {
+            let (entry, top) = (run.files.label(outside), run.files.label(&repository.top));
+            let fault = fault!(OutsideRepository, "the cluster `{entry}` lies outside the repository `{top}`");
+            return Err(fault.hint(format!("work in its repository, or mark that one's top with an {CONFIG_FILE}")));
+        }
+        let mut seen = BTreeSet::new();
+        entries.retain(|entry| seen.insert(entry.clone()));
+        repository.clusters = entries.into_iter().map(|entry| repository.cluster_at(entry)).collect();
+        Ok(repository)
+    }
+
+    /// For [`render_files`](super::render_files), which goes by the request alone.
+    pub fn without_clusters(run: &Run, selection: &Selection) -> Repository {
+        Repository::new(run, Config::default(), run.files.working_folder(), selection)
+    }
+
+    fn new(run: &Run, config: Config, top: String, selection: &Selection) -> Repository {
+        let absolute = |written: &String| run.files.absolute(written);
+        let configured = config.sources.iter().map(|(source, folder)| SourceOverride::new(source, folder.to_string()));
+        let given = selection.sources.iter().map(|(source, folder)| SourceOverride::new(source, absolute(folder)));
+        Repository {
+            overrides: configured.chain(given).collect(),
+            top,
+            config,
+            clusters: Vec::new(),
+            allow_missing: selection.allow_missing,
+            names: selection.names.clone(),
+            with: selection.with.iter().map(absolute).collect(),
+            unset_variables: selection.unset_variables,
+        }
+    }
+
+    pub(super) fn cluster_at(&self, entry: String) -> Cluster {
+        let own = self.config.clusters.iter().find(|cluster| *cluster.path == entry);
+        let with = own.iter().flat_map(|own| &own.with).map(|file| file.to_string());
+        Cluster {
+            name: path::relative(&entry, &self.top),
+            entry,
+            kube_version: own.map(|own| own.kube_version.clone()).unwrap_or_default(),
+            api_versions: own.map(|own| own.api_versions.clone()).unwrap_or_default(),
+            unset_variables: self.unset_variables.or(own.and_then(|own| own.unset_variables)).unwrap_or_default(),
+            with: with.chain(self.with.iter().cloned()).collect(),
+        }
+    }
+
+    /// Fails if `--name` asks for a unit that none of the clusters has. `found` are the names of their units.
+    pub fn check_names<'a>(&self, found: impl Iterator<Item = &'a str> + Clone) -> Result<()> {
+        match self.names.iter().find(|name| !found.clone().any(|found| found == *name)) {
+            Some(name) => {
+                Err(fault!(NothingToRender, "no unit is named `{name}`").hint("`overseal list units` names them"))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// The folders that a cluster's units build, or would build if they could.
+    pub fn folders_used_by(&self, cluster: &RenderedCluster) -> BTreeSet<String> {
+        let mut folders = BTreeSet::from([cluster.cluster.entry.clone()]);
+        for rendered in &cluster.units {
+            if rendered.state != State::Rendered && rendered.unit.recipe == Recipe::FluxKustomization {
+                let written = rendered.unit.declaration().text_at(&["spec", "path"]);
+                folders.insert(path::join(&self.top, written.trim_start_matches('/')));
+            }
+            let layers = rendered.layers().iter().flat_map(|layer| {
+                let bases = layer.all_inputs().into_iter().filter_map(|input| input.layer.as_deref());
+                bases.chain([&**layer]).map(|layer| layer.folder.as_str())
+            });
+            // A unit that was reused has the paths of the other render.
+            let own = |folder| path::join(&self.top, &path::relative(folder, &rendered.rendering.top));
+            folders.extend(layers.map(own));
+        }
+        folders
+    }
+}
+
+impl Survey {
+    /// The kustomizations that can be built, less those that the folders in `used` are or use.
+    pub fn unused_overlays(&self, used: &BTreeSet<String>) -> Vec<&str> {
+        let below = self.used_by(&used.iter().map(String::as_str).collect::<Vec<_>>());
+        self.buildable().into_iter().filter(|folder| !used.contains(*folder) && !below.contains(folder)).collect()
+    }
+}
