@@ -129,7 +129,7 @@ fn scope_of(resource: &Resource) -> Result<Scope> {
         keys.extend(metadata::annotation(&root, LAST_APPLIED).map(|_| LAST_APPLIED.into()));
     }
     choose_keys(&root, None, &mut keys)?;
-    let keys: Vec<String> = keys.iter().map(|key| regex_lite::escape(key)).collect();
+    let keys: Vec<String> = keys.iter().map(|key| base::regex::escape(key)).collect();
     let rule = Rule::new(RuleKind::EncryptedRegex, &format!("^({})$", keys.join("|"))).at(root.pos)?;
     Ok(Scope { rule, mac_only_encrypted: false })
 }

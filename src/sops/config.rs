@@ -1,7 +1,7 @@
 //! `.sops.yaml`: who new files are encrypted to, and how they are laid out.
 
+use base::regex::Regex;
 use base::{Code, Context, Pos, Provenance, Result, path};
-use regex_lite::Regex;
 use serde::Deserialize;
 use yaml::Node;
 

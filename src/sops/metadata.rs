@@ -27,7 +27,7 @@ impl Metadata {
         };
         Ok(Metadata {
             wrapping: Wrapping::read(block)?,
-            scope: Scope::read(block)?,
+            scope: Scope::read_stored(block)?,
             last_modified: whole_seconds(last_modified),
             mac: block.text_at(&["mac"]).to_owned(),
             mac_pos: pos_of("mac"),

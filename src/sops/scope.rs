@@ -1,7 +1,7 @@
 //! Which values of a file are encrypted, and which its MAC covers.
 
 use base::Result;
-use regex_lite::Regex;
+use base::regex::Regex;
 use yaml::Node;
 
 const DEFAULT_SUFFIX: &str = "_unencrypted";
@@ -44,8 +44,8 @@ impl RuleKind {
 pub struct Rule {
     pub kind: RuleKind,
     pub pattern: String,
-    /// Absent for a suffix.
-    regex: Option<Regex>,
+    /// Absent for a suffix. sops takes a malformed pattern as one that matches nothing, and writes such files.
+    regex: Option<Result<Regex>>,
 }
 
 impl Default for Rule {
@@ -56,9 +56,18 @@ impl Default for Rule {
 
 impl Rule {
     pub fn new(kind: RuleKind, pattern: &str) -> Result<Rule> {
+        let rule = Rule::unchecked(kind, pattern);
+        rule.check().map(|()| rule)
+    }
+
+    fn unchecked(kind: RuleKind, pattern: &str) -> Rule {
         let is_suffix = matches!(kind, RuleKind::UnencryptedSuffix | RuleKind::EncryptedSuffix);
-        let regex = if is_suffix { None } else { Some(compile(kind.name(), pattern)?) };
-        Ok(Rule { kind, pattern: pattern.to_owned(), regex })
+        let regex = (!is_suffix).then(|| compile(kind.name(), pattern));
+        Rule { kind, pattern: pattern.to_owned(), regex }
+    }
+
+    fn check(&self) -> Result<()> {
+        self.regex.as_ref().and_then(|regex| regex.as_ref().err()).map_or(Ok(()), |fault| Err(fault.clone()))
     }
 
     pub fn is_default(&self) -> bool {
@@ -70,7 +79,10 @@ impl Rule {
     }
 
     fn matches(&self, text: &str) -> bool {
-        self.regex.as_ref().map_or_else(|| text.ends_with(&self.pattern), |regex| regex.is_match(text))
+        match &self.regex {
+            Some(regex) => regex.as_ref().is_ok_and(|regex| regex.is_match(text)),
+            None => text.ends_with(&self.pattern),
+        }
     }
 
     pub fn matches_key(&self, key: &str) -> bool {
@@ -103,14 +115,21 @@ pub struct Scope {
 }
 
 impl Scope {
-    /// Reads a file's metadata or a creation rule, which name these settings alike.
+    /// Reads a creation rule, whose pattern must be well-formed.
     pub fn read(settings: &Node) -> Result<Scope> {
+        let scope = Scope::read_stored(settings)?;
+        let pos = settings.get(scope.rule.kind.name()).map_or(settings.pos, |pattern| pattern.pos);
+        scope.rule.check().map(|()| scope).map_err(|fault| fault.at(pos))
+    }
+
+    /// Reads a file's metadata, which names these settings as a creation rule does.
+    pub fn read_stored(settings: &Node) -> Result<Scope> {
         let mut set = RuleKind::ALL.into_iter().filter_map(|kind| {
             settings.get(kind.name()).filter(|node| !node.is_null() && !node.text().is_empty()).map(|node| (kind, node))
         });
         let rule = match (set.next(), set.next()) {
             (None, _) => Rule::default(),
-            (Some((kind, node)), None) => Rule::new(kind, node.text()).map_err(|fault| fault.at(node.pos))?,
+            (Some((kind, node)), None) => Rule::unchecked(kind, node.text()),
             (Some((first, _)), Some((second, node))) => {
                 bail!(at node.pos, SopsRule, "`{}` and `{}` cannot both be set", first.name(), second.name())
             }

@@ -17,6 +17,7 @@ mod code;
 mod fault;
 pub mod go;
 pub mod path;
+pub mod regex;
 mod secrecy;
 mod source;
 mod suggest;

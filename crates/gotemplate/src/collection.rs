@@ -126,6 +126,12 @@ impl Map {
         Map { cell: Rc::default(), ty: MapType::ANY }
     }
 
+    pub fn with_capacity(entries: usize) -> Map {
+        let map = Map::new();
+        map.cell.entries.borrow_mut().reserve(entries);
+        map
+    }
+
     /// An empty map that JSON shows as `null`, and that a template cannot add to.
     pub fn nil() -> Map {
         let mut cell = MapCell::default();

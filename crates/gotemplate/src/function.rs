@@ -67,7 +67,9 @@ pub(crate) enum Type {
     Float,
     String,
     Map,
+    List,
     Named(&'static str),
+    Integer(&'static str),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -86,6 +88,8 @@ impl Param {
     pub const STRING: Param = Param::of(Type::String);
     /// A `map[string]interface {}`.
     pub const MAP: Param = Param::of(Type::Map);
+    /// A `[]interface {}`.
+    pub const LIST: Param = Param::of(Type::List);
 
     const fn of(ty: Type) -> Param {
         Param { ty, reads: Reads::All }
@@ -94,6 +98,11 @@ impl Param {
     /// Takes values with this [`Value::type_name`].
     pub const fn named(type_name: &'static str) -> Param {
         Param::of(Type::Named(type_name))
+    }
+
+    /// Takes values of a named integer type, and literals, which arrive as `int64`.
+    pub const fn integer(type_name: &'static str) -> Param {
+        Param::of(Type::Integer(type_name))
     }
 
     /// The function reads keys and length, and hands on the items with their own marks, as `index` does.
@@ -118,7 +127,8 @@ impl Type {
             Type::Float => "float64",
             Type::String => "string",
             Type::Map => "map[string]interface {}",
-            Type::Named(name) => name,
+            Type::List => "[]interface {}",
+            Type::Named(name) | Type::Integer(name) => name,
         }
     }
 }

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use base::regex::Regex;
 use base::{Result, path};
-use regex_lite::Regex;
 
 use super::Change;
 use super::manifest::read_text;
@@ -60,6 +60,6 @@ fn last_name(pattern: &str) -> Option<Regex> {
     let segments = || pattern.rsplit('/').filter(|segment| !segment.is_empty());
     let name = segments().find(|segment| !segment.trim_matches('*').is_empty()).or_else(|| segments().next())?;
     let (plain, rest) = name.split_at(name.find(['[', '\\']).unwrap_or(name.len()));
-    let parts: Vec<String> = plain.split(['*', '?']).map(regex_lite::escape).collect();
+    let parts: Vec<String> = plain.split(['*', '?']).map(base::regex::escape).collect();
     Regex::new(&format!("^{}{}", parts.join(".*"), if rest.is_empty() { "$" } else { "" })).ok()
 }

@@ -100,7 +100,7 @@ pub fn fits_literal(text: &str) -> bool {
 /// Looks for a whole key, since scripts and schemas often speak of one.
 pub fn holds_private_key(content: &[u8]) -> bool {
     const KEY: &str = r"(?i)AGE-(SECRET-KEY-|PLUGIN-)[A-Z0-9-]{40}|BEGIN [A-Z0-9 ]*PRIVATE KEY|PuTTY-User-Key-File";
-    regex_lite::Regex::new(KEY).map_or(true, |key| key.is_match(&yaml::decode_text_lossy(content)))
+    base::regex::Regex::new(KEY).map_or(true, |key| key.is_match(&yaml::decode_text_lossy(content)))
 }
 
 #[cfg(test)]

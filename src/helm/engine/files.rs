@@ -1,10 +1,10 @@
 //! `.Files`: the chart's own files, which are all that a template can read.
 
+use base::regex::Regex;
 use base::{Result, path};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use ecow::EcoBytes;
 use gotemplate::{Data, Evaluator, Function, List, Map, MapType, Param, Value, failure};
-use regex_lite::Regex;
 
 use super::functions::to_yaml;
 use crate::helm::Chart;
@@ -66,7 +66,7 @@ fn glob(evaluator: &mut Evaluator, args: &[Value]) -> Result<Value> {
 /// Unlike in a shell, `**` crosses slashes wherever it stands, as in `dir/**.json`.
 fn as_regex(glob: &str) -> String {
     let (mut regex, mut rest, mut braces, mut in_class) = ("(?s)^".to_owned(), glob.chars().peekable(), 0, false);
-    let literal = |character: char| regex_lite::escape(character.encode_utf8(&mut [0; 4]));
+    let literal = |character: char| base::regex::escape(character.encode_utf8(&mut [0; 4]));
     while let Some(character) = rest.next() {
         regex += &match character {
             '\\' => rest.next().map(literal).unwrap_or_default(),

@@ -1,8 +1,8 @@
 //! The regular expressions of selectors, field paths and image names. Most are plain names, which need no engine.
 
 use base::Result;
+use base::regex::Regex;
 use ecow::EcoString;
-use regex_lite::Regex;
 
 #[derive(Clone, Debug)]
 pub struct Pattern(Matcher);
@@ -39,7 +39,7 @@ impl Pattern {
     }
 
     fn compile(expression: &str, as_written: &str) -> Result<Pattern> {
-        match Regex::new(&escape_go_literals(expression)) {
+        match Regex::new(expression) {
             Ok(regex) => Ok(Pattern(Matcher::Regex(regex))),
             Err(error) => bail!(BadPattern, "`{as_written}` is no valid regular expression: {error}"),
         }
@@ -72,35 +72,6 @@ impl Pattern {
         });
         matched.then_some(rest.as_str())
     }
-}
-
-/// Go reads `\Q...\E` and a brace that starts no repetition as literal text; our engine needs them escaped.
-fn escape_go_literals(expression: &str) -> String {
-    let is_count = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
-    let is_repetition = |inside: &str| match inside.split_once(',') {
-        Some((least, most)) => is_count(least) && (most.is_empty() || is_count(most)),
-        None => is_count(inside),
-    };
-    let mut escaped = String::new();
-    let mut rest = expression;
-    while let Some(first) = rest.chars().next() {
-        let mut taken = first.len_utf8();
-        if let Some(quoted) = rest.strip_prefix(r"\Q") {
-            let (literal, after) = quoted.split_once(r"\E").unwrap_or((quoted, ""));
-            escaped.push_str(&regex_lite::escape(literal));
-            rest = after;
-            continue;
-        } else if rest.starts_with(r"\x{") {
-            taken = 3;
-        } else if first == '\\' {
-            taken += rest[1..].chars().next().map_or(0, char::len_utf8);
-        } else if first == '{' && !rest[1..].split_once('}').is_some_and(|(inside, _)| is_repetition(inside)) {
-            escaped.push('\\');
-        }
-        escaped.push_str(&rest[..taken]);
-        rest = &rest[taken..];
-    }
-    escaped
 }
 
 #[cfg(test)]

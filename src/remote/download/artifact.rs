@@ -1,7 +1,7 @@
 //! Downloads an OCI artifact, as Flux does for an OCIRepository and Argo CD for an OCI source.
 
 use base::Result;
-use regex_lite::Regex;
+use base::regex::Regex;
 
 use super::registry::{Descriptor, Manifest, Registry};
 use super::{Download, Downloader};

@@ -1,7 +1,7 @@
 //! JSON whose numbers keep their digits, as in Vault's client. A rounded account number is a wrong secret.
 
 use base::Result;
-use regex_lite::{Captures, Regex};
+use base::regex::Regex;
 use yaml::{Node, Tag};
 
 use super::modifier::parse_json;
@@ -9,9 +9,13 @@ use super::modifier::parse_json;
 pub fn parse_keeping_digits(bytes: &[u8]) -> Option<Node> {
     let mut tree = parse_json(bytes)?;
     // With its numbers in quotes, the text gives a tree of the same shape that has them as they were written.
-    let string_or_number = Regex::new(r#""(?:[^"\\]|\\.)*"|(-?[0-9][0-9.eE+-]*)"#).ok()?;
-    let quote = |found: &Captures| found.get(1).map_or_else(|| found[0].to_owned(), |_| format!("\"{}\"", &found[0]));
-    let quoted = parse_json(string_or_number.replace_all(str::from_utf8(bytes).ok()?, quote).as_bytes())?;
+    let string_or_number = Regex::new(r#""(?:[^"\\]|\\.)*"|-?[0-9][0-9.eE+-]*"#).ok()?;
+    let (text, mut quoted, mut done) = (str::from_utf8(bytes).ok()?, String::new(), 0);
+    for number in string_or_number.find_all(text).filter(|found| bytes[found.start] != b'"') {
+        quoted.extend([&text[done..number.start], "\"", &text[number.clone()], "\""]);
+        done = number.end;
+    }
+    let quoted = parse_json((quoted + &text[done..]).as_bytes())?;
     let mut written = Vec::new();
     quoted.for_each_scalar(&mut |scalar| written.push(scalar.shared_text()));
     let mut written = written.into_iter();

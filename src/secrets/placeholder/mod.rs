@@ -16,8 +16,8 @@ mod tests;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use base::regex::Regex;
 use parking_lot::Mutex;
-use regex_lite::Regex;
 
 pub use store::{KvVersion, Lookup, SecretData, SecretStore, Stores};
 

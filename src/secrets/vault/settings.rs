@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use base::Result;
-use regex_lite::Regex;
+use base::regex::Regex;
 use zeroize::Zeroizing;
 
 use crate::secrets::placeholder::{Backend, PlaceholderOptions};

@@ -6,7 +6,7 @@ use super::Evaluator;
 use super::budget::BYTES_PER_STEP;
 use crate::function::{Body, Reads, Type};
 use crate::parse::tree::{Operand, Run, Term, Tree};
-use crate::{Data, Function, IntType, Map, MapType, Value, failure};
+use crate::{Data, Function, IntType, List, ListType, Map, MapType, Value, failure};
 
 pub(super) struct Arguments {
     pub written: Run<Operand>,
@@ -108,7 +108,9 @@ impl Evaluator<'_> {
         // Only a literal adapts to its parameter.
         let literal = match (operand.term, function.param(index).ty) {
             (Term::Number(number), Type::Int) => tree.numbers[number as usize].int.map(Value::int),
-            (Term::Number(number), Type::Int64) => tree.numbers[number as usize].int.map(Value::int64),
+            (Term::Number(number), Type::Int64 | Type::Integer(_)) => {
+                tree.numbers[number as usize].int.map(Value::int64)
+            }
             (Term::Number(number), Type::Float) => tree.numbers[number as usize].float.map(Value::from),
             _ => None,
         };
@@ -205,7 +207,8 @@ fn convert(mut value: Value, function: &Function, index: usize) -> Result<Value>
             value.data = Data::Map(map.clone().with_type(MapType::ANY))
         }
         (Type::Map, Data::Missing) => value.data = Data::Map(Map::nil()),
-        (Type::Named(name), _) if value.type_name() == name => {}
+        (Type::List, Data::Missing) => value.data = Data::List(List::nil(ListType::ANY)),
+        (ty @ (Type::List | Type::Named(_) | Type::Integer(_)), _) if value.type_name() == ty.name() => {}
         (ty, _) => return Err(wrong_type(&value, ty, function, index)),
     }
     Ok(value)

@@ -221,6 +221,14 @@ impl<'a> Evaluator<'a> {
         self.traced(&text.bytes, text.spans)
     }
 
+    /// Ends a string that was made from the string `source` alone. It stands where `source` was set.
+    pub fn finish_edit(&self, text: Text, source: &Value) -> Value {
+        match source.spans() {
+            Some(_) => Value { pos: source.pos, ..self.finish(text) },
+            None => Value::from(text.bytes).with_origin(source.pos, source.secrecy),
+        }
+    }
+
     /// Replaces each `old` in the string `source`, and keeps the origins of the rest. `old` must not be empty.
     pub fn replace(&self, source: &Value, old: &[u8], new: &[u8]) -> Result<Value> {
         let bytes = source.bytes();
@@ -239,7 +247,7 @@ impl<'a> Evaluator<'a> {
             done = at + old.len();
         }
         text.push_slice(source, done..bytes.len());
-        Ok(self.finish(text))
+        Ok(self.finish_edit(text, source))
     }
 
     /// Sets a key of a map that templates can already see.

@@ -13,10 +13,10 @@ mod value;
 
 use std::sync::Arc;
 
+use base::regex::Regex;
 use base::{Pos, Result};
 use ecow::EcoString;
 use parking_lot::RwLock;
-use regex_lite::Regex;
 use rustc_hash::FxHashMap;
 use yaml::{Entry, Node};
 
