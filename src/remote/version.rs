@@ -1,7 +1,7 @@
 //! Chooses among a chart's versions or a repository's tags by a range.
 
 use base::Result;
-use semver::{Comparator, Prerelease, Version, VersionReq};
+use sprig::semver::{self, Version};
 
 /// Starts a reference that stands for the newest tag in a range of versions, as Flux chooses it. No git ref or tag
 /// can start so, as it has a colon.
@@ -46,16 +46,16 @@ pub fn is_version(text: &str) -> bool {
 }
 
 pub fn is_range(text: &str) -> bool {
-    !text.is_empty() && newest(&[], text, Tags::Loose).is_some()
+    semver::Range::parse(text).is_ok()
 }
 
 /// The places in `names` of the newest version in `range`: none, one, or several that differ only in their spelling
 /// or build metadata. `None` if `range` is no range.
 pub fn newest(names: &[&str], range: &str, tags: Tags) -> Option<Vec<usize>> {
-    let ranges = range.split("||").map(Conditions::parse).collect::<Option<Vec<_>>>()?;
+    let range = semver::Range::parse(if range.is_empty() { "*" } else { range }).ok()?;
     let mut matching = newest_first(names, tags);
-    matching.retain(|(version, _)| ranges.iter().any(|range| range.holds(version)));
-    let tied = matching.iter().take_while(|(version, _)| version.cmp_precedence(&matching[0].0).is_eq());
+    matching.retain(|(version, _)| range.contains(version));
+    let tied = matching.iter().take_while(|(version, _)| *version == matching[0].0);
     Some(tied.map(|(_, index)| *index).collect())
 }
 
@@ -69,69 +69,17 @@ pub fn summary(names: &[&str], tags: Tags) -> String {
 fn newest_first(names: &[&str], tags: Tags) -> Vec<(Version, usize)> {
     let mut versions: Vec<_> =
         names.iter().zip(0..).filter_map(|(name, index)| Some((tags.parse(name)?, index))).collect();
-    versions.sort_by(|(a, _), (b, _)| b.cmp_precedence(a));
+    versions.sort_by(|(a, _), (b, _)| b.cmp(a));
     versions
 }
 
 impl Tags {
     fn parse(self, name: &str) -> Option<Version> {
-        match self {
-            Tags::Loose => parse(name),
-            Tags::Whole => Version::parse(name.strip_prefix('v').unwrap_or(name)).ok(),
-            Tags::Strict => Version::parse(name).ok(),
-        }
-    }
-}
-
-/// helm allows a leading `v`, and a missing minor or patch number.
-fn parse(text: &str) -> Option<Version> {
-    let text = text.trim_start_matches('v');
-    let (numbers, rest) = text.split_at(text.find(['-', '+']).unwrap_or(text.len()));
-    let padding = ".0".repeat(2usize.saturating_sub(numbers.matches('.').count()));
-    Version::parse(&format!("{numbers}{padding}{rest}")).ok()
-}
-
-/// Conditions that must all hold, each with whether it must match or must not.
-struct Conditions(Vec<(Comparator, bool)>);
-
-impl Conditions {
-    fn parse(text: &str) -> Option<Conditions> {
-        let text = text.split_once(" - ").map_or_else(|| text.to_owned(), |(low, high)| format!(">={low} <={high}"));
-        let (mut conditions, mut operator) = (Vec::new(), "");
-        for word in text.split([' ', ',']).filter(|word| !word.is_empty()) {
-            let version = word.trim_start_matches(['=', '!', '<', '>', '~', '^']);
-            if version.len() < word.len() {
-                operator = &word[..word.len() - version.len()];
-            }
-            if version.is_empty() {
-                continue;
-            }
-            let (symbol, must_match) = match std::mem::take(&mut operator) {
-                "" => ("=", true),
-                "!=" => ("=", false),
-                "=>" => (">=", true),
-                "=<" => ("<=", true),
-                "~>" => ("~", true),
-                other => (other, true),
-            };
-            let version = version.trim_start_matches('v');
-            if !version.starts_with(['*', 'x', 'X']) {
-                let whole = parse(version).filter(|whole| !whole.pre.is_empty());
-                let version = whole.map_or_else(|| version.to_owned(), |whole| whole.to_string());
-                conditions.push((Comparator::parse(&format!("{symbol}{version}")).ok()?, must_match));
-            }
-        }
-        Some(Conditions(conditions))
-    }
-
-    /// A range that names any pre-release admits all of them, where `semver` admits those of that version alone.
-    fn holds(&self, version: &Version) -> bool {
-        let admits = version.pre.is_empty() || self.0.iter().any(|(condition, _)| condition.pre != Prerelease::EMPTY);
-        let Ok(itself) = Comparator::parse(&format!("={version}")) else { return false };
-        let matches = |condition: &Comparator| {
-            VersionReq { comparators: vec![condition.clone(), itself.clone()] }.matches(version)
-        };
-        admits && self.0.iter().all(|(condition, must_match)| matches(condition) == *must_match)
+        Version::parse(name).ok().filter(|version| match self {
+            Tags::Loose => true,
+            Tags::Whole => version.to_string() == name.strip_prefix('v').unwrap_or(name),
+            Tags::Strict => version.to_string() == name,
+        })
     }
 }
 

@@ -12,7 +12,7 @@ use crate::helm::values::tree;
 
 pub const NO_VALUE: &[u8] = b"<no value>";
 
-pub static SYNTAX: LazyLock<Syntax> = LazyLock::new(|| Syntax::new(gotemplate::Functions::builtin().with(FUNCTIONS)));
+pub static SYNTAX: LazyLock<Syntax> = LazyLock::new(|| Syntax::new(sprig::functions().with(FUNCTIONS)));
 
 const ANY: Param = Param::ANY;
 const STRING: Param = Param::STRING;
