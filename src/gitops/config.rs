@@ -71,7 +71,9 @@ impl Config {
                 return Err(fault.hint("upgrade overseal"));
             }
             None => {
-                return Err(fault!(at root.pos, MissingField, "the field `version` is missing").hint("add `version: 1`"));
+                return Err(
+                    fault!(at root.pos, MissingField, "the field `version` is missing").hint("add `version: 1`")
+                );
             }
         }
         let mut config: Config = yaml::from_node(&root)?;

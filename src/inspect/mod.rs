@@ -10,6 +10,7 @@ mod diff;
 mod explain;
 mod mask;
 mod pairing;
+mod validate;
 
 use std::fmt;
 
@@ -17,9 +18,9 @@ use serde::Serialize;
 
 #[cfg(feature = "native")]
 pub use crate::gitops::survey::Survey;
-pub use check::check;
 #[cfg(feature = "native")]
 pub use check::first_difference;
+pub use check::{CheckSettings, check};
 #[cfg(feature = "wasm")]
 pub use clear::clear_secrets;
 pub use diff::{Pair, diff};

@@ -5,10 +5,10 @@ use crate::support::{Tree, peer, project_path, run_with_input};
 
 const COMPONENT: &str = "apiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component\n";
 
-/// The code and place of each diagnostic, then the paths that were not checked.
+/// The code and place of each diagnostic, then the paths that were not checked. The objects are only sketches.
 #[track_caller]
 fn findings(tree: &Tree, args: &[&str], code: i32) -> Vec<String> {
-    let report = json(tree, &[&["check"], args].concat(), code);
+    let report = json(tree, &[&["check", "--no-validate"], args].concat(), code);
     let diagnostics =
         items(&report["diagnostics"]).map(|each| format!("{} {}", word(&each["code"]), place(&each["place"])));
     diagnostics.chain(items(&report["notChecked"]).map(|each| format!("not-checked {}", word(&each["path"])))).collect()
@@ -181,13 +181,16 @@ fn compares_each_output_with_another_program() {
 
     tree.write("other", "#!/bin/sh\nkustomize \"$@\" | sed 's/app:1/app:2/; s/finch/heron/'\n");
     std::fs::set_permissions(tree.path("other"), std::fs::Permissions::from_mode(0o755)).unwrap();
-    let printed = ended(tree.overseal(&["check", "--against=./other"]), 1);
+    let printed = ended(tree.overseal(&["check", "--no-validate", "--against=./other"]), 1);
     for expected in ["the other: image: app:2", "`stringData.password` of Secret/clear", "2 errors"] {
         assert!(printed.contains(expected) && !printed.contains("copper"), "{printed}");
     }
-    assert!(ended(tree.overseal(&["check", "--against=./other", "--show-secrets"]), 1).contains("copper-heron"));
+    assert!(
+        ended(tree.overseal(&["check", "--no-validate", "--against=./other", "--show-secrets"]), 1)
+            .contains("copper-heron")
+    );
     assert_eq!(findings(&tree, &["a", "--against=false"], 0), ["not-compared a/kustomization.yaml"]);
-    tree.overseal(&["check", "--against=./none"]).refusal(&["cannot run `./none`"]);
+    tree.overseal(&["check", "--no-validate", "--against=./none"]).refusal(&["cannot run `./none`"]);
 }
 
 /// Prints what is wrong with the SARIF log on standard input, by Microsoft's copy of the schema.

@@ -142,6 +142,8 @@ pub enum Code {
     IgnoredText,
     /// An INI file is malformed.
     IniSyntax,
+    /// The API server would refuse a resource.
+    InvalidResource,
     /// A Secret has a value, key or type that the API server would refuse.
     InvalidSecret,
     /// A field has a value that is not allowed there.

@@ -34,6 +34,12 @@ pub struct Check {
     /// How the report is printed
     #[arg(long, default_value = "text")]
     format: Format,
+    /// CustomResourceDefinitions to validate with, beside those that are rendered
+    #[arg(long, value_name = "FILE_OR_DIR")]
+    schemas: Vec<String>,
+    /// Do not look for what an API server would refuse
+    #[arg(long, conflicts_with = "schemas")]
+    no_validate: bool,
     /// Also compare each output, with SOPS files left encrypted, with that of `PROGRAM build`
     #[arg(long, value_name = "PROGRAM")]
     against: Option<String>,
@@ -49,13 +55,22 @@ impl Check {
         let (machine, options) = self.flags.prepare(console, SecretMode::Redact)?;
         let run = machine.start_run();
         let paths: Vec<String> = self.paths.iter().map(|path| machine.files.absolute(path)).collect();
+        let settings = inspect::CheckSettings {
+            skips_validation: self.no_validate,
+            kube_version: Some(options.helm.kube_version.clone()),
+            schemas: self.schemas.iter().map(|path| machine.files.absolute(path)).collect(),
+        };
 
         let bar = progress_bar("Building");
-        let checked =
-            inspect::check(&Builder::new(&run, &machine.services, options.clone()), &paths, &|done, total| {
+        let checked = inspect::check(
+            &Builder::new(&run, &machine.services, options.clone()),
+            &paths,
+            &settings,
+            &|done, total| {
                 bar.set_length(total as u64);
                 bar.set_position(done as u64);
-            });
+            },
+        );
         bar.finish_and_clear();
         let mut report = console.conclude(&run, checked)?;
 

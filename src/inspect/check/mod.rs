@@ -16,6 +16,7 @@ pub use report::Report;
 
 use base::{Code, Fault, Result, path};
 
+use super::validate::{Coverage, Findings, Validator};
 use crate::gitops::survey::Survey;
 use crate::host::{Diagnostic, Place, Severity};
 use crate::kustomize::Options;
@@ -23,16 +24,37 @@ use crate::kustomize::build::Builder;
 use crate::secrets::SecretMode;
 use report::Unchecked;
 
+#[derive(Default)]
+pub struct CheckSettings {
+    pub skips_validation: bool,
+    /// The newest one known, if there is none.
+    pub kube_version: Option<String>,
+    /// The absolute paths of files and folders with CustomResourceDefinitions.
+    pub schemas: Vec<String>,
+}
+
 /// Checks all that lies at or below `paths`, which are absolute. `progress` hears how many builds are done, of how many.
 ///
 /// The report holds the run's warnings. It fails only if a path does not exist.
-pub fn check(builder: &Builder, paths: &[String], progress: &(dyn Fn(usize, usize) + Sync)) -> Result<Report> {
+pub fn check(
+    builder: &Builder,
+    paths: &[String],
+    settings: &CheckSettings,
+    progress: &(dyn Fn(usize, usize) + Sync),
+) -> Result<Report> {
     let run = builder.run;
     let survey = Survey::of(run, paths)?;
-    let builder = builder.with_options(Options { secrets: SecretMode::Redact, lint: true, ..builder.options.clone() });
+    let options = Options { secrets: SecretMode::Redact, lint: true, record_history: true, ..builder.options.clone() };
+    let builder = builder.with_options(options);
+    let mut validator = Validator::new(settings.kube_version.as_deref(), &run.sources);
+    for path in &settings.schemas {
+        validator.read_schemas(run, path)?;
+    }
     let mut checker = Checker {
         builder: &builder,
         survey: &survey,
+        validator: (!settings.skips_validation).then_some(validator),
+        coverage: Coverage::default(),
         covered: BTreeSet::new(),
         excused: BTreeSet::new(),
         diagnostics: Vec::new(),
@@ -57,6 +79,7 @@ pub fn check(builder: &Builder, paths: &[String], progress: &(dyn Fn(usize, usiz
             .into_iter()
             .map(|(path, reason)| Unchecked { path: label(&path), reason })
             .collect(),
+        validation: checker.validator.is_some().then_some(checker.coverage),
     };
     report.add(checker.diagnostics);
     Ok(report)
@@ -65,6 +88,8 @@ pub fn check(builder: &Builder, paths: &[String], progress: &(dyn Fn(usize, usiz
 struct Checker<'a> {
     builder: &'a Builder<'a>,
     survey: &'a Survey,
+    validator: Option<Validator<'a>>,
+    coverage: Coverage,
     /// The folders that were built, alone or as part of another's build.
     covered: BTreeSet<String>,
     /// The folders whose patches and image rules may match in a build that could not be seen whole.
@@ -80,6 +105,9 @@ struct Built {
     inputs: Vec<String>,
     leftovers: Vec<Fault>,
     missing_keys: Vec<Fault>,
+    validation: Findings,
+    /// A file that needs a key was left out.
+    is_partial: bool,
 }
 
 impl<'a> Checker<'a> {
@@ -114,8 +142,19 @@ impl<'a> Checker<'a> {
         let output = self.builder.build(folder)?;
         // Some faults, such as a repeated key, show only in printing.
         output.documents(self.builder.run)?;
+        let inputs: Vec<String> = output.layer.all_inputs().into_iter().map(|input| input.path.clone()).collect();
+        let is_partial = self.builder.run.ledger.left_out().iter().any(|file| inputs.contains(file));
+        let validate = |mut validator: Validator| {
+            validator.lacks_files = is_partial;
+            for resource in output.resources.iter() {
+                validator.define(resource.root());
+            }
+            validator.validate(&output.resources)
+        };
         Ok(Built {
-            inputs: output.layer.all_inputs().into_iter().map(|input| input.path.clone()).collect(),
+            inputs,
+            is_partial,
+            validation: self.validator.clone().map(validate).unwrap_or_default(),
             leftovers: rendered::leftover_ciphertext(&output.resources),
             missing_keys: rendered::missing_keys(&output.resources),
         })
@@ -134,7 +173,7 @@ impl<'a> Checker<'a> {
 
     fn accept(&mut self, folder: &'a str, built: Built, is_base: bool) {
         let run = self.builder.run;
-        let is_partial = run.ledger.left_out().iter().any(|file| built.inputs.contains(file));
+        let is_partial = built.is_partial;
         if is_partial {
             self.excused.insert(folder);
             self.excused.extend(self.survey.used_by(&[folder]));
@@ -143,6 +182,10 @@ impl<'a> Checker<'a> {
         let missing_keys = built.missing_keys.iter().filter(|_| !is_partial && !is_base);
         self.diagnostics
             .extend(missing_keys.chain(&built.leftovers).map(|fault| run.diagnostic(fault, Severity::Error)));
+        if !is_base {
+            self.diagnostics.extend(built.validation.faults.iter().map(|fault| run.diagnostic(fault, Severity::Error)));
+            self.coverage.add(built.validation.coverage);
+        }
         self.covered.extend(built.inputs);
     }
 

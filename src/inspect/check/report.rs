@@ -1,10 +1,13 @@
 //! What `check` found.
 
+use std::collections::BTreeSet;
 use std::fmt::{self, Display, Formatter};
 
+use base::Code;
 use serde::Serialize;
 
 use crate::host::{Diagnostic, Severity};
+use crate::inspect::validate::Coverage;
 use crate::inspect::{counted, one_line};
 
 #[derive(Debug, Serialize)]
@@ -15,6 +18,8 @@ pub struct Report {
     /// By file and line, each once however many builds ran into it.
     pub diagnostics: Vec<Diagnostic>,
     pub not_checked: Vec<Unchecked>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub validation: Option<Coverage>,
 }
 
 #[derive(Debug, Serialize)]
@@ -32,6 +37,11 @@ impl Report {
         self.diagnostics.extend(diagnostics);
         self.diagnostics.sort_by_cached_key(key);
         self.diagnostics.dedup_by_key(|each| key(each));
+        // A build warns of some faults of a Secret that validation reports as errors.
+        let errors = self.diagnostics.iter().filter(|each| each.code == Code::InvalidResource);
+        let invalid: BTreeSet<_> = errors.filter_map(|each| each.resource.clone()).collect();
+        let is_repeated = |each: &Diagnostic| each.resource.as_ref().is_some_and(|name| invalid.contains(name));
+        self.diagnostics.retain(|each| each.code != Code::InvalidSecret || !is_repeated(each));
     }
 
     pub fn count(&self, severity: Severity) -> usize {
@@ -44,6 +54,9 @@ impl Display for Report {
         self.diagnostics.iter().try_for_each(|diagnostic| writeln!(f, "{diagnostic}\n"))?;
         for Unchecked { path, reason } in &self.not_checked {
             writeln!(f, "not checked: {}: {reason}", one_line(path))?;
+        }
+        if let Some(coverage) = &self.validation {
+            write!(f, "{coverage}")?;
         }
         let (errors, warnings) = (self.count(Severity::Error), self.count(Severity::Warning));
         let kustomizations = counted(self.kustomizations.len(), "kustomization");

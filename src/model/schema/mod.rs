@@ -1,7 +1,6 @@
 //! What kustomize knows of API types: which lists merge by key, and which kinds lie outside namespaces.
 
 mod custom;
-#[allow(dead_code, unused_imports, reason = "charts and validation are about to use it")]
 pub mod json;
 mod scope;
 #[rustfmt::skip]

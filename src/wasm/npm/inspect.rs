@@ -23,7 +23,7 @@ pub fn diff(builder: &Builder, request: &Request) -> Result<Yield> {
 #[inline(never)]
 pub fn check(builder: &Builder, request: &Request) -> Result<Yield> {
     let paths: Vec<String> = request.paths.iter().map(|path| request.absolute(path)).collect();
-    Ok(Yield::of(&inspect::check(builder, &paths, &|_, _| {})?))
+    Ok(Yield::of(&inspect::check(builder, &paths, &inspect::CheckSettings::default(), &|_, _| {})?))
 }
 
 #[inline(never)]
