@@ -76,3 +76,18 @@ pub fn resolve(value: &str, variables: &[(&str, &str)]) -> Finished {
 pub fn assert_holds(output: &str, expected: &str) {
     assert!(output.contains(expected), "no {expected:?} in:\n{output}");
 }
+
+/// A tree that renders the chart `charts/probe`, which has `files` beside its Chart.yaml and an empty values.yaml.
+pub fn with_chart(entry: &str, files: &[(&str, &str)]) -> Tree {
+    let kustomization =
+        format!("sortOptions: {{order: fifo}}\nhelmCharts: [{{name: probe, releaseName: app, {entry}}}]\n");
+    let tree = Tree::new(&[("kustomization.yaml", &kustomization)]);
+    let start = [("Chart.yaml", "apiVersion: v2\nname: probe\nversion: 1.0.0\n"), ("values.yaml", "{}")];
+    start.iter().chain(files).for_each(|(path, text)| tree.write(&format!("charts/probe/{path}"), text));
+    tree
+}
+
+/// A template of the ConfigMap `name`, whose `data` starts on line 5.
+pub fn config_map(name: &str, data: &str) -> String {
+    format!("apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: {name}}}\ndata:\n{data}\n")
+}

@@ -1,7 +1,7 @@
 //! Charts in the tree.
 
 use crate::fixture::{assert_holds, build, build_with, with_local_chart, write_program};
-use crate::support::{peer, run};
+use crate::support::{OVERSEAL, peer, run};
 
 #[test]
 fn every_field_renders_as_in_kustomize_with_helm_3_and_4() {
@@ -28,14 +28,51 @@ helmCharts:
         let flags = ["--helm-command", helm, "--helm-kube-version", "1.30.0", "--helm-api-versions", "a.dev/v1"];
         let expected = run(tree.command(&kustomize).args(["build", "--enable-helm"]).args(flags)).success();
         assert_eq!(build(&tree, &flags).success(), expected, "{helm}");
+        if helm == "helm" {
+            assert_eq!(build_with(&tree, &[("OVERSEAL_HELM_ENGINE", "builtin")], &flags).success(), expected);
+        }
     }
 }
 
 #[test]
-fn helm_runs_when_it_is_enabled() {
+fn a_call_that_asks_for_helm_runs_it_if_it_is_installed() {
     let Some(tree) = with_local_chart("helmCharts:\n- name: demo") else { return };
-    tree.overseal(&["build"]).refusal(&["kustomization.yaml:2", "--enable-helm"]);
-    assert_holds(&tree.overseal(&["build", "--enable-alpha-plugins"]).success(), "name: release-name-demo");
+    write_program(&tree, "bin/helm", "echo '{apiVersion: v1, kind: ConfigMap, metadata: {name: from-program}}'");
+    let (with_helm, without) = (tree.path("bin"), tree.path("charts"));
+    for (folder, engine, flags, is_program) in [
+        (&with_helm, None, &[][..], false),
+        (&with_helm, None, &["--enable-helm"], true),
+        (&with_helm, None, &["--enable-alpha-plugins"], true),
+        (&without, None, &["--enable-helm"], false),
+        (&without, None, &["--helm-command", "bin/helm"], true),
+        (&with_helm, None, &["--helm-engine", "program"], true),
+        (&with_helm, Some("program"), &[], true),
+        (&with_helm, Some("builtin"), &["--enable-helm", "--helm-command", "bin/helm"], false),
+        (&with_helm, Some("program"), &["--helm-engine", "builtin"], false),
+    ] {
+        let variables = engine.map(|engine| ("OVERSEAL_HELM_ENGINE", engine));
+        let output = run(tree.command(OVERSEAL).arg("build").args(flags).env("PATH", folder).envs(variables)).success();
+        assert_holds(&output, if is_program { "name: from-program" } else { "name: release-name-demo" });
+    }
+}
+
+#[test]
+fn a_shared_base_gives_its_charts_the_namespace_of_each_overlay() {
+    let Some(tree) = with_local_chart("resources: [one, two]") else { return };
+    let chart =
+        "helmGlobals: {chartHome: ../charts}\nhelmCharts: [{name: demo, skipTests: true, valuesFile: own.yaml}]";
+    tree.write("base/kustomization.yaml", chart);
+    tree.write("base/own.yaml", "{}");
+    tree.write("middle/kustomization.yaml", "resources: [../base]");
+    for name in ["one", "two"] {
+        tree.write(
+            &format!("{name}/kustomization.yaml"),
+            format!("{{namespace: {name}, namePrefix: {name}, resources: [../middle]}}"),
+        );
+    }
+    let output = tree.overseal(&["build"]).success();
+    assert_holds(&output, "space: one");
+    assert_holds(&output, "space: two");
 }
 
 #[test]

@@ -5,11 +5,14 @@ mod servers;
 #[path = "../support/mod.rs"]
 mod support;
 
+mod engine;
+mod faults;
 mod fixture;
 mod local;
 mod registry;
 mod repository;
 mod schema;
+mod secrecy;
 mod values;
 mod vault;
 mod vault_faults;

@@ -66,16 +66,3 @@ pub fn to_node(evaluator: &Evaluator, value: &Value, outer: Secrecy) -> Node {
 fn text_of(bytes: &[u8]) -> EcoString {
     str::from_utf8(bytes).map_or_else(|_| yaml::replace_invalid_bytes(bytes).into(), EcoString::from)
 }
-
-pub fn from_json(json: &serde_json::Value) -> Value {
-    match json {
-        serde_json::Value::Null => Value::NIL,
-        serde_json::Value::Bool(truth) => (*truth).into(),
-        serde_json::Value::Number(number) => number.as_f64().unwrap_or_default().into(),
-        serde_json::Value::String(text) => text.as_str().into(),
-        serde_json::Value::Array(items) => items.iter().map(from_json).collect::<List>().into(),
-        serde_json::Value::Object(fields) => {
-            fields.iter().map(|(key, it)| (key, from_json(it))).collect::<Map>().into()
-        }
-    }
-}

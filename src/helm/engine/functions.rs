@@ -3,10 +3,10 @@
 use std::sync::LazyLock;
 
 use base::{Code, Provenance, Result, Sources};
-use gotemplate::{Evaluator, Function, List, Map, Param, Syntax, Value, failure};
+use gotemplate::{Evaluator, Function, List, ListType, Map, Param, Syntax, Value, failure};
 use yaml::{Dialect, Layout, Node, PathStep, Secrecy, Tag};
 
-use super::convert::{from_json, to_node, to_value};
+use super::convert::{to_node, to_value};
 use super::{secrecy, toml};
 use crate::helm::values::tree;
 
@@ -195,12 +195,11 @@ fn from_yaml(evaluator: &mut Evaluator, text: &Value, shape: Shape) -> Result<Va
 }
 
 fn parse_json(evaluator: &mut Evaluator, text: &Value, shape: Shape) -> Result<Value> {
-    evaluator.reserve_items(text.bytes().len())?;
-    Ok(match (serde_json::from_str(&text.text()), shape) {
-        (Ok(serde_json::Value::Null), Shape::Map) => Map::nil().into(),
-        (Ok(serde_json::Value::Null), Shape::List) => List::nil(gotemplate::ListType::ANY).into(),
-        (Ok(json), _) => shape.expect(from_json(&json), ""),
-        (Err(error), _) if error.is_eof() => shape.error("unexpected end of JSON input".into()),
-        (Err(error), _) => shape.error(format!("invalid JSON: {error}")),
+    Ok(match (sprig::json::decode(evaluator, text.bytes()), shape) {
+        (Ok(value), Shape::Map) if value.is_nil() => Map::nil().into(),
+        (Ok(value), Shape::List) if value.is_nil() => List::nil(ListType::ANY).into(),
+        (Ok(value), _) => shape.expect(value, ""),
+        (Err(fault), _) if fault.code == Code::Limit => return Err(fault),
+        (Err(fault), _) => shape.error(fault.message.clone()),
     })
 }

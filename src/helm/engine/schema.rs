@@ -3,14 +3,14 @@
 use std::cell::RefCell;
 
 use base::{Pos, Result};
-use yaml::Node;
+use yaml::{Entry, Node};
 
 use super::subcharts::Instance;
 use crate::helm::Renderer;
 use crate::helm::chart::ChartFile;
 use crate::helm::values::tree;
 use crate::host::Run;
-use crate::model::schema::json::{Checker, Draft, Known, Patterns};
+use crate::model::schema::json::{Checker, Draft, JsonType, Known, Patterns};
 use crate::secrets::SecretMode;
 
 /// The address that helm gives every schema.
@@ -33,8 +33,51 @@ fn read(run: &Run, file: &ChartFile) -> Result<Node> {
             Ok(json) => yaml::printed::read_detached(json.to_string()),
             Err(_) => Err(fault),
         })?;
-    let empty = || fault!(at source.pos(0), BadSchema, "the schema is empty");
-    documents.into_iter().next().ok_or_else(empty)
+    let Some(schema) = documents.into_iter().next() else { bail!(at source.pos(0), BadSchema, "the schema is empty") };
+    let draft = schema.text_at(&["$schema"]);
+    check_form(&schema, !draft.contains("draft-0") && !draft.contains("2019-09")).map(|()| schema)
+}
+
+/// helm refuses a schema with a malformed keyword, even one that no value reaches.
+fn check_form(schema: &Node, is_2020: bool) -> Result<()> {
+    const TYPES: [&str; 7] = ["array", "boolean", "integer", "null", "number", "object", "string"];
+    let is = |node: &Node, kind| JsonType::of(node) == kind;
+    let is_type = |node: &Node| is(node, JsonType::String) && TYPES.contains(&node.text());
+    if !schema.is_map() && !is(schema, JsonType::Boolean) {
+        bail!(at schema.pos, BadSchema, "a schema must be a map or a boolean, but this is {}", schema.shape());
+    }
+    let check = |inner| check_form(inner, is_2020);
+    for Entry { key, value } in schema.entries() {
+        let wanted = match key.text() {
+            "$defs" if !is_2020 => continue,
+            "properties" | "patternProperties" | "definitions" | "$defs" if value.is_map() => {
+                value.entries().iter().try_for_each(|entry| check(&entry.value))?;
+                continue;
+            }
+            "allOf" | "anyOf" | "oneOf" | "items" if value.is_seq() && !(is_2020 && key.text() == "items") => {
+                value.items().iter().try_for_each(check)?;
+                continue;
+            }
+            "items" | "additionalProperties" | "not" | "if" | "then" | "else" => {
+                check(value)?;
+                continue;
+            }
+            "type" if !is_type(value) && (value.items().is_empty() || !value.items().iter().all(is_type)) => {
+                "array, boolean, integer, null, number, object or string"
+            }
+            "properties" | "patternProperties" | "definitions" | "$defs" => "a map",
+            "allOf" | "anyOf" | "oneOf" | "required" | "enum" if !value.is_seq() => "a list",
+            "title" | "description" | "pattern" | "format" | "$ref" if !is(value, JsonType::String) => "a string",
+            "minimum" | "maximum" | "minLength" | "maxLength" | "minItems" | "maxItems"
+                if !is(value, JsonType::Integer) && !is(value, JsonType::Number) =>
+            {
+                "a number"
+            }
+            _ => continue,
+        };
+        bail!(at value.pos, BadSchema, "`{}` in a schema must be {wanted}", key.text());
+    }
+    Ok(())
 }
 
 fn check_one(renderer: Renderer, instance: &Instance, schema: &Node, values: &Node) -> Result<()> {

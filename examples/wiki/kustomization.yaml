@@ -1,0 +1,7 @@
+namespace: wiki
+helmCharts:
+- name: wiki
+  releaseName: team
+  valuesFile: values.yaml
+  additionalValuesFiles:
+  - secrets.enc.yaml

@@ -1,0 +1,3 @@
+replicas: 2
+image:
+  tag: 2.5.1
