@@ -3,6 +3,7 @@
 use base::{Context, Result, path};
 use yaml::Text;
 
+use crate::helm::RemoteChart;
 pub use crate::host::walk;
 use crate::host::{FileKind, Files, Resolved};
 use crate::kustomize::load::Loader;
@@ -16,14 +17,16 @@ pub struct SourceOverride {
     pub folder: String,
     /// The source is one of the checkout's git remotes.
     pub is_checkout: bool,
+    /// For the checkout, the branch that it is on and the default ones of its remotes.
+    pub branches: Vec<String>,
     identity: String,
     /// Without one, the folder stands for every revision.
     reference: Option<String>,
 }
 
 impl SourceOverride {
-    pub fn of_checkout(url: &str, top: String) -> SourceOverride {
-        SourceOverride { is_checkout: true, ..SourceOverride::new(url, top) }
+    pub fn of_checkout(url: &str, top: String, branches: &[String]) -> SourceOverride {
+        SourceOverride { is_checkout: true, branches: branches.to_vec(), ..SourceOverride::new(url, top) }
     }
 
     pub fn new(source: &str, folder: String) -> SourceOverride {
@@ -33,7 +36,14 @@ impl SourceOverride {
         let at = path.and_then(|path| source[path..].find('@').map(|at| path + at));
         let (identity, reference) =
             (identity(&source[..at.unwrap_or(source.len())]), at.map(|at| source[at + 1..].to_owned()));
-        SourceOverride { source: source.to_owned(), folder, is_checkout: false, identity, reference }
+        SourceOverride {
+            source: source.to_owned(),
+            folder,
+            is_checkout: false,
+            branches: Vec::new(),
+            identity,
+            reference,
+        }
     }
 }
 
@@ -67,6 +77,16 @@ impl Repositories<'_> {
             self.overrides.iter().filter(|it| it.identity == wanted && it.reference.as_ref().is_none_or(fits));
         let chosen = matching.max_by_key(|it| it.reference.is_some());
         chosen.map(|it| Checkout::at(self.home.run.files, &it.folder, None)).transpose()
+    }
+
+    /// The folder that is given for the chart itself, or else the one of its name in the folder for its repository.
+    pub fn chart_stand_in(&self, chart: &RemoteChart) -> Result<Option<String>> {
+        let RemoteChart { repository, name, version, .. } = chart;
+        if let Some(own) = self.stand_in_at(&format!("{}/{name}", repository.trim_end_matches('/')), version)? {
+            return Ok(Some(own.root));
+        }
+        let name = Text { text: name.as_str().into(), ..Text::default() };
+        self.stand_in_at(repository, version)?.map(|charts| charts.folder(self.home.run.files, &name)).transpose()
     }
 
     /// The git repository at `url`. An empty `revision` is its default branch.

@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use base::{Result, holds, path};
 use yaml::Node;
 
+use super::argocd::discovery as argocd;
 use super::config::Config;
 use super::objects::unpack_lists;
 use super::survey::Survey;
@@ -26,7 +27,7 @@ pub struct Declaration {
 /// The entries at or below `paths`: those of overseal.yaml, and those that are found.
 pub fn entries(run: &Run, top: &str, config: &Config, paths: &[String]) -> Result<Vec<String>> {
     let survey = Survey::of(run, paths)?;
-    let mut declarations = read_declarations(run, &survey);
+    let mut declarations = read_declarations(run, top, &survey);
     let resolved: Vec<String> = paths.iter().filter_map(|path| Some(run.files.resolve(path).ok()??.path)).collect();
     let mut entries: BTreeSet<String> = config.clusters.iter().map(|cluster| cluster.path.to_string()).collect();
     if !declarations.is_empty() {
@@ -35,7 +36,7 @@ pub fn entries(run: &Run, top: &str, config: &Config, paths: &[String]) -> Resul
             (!resolved.iter().any(|path| path::is_within(top, path))).then(|| Survey::of(run, &[top.to_owned()]));
         let whole = whole.transpose()?;
         if let Some(whole) = &whole {
-            declarations = read_declarations(run, whole);
+            declarations = read_declarations(run, top, whole);
         }
         add_found(whole.as_ref().unwrap_or(&survey), top, &declarations, &mut entries);
     }
@@ -45,19 +46,27 @@ pub fn entries(run: &Run, top: &str, config: &Config, paths: &[String]) -> Resul
 }
 
 /// A file that cannot be read is left to the build that names it.
-fn read_declarations(run: &Run, survey: &Survey) -> Vec<(String, Declaration)> {
+fn read_declarations(run: &Run, top: &str, survey: &Survey) -> Vec<(String, Declaration)> {
     let files: Vec<&String> = survey.files.iter().filter(|it| it.ends_with(".yaml") || it.ends_with(".yml")).collect();
     let run = run.for_unit(run.files);
     let read = |file: &&String| -> Option<Vec<(String, Declaration)>> {
         let bytes = yaml::decode_text(run.files.read(file).ok()?).ok()?.into_bytes();
         SIGNS.iter().find(|sign| holds(&bytes, sign))?;
+        if let Some((chart, folders)) = argocd::declared_in_chart(survey, top, file, &bytes) {
+            return Some(vec![(chart, Declaration { folders, is_bootstrap: false })]);
+        }
         let documents = File { path: (*file).clone(), bytes }.documents(&run).ok()?;
-        Some(unpack_lists(documents).filter_map(|root| declaration(&root)).map(|it| ((*file).clone(), it)).collect())
+        Some(
+            unpack_lists(documents)
+                .filter_map(|root| declaration(survey, top, &root))
+                .map(|it| ((*file).clone(), it))
+                .collect(),
+        )
     };
     run.map_parallel(&files, read).into_iter().flatten().flatten().collect()
 }
 
-fn declaration(root: &Node) -> Option<Declaration> {
+fn declaration(survey: &Survey, top: &str, root: &Node) -> Option<Declaration> {
     let group = root.text_at(&["apiVersion"]).split('/').next();
     let at = |keys: &[&str]| root.at(keys).map(|_| root.text_at(keys).to_owned());
     let (folder, is_bootstrap) = match (group?, root.text_at(&["kind"])) {
@@ -69,6 +78,9 @@ fn declaration(root: &Node) -> Option<Declaration> {
         ("fluxcd.controlplane.io", "FluxInstance") => (at(&["spec", "sync", "path"])?, true),
         ("helm.toolkit.fluxcd.io", "HelmRelease") => (at(&["spec", "values", "instance", "sync", "path"])?, true),
         ("fluxcd.controlplane.io", "ResourceSet") => return Some(Declaration::default()),
+        ("argoproj.io", "Application" | "ApplicationSet") => {
+            return Some(Declaration { folders: argocd::declared_folders(survey, top, root)?, is_bootstrap: false });
+        }
         _ => return None,
     };
     Some(Declaration { folders: vec![folder], is_bootstrap })
@@ -111,6 +123,13 @@ fn add_found(survey: &Survey, top: &str, declarations: &[(String, Declaration)],
     let parents: BTreeSet<&str> = entries.iter().map(|entry| path::parent(entry)).collect();
     found.retain(|folder| parents.is_empty() || parents.contains(path::parent(folder)));
     entries.extend(found.into_iter().map(str::to_owned));
+    if entries.is_empty() {
+        // The first unit is applied by hand, and may lie in a folder that it goes on to deploy without it.
+        let declaring: BTreeSet<&str> = declarations.iter().flat_map(|(file, _)| above(file)).collect();
+        let unused = declarations.iter().filter(|(file, _)| !reached.files.contains(file.as_str()));
+        let folders = unused.flat_map(|(_, it)| &it.folders).map(|folder| path::join(top, folder));
+        entries.extend(folders.filter(|folder| targets.contains(folder) && declaring.contains(folder.as_str())));
+    }
     let all = entries.clone();
     let is_inner = |entry: &str| above(entry).any(|folder| folder != top && all.contains(folder));
     entries.retain(|entry| configured.contains(entry) || !is_inner(entry));

@@ -6,16 +6,12 @@ use base::Result;
 
 use super::job::{Job, Made};
 use super::objects::Object;
-use super::unit::Destination;
 use super::{Recipe, Unit, argocd, flux};
 use crate::kustomize::build::Output;
 
 /// The unit that `object` declares, if it is of such a kind.
 pub fn declared_by(object: &Arc<Object>) -> Option<Unit> {
-    if object.is("argoproj.io", "Application") {
-        return Some(Unit::new(Recipe::Application, object, Destination::default()));
-    }
-    flux::declared_by(object)
+    argocd::declared_by(object).or_else(|| flux::declared_by(object))
 }
 
 pub fn render(job: &Job) -> Result<Made> {
@@ -25,13 +21,11 @@ pub fn render(job: &Job) -> Result<Made> {
             job.note_layer(&layer, &str::to_owned);
             return Ok(Made { objects: Vec::new(), resources, layers: vec![layer] });
         }
-        Recipe::Entry(folder) => flux::render_entry(job, folder)?,
+        Recipe::Entry(folder) => argocd::render_entry(job, folder, flux::render_entry)?,
         Recipe::FluxKustomization => flux::render_kustomization(job)?,
-        Recipe::Application => {
-            let resources = argocd::render(job.repositories, &job.unit.declaration.open_spec(job.home())?)?;
-            Made { objects: job.objects(resources.iter().map(|it| it.root())), resources, layers: Vec::new() }
-        }
-        Recipe::HelmRelease | Recipe::ResourceSet | Recipe::ApplicationSet => {
+        Recipe::Application => argocd::render_application(job)?,
+        Recipe::ApplicationSet => argocd::render_set(job)?,
+        Recipe::HelmRelease | Recipe::ResourceSet => {
             return Err(super::unsupported(job.unit.declared_at(), job.unit.id.kind));
         }
     };
@@ -44,5 +38,5 @@ pub fn render(job: &Job) -> Result<Made> {
 
 /// Fetches the unit's sources, so that the fetches of many units can wait side by side.
 pub fn fetch_sources(job: &Job) -> Result<()> {
-    if job.unit.recipe.is_flux() { flux::fetch_sources(job) } else { Ok(()) }
+    if job.unit.recipe.is_flux() { flux::fetch_sources(job) } else { argocd::fetch_sources(job) }
 }

@@ -96,7 +96,11 @@ impl RenderedUnit {
             if !matches!(self.unit.recipe, Recipe::Overlay(_) | Recipe::Entry(_)) {
                 fault = fault.note(format!("{} is not rendered", self.unit.id));
             }
-            let severity = if tolerated.contains(&self.state) { Severity::Warning } else { Severity::Error };
+            let severity = if self.state == State::Skipped || tolerated.contains(&self.state) {
+                Severity::Warning
+            } else {
+                Severity::Error
+            };
             all.push(run.diagnostic(&fault, severity));
         }
         all
@@ -164,7 +168,10 @@ impl RenderedCluster {
                     Entry::Occupied(taken) => {
                         dropped.insert((at, number));
                         let (differs, fault) = two_owners(*taken.get(), (&unit.id, resource));
-                        if differs { &mut self.warnings } else { &mut self.findings }.push(fault);
+                        // An entry only starts the cluster, and an Application may well go on to manage its objects.
+                        if differs || taken.get().0.kind != "Entry" {
+                            if differs { &mut self.warnings } else { &mut self.findings }.push(fault);
+                        }
                     }
                 }
             }

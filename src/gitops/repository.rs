@@ -28,6 +28,8 @@ pub struct Selection {
     pub unset_variables: Option<UnsetVariables>,
     /// The URLs of the checkout's git remotes. A source with one of them is the checkout.
     pub remotes: Vec<String>,
+    /// The branch that the checkout is on, and the default ones of its remotes.
+    pub branches: Vec<String>,
 }
 
 pub struct Repository {
@@ -78,7 +80,7 @@ impl Repository {
         let start = entries.first().or(paths.first()).cloned().unwrap_or_else(|| run.files.working_folder());
         let top = Repository::top_of(run.files, &start);
         let mut repository = Repository::new(run, Config::read(run, &top)?, top, selection);
-        let checkout = |url| SourceOverride::of_checkout(url, repository.top.clone());
+        let checkout = |url| SourceOverride::of_checkout(url, repository.top.clone(), &selection.branches);
         let remotes: Vec<_> = selection.remotes.iter().map(|url| checkout(url.as_str())).collect();
         repository.overrides.splice(..0, remotes);
         if entries.is_empty() {

@@ -62,6 +62,8 @@ pub struct Unit {
 pub enum State {
     Rendered,
     Suspended,
+    /// Its generators need a service, or Argo CD does not look in its namespace.
+    Skipped,
     /// A source, ConfigMap or Secret cannot be had.
     Missing,
     NeedsKey,
@@ -157,9 +159,10 @@ impl State {
         use Code::*;
         match fault.code {
             NeedsKey | SopsNoKey => State::NeedsKey,
-            SourceNotFound | RemoteCertificate | RemoteCredentials | RemoteDenied | RemoteFailed | RemoteHostKey
-            | RemoteKeyRefused | RemoteLoginRefused | RemoteNotFound | RemoteOffline | RemoteProgramMissing
-            | RemoteTimeout | RemoteUnavailable | RemoteUnreachable => State::Missing,
+            NeedsService | NotWatched => State::Skipped,
+            Unsupported | SourceNotFound | RemoteCertificate | RemoteCredentials | RemoteDenied | RemoteFailed
+            | RemoteHostKey | RemoteKeyRefused | RemoteLoginRefused | RemoteNotFound | RemoteOffline
+            | RemoteProgramMissing | RemoteTimeout | RemoteUnavailable | RemoteUnreachable => State::Missing,
             _ => State::Failed,
         }
     }

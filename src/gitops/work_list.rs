@@ -13,7 +13,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::index::{Index, Owner};
 use super::job::{Rendering, Shared};
 use super::objects::{self, Object, ObjectKey, Origin};
-use super::{Cluster, Earlier, Recipe, RenderedCluster, RenderedUnit, Repository, State, Unit, UnitId, flux, recipes};
+use super::{
+    Cluster, Earlier, Recipe, RenderedCluster, RenderedUnit, Repository, State, Unit, UnitId, argocd, flux, recipes,
+};
 use crate::kustomize::build::Builder;
 
 const MAX_UNITS: usize = 100_000;
@@ -75,7 +77,9 @@ pub fn render(
             bail!(Limit, "the cluster `{}` has more than the limit of 100,000 units", cluster.name);
         }
     }
-    let mut rendered = RenderedCluster::new(&shared, list.in_order());
+    let mut units = list.in_order();
+    argocd::settle_destinations(&shared, &list.index, &mut units);
+    let mut rendered = RenderedCluster::new(&shared, units);
     rendered.findings.extend(flux::findings(&rendered.units));
     rendered.keep_named(&repository.names);
     Ok(rendered)
@@ -158,9 +162,7 @@ impl WorkList<'_> {
             rendering = Arc::new(Rendering::failed(fault));
         } else {
             slot.changes += u32::from(!slot.published.is_empty() || !rendering.made.objects.is_empty());
-            // Flux objects are followed wherever they go, as its own tools do.
-            let is_local = slot.unit.destination.cluster.is_empty() || slot.unit.recipe.is_flux();
-            self.publish(at, if is_local { rendering.made.objects.clone() } else { Vec::new() }, changed);
+            self.publish(at, rendering.made.objects.clone(), changed);
         }
         self.slots[at].rendering = Some(rendering);
     }

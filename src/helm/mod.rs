@@ -12,6 +12,7 @@ mod source;
 mod values;
 
 pub use chart::Chart;
+pub use engine::{TemplateHost, to_value};
 pub use manifest::{Manifest, resources};
 pub use program::{ChartFiles, HelmHost, Rendered, SchemaReference, Target};
 pub use release::{Release, render};

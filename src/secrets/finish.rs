@@ -76,7 +76,6 @@ impl Finished {
     }
 
     /// Visits the resources in order.
-    #[allow(dead_code)]
     pub fn retain(&mut self, is_kept: impl FnMut(&Resource) -> bool) {
         self.resources.retain(is_kept);
     }

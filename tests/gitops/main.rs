@@ -5,7 +5,9 @@ mod servers;
 #[path = "../support/mod.rs"]
 mod support;
 
+mod app_of_apps;
 mod application;
+mod application_set;
 mod charts;
 mod flux;
 mod flux_sources;

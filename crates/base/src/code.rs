@@ -182,6 +182,8 @@ pub enum Code {
     NeedsKey,
     /// Argo CD decrypts these values, or resolves these placeholders, only through the plugin.
     NeedsPlugin,
+    /// A generator of an ApplicationSet asks a service, so its Applications are not rendered.
+    NeedsService,
     /// A function asks for the network, and `--network` was not given.
     NetworkDisabled,
     /// Flux would not decrypt a file, because its Kustomization has no `decryption`.
@@ -204,6 +206,8 @@ pub enum Code {
     NotCompared,
     /// `pack` left something out of the package.
     NotPacked,
+    /// An Application or ApplicationSet lies in a namespace where Argo CD does not look for it.
+    NotWatched,
     /// The input holds nothing that could be rendered.
     NothingToRender,
     /// The output differs from that of the program it was compared with.

@@ -38,6 +38,7 @@ impl ClusterFlags {
         let start = files.absolute(self.cluster.first().or(paths.first()).map_or(".", String::as_str));
         Ok(Selection {
             remotes: crate::native::git::remote_urls(&Repository::top_of(files, &start)),
+            branches: crate::native::git::branches(&Repository::top_of(files, &start)),
             sources: self.source.iter().map(source).collect::<Outcome<_>>()?,
             clusters: self.cluster,
             names: self.name,

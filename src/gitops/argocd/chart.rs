@@ -63,7 +63,10 @@ pub fn render(job: &Job, source: &Source, chart: &Site, values: &Site) -> Result
     let builder = job.builder();
     chart.enter(&builder, |folder| {
         let (renderer, mut layers) = (folder.charts(), Values::default());
-        let loaded = helm::load(renderer, &ChartSource::Local(chart.folder.clone())).via(release.pos)?;
+        let loaded = helm::load_with(renderer, &ChartSource::Local(chart.folder.clone()), &|it| {
+            job.repositories.chart_stand_in(it)
+        })
+        .via(release.pos)?;
         options.values(&files)?.iter().try_for_each(|layer| layers.merge(renderer, layer))?;
         options.parameters(&files)?.iter().try_for_each(|parameter| layers.set(renderer, parameter))?;
         let rendered = helm::render(renderer, &loaded, &release, &layers)?;

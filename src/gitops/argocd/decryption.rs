@@ -1,22 +1,21 @@
 //! The warning for output that Argo CD makes only through the plugin.
 
-use base::Pos;
+use base::Fault;
 
 use crate::host::{Run, SecretOrigin};
 use crate::model::resource::Resource;
 use crate::secrets::{self, SecretMode};
 
-/// `source` is the place of a source that names no plugin.
-pub fn warn_of_opened_values(run: &Run, mode: SecretMode, resources: &[Resource], source: Pos) {
+/// For the output of a source that names no plugin.
+pub fn warning(run: &Run, mode: SecretMode, resources: &[Resource]) -> Option<Fault> {
     let mut affected = resources.iter().filter_map(|resource| Some((resource, work_done(run, mode, resource)?)));
-    let Some((first, work)) = affected.next() else { return };
+    let (first, work) = affected.next()?;
     let more = match affected.count() {
         0 => String::new(),
         count => format!(" and {count} more"),
     };
-    let warning =
-        fault!(at source, NeedsPlugin, "Argo CD without the plugin would not {work} {}{more}", first.describe());
-    run.warn(warning.hint("`plugin: {name: overseal}` makes the cluster get this output"));
+    let warning = fault!(NeedsPlugin, "Argo CD without the plugin would not {work} {}{more}", first.describe());
+    Some(warning.hint("`plugin: {name: overseal}` makes the cluster get this output"))
 }
 
 fn work_done(run: &Run, mode: SecretMode, resource: &Resource) -> Option<&'static str> {
@@ -27,7 +26,5 @@ fn work_done(run: &Run, mode: SecretMode, resource: &Resource) -> Option<&'stati
     if is_opened_later || origins.iter().any(|origin| matches!(origin, SecretOrigin::Sops(_))) {
         return Some("decrypt the values in");
     }
-    // The modes that hide secrets give a store's mark to the values of every Secret.
-    let is_resolved = !origins.is_empty() && matches!(mode, SecretMode::Decrypt | SecretMode::Keep);
-    is_resolved.then_some("resolve the placeholders in")
+    (!origins.is_empty()).then_some("resolve the placeholders in")
 }

@@ -23,6 +23,8 @@ pub struct DirectorySource {
     exclude: Text,
     disable_extension_filter: bool,
     jsonnet: Option<Node>,
+    #[serde(skip)]
+    passes_over_json: bool,
 }
 
 pub fn render(job: &Job, options: &DirectorySource, site: &Site) -> Result<Assembled> {
@@ -33,12 +35,17 @@ pub fn render(job: &Job, options: &DirectorySource, site: &Site) -> Result<Assem
     let builder = job.builder();
     site.enter(&builder, |folder| {
         let paths = options.files(folder, site)?;
-        let documents = folder.run.map_parallel(&paths, |path| documents(folder, path));
+        let documents = folder.run.map_parallel(&paths, |path| documents(folder, path, options.passes_over_json));
         manifests::assemble(&builder, folder, &documents.into_iter().collect::<Result<Vec<_>>>()?.concat())
     })
 }
 
 impl DirectorySource {
+    /// An entry is applied by hand, and may be the top of the repository, where other tools keep their JSON files.
+    pub fn of_entry(recurse: bool) -> DirectorySource {
+        DirectorySource { recurse, passes_over_json: true, ..DirectorySource::default() }
+    }
+
     fn files(&self, loader: &Loader, site: &Site) -> Result<Vec<String>> {
         let world = loader.run.files;
         let mut paths = Vec::new();
@@ -65,7 +72,7 @@ impl DirectorySource {
 }
 
 /// As in Argo CD, a YAML file that neither starts with a manifest nor looks like one is passed over.
-fn documents(loader: &Loader, path: &str) -> Result<Vec<Node>> {
+fn documents(loader: &Loader, path: &str, passes_over_json: bool) -> Result<Vec<Node>> {
     let bytes = loader.run.files.read(path)?;
     // A file that is not text is left for the reader to complain of.
     let text = yaml::decode_text(bytes.clone());
@@ -74,7 +81,7 @@ fn documents(loader: &Loader, path: &str) -> Result<Vec<Node>> {
         let documents = text.clone().and_then(read_detached).unwrap_or_default();
         documents.iter().find(|it| !it.is_null()).is_some_and(|first| !first.text_at(&["kind"]).is_empty())
     };
-    let is_manifest = path.ends_with(".json")
+    let is_manifest = (path.ends_with(".json") && !passes_over_json)
         || ["apiVersion:", "kind:", "metadata:"].into_iter().all(|key| holds(content, key))
         || starts_with_manifest();
     if holds(content, SKIP_MARK) || !is_manifest {

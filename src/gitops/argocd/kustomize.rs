@@ -1,15 +1,16 @@
 //! A source's `kustomize` options, which Argo CD writes into the top kustomization.
 
-use base::Result;
+use base::{Code, Result, path};
 use serde::Deserialize;
 use yaml::{Located, Node, Text};
 
+use super::settings::{BuildOptions, CONFIG_MAP};
 use super::{Job, Site, manifests};
 use crate::gitops::{edit, unsupported};
-use crate::kustomize::VERSION as KUSTOMIZE_VERSION;
-use crate::kustomize::build::Assembled;
+use crate::kustomize::build::{Assembled, Builder};
 use crate::kustomize::config::Pairs;
-use crate::kustomize::load::Loader;
+use crate::kustomize::load::{Input, Loader, Role};
+use crate::kustomize::{Options, VERSION as KUSTOMIZE_VERSION};
 
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
@@ -52,8 +53,37 @@ pub fn render(job: &Job, options: &KustomizeSource, site: &Site) -> Result<Assem
         builder.options.helm.kube_version.clone_from(&options.kube_version);
     }
     builder.options.helm.api_versions = job.api_versions(&options.api_versions, &options.kube_version);
-    builder.options.load_anywhere |= job.settings.build_options.is_some_and(|options| options.loads_anywhere);
-    site.enter(&builder, |folder| {
+    let (assembled, refusal) = match build(job, &builder, options, site) {
+        // The output may hold the very `argocd-cm` that allows it, so it is built before that is asked.
+        Err(fault) if fault.code == Code::LoadRestriction && !builder.options.load_anywhere => {
+            let unrestricted = builder.with_options(Options { load_anywhere: true, ..builder.options.clone() });
+            (build(job, &unrestricted, options, site), Some(fault))
+        }
+        result => (result, None),
+    };
+    let stated = || {
+        let resources = assembled.iter().flat_map(|assembled| &assembled.unfinished.resources);
+        let own = resources.into_iter().find(|it| it.id().is_core("ConfigMap") && it.id().name == CONFIG_MAP);
+        own.map(|own| BuildOptions::read(own.root())).or_else(|| job.settings.build_options())
+    };
+    if let Some(refusal) = refusal.filter(|_| !stated().is_some_and(|stated| stated.loads_anywhere)) {
+        return Err(
+            refusal.hint("so does that option in `kustomize.buildOptions`, once `argocd-cm` is among the objects")
+        );
+    }
+    let is_chart = |input: &Input| path::file_name(&input.path) == "Chart.yaml" && input.role == Role::Configuration;
+    let has_charts = assembled.as_ref().is_ok_and(|assembled| assembled.layer.trace_to(&is_chart).is_some());
+    if has_charts && !builder.options.helm.enabled && stated().is_some_and(|stated| !stated.enables_helm) {
+        bail!(
+            HelmDisabled,
+            "Argo CD refuses `helmCharts`, as `kustomize.buildOptions` in `argocd-cm` lacks `--enable-helm`"
+        );
+    }
+    assembled
+}
+
+fn build(job: &Job, builder: &Builder, options: &KustomizeSource, site: &Site) -> Result<Assembled> {
+    site.enter(builder, |folder| {
         let Some(file) = folder.kustomization_file()? else {
             bail!(
                 NoKustomization,

@@ -1,25 +1,33 @@
-//! What Argo CD's repo-server makes of an Application.
+//! What Argo CD makes of a repository.
+//!
+//! `units` and `entry` tie Applications and sets into a cluster. `set` is the ApplicationSet controller, and this file
+//! the repo-server, which hands each `source` to a tool: `directory`, `kustomize`, `chart` or `plugin`.
 
 pub mod capabilities;
 mod chart;
+mod clusters;
 mod decryption;
 mod directory;
+pub(super) mod discovery;
+mod entry;
 mod kustomize;
 mod manifests;
 mod plugin;
-#[allow(dead_code)]
+mod set;
 mod settings;
 mod source;
+mod units;
 mod variables;
 
 use std::collections::BTreeMap;
 
-use base::{Context, Result};
+use base::{Context, Result, path};
 use serde::Deserialize;
 use yaml::{Node, Text};
 
+pub(super) use entry::render_entry;
 pub use plugin::generate;
-pub use settings::Settings;
+pub(super) use units::{declared_by, fetch_sources, render_application, render_set, settle_destinations};
 
 use super::checkout::{Checkout, Repositories, identity};
 use super::spec_without;
@@ -27,10 +35,12 @@ use crate::host::Run;
 use crate::kustomize::build::{Assembled, Builder};
 use crate::kustomize::config::KUSTOMIZATION_FILE_NAMES;
 use crate::kustomize::load::Loader;
-use crate::secrets::Finished;
+use directory::DirectorySource;
+use settings::Settings;
 use source::{Source, Tool};
 use variables::Variables;
 
+const GROUP: &str = "argoproj.io";
 /// They say when and how the result is applied.
 const IRRELEVANT: [&str; 4] = ["ignoreDifferences", "info", "revisionHistoryLimit", "syncPolicy"];
 
@@ -53,7 +63,7 @@ struct Site {
 /// What the rendering of one source can draw on.
 struct Job<'a> {
     repositories: &'a Repositories<'a>,
-    settings: Settings,
+    settings: Settings<'a>,
     variables: Variables,
     /// The repositories of the sources that have a `ref`.
     refs: &'a BTreeMap<String, Checkout>,
@@ -74,16 +84,31 @@ impl Spec {
     }
 }
 
-pub(super) fn render(repositories: &Repositories, application: &Node) -> Result<Finished> {
-    let mut resources = Finished::default();
-    for part in assemble(repositories, application, Settings::default())? {
-        resources.append(part.unfinished.finish(repositories.home.secrets())?);
+/// A cluster's entry, in the repository at `top`.
+fn assemble_entry(
+    repositories: &Repositories,
+    top: &str,
+    folder: &str,
+    recurse: bool,
+    settings: Settings,
+) -> Result<Assembled> {
+    let site = Site { checkout: Checkout::at(repositories.home.run.files, top, None)?, folder: folder.to_owned() };
+    let variables = Variables::of_entry(path::file_name(folder));
+    let job = Job { repositories, settings, variables, refs: &BTreeMap::new() };
+    match job.detect(&site)? {
+        Tool::Directory => directory::render(&job, &DirectorySource::of_entry(recurse), &site),
+        _ => job.render(&Source::default(), &site),
     }
-    Ok(resources)
+}
+
+fn obtain_sources(repositories: &Repositories, application: &Node, settings: Settings) -> Result<()> {
+    let run = repositories.home.run;
+    let spec: Spec = settings.read(run, &spec_without(application, &IRRELEVANT)?)?;
+    spec.sources().iter().try_for_each(|written| Source::read(run, settings, written)?.site(repositories).map(drop))
 }
 
 /// What each source of an Application yields.
-pub(super) fn assemble(repositories: &Repositories, application: &Node, settings: Settings) -> Result<Vec<Assembled>> {
+fn assemble(repositories: &Repositories, application: &Node, settings: Settings) -> Result<Vec<Assembled>> {
     let Loader { run, options, .. } = *repositories.home;
     let spec: Spec = settings.read(run, &spec_without(application, &IRRELEVANT)?)?;
     if spec.sources().is_empty() {
@@ -105,8 +130,9 @@ pub(super) fn assemble(repositories: &Repositories, application: &Node, settings
         let source = source::with_overrides(run, settings, written, &site, variables.application())?;
         let job = Job { repositories, settings, variables, refs: &refs };
         let part = job.render(&source, &site).via(written.pos)?;
-        if !job.has_decrypting_tool(&source) {
-            decryption::warn_of_opened_values(run, options.secrets, &part.unfinished.resources, written.pos);
+        let warning = decryption::warning(run, options.secrets, &part.unfinished.resources);
+        if let Some(warning) = warning.filter(|_| !job.has_decrypting_tool(&source)) {
+            run.warn(warning.at(written.pos));
         }
         parts.push(part);
     }
@@ -167,7 +193,7 @@ impl Job<'_> {
     fn has_decrypting_tool(&self, source: &Source) -> bool {
         match &source.helm {
             Some(helm) => helm.uses_helm_secrets(),
-            None => source.plugin.is_some() || self.settings.build_options.is_some_and(|it| it.enables_plugins),
+            None => source.plugin.is_some() || self.settings.build_options().is_some_and(|it| it.enables_plugins),
         }
     }
 

@@ -103,12 +103,7 @@ pub(super) fn render(job: &Job, plugin: &PluginSource, site: &Site) -> Result<As
         // A plugin sees no other source, and its own repository's lock file counts.
         let repositories = &Repositories { home, overrides: job.repositories.overrides };
         let variables = job.variables.for_plugin(&home.options.helm);
-        let job = Job {
-            repositories,
-            settings: Settings { build_options: None, ..job.settings },
-            variables,
-            refs: &BTreeMap::new(),
-        };
+        let job = Job { repositories, settings: Settings::default(), variables, refs: &BTreeMap::new() };
         match source.tool()? {
             _ if !plugin.parameters.iter().any(|parameter| &*parameter.name == "chart") => job.render(&source, site),
             None | Some(Tool::Helm) => chart::render(&job, &source, &source.site(repositories)?, site),

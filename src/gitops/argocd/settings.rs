@@ -4,17 +4,17 @@ use base::{Code, Result};
 use serde::de::DeserializeOwned;
 use yaml::Node;
 
+use crate::gitops::job::Job;
 use crate::host::Run;
 
-#[derive(Clone, Copy, Default)]
-pub struct Settings {
-    /// The Application is one of a whole cluster. What Argo CD would pass over, or only it can know, is then a warning.
-    pub is_in_cluster: bool,
-    /// From `kustomize.buildOptions`, if `argocd-cm` is known.
-    pub build_options: Option<BuildOptions>,
-}
+pub const CONFIG_MAP: &str = "argocd-cm";
 
+/// The default is the plugin's, which sees no other object.
 #[derive(Clone, Copy, Default)]
+pub struct Settings<'a>(Option<&'a Job<'a>>);
+
+/// From `kustomize.buildOptions`.
+#[derive(Clone, Copy)]
 pub struct BuildOptions {
     pub enables_helm: bool,
     /// Argo CD runs generators such as ksops. Overseal turns no plugin on for that.
@@ -35,11 +35,25 @@ impl BuildOptions {
     }
 }
 
-impl Settings {
+impl<'a> Settings<'a> {
+    pub fn of(job: &'a Job<'a>) -> Settings<'a> {
+        Settings(Some(job))
+    }
+
+    /// In a whole cluster, what Argo CD would pass over, or only it can know, is a warning and no error.
+    pub fn is_in_cluster(self) -> bool {
+        self.0.is_some_and(|job| !job.shared.is_one_level)
+    }
+
+    /// `None` while `argocd-cm` is not known. A unit that asks is rendered again when that changes.
+    pub fn build_options(self) -> Option<BuildOptions> {
+        self.0?.find("", "ConfigMap", "", CONFIG_MAP).map(|config_map| BuildOptions::read(config_map.root()))
+    }
+
     /// Reads a part of an Application. An API server drops the fields that its definition lacks.
-    pub(super) fn read<T: DeserializeOwned>(self, run: &Run, written: &Node) -> Result<T> {
+    pub fn read<T: DeserializeOwned>(self, run: &Run, written: &Node) -> Result<T> {
         match yaml::from_node(written) {
-            Err(fault) if self.is_in_cluster && fault.code == Code::UnknownField => {
+            Err(fault) if self.is_in_cluster() && fault.code == Code::UnknownField => {
                 run.warn(fault.note("Argo CD does not see this field"));
                 yaml::from_node_lenient(written)
             }

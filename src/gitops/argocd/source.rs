@@ -1,6 +1,6 @@
 //! One source of an Application: where its files are, and which tool renders them.
 
-use base::{Context, Result};
+use base::{Context, Fault, Result};
 use serde::Deserialize;
 use yaml::{Entry, Node, Text};
 
@@ -9,14 +9,16 @@ use super::directory::DirectorySource;
 use super::kustomize::KustomizeSource;
 use super::plugin::PluginSource;
 use super::{Settings, Site};
-use crate::gitops::checkout::{Checkout, Repositories};
-use crate::gitops::unsupported;
+use crate::gitops::checkout::{Checkout, Repositories, SourceOverride};
 use crate::helm::RemoteChart;
 use crate::host::{File, Run};
 use crate::remote::version::LOOSE_RANGE_PREFIX;
+use crate::remote::{self, Origin};
 
 /// The fields that say where a source is.
 pub const ADDRESS: [&str; 4] = ["repoURL", "path", "chart", "targetRevision"];
+/// The names of the branch that changes are merged into, where git cannot tell.
+const TRUNKS: [&str; 4] = ["", "HEAD", "main", "master"];
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
@@ -74,17 +76,17 @@ impl Source {
     }
 
     pub fn checkout(&self, repositories: &Repositories) -> Result<Checkout> {
-        if self.repo_url.is_empty() {
-            bail!(MissingField, "a source needs a `repoURL`");
-        } else if self.repo_url.starts_with("oci://") && repositories.stand_in(&self.repo_url)?.is_none() {
-            let fault = unsupported(self.repo_url.pos, "an OCI source without `chart`");
-            return Err(fault.hint("`--source URL=DIR` takes its files from a folder"));
+        let Source { repo_url: url, target_revision: revision, .. } = self;
+        if !url.starts_with("oci://") {
+            return git_checkout(repositories, url, revision);
+        } else if let Some(checkout) = repositories.stand_in_at(url, revision)? {
+            return Ok(checkout);
         }
-        let mut revision = self.target_revision.clone();
-        if revision.contains(['*', '^', '~', '<', '>', ' ']) {
-            revision.text = format!("{LOOSE_RANGE_PREFIX}{}", &*revision).into();
-        }
-        repositories.obtain(&self.repo_url, &revision, true)
+        let tree =
+            Origin::argocd_artifact(url, revision).and_then(|it| remote::obtain(repositories.home.fetcher(), &it));
+        let tree = tree.map_err(|fault| with_source_hint(fault, url).at(url.pos))?;
+        let digest = tree.pin.resolved.rsplit('@').next().map(str::to_owned);
+        Checkout::at(repositories.home.run.files, &tree.folder, digest)
     }
 
     pub fn site(&self, repositories: &Repositories) -> Result<Site> {
@@ -96,24 +98,55 @@ impl Source {
             let checkout = self.checkout(repositories)?;
             return Ok(Site { folder: checkout.folder(world, &self.path)?, checkout });
         }
-        let folder = match repositories.stand_in(&self.repo_url)? {
-            Some(charts) => charts.folder(world, &self.chart)?,
-            None => self.remote_chart().obtain(repositories.home.charts()).at(self.chart.pos)?,
+        let chart = self.remote_chart();
+        let folder = match repositories.chart_stand_in(&chart).at(self.chart.pos)? {
+            Some(folder) => folder,
+            None => {
+                let obtained = chart.obtain(repositories.home.charts());
+                obtained.map_err(|fault| with_source_hint(fault, &self.repo_url).at(self.chart.pos))?
+            }
         };
         let checkout = Checkout::at(world, &folder, None)?;
         Ok(Site { folder: checkout.root.clone(), checkout })
     }
 
-    /// Argo CD writes an OCI registry without a scheme.
+    /// Argo CD writes an OCI registry without a scheme, or else with it and with the chart's name at its end.
     fn remote_chart(&self) -> RemoteChart {
         let scheme = if self.repo_url.contains("://") { "" } else { "oci://" };
+        let without_name = self.repo_url.strip_suffix(&*self.chart).and_then(|start| start.strip_suffix('/'));
+        let address = without_name.filter(|start| start.starts_with("oci://")).unwrap_or(&self.repo_url);
         RemoteChart {
-            repository: format!("{scheme}{}", &*self.repo_url),
+            repository: format!("{scheme}{address}"),
             name: self.chart.to_string(),
             version: self.target_revision.to_string(),
             config_home: None,
         }
     }
+}
+
+/// The checkout stands for its own repository only on the branches that its changes are meant for.
+pub fn git_checkout(repositories: &Repositories, url: &Text, revision: &Text) -> Result<Checkout> {
+    if url.is_empty() {
+        bail!(MissingField, "a source needs a `repoURL`");
+    }
+    let branch = revision.strip_prefix("refs/heads/").unwrap_or(revision);
+    let is_elsewhere = |checkout: &&SourceOverride| {
+        checkout.is_checkout && !TRUNKS.contains(&branch) && !checkout.branches.iter().any(|own| own == branch)
+    };
+    let overrides = &repositories.overrides[repositories.overrides.iter().take_while(is_elsewhere).count()..];
+    let mut revision = revision.clone();
+    if revision.contains(['*', '^', '~', '<', '>', ' ']) {
+        revision.text = format!("{LOOSE_RANGE_PREFIX}{}", &*revision).into();
+    }
+    Repositories { overrides, ..*repositories }.obtain(url, &revision, true)
+}
+
+/// The address is left out if it may hold a password.
+fn with_source_hint(fault: Fault, address: &str) -> Fault {
+    fault.hint(format!(
+        "`--source {}=DIR` uses a local folder",
+        if address.contains(['@', '?']) { "URL" } else { address }
+    ))
 }
 
 /// The name and the path in `$NAME/PATH`.

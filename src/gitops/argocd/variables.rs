@@ -5,10 +5,12 @@ use std::collections::BTreeMap;
 use base::{Result, path};
 use yaml::{Node, Text};
 
+use super::clusters::USUAL_NAMESPACE;
 use super::source::Source;
 use super::{Settings, Site, Spec};
 use crate::helm::HelmOptions;
 use crate::host::{File, Run};
+use crate::model::resource::is_dns_subdomain;
 use crate::remote::lock::is_hex;
 
 const REVISION: &str = "ARGOCD_APP_REVISION";
@@ -38,7 +40,7 @@ impl Variables {
         let version = (!source.chart.is_empty()).then(|| chart_version(run, site)).transpose()?;
         let stated = Some(&*source.target_revision).filter(|stated| is_hex(stated, 40));
         let known = version.as_deref().or(site.checkout.commit.as_deref()).or(stated);
-        if let Some(revision) = known.or(settings.is_in_cluster.then_some(NO_COMMIT)) {
+        if let Some(revision) = known.or(settings.is_in_cluster().then_some(NO_COMMIT)) {
             let start = |length| revision.get(..length).unwrap_or(revision);
             all.extend([
                 (REVISION, revision),
@@ -47,6 +49,13 @@ impl Variables {
             ]);
         }
         Ok(Variables(all.into_iter().map(|(name, value)| (name.to_owned(), value.to_owned())).collect()))
+    }
+
+    /// No Application has made the entry, so its folder lends the name.
+    pub fn of_entry(folder: &str) -> Variables {
+        let name = if is_dns_subdomain(folder) { folder } else { "root" };
+        let all = [("ARGOCD_APP_NAME", name), ("ARGOCD_APP_NAMESPACE", USUAL_NAMESPACE)];
+        Variables(all.map(|(name, value)| (name.to_owned(), value.to_owned())).into())
     }
 
     /// With the two variables that Argo CD gives only to plugins.

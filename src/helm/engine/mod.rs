@@ -28,8 +28,9 @@ use super::{Chart, Manifest, Release, Renderer, values};
 use crate::host::Run;
 use crate::model::resource::is_dns_subdomain;
 use capabilities::KubeVersion;
+pub use convert::to_value;
 use defaults::Nulls;
-use host::TemplateHost;
+pub use host::TemplateHost;
 use output::{Output, Printed};
 use subcharts::Instance;
 

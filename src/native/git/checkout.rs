@@ -51,6 +51,14 @@ pub fn remote_urls(top: &str) -> Vec<String> {
     checkout.and_then(|checkout| checkout.remote_urls().ok()).unwrap_or_default()
 }
 
+/// The branch that the working tree at `top` is on, and the default branch of each remote, as far as git can tell.
+pub fn branches(top: &str) -> Vec<String> {
+    let format = "--format=%(if)%(HEAD)%(then)%(refname:lstrip=2)%(else)%(symref:lstrip=3)%(end)";
+    let checkout = Path::new(top).join(".git").exists().then(|| Checkout { top: top.to_owned() });
+    let listing = checkout.and_then(|it| it.ask(&["for-each-ref", format, "refs/heads", "refs/remotes/*/HEAD"]).ok());
+    listing.unwrap_or_default().split_whitespace().map(str::to_owned).collect()
+}
+
 /// Those of `files`, which are relative to `root`, that git ignores, or would if `root` became a repository.
 pub fn ignored(root: &str, files: &[&str]) -> Result<BTreeSet<String>> {
     let is_in_repository = Path::new(root).ancestors().any(|folder| folder.join(".git").exists());

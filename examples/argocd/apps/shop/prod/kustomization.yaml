@@ -1,0 +1,6 @@
+resources:
+  - ../base
+  - database.enc.yaml
+replicas:
+  - name: web
+    count: 3

@@ -1,0 +1,3 @@
+name: prod
+cluster: eu
+version: 1.4.2

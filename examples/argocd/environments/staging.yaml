@@ -1,0 +1,3 @@
+name: staging
+cluster: lab
+version: 1.5.0
