@@ -1,35 +1,56 @@
 // Rendering.
 
-import { ask, succeeded } from "./engine.ts";
-import { CONTENT, FLAG, prepare, RENDER, required, TEXT } from "./options.ts";
-import type { BuildOptions, BuildResult, FunctionOptions, FunctionResult, Resource } from "./types.ts";
-import { toBytes, toText } from "./volume.ts";
+import { ask, type Reply } from "./engine.ts";
+import { CONTENT, FLAG, listOf, OBJECT, prepare, RENDER, required, TEXT } from "./options.ts";
+import type * as Data from "./types.ts";
+import { MemoryVolume, toBytes, toText } from "./volume.ts";
 
-/** Renders a kustomization as `kustomize build` does, and decrypts its SOPS files on the way. */
-export async function build(options: BuildOptions): Promise<BuildResult> {
-  const call = prepare("build", options, { ...RENDER, path: TEXT, mask: FLAG });
-  const { output, resources: json, diagnostics } = succeeded(await ask(...call));
-  let parsed: Resource[] | undefined;
+/** Parsing the resources costs nearly as much as the build, and many callers want only the text. */
+export function withResources<Rest extends object>(
+  parse: () => Data.Resource[],
+  rest: Rest,
+): Rest & { resources: Data.Resource[] } {
+  let parsed: Data.Resource[] | undefined;
   return {
-    yaml: toText(output),
-    // Parsing them costs nearly as much as the build, and many callers want only the text.
+    ...rest,
     get resources() {
-      return (parsed ??= JSON.parse(toText(json)) as Resource[]);
+      return (parsed ??= parse());
     },
     set resources(replacement) {
       parsed = replacement;
     },
-    diagnostics,
   };
 }
 
-/** Runs the KRM function. */
-export async function runFunction(options: FunctionOptions): Promise<FunctionResult> {
-  const [request, around] = prepare("runFunction", options, { ...RENDER, input: required(CONTENT) });
-  const reply = await ask(
-    { ...request, input: undefined, functionSecrets: options.secrets },
-    around,
-    toBytes(options.input),
+export function filesOf({ files, diagnostics }: Reply<unknown>): Data.FilesResult {
+  return { files: Object.fromEntries(files.map(([path, content]) => [path, toText(content)])), diagnostics };
+}
+
+/** Renders a kustomization as `kustomize build` does, and decrypts its SOPS files on the way. */
+export async function build(options: Data.BuildOptions): Promise<Data.BuildResult> {
+  const { output, resources, diagnostics } = await ask(
+    prepare("build", options, { ...RENDER, path: TEXT, mask: FLAG }),
   );
-  return { output: toText(succeeded(reply).output), diagnostics: reply.diagnostics };
+  return withResources(() => JSON.parse(toText(resources)) as Data.Resource[], { yaml: toText(output), diagnostics });
+}
+
+/** `build`, with a file for each resource, named as by `kustomize build -o FOLDER`. It writes nothing. */
+export async function buildFiles(options: Data.BuildFilesOptions): Promise<Data.FilesResult> {
+  const call = prepare("buildFiles", options, { ...RENDER, path: TEXT, mask: FLAG, previous: OBJECT });
+  call.around.previous = new MemoryVolume(options.previous ?? {});
+  return filesOf(await ask({ ...call, settings: { ...call.settings, previous: undefined } }));
+}
+
+/** Runs the KRM function. */
+export async function runFunction(options: Data.FunctionOptions): Promise<Data.FunctionResult> {
+  const call = prepare("runFunction", options, { ...RENDER, input: required(CONTENT) });
+  const settings = { ...call.settings, input: undefined };
+  const { output, diagnostics } = await ask({ ...call, settings, input: toBytes(options.input) });
+  return { output: toText(output), diagnostics };
+}
+
+/** The files that make a kustomize tree a kpt package, where they are missing or stale. It writes nothing. */
+export async function pack(options: Data.PackOptions): Promise<Data.FilesResult> {
+  const schema = { ...RENDER, path: TEXT, overlays: listOf(TEXT), exec: TEXT, image: TEXT, check: FLAG };
+  return filesOf(await ask(prepare("pack", options, schema)));
 }

@@ -1,51 +1,63 @@
 // One call on the core.
 
 import { OversealError } from "./error.ts";
-import { Host, type Surroundings } from "./host.ts";
-import { callCore } from "./modules.ts";
-import type { Diagnostic } from "./types.ts";
+import type { Diagnostic } from "./generated.ts";
+import { type Delivery, Host, type Surroundings } from "./host.ts";
+import { firstModule, full } from "./modules.ts";
 
-export interface Reply<Value> {
+/** An operation, as a caller's options describe it. */
+export interface Call {
+  /** A variant of `Operation` in src/wasm/npm/operation.rs or full.rs. */
+  operation: string;
+  /** The options that are data. Each type on the other side takes the fields that it has. */
+  settings: object;
+  around: Surroundings;
+  input?: Uint8Array;
+}
+
+export interface Reply<Value> extends Delivery {
   value: Value;
-  /** The text that the call yields, which would be slow to pass as JSON. */
-  output: Uint8Array;
-  /** A build's resources, as JSON that has not been parsed. */
-  resources: Uint8Array;
+  diagnostics: Diagnostic[];
+}
+
+interface Answer<Value> {
+  failed: boolean;
+  value: Value;
   diagnostics: Diagnostic[];
   /** Each diagnostic as the command line prints it. */
   texts: string[];
-  failed: boolean;
-  cause: unknown;
 }
 
-/** The fields are those of `Request` in src/wasm/npm/request.rs. */
-export interface Request {
-  operation: string;
-  [field: string]: unknown;
-}
+/** These are tried in the small module first. It answers `full-module-needed` where it lacks some code. */
+const SMALL_OPERATIONS = ["build", "buildFiles", "decrypt", "encrypt", "generateKey", "recipientsOf"];
 
-/** Throws only if the engine itself does; the core's own failures are in the reply. */
-export async function ask<Value>(
-  request: Request,
-  around: Surroundings,
-  input: Uint8Array = new Uint8Array(),
-): Promise<Reply<Value>> {
+export async function ask<Value>({
+  operation,
+  settings,
+  around,
+  input = new Uint8Array(),
+}: Call): Promise<Reply<Value>> {
+  const { remote, placeholders, http, signal } = around;
+  const hooks = { remote: remote !== undefined, placeholders: placeholders !== undefined, http: http !== undefined };
+  const kind = SMALL_OPERATIONS.includes(operation) ? "small" : "full";
+  const request = JSON.stringify({ operation: { [kind]: { [operation]: settings } }, settings, hooks });
   const host = new Host(around);
-  const json = JSON.stringify({
-    ...request,
-    cwd: around.volume.cwd,
-    hasRemote: around.remote !== undefined,
-    hasPlaceholders: around.placeholders !== undefined,
-  });
-  let answer;
-  do answer = await callCore(host, json, input);
-  while (await host.catchUp());
-  return { ...(JSON.parse(answer) as Reply<Value>), output: host.output, resources: host.resources, cause: host.cause };
-}
-
-export function succeeded<Value>(reply: Reply<Value>): Reply<Value> {
-  const { failed, diagnostics, texts, cause } = reply;
-  if (!failed) return reply;
-  const errors = texts.filter((_, index) => diagnostics[index]?.severity === "error");
-  throw new OversealError(errors.join("\n\n"), diagnostics, cause === undefined ? undefined : { cause });
+  let module = kind === "small" ? firstModule() : full;
+  for (;;) {
+    signal?.throwIfAborted();
+    const json = await module.run({ host }, (core) => {
+      host.delivery.files = [];
+      return signal?.aborted ? undefined : core.call(request, input);
+    });
+    if (json === undefined || (await host.answers.catchUp(signal))) continue;
+    const { failed, value, diagnostics, texts } = JSON.parse(json) as Answer<Value>;
+    if (!failed) return { ...host.delivery, value, diagnostics };
+    if (module !== full && diagnostics.some(({ code }) => code === "full-module-needed")) {
+      module = full;
+      continue;
+    }
+    const errors = texts.filter((_, index) => diagnostics[index]?.severity === "error");
+    const { cause } = host.answers;
+    throw new OversealError(errors.join("\n\n"), diagnostics, cause === undefined ? undefined : { cause });
+  }
 }

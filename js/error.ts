@@ -1,4 +1,4 @@
-import type { Diagnostic } from "./types.ts";
+import type { Diagnostic } from "./generated.ts";
 
 /** The one error that the package throws. Nothing in it holds a decrypted value or a key. */
 export class OversealError extends Error {

@@ -1,20 +1,17 @@
-// The code that wasm-bindgen writes for each module. scripts/bundle.ts wraps it in a function, so that each call
-// gives a separate instance. src/wasm/ is the other side.
+// What scripts/bundle.ts supplies.
 
-interface Glue {
-  (options: { module_or_path: WebAssembly.Module }): Promise<WebAssembly.Exports & { memory: WebAssembly.Memory }>;
-}
-
-declare module "glue:npm" {
-  export default function bind(shell: { host: object | undefined }): Glue & {
+/** The code that wasm-bindgen writes for a module, in a function, so that each call gives a separate instance. */
+declare module "glue:*" {
+  /** src/wasm/npm is the other side. Its imports are the methods of the objects in `shell`. */
+  export default function bind(shell: object): {
+    (options: { module_or_path: WebAssembly.Module }): Promise<{ memory: WebAssembly.Memory }>;
     call(request: string, input: Uint8Array): string;
+    /** Only the full module has it. It gives the exit status. */
+    run_command(words: string[]): number;
   };
 }
 
-declare module "glue:pgp" {
-  export default function bind(): Glue & {
-    has_unlocked_key(key: string): boolean;
-    unwrap_data_key(key: string, message: string): Uint8Array | undefined;
-    wrap_data_key(key: string, fingerprint: string, dataKey: Uint8Array): string | undefined;
-  };
+declare module "embedded:*" {
+  const base64: string;
+  export default base64;
 }

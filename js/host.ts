@@ -1,13 +1,14 @@
 // All that the core can ask of JavaScript during one call. src/wasm/npm/host.rs declares the same methods.
-//
-// The core cannot wait. What needs a promise is noted and refused, and the call is run again once it has settled.
 
+import { platform } from "#platform";
+
+import { Answers } from "./answers.ts";
 import { OversealError } from "./error.ts";
 import { fault, reason } from "./fault.ts";
-import { pgp } from "./modules.ts";
+import type { Checkout, HttpHook, HttpRequest, PlaceholderHook, RemoteHook, RemoteRequest } from "./hooks.ts";
 import type { KeySource, MachineKeys } from "./platform.ts";
-import type { Files, PlaceholderHook, RemoteHook, RemoteRequest } from "./types.ts";
-import { isContent, MemoryVolume, type Volume } from "./volume.ts";
+import type { Content, Files } from "./types.ts";
+import { isContent, MemoryVolume, toBytes, type Volume } from "./volume.ts";
 
 export interface Surroundings {
   volume: Volume;
@@ -15,63 +16,64 @@ export interface Surroundings {
   machineKeys?: MachineKeys;
   remote?: RemoteHook;
   placeholders?: PlaceholderHook;
-  /** What a file that the command is about to write holds now. It may lie outside the root. */
-  earlierOutput?: (path: string) => Uint8Array | undefined;
+  http?: HttpHook;
+  signal?: AbortSignal;
+  /** The files that an earlier call gave as its output. */
+  previous?: Volume;
+}
+
+/** What one run of the core has handed over. */
+export interface Delivery {
+  /** The text that the call yields, which would be slow to pass as JSON. */
+  output: Uint8Array;
+  /** A build's resources, as JSON that has not been parsed. */
+  resources: Uint8Array;
+  /** The files to write. */
+  files: [path: string, content: Uint8Array][];
 }
 
 /** Each remote source appears as a numbered folder in here. */
 const REMOTES = "/.overseal-remotes/";
 
+function isCheckout(given: Files | Checkout): given is Checkout {
+  const { files } = given as Partial<Checkout>;
+  return files !== undefined && !isContent(files);
+}
+
+function keysAsJson(sources: KeySource[]): string {
+  return JSON.stringify(sources.map((each) => ("content" in each ? { ...each, content: [...each.content] } : each)));
+}
+
+/** Bytes are text, as from `readFile`. Any other object with a class would turn into a value that nobody gave. */
+function secretValue(this: Record<string, unknown>, key: string): unknown {
+  const value = this[key];
+  if (isContent(value) && typeof value !== "string") return new TextDecoder("utf-8", { fatal: true }).decode(value);
+  const kind = Object.prototype.toString.call(value).slice("[object ".length, -1);
+  if (kind === "Date") return (value as Date).toJSON();
+  if (["Object", "Array", "String", "Boolean", "Null", "Undefined"].includes(kind) || Number.isFinite(value))
+    return value;
+  throw fault("usage", `the hook must give an object of JSON values or UTF-8 bytes, and it gave a ${kind}`);
+}
+
 export class Host {
-  readonly #around: Surroundings;
+  readonly around: Surroundings;
+  readonly answers = new Answers();
   readonly #remotes: Volume[] = [];
-  readonly #answers = new Map<string, () => unknown>();
-  readonly #awaited = new Map<string, Promise<unknown>>();
-  /** The URLs that are being tried as plain files. */
-  readonly #awaitedFiles: string[] = [];
   readonly #commandKeys = new Map<string, string>();
-  /** The text that the call yields. */
-  output = new Uint8Array();
-  /** A build's resources, as JSON. */
-  resources = new Uint8Array();
-  /** The first thing that one of the caller's hooks threw. */
-  cause: unknown;
+  delivery: Delivery = { output: new Uint8Array(), resources: new Uint8Array(), files: [] };
 
   constructor(around: Surroundings) {
-    this.#around = around;
-  }
-
-  /** Waits for what the last run lacked. False if it lacked nothing. */
-  async catchUp(): Promise<boolean> {
-    const awaited = [...this.#awaited.values()];
-    this.#awaited.clear();
-    this.#awaitedFiles.length = 0;
-    await Promise.all(awaited);
-    return awaited.length > 0;
-  }
-
-  /** What `ask` gave in an earlier run. It is called once for each `question`. */
-  #answer<T>(question: string, ask: () => Promise<T>): T {
-    const answer = this.#answers.get(question);
-    if (answer) return answer() as T;
-    if (!this.#awaited.has(question)) {
-      const keep = (value: T) => this.#answers.set(question, () => value);
-      const keepFailure = (cause: unknown) => {
-        this.cause ??= cause;
-        this.#answers.set(question, () => {
-          throw fault("io", reason(cause));
-        });
-      };
-      // The hook runs after the core has returned, so it is free to call the package.
-      this.#awaited.set(question, Promise.resolve().then(ask).then(keep, keepFailure));
-    }
-    throw fault("io", "not yet known");
+    this.around = around;
   }
 
   #volume(path: string): Volume {
     const index = path.startsWith(REMOTES) ? parseInt(path.slice(REMOTES.length), 10) : -1;
     const remote = this.#remotes[index];
-    return remote && `${path}/`.startsWith(`${remote.cwd}/`) ? remote : this.#around.volume;
+    return remote && `${path}/`.startsWith(`${remote.cwd}/`) ? remote : this.around.volume;
+  }
+
+  workingFolder(): string {
+    return this.around.volume.cwd;
   }
 
   resolve(path: string): string | undefined {
@@ -82,6 +84,10 @@ export class Host {
     return this.#volume(path).read(path);
   }
 
+  readLink(path: string): string | undefined {
+    return this.#volume(path).readLink(path);
+  }
+
   list(folder: string): string[] {
     return this.#volume(folder).list(folder);
   }
@@ -90,8 +96,21 @@ export class Host {
     return this.#volume(path).label(path);
   }
 
-  earlierOutput(path: string): Uint8Array | undefined {
-    return this.#around.earlierOutput?.(path);
+  ignoredByGit(folder: string, files: string[]): string[] {
+    return this.#volume(folder).git?.ignored(folder, files) ?? [];
+  }
+
+  askGit(top: string, args: string[]): string | undefined {
+    return this.#volume(top).git?.ask(top, args);
+  }
+
+  readSetting(path: string): Uint8Array {
+    return platform.readSetting(path);
+  }
+
+  previousOutput(path: string): Uint8Array | undefined {
+    const { previous } = this.around;
+    return previous?.resolve(path) === path ? previous.read(path) : undefined;
   }
 
   now(): number {
@@ -105,82 +124,111 @@ export class Host {
       crypto.getRandomValues(bytes.subarray(start, start + most));
   }
 
-  /** `bytes` lies in the module's memory. */
+  /** The bytes of this method and the next two lie in the module's memory. */
   deliver(bytes: Uint8Array): void {
-    this.output = bytes.slice();
+    this.delivery.output = bytes.slice();
   }
 
   deliverResources(json: Uint8Array): void {
-    this.resources = json.slice();
+    this.delivery.resources = json.slice();
   }
 
-  codeOf(error: unknown): string {
-    return error instanceof OversealError ? error.code : "";
+  deliverFile(path: string, content: Uint8Array): void {
+    this.delivery.files.push([path, content.slice()]);
   }
 
-  reasonOf(error: unknown): string {
-    return reason(error);
+  /** What another method threw: its code, its message and its hints. */
+  describe(error: unknown): string[] {
+    const hints = error instanceof OversealError ? error.diagnostics.flatMap((each) => each.hints) : [];
+    return [error instanceof OversealError ? error.code : "", reason(error), ...hints];
+  }
+
+  refusals(): number {
+    return this.answers.refusals;
   }
 
   keys(): string {
-    return JSON.stringify([...this.#around.keys, ...(this.#around.machineKeys?.stored() ?? [])]);
+    return keysAsJson([...this.around.keys, ...(this.around.machineKeys?.stored() ?? [])]);
   }
 
   keysFromCommands(recipient: string): string {
     const sources =
-      this.#commandKeys.get(recipient) ?? JSON.stringify(this.#around.machineKeys?.fromCommands(recipient) ?? []);
+      this.#commandKeys.get(recipient) ?? keysAsJson(this.around.machineKeys?.fromCommands(recipient) ?? []);
     this.#commandKeys.set(recipient, sources);
     return sources;
   }
 
   /** No program is started for a run that is to be repeated. */
   unwrapWithGpg(message: string): Uint8Array | undefined {
-    return this.#awaited.size > 0 ? undefined : this.#around.machineKeys?.unwrapWithGpg(message);
+    return this.refusals() > 0 ? undefined : this.around.machineKeys?.unwrapWithGpg(message);
   }
 
-  #pgp(): typeof pgp {
-    if (!pgp.isLoaded) this.#answer("pgp", () => pgp.load());
-    return pgp;
-  }
-
-  unwrapWithPgp(key: string, message: string): Uint8Array | undefined {
-    return this.#pgp().use((module) => module.unwrap_data_key(key, message));
-  }
-
-  wrapWithPgp(key: string, fingerprint: string, dataKey: Uint8Array): string | undefined {
-    return this.#pgp().use((module) => module.wrap_data_key(key, fingerprint, dataKey));
-  }
-
-  /** The folder that holds the source, if the caller has it. A plain file goes in there as `fileName`. */
-  fetch(json: string, label: string, fileName: string): string | undefined {
-    const request = JSON.parse(json) as RemoteRequest;
-    const question = `remote ${json}`;
-    if (!this.#answers.has(question)) {
-      // A URL may be a file or a place in a repository. The second is asked only when the first has been denied.
-      if (request.kind === "file") this.#awaitedFiles.push(request.url);
-      else if (this.#awaitedFiles.some((url) => url.startsWith(request.url))) throw fault("io", "not yet known");
-    }
-    return this.#answer(question, async () => {
-      const given = await this.#around.remote?.(request);
-      if (given === undefined || given === null) return undefined;
+  /**
+   * The folder that holds the source, if the caller has it, and its commit, if the caller knows that.
+   * A plain file goes in there as `fileName`.
+   */
+  fetch(json: string, label: string, fileName: string): [folder: string, commit: string] | [] {
+    const { remote, signal } = this.around;
+    return this.answers.get(`remote ${json}`, async () => {
+      const request = JSON.parse(json) as RemoteRequest;
+      const given = await remote?.(request, { signal });
+      if (given === undefined || given === null) return [];
       if (isContent(given) !== (request.kind === "file")) {
         throw fault("usage", "`remote` must give a string or bytes for a file, and a tree of files for a repository");
       }
-      const files: Files = isContent(given) ? { [fileName]: given } : given;
-      const volume = new MemoryVolume(files, `${REMOTES}${this.#remotes.length}`, label);
+      const asCheckout = (tree: Files | Checkout) => (isCheckout(tree) ? tree : { files: tree, commit: "" });
+      const { files, links, commit }: Checkout = asCheckout(isContent(given) ? { [fileName]: given } : given);
+      const volume = new MemoryVolume(files, { top: `${REMOTES}${this.#remotes.length}`, name: label, links });
       this.#remotes.push(volume);
-      return volume.cwd;
+      return [volume.cwd, commit];
     });
+  }
+
+  tags(json: string): string[] {
+    const { remote, signal } = this.around;
+    return this.answers.get(`tags ${json}`, async () => {
+      if (!remote?.tags) throw fault("usage", "a range of versions needs a `remote` hook with the method `tags`");
+      return remote.tags(JSON.parse(json) as RemoteRequest, { signal });
+    });
+  }
+
+  #exchange(json: string): { status: number; headers: [string, string][]; body: Content } {
+    const { http, signal } = this.around;
+    return this.answers.get(`http ${json}`, async () => {
+      const { delay, ...request } = JSON.parse(json) as HttpRequest & { delay: number };
+      if (delay > 0) await new Promise((resolve) => setTimeout(resolve, delay));
+      signal?.throwIfAborted();
+      const { status, headers = {}, body } = (await http?.(request, { signal })) ?? {};
+      if (status === undefined || !isContent(body)) throw fault("usage", "`http` must give a `status` and a `body`");
+      return {
+        status,
+        headers:
+          Symbol.iterator in headers ? Array.from(headers, ([name, value]) => [name, value]) : Object.entries(headers),
+        body,
+      };
+    });
+  }
+
+  /** The status and the headers of the answer to a request, as JSON. */
+  responseHead(request: string): string {
+    const { status, headers } = this.#exchange(request);
+    return JSON.stringify([status, headers]);
+  }
+
+  responseBody(request: string): Uint8Array {
+    return toBytes(this.#exchange(request).body);
   }
 
   /** The secret's keys and values, as JSON. */
   secret(path: string, version?: string): string | undefined {
+    const { placeholders, signal } = this.around;
     const request = version === undefined ? { path } : { path, version };
-    return this.#answer(`secret ${JSON.stringify(request)}`, async () => {
-      const values = await this.#around.placeholders?.(request);
+    return this.answers.get(`secret ${JSON.stringify(request)}`, async () => {
+      const values = await placeholders?.(request, { signal });
       if (values === undefined || values === null) return undefined;
-      if (typeof values !== "object" || Array.isArray(values)) throw fault("usage", "the hook must give an object");
-      return JSON.stringify(values);
+      if (typeof values !== "object" || Array.isArray(values) || isContent(values))
+        throw fault("usage", "the hook must give an object");
+      return JSON.stringify(values, secretValue);
     });
   }
 }

@@ -1,6 +1,10 @@
-export { build, runFunction } from "./build.ts";
+export { build, buildFiles, pack, runFunction } from "./build.ts";
+export * from "./clusters.ts";
 export { OversealError } from "./error.ts";
-export { check, clearSecrets, diff, explain } from "./inspect.ts";
+export type * from "./generated.ts";
+export type * from "./hooks.ts";
+export { check, diff, explain } from "./inspect.ts";
 export type * from "./inspection.ts";
+export { setModules } from "./modules.ts";
 export { decrypt, encrypt, generateKey, recipientsOf } from "./secrets.ts";
 export type * from "./types.ts";

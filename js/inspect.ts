@@ -1,10 +1,10 @@
 // Showing what a build does.
 
-import { ask, succeeded } from "./engine.ts";
+import { ask } from "./engine.ts";
 import { fault } from "./fault.ts";
+import type { CheckResult } from "./generated.ts";
 import type * as Data from "./inspection.ts";
-import { FLAG, listOf, prepare, RENDER, required, SOURCE, TEXT } from "./options.ts";
-import type { Diagnostic } from "./types.ts";
+import { FLAG, listOf, prepare, RENDER, required, TEXT } from "./options.ts";
 
 /** The history of a field: each step that wrote it, in each resource that matches. */
 export async function explain(
@@ -21,7 +21,7 @@ export async function explain(options: Data.ExplainOptions): Promise<Data.Explan
 export async function explain(options: Data.ExplainOptions): Promise<Data.Explanation> {
   const call = prepare("explain", options, { ...RENDER, path: TEXT, resource: TEXT, field: TEXT, showSecrets: FLAG });
   if (options.field !== undefined && options.resource === undefined) throw fault("usage", "`field` needs a `resource`");
-  const { value, diagnostics } = succeeded(await ask<Data.Explanation>(...call));
+  const { value, diagnostics } = await ask<Data.Explanation>(call);
   return { ...value, diagnostics };
 }
 
@@ -33,23 +33,13 @@ export async function diff(options: Data.DiffOptions): Promise<Data.DiffResult> 
     after: required(TEXT),
     showSecrets: FLAG,
   });
-  const { value, diagnostics } = succeeded(await ask<{ redacted: boolean; comparisons: [Data.DiffResult] }>(...call));
+  const { value, diagnostics } = await ask<{ redacted: boolean; comparisons: [Data.DiffResult] }>(call);
   const [{ resources, encryptedFiles }] = value.comparisons;
   return { resources, encryptedFiles, redacted: value.redacted, diagnostics };
 }
 
 /** Finds the faults of every kustomization in the tree, without a key. It reports them, and does not throw for them. */
-export async function check(options: Data.CheckOptions): Promise<Data.CheckResult> {
-  const { files, root } = SOURCE;
-  const { loadRestrictor, remote } = RENDER;
-  const [request, around] = prepare("check", options, { files, root, loadRestrictor, remote, paths: listOf(TEXT) });
-  return succeeded(await ask<Data.CheckResult>({ ...request, paths: options.paths ?? ["."] }, around)).value;
-}
-
-/** A warning for each secret value that the files show in clear text. It also goes by names such as `password`. */
-export async function clearSecrets(
-  options: Pick<Data.CheckOptions, "files" | "root" | "paths">,
-): Promise<Diagnostic[]> {
-  const [request, around] = prepare("clearSecrets", options, { files: SOURCE.files, root: TEXT, paths: listOf(TEXT) });
-  return succeeded(await ask<Diagnostic[]>({ ...request, paths: options.paths ?? ["."] }, around)).value;
+export async function check(options: Data.CheckOptions): Promise<CheckResult> {
+  const call = prepare("check", options, { ...RENDER, paths: listOf(TEXT), schemas: listOf(TEXT), validate: FLAG });
+  return (await ask<CheckResult>({ ...call, settings: { ...call.settings, secrets: "redact" } })).value;
 }

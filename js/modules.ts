@@ -1,11 +1,14 @@
 // Loads the WebAssembly modules when they are first needed, and replaces an instance that is no longer fit.
 
 import { platform } from "#platform";
-import bindMain from "glue:npm";
-import bindPgp from "glue:pgp";
+import bindFull from "glue:full";
+import bindSmall from "glue:small";
 
 import { fault, reason } from "./fault.ts";
 import type { ModuleName } from "./platform.ts";
+import type { ModuleSource, ModuleSources } from "./types.ts";
+
+export type Core = ReturnType<typeof bindFull>;
 
 /** An instance never gives memory back, so one that a large build has grown is let go. */
 const MAX_IDLE_BYTES = 128 << 20;
@@ -24,106 +27,98 @@ function isOverflow(error: unknown): boolean {
   return error instanceof RangeError || (error instanceof Error && error.name === "InternalError");
 }
 
-class Module<Functions extends Glue> {
-  readonly #name: ModuleName;
-  readonly #bind: () => Functions;
-  readonly #compiled = new Map<ModuleName, WebAssembly.Module>();
-  #overflows = 0;
-  /** The module that holds the rest of this one's code, once a call has needed that. */
-  #extra: ModuleName | undefined;
-  #loading: Promise<void> | undefined;
-  #instance: { functions: Functions; memory: WebAssembly.Memory; hasExtra: boolean } | undefined;
+/** What the modules import. It is filled for the length of one call. */
+const shell: { host?: object; machine?: object } = {};
 
-  constructor(name: ModuleName, bind: () => Functions) {
+class Module {
+  readonly #name: ModuleName;
+  readonly #bind: typeof bindFull;
+  #source: ModuleSource | undefined;
+  #compiled: WebAssembly.Module | undefined;
+  #overflows = 0;
+  #loading: Promise<void> | undefined;
+  #instance: { core: Core; memory: WebAssembly.Memory } | undefined;
+
+  constructor(name: ModuleName, bind: typeof bindFull) {
     this.#name = name;
     this.#bind = bind;
   }
 
-  get isLoaded(): boolean {
-    return this.#instance !== undefined;
+  get isCompiled(): boolean {
+    return this.#compiled !== undefined;
   }
 
-  async #compile(name: ModuleName): Promise<WebAssembly.Module> {
-    try {
-      let module = this.#compiled.get(name);
-      if (!module) {
-        const bytes = await platform.readModule(name);
-        module = await WebAssembly.compile(this.#overflows === 0 ? bytes : withSerial(bytes, this.#overflows));
-        this.#compiled.set(name, module);
-      }
-      return module;
-    } catch (cause) {
-      // The calls that can do without the extra module still work.
-      this.#extra = undefined;
-      throw fault("io", `cannot load ${name}.wasm: ${reason(cause)}`, { cause });
-    }
+  get isGiven(): boolean {
+    return this.#source !== undefined;
+  }
+
+  setSource(source: ModuleSource | undefined): void {
+    this.#source = source;
+    this.#compiled = this.#instance = undefined;
+  }
+
+  async #compile(): Promise<WebAssembly.Module> {
+    const source = this.#source ?? (() => platform.readModule(this.#name));
+    const given: unknown = await (typeof source === "function" ? (source as () => unknown)() : source);
+    if (given instanceof WebAssembly.Module) return given;
+    const bytes = (ArrayBuffer.isView(given) ? given : new Uint8Array(given as ArrayBuffer)) as Uint8Array<ArrayBuffer>;
+    return WebAssembly.compile(this.#overflows === 0 ? bytes : withSerial(bytes, this.#overflows));
   }
 
   async #instantiate(): Promise<void> {
-    const [functions, extra] = [this.#bind(), this.#extra];
-    const exports = await functions({ module_or_path: await this.#compile(this.#name) });
-    // Its functions write themselves into the main module's table.
-    if (extra) await WebAssembly.instantiate(await this.#compile(extra), { primary: exports });
-    this.#instance = { functions, memory: exports.memory, hasExtra: extra !== undefined };
-  }
-
-  /** A load that failed is tried again by the next call. */
-  load(): Promise<void> {
-    return (this.#loading ??= this.#instantiate().finally(() => (this.#loading = undefined)));
-  }
-
-  /** Only while the module is loaded. A trap leaves an instance in an unknown state, so the next call gets a new one. */
-  use<T>(action: (functions: Functions) => T): T {
-    const instance = this.#instance;
-    if (!instance) throw fault("internal", `${this.#name}.wasm is not loaded`);
     try {
-      return action(instance.functions);
+      const core = this.#bind(shell);
+      const compiled = this.#compiled ?? (await this.#compile());
+      const { memory } = await core({ module_or_path: compiled });
+      this.#compiled = compiled;
+      this.#instance = { core, memory };
     } catch (cause) {
-      // The modules throw their own refusals as strings.
-      if (typeof cause === "string") throw fault("usage", cause);
-      this.#instance = undefined;
-      if (!isOverflow(cause))
-        throw fault("internal", `the engine stopped, perhaps for lack of memory: ${reason(cause)}`, { cause });
-      this.#compiled.clear();
-      this.#overflows++;
-      throw fault("limit", `the input is too deep or too large for WebAssembly here: ${reason(cause)}`, { cause });
-    } finally {
-      if (instance.memory.buffer.byteLength > MAX_IDLE_BYTES) this.#instance = undefined;
+      throw fault("io", `cannot load the ${this.#name} WebAssembly module: ${reason(cause)}`, { cause });
     }
   }
 
-  /** Loads the module and uses it, again if the first attempt stopped for a reason that can be removed. */
-  async run<T>(extra: ModuleName, action: (functions: Functions) => T): Promise<T> {
-    for (let overflowed = false; ;) {
+  /** Runs `action` with the objects in `imports` as the module's host. A load that failed is tried by the next call. */
+  async run<T>(imports: typeof shell, action: (core: Core) => T): Promise<T> {
+    for (let hasOverflowed = false; ; hasOverflowed = true) {
       // Another call may retire the instance before this one resumes.
-      while (!this.#instance) await this.load();
-      const { hasExtra } = this.#instance;
+      while (!this.#instance) await (this.#loading ??= this.#instantiate().finally(() => (this.#loading = undefined)));
+      const { core, memory } = this.#instance;
       try {
-        return this.use(action);
-      } catch (error) {
-        const { cause } = error as Error;
+        Object.assign(shell, imports);
+        return action(core);
+      } catch (cause) {
+        // The modules throw their own refusals as strings.
+        if (typeof cause === "string") throw fault("usage", cause);
+        // A trap leaves an instance in an unknown state, so the next call gets a new one.
+        this.#instance = undefined;
+        if (!isOverflow(cause))
+          throw fault("internal", `the engine stopped, perhaps for lack of memory: ${reason(cause)}`, { cause });
         // Code that V8 has optimised needs over twice the stack. Compiled afresh, it reaches the limits on depth.
-        if (isOverflow(cause) && !overflowed) overflowed = true;
-        else if (cause instanceof WebAssembly.RuntimeError && !hasExtra) this.#extra = extra;
-        else throw error;
+        this.#compiled = undefined;
+        this.#overflows++;
+        if (hasOverflowed)
+          throw fault("limit", `the input is too deep or too large for WebAssembly here: ${reason(cause)}`, { cause });
+      } finally {
+        shell.host = shell.machine = undefined;
+        if (memory.buffer.byteLength > MAX_IDLE_BYTES) this.#instance = undefined;
       }
     }
   }
 }
 
-/** The main module's imports are the methods of `shell.host`, which is set for the length of one call. */
-const shell: { host: object | undefined } = { host: undefined };
-const main = new Module("overseal", () => bindMain(shell));
+const small = new Module("small", bindSmall);
+export const full = new Module("full", bindFull);
 
-export const pgp = new Module("overseal-pgp", bindPgp);
+/** The full module is the faster one, so it takes every call once it is there. */
+export function firstModule(): Pick<Module, "run"> {
+  return full.isCompiled || (full.isGiven && !small.isGiven) ? full : small;
+}
 
-export function callCore(host: object, request: string, input: Uint8Array): Promise<string> {
-  return main.run("overseal-extra", (core) => {
-    shell.host = host;
-    try {
-      return core.call(request, input);
-    } finally {
-      shell.host = undefined;
-    }
-  });
+/**
+ * Supplies `overseal/overseal.wasm` as `small` and `overseal/overseal-full.wasm` as `full`, in place of the package's
+ * own way to find them. `full` alone serves every call.
+ */
+export function setModules(sources: ModuleSources): void {
+  small.setSource(sources.small);
+  full.setSource(sources.full);
 }

@@ -2,19 +2,18 @@
 
 import { platform } from "#platform";
 
-import type { Request } from "./engine.ts";
+import type { Call } from "./engine.ts";
 import { fault } from "./fault.ts";
-import type { Surroundings } from "./host.ts";
-import type { RenderOptions } from "./types.ts";
-import { isContent, MemoryVolume, toText } from "./volume.ts";
+import type { Files, RenderOptions } from "./types.ts";
+import { isContent, LayeredVolume, MemoryVolume, toBytes, type Volume } from "./volume.ts";
 
 type Expectation = readonly [words: string, test: (value: unknown) => boolean, isRequired?: true];
 export type Schema<Options> = Record<keyof Options, Expectation>;
 
 export const SECRET_MODES = ["decrypt", "seal", "redact", "keep"];
 export const STORES = ["yaml", "json", "dotenv", "ini", "binary"];
-export const LOAD_RESTRICTORS = ["LoadRestrictionsRootOnly", "LoadRestrictionsNone"];
-export const ORDERS = ["legacy", "none"];
+const LOAD_RESTRICTORS = ["LoadRestrictionsRootOnly", "LoadRestrictionsNone"];
+const ORDERS = ["legacy", "none"];
 
 export const TEXT: Expectation = ["a string", (value) => typeof value === "string"];
 export const FLAG: Expectation = ["true or false", (value) => typeof value === "boolean"];
@@ -37,7 +36,16 @@ export function listOf([words, test]: Expectation): Expectation {
   return [`an array, each item ${words}`, (value) => Array.isArray(value) && value.every(test)];
 }
 
-export const SOURCE = { files: OBJECT, root: TEXT, keys: listOf(CONTENT) };
+export function recordOf([words, test]: Expectation): Expectation {
+  return [`an object, each value ${words}`, (value) => OBJECT[1](value) && Object.values(value as object).every(test)];
+}
+
+export const SIGNAL: Expectation = [
+  "an AbortSignal",
+  (value) => OBJECT[1](value) && "throwIfAborted" in (value as object),
+];
+
+export const SOURCE = { files: OBJECT, root: TEXT, keys: listOf(CONTENT), signal: SIGNAL };
 
 export const RENDER: Schema<RenderOptions> = {
   ...SOURCE,
@@ -46,8 +54,14 @@ export const RENDER: Schema<RenderOptions> = {
   strict: FLAG,
   loadRestrictor: oneOf(LOAD_RESTRICTORS),
   reorder: oneOf(ORDERS),
+  kubeVersion: TEXT,
+  apiVersions: listOf(TEXT),
+  locked: FLAG,
+  allowRemote: listOf(TEXT),
   remote: HOOK,
   placeholders: HOOK,
+  http: HOOK,
+  vault: recordOf(["a string", (value) => value === undefined || typeof value === "string"]),
 };
 
 /** No message quotes a value: it may be a key in the wrong place. */
@@ -65,19 +79,28 @@ function checkOptions(operation: string, options: object, schema: Record<string,
   }
 }
 
-/** The machine's keys go only with its files: a server that renders a stranger's `files` decrypts nothing by accident. */
-export function prepare<Options extends object>(
-  operation: string,
-  options: Options,
-  schema: Schema<Options>,
-): [Request, Surroundings] {
+/** A call that brings its own content, or names only URLs, has no use for the working folder. */
+function readsWorkingFolder(operation: string, settings: Record<string, unknown>): boolean {
+  if (["runFunction", "generateKey", "recipientsOf"].includes(operation) || settings.content !== undefined)
+    return false;
+  const isUrl = (path: unknown) => typeof path === "string" && /^([\w+.-]{2,}[:@]|github\.com\/)/i.test(path);
+  return ![settings.path, settings.before, settings.after].some(isUrl);
+}
+
+export function volumeOf(files: Files | undefined, root: string | undefined): Volume {
+  if (root === undefined) return new MemoryVolume(files ?? {});
+  const disk = platform.disk(root);
+  return files === undefined ? disk : new LayeredVolume(new MemoryVolume(files, { top: disk.cwd }), disk);
+}
+
+export function prepare<Options extends object>(operation: string, options: Options, schema: Schema<Options>): Call {
   checkOptions(operation, options, schema);
-  const { files, root, keys = [], remote, placeholders, ...settings }: RenderOptions = options;
-  if (files !== undefined && root !== undefined) throw fault("usage", "give `files` or `root`, not both");
-  const place = root === undefined ? { volume: new MemoryVolume(files ?? {}) } : platform.machine(root);
-  const given = keys.map((key, index) => ({ label: `keys[${index}]`, text: toText(key) }));
-  return [
-    { ...settings, operation },
-    { ...place, keys: given, remote, placeholders },
-  ];
+  const { files, root, keys = [], remote, placeholders, http, signal, ...settings }: RenderOptions = options;
+  if (settings.vault && !http) throw fault("usage", "`vault` needs the hook `http`");
+  const isHere = files === undefined && root === undefined && readsWorkingFolder(operation, settings);
+  const volume = isHere ? platform.disk() : volumeOf(files, root);
+  // The machine's keys go only with its own files: a server that renders a stranger's decrypts nothing by accident.
+  const machineKeys = files === undefined && (isHere || root !== undefined) ? platform.keys : undefined;
+  const given = keys.map((key, index) => ({ label: `keys[${index}]`, content: toBytes(key) }));
+  return { operation, settings, around: { volume, keys: given, machineKeys, remote, placeholders, http, signal } };
 }

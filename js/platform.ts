@@ -2,10 +2,11 @@
 
 import type { Volume } from "./volume.ts";
 
-export type ModuleName = "overseal" | "overseal-extra" | "overseal-pgp";
+/** The small module builds and decrypts with age keys. The full one does everything. */
+export type ModuleName = "small" | "full";
 
-/** A place where keys were looked for: its text, or why it has none. */
-export type KeySource = { label: string; text: string } | { label: string; problem: string };
+/** A place where keys were looked for: its content, or why it has none. */
+export type KeySource = { label: string; content: Uint8Array } | { label: string; problem: string };
 
 /** The keys of the user's machine, where sops finds them. */
 export interface MachineKeys {
@@ -17,6 +18,9 @@ export interface MachineKeys {
 
 export interface Platform {
   readModule(name: ModuleName): Promise<Uint8Array<ArrayBuffer>>;
-  /** The disk below `root`, and the keys that go with it. */
-  machine(root: string): { volume: Volume; machineKeys: MachineKeys };
+  /** The disk below `root`, or without one all of it, seen from the working folder. */
+  disk(root?: string): Volume;
+  keys?: MachineKeys;
+  /** Reads a file that a setting names, such as Vault's token. It may lie outside the root. */
+  readSetting(path: string): Uint8Array;
 }

@@ -1,10 +1,16 @@
 // SOPS files and keys.
 
-import { ask, succeeded } from "./engine.ts";
+import { ask } from "./engine.ts";
 import { fault } from "./fault.ts";
-import { pgp } from "./modules.ts";
-import { CONTENT, FLAG, listOf, oneOf, prepare, type Schema, SOURCE, STORES, TEXT } from "./options.ts";
-import type { Content, DecryptOptions, EncryptOptions, FileOptions, GeneratedKey } from "./types.ts";
+import { CONTENT, FLAG, listOf, oneOf, prepare, type Schema, SIGNAL, SOURCE, STORES, TEXT } from "./options.ts";
+import type {
+  Content,
+  DecryptOptions,
+  EncryptOptions,
+  FileOptions,
+  GeneratedKey,
+  GenerateKeyOptions,
+} from "./types.ts";
 import { toBytes, toText } from "./volume.ts";
 
 const FILE: Schema<FileOptions> = {
@@ -21,19 +27,26 @@ async function convert<Options extends FileOptions>(
   options: Options,
   schema: Schema<Options>,
 ): Promise<Uint8Array> {
-  const [request, around] = prepare(operation, options, schema);
-  const { content, path } = options;
+  const call = prepare(operation, options, schema);
+  const { content, path, inputType, outputType, ignoreMac } = options;
   if (content === undefined && path === undefined)
     throw fault("usage", `\`${operation}\` needs \`content\` or \`path\``);
-  const file = { content: undefined, encoding: undefined, hasContent: content !== undefined, path: path ?? "content" };
-  return succeeded(await ask({ ...request, ...file }, around, toBytes(content ?? ""))).output;
+  const { recipients, encryptedRegex, macOnlyEncrypted }: EncryptOptions = options;
+  const settings = {
+    ...call.settings,
+    content: undefined,
+    hasContent: content !== undefined,
+    file: { path: path ?? "content", inputType, outputType, ignoreMac },
+    rule: { recipients, encryptedRegex, macOnlyEncrypted },
+  };
+  return (await ask({ ...call, settings, input: toBytes(content ?? "") })).output;
 }
 
 /** What `sops decrypt` prints for a file. It must be UTF-8 text. */
-export async function decrypt(options: DecryptOptions & { encoding?: "utf8" }): Promise<string>;
+export async function decrypt(options: DecryptOptions & { encoding?: "utf8" | undefined }): Promise<string>;
 /** What `sops decrypt` prints for a file, which need not be text. */
 export async function decrypt(options: DecryptOptions & { encoding: "bytes" }): Promise<Uint8Array>;
-export async function decrypt(options: DecryptOptions & { encoding?: string }): Promise<Content> {
+export async function decrypt(options: DecryptOptions & { encoding?: string | undefined }): Promise<Content> {
   const clear = await convert("decrypt", options, { ...FILE, extract: TEXT, encoding: oneOf(["utf8", "bytes"]) });
   if (options.encoding === "bytes") return clear;
   try {
@@ -45,7 +58,7 @@ export async function decrypt(options: DecryptOptions & { encoding?: string }): 
 
 /** Encrypts a file as `sops encrypt` does. A file whose name gives no format is encrypted whole. */
 export async function encrypt(options: EncryptOptions): Promise<string> {
-  const schema = { ...FILE, recipients: listOf(TEXT), encryptedRegex: TEXT, previous: TEXT };
+  const schema = { ...FILE, recipients: listOf(TEXT), encryptedRegex: TEXT, macOnlyEncrypted: FLAG, previous: TEXT };
   if (options?.previous !== undefined && (options.recipients ?? options.encryptedRegex) !== undefined) {
     throw fault(
       "usage",
@@ -56,18 +69,13 @@ export async function encrypt(options: EncryptOptions): Promise<string> {
 }
 
 /** A new age key: X25519, or with `postQuantum` a hybrid of that and ML-KEM-768. */
-export async function generateKey(options: { postQuantum?: boolean } = {}): Promise<GeneratedKey> {
-  const { output, value } = succeeded(await ask<string>(...prepare("generateKey", options, { postQuantum: FLAG })));
+export async function generateKey(options: GenerateKeyOptions = {}): Promise<GeneratedKey> {
+  const { output, value } = await ask<string>(prepare("generateKey", options, { postQuantum: FLAG, signal: SIGNAL }));
   return { identity: toText(output), recipient: value };
 }
 
 /** The public keys of an age identity file or an SSH private key. A PGP key yields none. */
 export async function recipientsOf(key: Content): Promise<string[]> {
   if (!CONTENT[1](key)) throw fault("usage", `the key must be ${CONTENT[0]}`);
-  if (toText(key).trimStart().startsWith("-----BEGIN PGP ")) {
-    while (!pgp.isLoaded) await pgp.load();
-    if (!pgp.use((module) => module.has_unlocked_key(toText(key))))
-      throw fault("sops-key", "this PGP key has a passphrase, which cannot be given here");
-  }
-  return succeeded(await ask<string[]>(...prepare("recipientsOf", {}, {}), toBytes(key))).value;
+  return (await ask<string[]>({ ...prepare("recipientsOf", {}, {}), input: toBytes(key) })).value;
 }

@@ -1,3 +1,6 @@
+import type { Diagnostic } from "./generated.ts";
+import type { HttpHook, PlaceholderHook, RemoteHook } from "./hooks.ts";
+
 /** The content of a file. */
 export type Content = string | Uint8Array;
 
@@ -13,95 +16,96 @@ export type Store = "yaml" | "json" | "dotenv" | "ini" | "binary";
 /** A value that JSON can hold. */
 export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
 
-/** A place in a file. */
-export interface Place {
-  file: string;
-  /** From 1. Absent where the whole file is meant. */
-  line?: number;
-  /** In characters, from 1. */
-  column?: number;
-  /** The text of the line, with anything that may be secret masked. */
-  snippet?: string;
+/** `AbortSignal`, where the types of Node or the DOM are present. */
+export type Signal = typeof globalThis extends { AbortSignal: { prototype: infer Instance } } ? Instance : never;
+
+/** The bytes of a module, a `WebAssembly.Module`, or a function that gives one of those when it is first needed. */
+export type ModuleSource = Uint8Array | ArrayBuffer | object;
+
+/** What `setModules` takes. */
+export interface ModuleSources {
+  small?: ModuleSource | undefined;
+  full?: ModuleSource | undefined;
 }
 
-/** An error or a warning. It never holds a decrypted value or a key. */
-export interface Diagnostic {
-  severity: "error" | "warning";
-  /** A stable name for the kind of fault, such as `file-not-found`. */
-  code: string;
-  /** The cause, in one sentence. */
-  message: string;
-  place?: Place;
-  /** The resource at fault, as `Kind/name`. */
-  resource?: string;
-  /** The path of the field at fault. */
-  field?: string;
-  notes: { message: string; place?: Place }[];
-  /** The kustomization entries that led to the fault, innermost first. */
-  trace: Place[];
-  /** What to try next. */
-  hints: string[];
-}
-
-/** A remote base or file that a kustomization names. */
-export interface RemoteRequest {
-  /** A whole git repository, or one file on a web server. */
-  kind: "git" | "file";
-  url: string;
-  /** Absent for the default branch. */
-  ref?: string;
-  /** The commit that `overseal.lock` pins. */
-  commit?: string;
-}
-
-/** Gives a repository's files from its top, or a file's content, or nothing if there is no such source. */
-export type RemoteHook = (request: RemoteRequest) => Promise<Files | Content | undefined> | Files | Content | undefined;
-
-/** The secret that a placeholder such as `<path:secret/data/shop#password>` names. */
-export interface SecretRequest {
-  path: string;
-  version?: string;
-}
-
-/** Gives the keys and values of a secret, or nothing if there is no such secret. */
-export type PlaceholderHook = (
-  request: SecretRequest,
-) => Promise<Record<string, Json> | undefined> | Record<string, Json> | undefined;
-
-/** Where files and keys come from. */
+/** Where files and keys come from. Without `files` and `root`, paths start at the working folder. */
 export interface SourceOptions {
-  /** The tree, in memory. */
-  files?: Files;
-  /** In Node, a folder to read in place of `files`. Nothing outside it is read, but for keys, which are found where sops finds them. */
-  root?: string;
-  /** age identity files, SSH private keys and armored PGP keys: their text, not their paths. */
-  keys?: readonly Content[];
+  /** The tree, in memory. With `root`, these files lie over those on the disk. */
+  files?: Files | undefined;
+  /** In Node, the top of the tree on the disk. Nothing outside it is read, but for keys. */
+  root?: string | undefined;
+  /** age identity files, SSH private keys and armored PGP keys: their text, not their paths. Without `files`, keys are also found where sops finds them. */
+  keys?: readonly Content[] | undefined;
+  /** Rejects the call with the signal's reason, before it starts or while it waits for a hook. */
+  signal?: Signal | undefined;
 }
 
 /** What every call that builds a kustomization takes. */
 export interface RenderOptions extends SourceOptions {
   /** Default `decrypt`. */
-  secrets?: SecretMode;
+  secrets?: SecretMode | undefined;
   /** Skips the MAC check, as Flux does. */
-  ignoreMac?: boolean;
+  ignoreMac?: boolean | undefined;
   /** Warnings fail the call. */
-  strict?: boolean;
+  strict?: boolean | undefined;
   /** `LoadRestrictionsNone` lets a kustomization read files outside its own folder. */
-  loadRestrictor?: "LoadRestrictionsRootOnly" | "LoadRestrictionsNone";
+  loadRestrictor?: "LoadRestrictionsRootOnly" | "LoadRestrictionsNone" | undefined;
   /** The order of the output where the kustomization has no `sortOptions`. */
-  reorder?: "legacy" | "none";
+  reorder?: "legacy" | "none" | undefined;
+  /** The version for `Capabilities.KubeVersion`, where a chart's entry has none. */
+  kubeVersion?: string | undefined;
+  /** The versions for `Capabilities.APIVersions`, where a chart's entry lists none. */
+  apiVersions?: readonly string[] | undefined;
+  /** Fails unless `overseal.lock` pins every remote, and verifies the files of each against its hash. */
+  locked?: boolean | undefined;
+  /** The hooks are asked only for URLs under one of these prefixes. */
+  allowRemote?: readonly string[] | undefined;
   /** Supplies remote bases. The package itself never uses the network. */
-  remote?: RemoteHook;
-  /** Resolves `<path:...>` placeholders. Without it they stay as they are. */
-  placeholders?: PlaceholderHook;
+  remote?: RemoteHook | undefined;
+  /** Makes the requests for remote files, charts, OCI artifacts and Vault. */
+  http?: HttpHook | undefined;
+  /** Reads placeholders and transit keys from Vault, as the `VAULT_*` and `AVP_*` variables in here say. Needs `http`. */
+  vault?: Readonly<Record<string, string | undefined>> | undefined;
+  /** Resolves `<path:...>` placeholders. Without it or `vault` they stay as they are. */
+  placeholders?: PlaceholderHook | undefined;
 }
 
 /** The options of `build`. */
 export interface BuildOptions extends RenderOptions {
   /** The kustomization's folder. Default: the top of the tree. */
-  path?: string;
+  path?: string | undefined;
   /** Puts a marker in the place of each secret value, for display. Unlike `redact`, it leaves hash suffixes as they are. */
-  mask?: boolean;
+  mask?: boolean | undefined;
+}
+
+/** The options of `buildFiles`. */
+export interface BuildFilesOptions extends BuildOptions {
+  /** The `files` of an earlier call. A sealed resource whose content and recipients are unchanged keeps its bytes. */
+  previous?: Files | undefined;
+}
+
+/** Files for the caller to write. */
+export interface FilesResult {
+  /** The text of each, by its path. */
+  files: Record<string, string>;
+  /** The warnings. */
+  diagnostics: Diagnostic[];
+}
+
+/** The options of `pack`. */
+export interface PackOptions extends RenderOptions {
+  /** The folder that holds the overlays and their bases. Default: the top of the tree. */
+  path?: string | undefined;
+  /** The overlays to render, relative to `path`. Default: those packed before, or else all. */
+  overlays?: readonly string[] | undefined;
+  /** What the function is to do with SOPS files. */
+  secrets?: SecretMode | undefined;
+  /** The function as a program or a wasm module. Default `overseal`. */
+  exec?: string | undefined;
+  /** The function as an image. */
+  image?: string | undefined;
+  /** Fails if the package is stale. */
+  check?: boolean | undefined;
 }
 
 /** A Kubernetes object. */
@@ -127,7 +131,7 @@ export interface FunctionOptions extends RenderOptions {
   /** A ResourceList, as YAML or JSON. */
   input: Content;
   /** Overrides the mode that the function would choose for its host, as `OVERSEAL_FN_SECRETS` does for the command. */
-  secrets?: SecretMode;
+  secrets?: SecretMode | undefined;
 }
 
 /** What `runFunction` gives. */
@@ -141,31 +145,39 @@ export interface FunctionResult {
 /** What `decrypt` and `encrypt` both take. They need `path`, `content` or both. */
 export interface FileOptions extends SourceOptions {
   /** The file's name, which gives its format and picks its rule in `.sops.yaml`. */
-  path?: string;
+  path?: string | undefined;
   /** Default: the file at `path`. */
-  content?: Content;
+  content?: Content | undefined;
   /** Overrides the format that the name gives. */
-  inputType?: Store;
+  inputType?: Store | undefined;
   /** Default: the same as the input's. */
-  outputType?: Store;
+  outputType?: Store | undefined;
   /** Skips the MAC check. */
-  ignoreMac?: boolean;
+  ignoreMac?: boolean | undefined;
 }
 
 /** The options of `decrypt`. */
 export interface DecryptOptions extends FileOptions {
   /** The one value to give, such as `["stringData"]["password"]`. */
-  extract?: string;
+  extract?: string | undefined;
 }
 
 /** The options of `encrypt`. */
 export interface EncryptOptions extends FileOptions {
   /** age or SSH public keys, or the fingerprints of PGP keys that are in `keys`. Default: those that `.sops.yaml` names. */
-  recipients?: readonly string[];
+  recipients?: readonly string[] | undefined;
   /** Only the values below keys that match are encrypted. */
-  encryptedRegex?: string;
+  encryptedRegex?: string | undefined;
+  /** Leaves clear values out of the MAC, so that they can be edited by hand. */
+  macOnlyEncrypted?: boolean | undefined;
   /** The file's last encrypted text, which `keys` must open. Its recipients, rule and unchanged values carry over. */
-  previous?: string;
+  previous?: string | undefined;
+}
+
+/** The options of `generateKey`. */
+export interface GenerateKeyOptions extends Pick<SourceOptions, "signal"> {
+  /** Makes a hybrid of X25519 and ML-KEM-768. */
+  postQuantum?: boolean | undefined;
 }
 
 /** What `generateKey` gives. */

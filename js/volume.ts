@@ -11,9 +11,18 @@ export interface Volume {
   /** The path with links resolved and, for a folder, a final slash. Nothing if it does not exist. */
   resolve(path: string): string | undefined;
   read(path: string): Uint8Array;
+  /** The target of a symbolic link, as it is written. Nothing for any other path. */
+  readLink(path: string): string | undefined;
   list(folder: string): string[];
   /** The name that the user knows a path by. */
   label(path: string): string;
+  /** What git knows of a folder on the disk. */
+  readonly git?: {
+    /** Those of `files`, which are relative to `folder`, that git ignores. */
+    ignored(folder: string, files: string[]): string[];
+    /** What git prints in the checkout whose top is `top`, if that is one. */
+    ask(top: string, args: string[]): string | undefined;
+  };
 }
 
 export function tooLarge(label: string): Error {
@@ -39,7 +48,19 @@ function segmentsOf(path: string): string[] {
   return path.split("/").filter((segment) => segment !== "" && segment !== ".");
 }
 
-type Folder = Map<string, Folder | Content>;
+type Folder = Map<string, Entry>;
+type Entry = Folder | Content | Link;
+
+class Link {
+  readonly target: string;
+
+  constructor(target: string) {
+    this.target = target;
+  }
+}
+
+/** As on Linux. */
+const MAX_LINKS = 40;
 
 /** Files in memory, below the folder `top`. Only those that a build reads are ever encoded. */
 export class MemoryVolume implements Volume {
@@ -47,16 +68,29 @@ export class MemoryVolume implements Volume {
   readonly #name: string;
   readonly #top: Folder = new Map();
 
-  /** `name` goes before the label of each file. */
-  constructor(files: Files, top = "/", name = "") {
+  /** `name` goes before the label of each file. A link that leads to nothing in the tree is left out. */
+  constructor(
+    files: Files,
+    {
+      top = "/",
+      name = "",
+      links = {},
+    }: { top?: string; name?: string; links?: Readonly<Record<string, string>> } = {},
+  ) {
     this.cwd = top;
     this.#name = name;
-    const entries = Symbol.iterator in files ? files : Object.entries(files);
-    for (const [path, content] of entries) this.#add(path, content);
+    for (const [path, content] of Symbol.iterator in files ? files : Object.entries(files)) {
+      if (!isContent(content)) throw fault("usage", `the file \`${path}\` must be a string or a Uint8Array`);
+      this.#add(path, content);
+    }
+    for (const [path, target] of Object.entries(links)) this.#add(path, new Link(target));
+    const strays = Object.keys(links)
+      .map(segmentsOf)
+      .filter((segments) => !this.#walk(segments));
+    for (const segments of strays) (this.#walk(segments.slice(0, -1))?.entry as Folder).delete(segments.at(-1) ?? "");
   }
 
-  #add(path: string, content: unknown): void {
-    if (!isContent(content)) throw fault("usage", `the file \`${path}\` must be a string or a Uint8Array`);
+  #add(path: string, entry: Entry): void {
     const segments = segmentsOf(path);
     const name = segments.pop();
     if (name === undefined || name === ".." || segments.includes("..")) {
@@ -71,24 +105,43 @@ export class MemoryVolume implements Volume {
       folder = inner;
     }
     if (folder.has(name)) throw clash();
-    folder.set(name, content);
+    folder.set(name, entry);
   }
 
-  #find(path: string): Folder | Content | undefined {
-    let found: Folder | Content | undefined = this.#top;
-    for (const segment of segmentsOf(path.slice(this.cwd.length)))
-      found = found instanceof Map ? found.get(segment) : undefined;
-    return found;
+  /** Follows links, but never out of the tree. */
+  #walk(segments: string[]): { entry: Folder | Content; names: string[] } | undefined {
+    const ahead = segments.toReversed();
+    const entries: (Folder | Content)[] = [this.#top];
+    const names: string[] = [];
+    for (let links = 0, name = ahead.pop(); name !== undefined; name = ahead.pop()) {
+      const folder = entries.at(-1);
+      if (!(folder instanceof Map)) return undefined;
+      const entry = folder.get(name);
+      if (name === ".." && names.pop() !== undefined) entries.pop();
+      else if (entry === undefined) return undefined;
+      else if (!(entry instanceof Link)) {
+        entries.push(entry);
+        names.push(name);
+      } else if (entry.target.startsWith("/") || ++links > MAX_LINKS) return undefined;
+      else ahead.push(...segmentsOf(entry.target).reverse());
+    }
+    return { entry: entries.at(-1) ?? this.#top, names };
+  }
+
+  #find(path: string): { entry: Folder | Content; names: string[] } | undefined {
+    const isInside = this.cwd === "/" || `${path}/`.startsWith(`${this.cwd}/`);
+    return isInside ? this.#walk(segmentsOf(path.slice(this.cwd.length))) : undefined;
   }
 
   resolve(path: string): string | undefined {
     const found = this.#find(path);
     if (found === undefined) return undefined;
-    return found instanceof Map ? `${path}/` : path;
+    const resolved = [this.cwd === "/" ? "" : this.cwd, ...found.names].join("/") || "/";
+    return found.entry instanceof Map ? `${resolved}/` : resolved;
   }
 
   read(path: string): Uint8Array {
-    const found = this.#find(path);
+    const found = this.#find(path)?.entry;
     if (found === undefined || found instanceof Map)
       throw fault("file-not-found", `\`${this.label(path)}\` does not exist`);
     const bytes = toBytes(found);
@@ -96,12 +149,57 @@ export class MemoryVolume implements Volume {
     return bytes;
   }
 
+  readLink(path: string): string | undefined {
+    const slash = path.lastIndexOf("/");
+    const folder = this.#find(path.slice(0, slash))?.entry;
+    const entry = folder instanceof Map ? folder.get(path.slice(slash + 1)) : undefined;
+    return entry instanceof Link ? entry.target : undefined;
+  }
+
   list(folder: string): string[] {
-    const found = this.#find(folder);
+    const found = this.#find(folder)?.entry;
     return found instanceof Map ? [...found.keys()] : [];
   }
 
   label(path: string): string {
     return [this.#name, ...segmentsOf(path.slice(this.cwd.length))].filter(Boolean).join("/") || ".";
+  }
+}
+
+/** Files in memory that lie over a disk. A folder that both have holds the files of both. */
+export class LayeredVolume implements Volume {
+  readonly cwd: string;
+  readonly git: Volume["git"];
+  readonly #upper: Volume;
+  readonly #lower: Volume;
+
+  constructor(upper: Volume, lower: Volume) {
+    this.cwd = lower.cwd;
+    this.git = lower.git;
+    this.#upper = upper;
+    this.#lower = lower;
+  }
+
+  resolve(path: string): string | undefined {
+    return this.#upper.resolve(path) ?? this.#lower.resolve(path);
+  }
+
+  /** A link on the disk may lead to a file that is replaced. */
+  read(path: string): Uint8Array {
+    const resolved = this.resolve(path) ?? path;
+    return this.#upper.resolve(resolved) === undefined ? this.#lower.read(path) : this.#upper.read(resolved);
+  }
+
+  readLink(path: string): string | undefined {
+    return this.#upper.resolve(path) === undefined ? this.#lower.readLink(path) : undefined;
+  }
+
+  list(folder: string): string[] {
+    const below = this.#lower.resolve(folder)?.endsWith("/") ? this.#lower.list(folder) : [];
+    return [...new Set([...this.#upper.list(folder), ...below])];
+  }
+
+  label(path: string): string {
+    return this.#lower.label(path);
   }
 }

@@ -10,8 +10,8 @@ import { buildModule, root } from "./wasm.ts";
 const PARTS: Record<string, () => unknown> = {
   /** dist/ */
   async package() {
-    buildModule("npm");
-    buildModule("pgp");
+    buildModule("small");
+    buildModule("full");
     await bundlePackage();
   },
   /** www/dist/, from the package */

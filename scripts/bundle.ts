@@ -4,12 +4,11 @@ import { execFileSync } from "node:child_process";
 import { chmodSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
+import { gzipSync } from "node:zlib";
 
 import { build, type BuildOptions, type Plugin } from "esbuild";
 
-import { bindingsFolder, type Feature, root } from "./wasm.ts";
-
-const { version } = JSON.parse(readFileSync(join(root, "package.json"), "utf8")) as { version: string };
+import { bindingsFolder, type Feature, MODULES, root } from "./wasm.ts";
 
 /** Serves `glue:FEATURE`: wasm-bindgen's script inside a function, whose argument is in scope for the imports. */
 const glue: Plugin = {
@@ -18,22 +17,41 @@ const glue: Plugin = {
     bundler.onResolve({ filter: /^glue:/ }, ({ path }) => ({ path: path.slice("glue:".length), namespace: "glue" }));
     bundler.onLoad({ filter: /./, namespace: "glue" }, ({ path }) => {
       const script = readFileSync(join(bindingsFolder(path as Feature), "overseal_wasm.js"), "utf8");
-      return { contents: `export default function bind(shell) {\n${script}\nreturn wasm_bindgen;\n}` };
+      // It must not look for the page's script, nor touch the globals for which Node loads its own HTTP client.
+      return {
+        contents: `export default function bind(shell, document, Request, Response) {\n${script}\nreturn wasm_bindgen;\n}`,
+      };
     });
   },
 };
 
-function bundle(entry: string, outfile: string, options: BuildOptions): Promise<unknown> {
-  // Without a document, the glue does not look for the page's script.
-  const define = { VERSION: JSON.stringify(version), document: "undefined" };
+/** Serves `embedded:NAME` as the script that holds NAME.wasm, and keeps it a file of its own, to be loaded on demand. */
+const embedded: Plugin = {
+  name: "embedded",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^embedded:/ }, ({ path }) => ({
+      path: `./${path.slice("embedded:".length)}.wasm.cjs`,
+      external: true,
+    }));
+  },
+};
+
+/** Makes all of Node's entries share one error class, so that `instanceof` holds across `import` and `require`. */
+const sharedError: Plugin = {
+  name: "shared-error",
+  setup(bundler) {
+    bundler.onResolve({ filter: /\/error\.ts$/ }, () => ({ path: "./error.cjs", external: true }));
+  },
+};
+
+function bundle(entry: string, outfile: string, { plugins = [], ...options }: BuildOptions): Promise<unknown> {
   return build({
     absWorkingDir: root,
     entryPoints: [entry],
-    outfile,
+    outfile: `dist/${outfile}`,
     bundle: true,
     target: "es2022",
-    plugins: [glue],
-    define,
+    plugins: [glue, embedded, ...plugins],
     ...options,
   });
 }
@@ -43,16 +61,28 @@ function write(path: string, text: string): void {
 }
 
 export async function bundlePackage(): Promise<void> {
-  // Node gets CommonJS, which starts sooner, and which `import` can share with `require`: one engine, one error class.
-  await bundle("js/index.ts", "dist/node.cjs", { platform: "node" });
-  await bundle("js/cli/main.ts", "dist/cli.js", { platform: "node", banner: { js: "#!/usr/bin/env node" } });
-  await bundle("js/index.ts", "dist/browser.mjs", { format: "esm" });
+  // Jest runs CommonJS where `import()` does not work.
+  const commonJs = { platform: "node", supported: { "dynamic-import": false } } as const;
+  await bundle("js/error.ts", "error.cjs", commonJs);
+  for (const [entry, name] of [
+    ["js/index.ts", "node"],
+    ["js/node/index.ts", "hooks"],
+  ] as const) {
+    await bundle(entry, `${name}.cjs`, { ...commonJs, plugins: [sharedError] });
+    await bundle(entry, `${name}.mjs`, { platform: "node", format: "esm", plugins: [sharedError] });
+  }
+  await bundle("js/cli/main.ts", "cli.js", { ...commonJs, banner: { js: "#!/usr/bin/env node" } });
+  await bundle("js/index.ts", "browser.mjs", { format: "esm" });
+  await bundle("js/browser/embedded.ts", "browser-embedded.mjs", { format: "esm" });
+  for (const { output } of [MODULES.small, MODULES.full]) {
+    const base64 = gzipSync(readFileSync(join(root, output))).toString("base64");
+    writeFileSync(join(root, `${output}.cjs`), `module.exports = "${base64}";\n`);
+  }
   chmodSync(join(root, "dist/cli.js"), 0o755);
   write("package.json", JSON.stringify({ type: "commonjs", sideEffects: false }));
-  write("node.mjs", 'export * from "./node.cjs";');
 
   rmSync(join(root, "dist/types"), { recursive: true, force: true });
   const tsc = createRequire(import.meta.url).resolve("typescript/bin/tsc");
   execFileSync(process.execPath, [tsc, "--project", "tsconfig.package.json"], { cwd: root, stdio: "inherit" });
-  write("types/index.d.mts", 'export * from "./index.js";');
+  for (const folder of ["types", "types/node"]) write(`${folder}/index.d.mts`, 'export * from "./index.js";');
 }

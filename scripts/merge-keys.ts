@@ -75,14 +75,19 @@ const text = (message: Buffer, number: number): string | undefined => fields(mes
 function extensionValue(yaml: string): unknown {
   if (!yaml.startsWith("- ")) return yaml.trim();
   const pair = (line: string): string[] => line.split(": ").map((part) => part.trim().replaceAll('"', ""));
-  const items = yaml.split(/^- /m).slice(1).map((item) => item.trim());
+  const items = yaml
+    .split(/^- /m)
+    .slice(1)
+    .map((item) => item.trim());
   return items.map((item): unknown => (item.includes(": ") ? Object.fromEntries(item.split("\n").map(pair)) : item));
 }
 
 // Field numbers are those of the OpenAPI v2 messages of the gnostic project.
 function namedSchemas(holders: Buffer[]): Definitions {
   const named = holders.flatMap((holder) => fields(holder, 1));
-  return Object.fromEntries(named.flatMap((entry) => fields(entry, 2).map((value) => [text(entry, 1) ?? "", schema(value)])));
+  return Object.fromEntries(
+    named.flatMap((entry) => fields(entry, 2).map((value) => [text(entry, 1) ?? "", schema(value)])),
+  );
 }
 
 function schema(message: Buffer): Schema {
@@ -90,7 +95,12 @@ function schema(message: Buffer): Schema {
     fields(entry, 2).map((value): [string, unknown] => [text(entry, 1) ?? "", extensionValue(text(value, 2) ?? "")]),
   );
   const items = fields(message, 23).flatMap((holder) => fields(holder, 1).map(schema))[0];
-  return { $ref: text(message, 1), items, properties: namedSchemas(fields(message, 25)), ...Object.fromEntries(extensions) };
+  return {
+    $ref: text(message, 1),
+    items,
+    properties: namedSchemas(fields(message, 25)),
+    ...Object.fromEntries(extensions),
+  };
 }
 
 function readDefinitions(): Definitions {
@@ -105,7 +115,8 @@ function readDefinitions(): Definitions {
 const typeOf = (field: Schema): string => (field.$ref ?? field.items?.$ref ?? "").replace("#/definitions/", "");
 
 function mergeKeys(field: Schema): string[] | undefined {
-  if (field.items === undefined || !field["x-kubernetes-patch-strategy"]?.split(",").includes("merge")) return undefined;
+  if (field.items === undefined || !field["x-kubernetes-patch-strategy"]?.split(",").includes("merge"))
+    return undefined;
   const single = field["x-kubernetes-patch-merge-key"];
   return field["x-kubernetes-list-map-keys"] ?? (single === undefined ? [] : [single]);
 }
@@ -113,10 +124,11 @@ function mergeKeys(field: Schema): string[] | undefined {
 /** The sorted names of the types from which a mergeable list can be reached. */
 function relevantTypes(definitions: Definitions): string[] {
   const relevant = new Set<string>();
-  for (let known = -1; known < relevant.size; ) {
+  for (let known = -1; known < relevant.size;) {
     known = relevant.size;
     for (const [name, { properties = {} }] of Object.entries(definitions)) {
-      if (Object.values(properties).some((field) => mergeKeys(field) ?? relevant.has(typeOf(field)))) relevant.add(name);
+      if (Object.values(properties).some((field) => mergeKeys(field) ?? relevant.has(typeOf(field))))
+        relevant.add(name);
     }
   }
   return [...relevant].sort();
@@ -134,7 +146,9 @@ function rustField(name: string, field: Schema, types: string[]): string[] {
 function rustTable(definitions: Definitions): string {
   const types = relevantTypes(definitions);
   const typeRows = types.map((name) => {
-    const row = Object.entries(definitions[name]?.properties ?? {}).flatMap(([key, field]) => rustField(key, field, types));
+    const row = Object.entries(definitions[name]?.properties ?? {}).flatMap(([key, field]) =>
+      rustField(key, field, types),
+    );
     return `    Type { name: "${name}", fields: &[${row.join(", ")}] },`;
   });
   const kindRows = types.flatMap((name, index) =>

@@ -6,7 +6,7 @@
 #[macro_use]
 extern crate base;
 
-#[cfg(feature = "native")]
+#[cfg(feature = "full")]
 #[doc(hidden)]
 pub mod cli;
 mod function;
@@ -22,7 +22,7 @@ mod ops;
 mod remote;
 mod secrets;
 mod sops;
-#[cfg(any(feature = "wasm", feature = "wasm-pgp", feature = "wasm-kpt"))]
+#[cfg(any(feature = "wasm", feature = "wasm-kpt"))]
 mod wasm;
 
 #[cfg(fuzzing)]

@@ -3,9 +3,8 @@ import type { Platform } from "../platform.ts";
 
 // Bundlers find a module only by an address that is spelt out like this.
 const ADDRESSES = {
-  overseal: () => new URL("./overseal.wasm", import.meta.url),
-  "overseal-extra": () => new URL("./overseal-extra.wasm", import.meta.url),
-  "overseal-pgp": () => new URL("./overseal-pgp.wasm", import.meta.url),
+  small: () => new URL("./overseal.wasm", import.meta.url),
+  full: () => new URL("./overseal-full.wasm", import.meta.url),
 };
 
 export const platform: Platform = {
@@ -16,7 +15,11 @@ export const platform: Platform = {
     return new Uint8Array(await response.arrayBuffer());
   },
 
-  machine() {
-    throw fault("usage", "`root` reads from disk, which only Node can", { hint: "pass the tree in `files`" });
+  disk() {
+    throw fault("usage", "only Node can read `root` or the working folder", { hint: "pass the tree in `files`" });
+  },
+
+  readSetting(path) {
+    throw fault("file-not-found", `a browser cannot read \`${path}\``);
   },
 };

@@ -1,9 +1,9 @@
 // The standard streams and output files. Descriptors are used directly, as Node's streams are slow to start.
 
-import { realpathSync, renameSync, rmSync, statSync, writeFileSync, writeSync } from "node:fs";
+import { accessSync, constants, realpathSync, renameSync, rmSync, statSync, writeFileSync, writeSync } from "node:fs";
 import { dirname, join } from "node:path";
 
-import { attempt, errorCode, readDescriptor, readFile, whenReady } from "../node/disk.ts";
+import { attempt, errorCode, readDescriptor, whenReady } from "../node/disk.ts";
 import type { Content } from "../types.ts";
 import { toBytes } from "../volume.ts";
 
@@ -25,8 +25,8 @@ export function print(content: Content): void {
   );
 }
 
-export function complain(text: string): void {
-  writeAll(2, `${text}\n`);
+export function complain(text: Content): void {
+  writeAll(2, text);
 }
 
 export function readInput(): Uint8Array {
@@ -34,31 +34,35 @@ export function readInput(): Uint8Array {
   return attempt("read", label, () => readDescriptor(0, label));
 }
 
-/** Nothing where the file is missing or unreadable, or is a pipe or device. */
-export function earlierOutput(path: string): Uint8Array | undefined {
-  try {
-    return statSync(path).isFile() ? readFile(path) : undefined;
-  } catch {
-    return undefined;
-  }
-}
+/** Replaces several files: each is first written beside its place, so a failure leaves all of them as they were. */
+export class StagedFiles {
+  #steps: [path: string, finish: () => void][] = [];
+  #temporaries: string[] = [];
 
-/** Replaces a file whole or not at all, following a link. A device or pipe is written directly. */
-export function writeAtomically(path: string, content: Content, isSecret: boolean): void {
-  attempt(
-    "write",
-    () => path,
-    () => {
+  /** It follows a link. A device or pipe is written directly. */
+  add(path: string, content: Uint8Array, isPrivate: boolean): void {
+    const stage = () => {
       const existing = statSync(path, { throwIfNoEntry: false });
-      if (existing && !existing.isFile()) return writeFileSync(path, content);
+      if (existing?.isDirectory()) throw new Error("it is a folder");
+      if (existing && !existing.isFile()) return writeFileSync.bind(undefined, path, content.slice());
+      if (existing) accessSync(path, constants.W_OK);
       const target = existing ? realpathSync(path) : path;
       const temporary = join(dirname(target), `.overseal-${crypto.randomUUID()}`);
-      try {
-        writeFileSync(temporary, content, { flag: "wx", mode: isSecret ? 0o600 : (existing?.mode ?? 0o666) });
-        renameSync(temporary, target);
-      } finally {
-        rmSync(temporary, { force: true });
-      }
-    },
-  );
+      this.#temporaries.push(temporary);
+      const mode = isPrivate ? 0o600 : (existing?.mode ?? 0o666);
+      writeFileSync(temporary, content, { flag: "wx", mode, flush: existing !== undefined });
+      return () => renameSync(temporary, target);
+    };
+    this.#steps.push([path, attempt("write", () => path, stage)]);
+  }
+
+  commit(): void {
+    for (const [path, finish] of this.#steps.splice(0)) attempt("write", () => path, finish);
+    this.#temporaries = [];
+  }
+
+  discard(): void {
+    this.#steps = [];
+    for (const temporary of this.#temporaries.splice(0)) rmSync(temporary, { force: true });
+  }
 }

@@ -1,43 +1,36 @@
-// The `overseal` command of the npm package.
+// The `overseal` command of the npm package. Its flags and its output are those of src/cli, in the full module.
 
-import { fstatSync } from "node:fs";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 
 import { OversealError } from "../error.ts";
-import { COMMANDS, Reported } from "./commands.ts";
-import { Arguments, EXIT_USAGE, help, needsNative, table, usageError } from "./flags.ts";
-import { complain, print } from "./io.ts";
+import { Host } from "../host.ts";
+import { full, setModules } from "../modules.ts";
+import { Disk } from "../node/disk.ts";
+import { git } from "../node/git.ts";
+import { http } from "../node/http.ts";
+import { machineKeys } from "../node/keys.ts";
+import { complain } from "./io.ts";
+import { Machine } from "./machine.ts";
 
-const NATIVE_COMMANDS = "render pack encrypt edit keygen check explain diff lock vendor argocd completion".split(" ");
-
-const HELP = `Renders kustomize overlays and decrypts SOPS secrets as it goes
-
-Usage: overseal <COMMAND> [OPTIONS]
-
-Commands:
-${table(Array.from(COMMANDS, ([name, { summary }]) => [name, summary]))}`;
-
-async function dispatch([name, ...args]: string[]): Promise<void> {
-  // kpt and kustomize start a function with no arguments.
-  name ??= fstatSync(0).isCharacterDevice() ? undefined : "fn";
-  if (name === undefined) throw usageError("name a command");
-  if (["--version", "-V"].includes(name)) name = "version";
-  if (["help", "--help", "-h"].includes(name)) return print(HELP);
-  if (NATIVE_COMMANDS.includes(name))
-    throw needsNative(`\`overseal ${name}\``, `has only ${[...COMMANDS.keys()].join(", ")}`);
-  const command = COMMANDS.get(name);
-  if (!command) throw usageError(`the first argument must be one of ${[...COMMANDS.keys()].join(", ")}`);
-  const given = new Arguments(command, args);
-  return given.isOn("help") ? print(help(name, command)) : command.run(given);
+async function main(words: string[]): Promise<number> {
+  setModules({ full: () => readFileSync(join(__dirname, "overseal-full.wasm")) });
+  const host = new Host({ volume: new Disk("."), keys: [], machineKeys, remote: git, http });
+  const machine = new Machine(host);
+  let status;
+  do status = await full.run({ host, machine }, (core) => machine.attempt(() => core.run_command(words)));
+  while (await host.answers.catchUp());
+  machine.flush();
+  return status;
 }
 
-function report(error: unknown): void {
-  process.exitCode = 1;
-  if (error instanceof Reported) return;
-  if (!(error instanceof OversealError)) throw error;
-  if (error.code === "usage") process.exitCode = EXIT_USAGE;
-  // The arguments may be what is at fault, so they are not parsed for this.
-  const asJson = /--error-format[=\0]json(\0|$)/.test(process.argv.join("\0"));
-  complain(asJson ? error.diagnostics.map((diagnostic) => JSON.stringify(diagnostic)).join("\n") : error.message);
-}
-
-dispatch(process.argv.slice(2)).catch(report);
+// Under a link named `kustomize` or `ksops`, the command behaves as that program.
+const [, program = "", ...args] = process.argv;
+main([program.replace(/cli\.js$/, "overseal"), ...args]).then(
+  (status) => (process.exitCode = status),
+  (error: unknown) => {
+    if (!(error instanceof OversealError)) throw error;
+    complain(`${error.message}\n`);
+    process.exitCode = 1;
+  },
+);

@@ -1,11 +1,23 @@
 // The local disk, as a volume.
 
-import { closeSync, fstatSync, lstatSync, openSync, readdirSync, readSync, realpathSync, statSync } from "node:fs";
+import {
+  closeSync,
+  existsSync,
+  fstatSync,
+  lstatSync,
+  openSync,
+  readdirSync,
+  readlinkSync,
+  readSync,
+  realpathSync,
+  statSync,
+} from "node:fs";
 import { posix, resolve } from "node:path";
 
 import { OversealError } from "../error.ts";
 import { fault, reason } from "../fault.ts";
 import { MAX_FILE_BYTES, tooLarge, type Volume } from "../volume.ts";
+import { askGit, ignoredFiles } from "./checkout.ts";
 
 const WINDOWS = process.platform === "win32";
 
@@ -14,7 +26,7 @@ export function toCore(path: string): string {
   return WINDOWS ? posix.join("/", resolve(path).replaceAll("\\", "/")) : resolve(path);
 }
 
-function toLocal(path: string): string {
+export function toLocal(path: string): string {
   return WINDOWS ? `${path.slice(1)}/`.replace(/(?<!:)\/$/, "") : path;
 }
 
@@ -87,12 +99,18 @@ function realFolder(folder: string): string {
 
 export class Disk implements Volume {
   readonly cwd: string;
+  readonly git = {
+    ignored: (folder: string, files: string[]) => ignoredFiles(toLocal(folder), files),
+    ask: (top: string, args: string[]) => (existsSync(toLocal(`${top}/.git`)) ? askGit(toLocal(top), args) : undefined),
+  };
   readonly #root: string | undefined;
+  readonly #hint: string | undefined;
   /** What each path resolved to. A name in a known folder then takes one system call. */
   readonly #resolved = new Map<string, string | undefined>([["/", "//"]]);
 
   /** With a `root`, nothing outside it is read, by any route. */
-  constructor(cwd: string, root?: string) {
+  constructor(cwd: string, root?: string, hint?: string) {
+    this.#hint = hint;
     this.cwd = realFolder(cwd);
     this.#root = root === undefined ? undefined : realFolder(root);
   }
@@ -122,13 +140,20 @@ export class Disk implements Volume {
     );
     const root = this.#root;
     if (root !== undefined && root !== "/" && !`${found ?? path}/`.startsWith(`${root}/`)) {
-      throw fault("outside-root", `\`${this.label(path)}\` lies outside the root \`${this.label(root)}\``);
+      throw fault("outside-root", `\`${this.label(path)}\` lies outside the root \`${this.label(root)}\``, {
+        hint: this.#hint,
+      });
     }
     return found;
   }
 
   read(path: string): Uint8Array {
     return readFile(toLocal(this.resolve(path) ?? path), () => this.label(path));
+  }
+
+  readLink(path: string): string | undefined {
+    const target = () => (lstatSync(toLocal(path)).isSymbolicLink() ? readlinkSync(toLocal(path)) : undefined);
+    return attempt("read", () => this.label(path), target);
   }
 
   list(folder: string): string[] {

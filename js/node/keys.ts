@@ -1,20 +1,30 @@
 // Finds private keys where sops does.
 
-import type * as ChildProcess from "node:child_process";
+import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
-import { homedir } from "node:os";
 import { join } from "node:path";
 
 import { fault, reason } from "../fault.ts";
 import type { KeySource, MachineKeys } from "../platform.ts";
+import { toBytes } from "../volume.ts";
 import { readFile } from "./disk.ts";
 
 const { env } = process;
 
-function configurationFolder(): string {
-  if (process.platform === "win32") return env.APPDATA ?? homedir();
+/** A container that runs under an arbitrary user has none. */
+function home(): string | undefined {
+  return process.platform === "win32" ? env.USERPROFILE : env.HOME;
+}
+
+function inHome(path: string): string | undefined {
+  const folder = home();
+  return folder && join(folder, path);
+}
+
+function configurationFolder(): string | undefined {
   if (env.XDG_CONFIG_HOME) return env.XDG_CONFIG_HOME;
-  return join(homedir(), process.platform === "darwin" ? "Library/Application Support" : ".config");
+  if (process.platform === "win32") return env.APPDATA;
+  return inHome(process.platform === "darwin" ? "Library/Application Support" : ".config");
 }
 
 /** `namedBy` is the flag or variable that gave the path, if one did. It may have given the key itself, by mistake. */
@@ -24,7 +34,7 @@ export function readKeyFile(namedBy: string, path: string): KeySource {
   const label = `${namedBy} \`${path}\``.trimStart();
   if (!existsSync(path)) return { label, problem: "no such file" };
   try {
-    return { label, text: readFile(path).toString() };
+    return { label, content: readFile(path) };
   } catch (error) {
     return { label, problem: reason(error) };
   }
@@ -45,8 +55,6 @@ function shellWords(command: string): string[] {
 
 /** Standard error is dropped: it may quote a key. */
 function outputOf([program = "", ...args]: string[], options: { input?: string; env?: NodeJS.ProcessEnv }): Buffer {
-  // eslint-disable-next-line @typescript-eslint/no-require-imports -- loading it up front would slow every start
-  const { spawnSync } = require("node:child_process") as typeof ChildProcess;
   const { error, status, stdout } = spawnSync(program, args, { ...options, stdio: ["pipe", "pipe", "ignore"] });
   if (error) throw fault("io", "it could not be started");
   if (status !== 0) throw fault("io", `it ended with status ${status}`);
@@ -57,9 +65,7 @@ function fromCommand(label: string, recipient: string): KeySource[] {
   const command = env[label];
   if (!command) return [];
   try {
-    return [
-      { label, text: outputOf(shellWords(command), { env: { ...env, SOPS_AGE_RECIPIENT: recipient } }).toString() },
-    ];
+    return [{ label, content: outputOf(shellWords(command), { env: { ...env, SOPS_AGE_RECIPIENT: recipient } }) }];
   } catch (error) {
     return [{ label, problem: reason(error) }];
   }
@@ -69,20 +75,24 @@ function fileIn(variable: string): KeySource {
   return fromVariable(variable, (path) => readKeyFile(variable, path));
 }
 
+function fileBelow(folder: string | undefined, path: string): KeySource[] {
+  return folder ? [readKeyFile("", join(folder, path))] : [];
+}
+
 export const machineKeys: MachineKeys = {
   stored: () => [
-    fromVariable("SOPS_AGE_KEY", (text) => ({ label: "SOPS_AGE_KEY", text })),
+    fromVariable("SOPS_AGE_KEY", (text) => ({ label: "SOPS_AGE_KEY", content: toBytes(text) })),
     fileIn("SOPS_AGE_KEY_FILE"),
-    readKeyFile("", join(configurationFolder(), "sops/age/keys.txt")),
+    ...fileBelow(configurationFolder(), "sops/age/keys.txt"),
     fileIn("SOPS_AGE_SSH_PRIVATE_KEY_FILE"),
-    readKeyFile("", join(homedir(), ".ssh/id_ed25519")),
-    readKeyFile("", join(homedir(), ".ssh/id_rsa")),
+    ...fileBelow(home(), ".ssh/id_ed25519"),
+    ...fileBelow(home(), ".ssh/id_rsa"),
   ],
   fromCommands: (recipient) =>
     ["SOPS_AGE_KEY_CMD", "SOPS_AGE_SSH_PRIVATE_KEY_CMD"].flatMap((name) => fromCommand(name, recipient)),
   unwrapWithGpg(input) {
     // gpg would create the folder, and find nothing in it.
-    if (!env.SOPS_GPG_EXEC && !existsSync(env.GNUPGHOME || join(homedir(), ".gnupg")))
+    if (!env.SOPS_GPG_EXEC && !existsSync(env.GNUPGHOME || inHome(".gnupg") || ""))
       throw fault("io", "it has no keyring here");
     return outputOf(
       [env.SOPS_GPG_EXEC || "gpg", "--batch", "--quiet", "--no-auto-key-locate", "--skip-verify", "--decrypt"],

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
 
-import { build, decrypt, encrypt, generateKey, OversealError } from "overseal";
+import { build, buildFiles, decrypt, encrypt, generateKey, OversealError, pack } from "overseal";
 
 import {
   configMap,
@@ -98,7 +98,6 @@ test("wrong options are refused by name", async () => {
   await refused(undefined, /object of options/);
   await refused({ files, key: "x" }, /no option `key`/);
   await refused({ files, secrets: "hide" }, /`secrets` must be one of decrypt/);
-  await refused({ files, root: "." }, /not both/);
   await refused({ files: { "a.yaml": 1 } }, /`a.yaml` must be a string/);
   await refused({ files: { "../a.yaml": "" } }, /`..\/a.yaml`/);
   await refused({ files: { a: "", "a/b": "" } }, /clashes/);
@@ -121,20 +120,58 @@ test("`root` is left by no path or link", async () => {
   );
 });
 
+test("`files` lie over `root`", async () => {
+  const over = { "generated/kustomization.yaml": "resources: [../base]\n", "base/map.yaml": configMap("replaced") };
+  const { resources } = await build({ root: tree(plain), files: over, path: "generated" });
+  assert.deepEqual(resources.map(({ metadata }) => metadata.name.slice(0, 4)).sort(), ["db", "logo", "repl"]);
+});
+
+test("without `files` or `root`, a path starts at the working folder", async (t) => {
+  const before = process.cwd();
+  t.after(() => process.chdir(before));
+  process.chdir(join(tree(plain), "prod"));
+  assert.equal((await build({ path: "." })).yaml, (await build({ files: plain, path })).yaml);
+});
+
+test("an overlay that is given as the root is told the way out", async () => {
+  const error = await rejection(build({ root: join(tree(plain), "prod") }), "outside-root");
+  assert.match(error.message, /`root`.*`path`/);
+});
+
+test("a sealed file keeps its bytes until its resource changes", async () => {
+  const options = { files, path, keys, secrets: "seal" };
+  const { files: previous } = await buildFiles(options);
+  const name = "v1_secret_prod-db.yaml";
+  assert.match(await decrypt({ content: previous[name], keys }), new RegExp(PASSWORD));
+  assert.deepEqual((await buildFiles({ ...options, previous })).files, previous);
+  const moved = { ...files, "prod/kustomization.yaml": files["prod/kustomization.yaml"].replace("shop", "mall") };
+  assert.notEqual((await buildFiles({ ...options, files: moved, previous })).files[name], previous[name]);
+});
+
+test("pack gives the files of a kpt package, and then none", async () => {
+  const { files: added } = await pack({ files, overlays: [path] });
+  assert.match(added.Kptfile, /exec: overseal/);
+  await rejection(pack({ files, check: true }), "pack-stale");
+  assert.deepEqual((await pack({ files: { ...files, ...added } })).files, {});
+});
+
 test("the machine's keys go with `root`, and never with `files`", async (t) => {
   process.env.SOPS_AGE_KEY = key.identity;
   t.after(() => delete process.env.SOPS_AGE_KEY);
   assert.match((await build({ root: tree(files), path })).yaml, new RegExp(PASSWORD));
   await rejection(build({ files, path }), "sops-no-key");
+  await rejection(build({ root: tree(files), files: {}, path }), "sops-no-key");
+  await rejection(decrypt({ content: secret }), "sops-no-key");
 });
 
 test("`import` and `require` share one error class", () => {
   assert.equal(createRequire(import.meta.url)("overseal").OversealError, OversealError);
 });
 
-test("the example builds, seals and encrypts with the main module alone", needs("wasm-opt"), () => {
+test("the example builds, seals and encrypts with the small module alone", () => {
   const lean = tree();
-  for (const name of ["node.cjs", "overseal.wasm"]) copyFileSync(join(project, "dist", name), join(lean, name));
+  for (const name of ["node.cjs", "error.cjs", "overseal.wasm.cjs"])
+    copyFileSync(join(project, "dist", name), join(lean, name));
   const script = `
     const { build, encrypt, explain, generateKey } = require("./node.cjs");
     const options = { root: ${JSON.stringify(SHOP)}, path: "overlays/prod" };
@@ -147,7 +184,7 @@ test("the example builds, seals and encrypts with the main module alone", needs(
   assert.equal(success(run("node", ["--eval", script], { cwd: lean, env })), "io\n");
 });
 
-test("the main module is at most 700 KB gzipped", needs("wasm-opt"), () => {
+test("the small module is at most 700 KB gzipped", needs("wasm-opt"), () => {
   const { length } = gzipSync(readFileSync(join(project, "dist/overseal.wasm")));
   assert.ok(length <= 700_000, `${length} bytes`);
 });

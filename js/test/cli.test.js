@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { mkdirSync, readFileSync, statSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
@@ -100,23 +100,55 @@ test("--error-format json prints one diagnostic a line", () => {
 
 test("what only the native command can do is said so, with status 2", () => {
   for (const args of [
-    ["build", "--enable-helm"],
+    ["build", "--helm-command=helm"],
     ["build", "--git-credentials", "x"],
     ["decrypt", "--sops-command=sops"],
-    ["vendor"],
+    ["edit", "a.yaml"],
   ]) {
     assert.match(refusal(overseal(args), 2), /is not in the npm package[^]*native/);
   }
-  for (const args of [
-    ["build", "--nonsense"],
-    ["build", "a", "b"],
-    ["build", "--secrets=hide"],
-    ["build", "--key"],
-    ["nonsense"],
-  ]) {
-    assert.match(refusal(overseal(args), 2), /error\[usage\]/);
+  for (const args of [["build", "--nonsense"], ["build", "a", "b"], ["build", "--secrets=hide"], ["nonsense"]]) {
+    assert.match(refusal(overseal(args), 2), /^error: [^]*--help/);
   }
-  assert.match(success(overseal(["build", "--help"])), /--secrets <VALUE> .*decrypt, seal/);
+  assert.match(success(overseal(["build", "--help"])), /Usage: overseal build[^]*--secrets <MODE>/);
+});
+
+test("keygen, encrypt and decrypt work together, with flags from variables too", () => {
+  const cwd = tree({ "secret.yaml": SECRET });
+  const recipient = success(overseal(["keygen", "-o", "keys/key.txt"], { cwd })).trim();
+  assert.deepEqual([mode(join(cwd, "keys")), mode(join(cwd, "keys/key.txt"))], [0o700, 0o600]);
+  assert.match(refusal(overseal(["keygen", "-o", "keys/key.txt"], { cwd })), /never replaced/);
+  success(overseal(["encrypt", "-i", "secret.yaml"], { cwd, env: { SOPS_AGE_RECIPIENTS: recipient } }));
+  assert.doesNotMatch(readTree(cwd)["secret.yaml"], new RegExp(PASSWORD));
+  assert.equal(success(overseal(["decrypt", "secret.yaml", "--key", "keys/key.txt"], { cwd })), SECRET);
+});
+
+test("a user with no home folder decrypts", () => {
+  const env = { HOME: undefined, SOPS_AGE_KEY: key.identity };
+  assert.equal(success(overseal(["decrypt", "app/secret.yaml"], { cwd, env })), SECRET);
+});
+
+test("pack leaves out what git ignores", () => {
+  const cwd = tree({
+    "app/kustomization.yaml": "secretGenerator: [{name: db, envs: [db.env]}]\n",
+    "app/db.env": `password=${PASSWORD}\n`,
+    ".gitignore": "*.env\n",
+  });
+  overseal(["pack", "."], { cwd });
+  assert.deepEqual(Object.entries(readTree(cwd)).filter(([, text]) => text.includes(PASSWORD)).length, 1);
+  rmSync(join(cwd, ".gitignore"));
+  assert.match(success(overseal(["pack", "."], { cwd })), /\.yaml/);
+});
+
+test("an exec function runs, once it is enabled", () => {
+  const annotation = "{config.kubernetes.io/function: 'exec: {path: sed, args: [s/info$/debug/]}'}";
+  const cwd = tree({
+    "kustomization.yaml": "resources: [map.yaml]\ntransformers: [sed.yaml]\n",
+    "map.yaml": configMap("map", "level: info"),
+    "sed.yaml": `apiVersion: example.com/v1\nkind: Sed\nmetadata: {name: sed, annotations: ${annotation}}\n`,
+  });
+  assert.match(refusal(overseal(["build"], { cwd })), /plugins-disabled/);
+  assert.match(success(overseal(["build", "--enable-alpha-plugins", "--enable-exec"], { cwd })), /level: debug/);
 });
 
 test("decrypt reads a file or standard input, and writes in place", () => {
@@ -151,4 +183,5 @@ test("an output that cannot be written is a plain failure", () => {
     refusal(overseal([...BUILD, "--secrets=keep", "-o", folder], { cwd })),
     /cannot write `.*v1_secret_db\.yaml`/,
   );
+  assert.deepEqual(readTree(folder), {});
 });

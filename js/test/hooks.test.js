@@ -103,6 +103,17 @@ test("placeholders are resolved by the hook, and otherwise stay", async () => {
   assert.match((await build({ files: withPlaceholders })).yaml, /<path:kv\/data\/db#password>/);
 });
 
+test("bytes from the hook are text, and other objects are refused", async () => {
+  const giving = (value) => build({ files: withPlaceholders, placeholders: () => ({ user: value, password: value }) });
+  assert.equal((await giving(Buffer.from(PASSWORD))).resources[0].data.password, PASSWORD);
+  for (const value of [Uint8Array.of(255), new Map(), Promise.resolve(""), NaN])
+    await rejection(giving(value), "placeholder-store");
+});
+
+test("with `locked`, a vendored tree is verified", async () => {
+  await rejection(build({ files: VENDORED, locked: true }), "lock-mismatch");
+});
+
 test("a secret that the hook lacks fails the build at its placeholder", async () => {
   const error = await rejection(build({ files: withPlaceholders, placeholders: () => undefined }), "secret-not-found");
   assert.match(error.message, /kv\/data\/db[^]*map\.yaml:\d/);

@@ -74,7 +74,7 @@ test("secret values are masked unless they are asked for", async () => {
 });
 
 test("check reports every fault, and needs no key", async () => {
-  assert.deepEqual(await check({ files }), {
+  assert.deepEqual(await check({ files, validate: false }), {
     kustomizations: ["base", "dev", "prod"],
     diagnostics: [],
     notChecked: [],

@@ -1,20 +1,22 @@
 // Uses the package as a stranger does: packed, and installed outside the checkout.
 
 import assert from "node:assert/strict";
-import { cpSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
 import { build as bundle, createServer } from "vite";
 
 import { launch, serve } from "../../scripts/browser.ts";
-import { needs, overseal, project, readTree, run, SHOP, success, tree } from "./support.js";
+import { installPackage, needs, OFFLINE, overseal, project, readTree, run, SHOP, success, tree } from "./support.js";
 
 const keyFile = join(project, "examples/demo-key.txt");
 const options = JSON.stringify({ files: readTree(SHOP), path: "overlays/prod", keys: [readFileSync(keyFile, "utf8")] });
 const expected = success(overseal(["build", join(SHOP, "overlays/prod"), "--key", keyFile]));
 
 const TYPED = `import { build, decrypt, type Diagnostic, OversealError } from "overseal";
+import { git, http } from "overseal/node";
+export const unset = () => build({ path: undefined, keys: undefined, signal: undefined, remote: git, http });
 export async function names(): Promise<string[] | Diagnostic[] | Uint8Array> {
   try {
     // @ts-expect-error: no such mode
@@ -31,17 +33,12 @@ const cwd = tree({
   "use.cjs": `require("overseal").build(${options}).then(({ yaml }) => process.stdout.write(yaml));`,
   "typed.mts": TYPED,
   "typed.cts": TYPED,
+  "released.mts": readFileSync(join(project, "js/test/released.ts")),
   "index.html": '<script type="module" src="page.js"></script>',
   "page.js": `import { build } from "overseal"; build(${options}).then(({ yaml }) => (window.yaml = yaml));`,
 });
 
-// Packing a copy keeps npm from building the package again, under the feet of the other tests.
-const manifest = { ...JSON.parse(readFileSync(join(project, "package.json"), "utf8")), scripts: {} };
-const copy = tree({ "package.json": JSON.stringify(manifest) });
-for (const name of ["dist", "LICENSE", "NOTICE"]) cpSync(join(project, name), join(copy, name), { recursive: true });
-const env = { npm_config_offline: "true", npm_config_update_notifier: "false" };
-const tarball = success(run("npm", ["pack", "--silent"], { cwd: copy, env })).trim();
-success(run("npm", ["install", join(copy, tarball)], { cwd, env }));
+installPackage(cwd);
 
 test("it renders the example through import, require and npx", () => {
   assert.match(expected, /kind: Secret/);
@@ -49,9 +46,14 @@ test("it renders the example through import, require and npx", () => {
   assert.equal(success(run("node", ["use.mjs"], { cwd })), expected);
   assert.equal(success(run("node", ["use.cjs"], { cwd })), expected);
   assert.equal(
-    success(run("npx", ["overseal", "build", join(SHOP, "overlays/prod"), "--key", keyFile], { cwd, env })),
+    success(run("npx", ["overseal", "build", join(SHOP, "overlays/prod"), "--key", keyFile], { cwd, env: OFFLINE })),
     expected,
   );
+});
+
+test("a program that uses the whole API of the first release still runs", () => {
+  const tsx = join(project, "node_modules/.bin/tsx");
+  success(run(tsx, ["released.mts"], { cwd }));
 });
 
 test("it brings no other package", () => {
@@ -62,7 +64,7 @@ test("it brings no other package", () => {
 test("a strict TypeScript consumer compiles, with no types of Node or the DOM", () => {
   const tsc = (...args) =>
     success(run(join(project, "node_modules/.bin/tsc"), ["--strict", "--noEmit", "--lib", "es2022", ...args], { cwd }));
-  tsc("--module", "node16", "typed.mts", "typed.cts");
+  tsc("--module", "node16", "--exactOptionalPropertyTypes", "typed.mts", "typed.cts", "released.mts");
   tsc("--module", "preserve", "typed.mts");
 });
 

@@ -81,7 +81,7 @@ test("no error shows a key or a value", async () => {
   assert.match(errors[0].message, new RegExp(key.recipient));
 });
 
-test("PGP comes from the second module, or in the command from gpg", needs("gpg", "sops"), async (t) => {
+test("PGP comes from the full module, or in the command from gpg", needs("gpg", "sops"), async (t) => {
   const env = { GNUPGHOME: tree() };
   t.after(() => run("gpgconf", ["--kill", "all"], { env }));
   const gpg = (...args) =>

@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import {
+  cpSync,
   existsSync,
   mkdirSync,
   mkdtempSync,
@@ -97,6 +98,38 @@ export async function rejection(call, code) {
   assert.ok(error instanceof OversealError, error);
   assert.equal(error.code, code, error.message);
   return error;
+}
+
+export const OFFLINE = { npm_config_offline: "true", npm_config_update_notifier: "false" };
+
+/** Packs the package and installs it in `cwd`, as a stranger would. */
+export function installPackage(cwd) {
+  // Packing a copy keeps npm from building the package again, under the feet of the other tests.
+  const manifest = { ...JSON.parse(readFileSync(join(project, "package.json"), "utf8")), scripts: {} };
+  const copy = tree({ "package.json": JSON.stringify(manifest) });
+  for (const name of ["dist", "LICENSE", "NOTICE"]) cpSync(join(project, name), join(copy, name), { recursive: true });
+  const tarball = success(run("npm", ["pack", "--silent"], { cwd: copy, env: OFFLINE })).trim();
+  success(run("npm", ["install", join(copy, tarball)], { cwd, env: OFFLINE }));
+}
+
+/** Commits all of `cwd`, which becomes a repository if it is none. */
+export function commit(cwd, tag) {
+  const git = (...args) =>
+    success(run("git", ["-c", "user.name=a", "-c", "user.email=a@example.com", ...args], { cwd }));
+  git("init", "--quiet", "--initial-branch=main");
+  git("add", "--all");
+  git("commit", "--quiet", "--message", "Change");
+  if (tag) git("tag", tag);
+  return cwd;
+}
+
+/** A chart whose one ConfigMap shows its values. */
+export function chart(folder) {
+  return {
+    [`${folder}/Chart.yaml`]: "apiVersion: v2\nname: web\nversion: 1.0.0\n",
+    [`${folder}/values.yaml`]: "greeting: hello\n",
+    [`${folder}/templates/map.yaml`]: configMap('"{{ .Release.Name }}"', "{{- toYaml .Values | nindent 2 }}"),
+  };
 }
 
 export function configMap(name, data = "a: b") {

@@ -27,9 +27,9 @@ impl Build {
         let default_mode = if as_kustomize { SecretMode::Keep } else { SecretMode::Decrypt };
         let (machine, mut options) = self.flags.prepare(console, default_mode)?;
         options.ksops_always_decrypts = as_kustomize && self.flags.secrets.is_none();
-        let output = self.destination.path();
+        let output = self.destination.path(console);
         let request = ops::Build { path: self.target, output, ends_process: true, ..ops::Build::default() };
-        let built = console.report(ops::build(&machine.services, &machine.files, options, &request))?;
+        let built = console.report(ops::build(&machine.services, &*machine.files, options, &request))?;
         console.apply(&built.changes)?;
         console.print_documents(&built.documents)
     }

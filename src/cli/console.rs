@@ -1,13 +1,10 @@
-//! Standard output and standard error.
+//! A command's streams, variables and files.
 
-use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
+use base::{Code, Fault, Result, Sources};
 
-use base::{Fault, Result, Sources};
-
+use super::platform::{Machine, Platform, Settings, Stream};
 use crate::host::{self, Diagnostic, Run, Severity};
 use crate::kustomize::build::Builder;
-use crate::native::files::Blocking;
-use crate::native::output;
 use crate::ops::FileChange;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -23,28 +20,46 @@ pub struct Exit(pub u8);
 pub type Outcome<T = ()> = std::result::Result<T, Exit>;
 
 pub struct Console {
-    format: ErrorFormat,
+    pub platform: &'static dyn Platform,
+    pub format: ErrorFormat,
+    pub variables: Vec<(String, String)>,
 }
 
 impl Console {
-    pub fn new(format: ErrorFormat) -> Console {
-        Console { format }
+    pub fn new(platform: &'static dyn Platform) -> Console {
+        Console { platform, format: ErrorFormat::Text, variables: platform.variables() }
+    }
+
+    pub fn variable(&self, name: &str) -> Option<&str> {
+        self.variables.iter().find(|(each, _)| each == name).map(|(_, value)| value.as_str())
+    }
+
+    pub fn wants_colour(&self, stream: Stream) -> bool {
+        self.variable("NO_COLOR").is_none_or(str::is_empty) && self.platform.is_terminal(stream)
+    }
+
+    pub fn start(&self, settings: Settings) -> Outcome<Machine> {
+        self.platform.start(settings).map_err(|fault| self.fail(&fault))
+    }
+
+    /// Reads a file that the command line names, or else standard input.
+    pub fn read(&self, file: Option<&str>) -> Outcome<Vec<u8>> {
+        self.platform.read_input(file).map_err(|fault| self.fail(&fault))
     }
 
     pub fn show(&self, diagnostic: &Diagnostic) {
         let text = match self.format {
-            ErrorFormat::Text if wants_colour() => format!("{diagnostic:#}\n\n"),
+            ErrorFormat::Text if self.wants_colour(Stream::Error) => format!("{diagnostic:#}\n\n"),
             ErrorFormat::Text => format!("{diagnostic}\n\n"),
             ErrorFormat::Json => serde_json::to_string(diagnostic).unwrap_or_default() + "\n",
         };
-        // There is nowhere left to report a failure to print.
-        let _ = Blocking(io::stderr()).write_all(text.as_bytes());
+        self.platform.complain(&text);
     }
 
     /// Prints a fault that arose outside any run.
     pub fn fail(&self, fault: &Fault) -> Exit {
         self.show(&Diagnostic::resolve(fault, Severity::Error, &Sources::default(), &str::to_owned));
-        Exit(1)
+        Exit(if fault.code == Code::Usage { 2 } else { 1 })
     }
 
     /// Prints the run's warnings, and then the fault if there is one.
@@ -65,7 +80,7 @@ impl Console {
 
     /// Performs an operation's writes, in order.
     pub fn apply(&self, changes: &[FileChange]) -> Outcome {
-        output::apply(changes).map_err(|fault| self.fail(&fault))
+        self.platform.apply(changes).map_err(|fault| self.fail(&fault))
     }
 
     /// Prints the command's result.
@@ -78,18 +93,7 @@ impl Console {
         self.print_all(documents.iter().flat_map(|text| ["---\n", text]).skip(1).map(str::as_bytes))
     }
 
-    /// A reader that has seen enough, such as `head`, is no failure.
     fn print_all<'a>(&self, parts: impl IntoIterator<Item = &'a [u8]>) -> Outcome {
-        let mut stdout = BufWriter::with_capacity(1 << 16, Blocking(io::stdout().lock()));
-        match parts.into_iter().try_for_each(|part| stdout.write_all(part)).and_then(|()| stdout.flush()) {
-            Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-                Err(self.fail(&fault!(Io, "cannot write to standard output: {error}")))
-            }
-            _ => Ok(()),
-        }
+        self.platform.print(&mut parts.into_iter()).map_err(|fault| self.fail(&fault))
     }
-}
-
-fn wants_colour() -> bool {
-    io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
 }

@@ -4,11 +4,11 @@ use base::Result;
 
 use super::console::{Console, Outcome};
 use super::helm::HelmFlags;
+use super::platform::{Machine, Settings};
 use super::plugin::PluginFlags;
 use super::remote::RemoteFlags;
 use super::sops::KeyFlags;
 use crate::kustomize::{Options, Reorder};
-use crate::native::{Machine, Setup};
 use crate::secrets::SecretMode;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -55,12 +55,19 @@ pub struct BuildFlags {
 impl BuildFlags {
     /// The machine and the options that the flags describe. `secrets` is the command's default mode.
     pub fn prepare(&self, console: &Console, secrets: SecretMode) -> Outcome<(Machine, Options)> {
-        let (setup, options) = self.setup(secrets).map_err(|fault| console.fail(&fault))?;
-        Ok((setup.start(), options))
+        let (settings, options) = self.settings(console, secrets).map_err(|fault| console.fail(&fault))?;
+        Ok((console.start(settings)?, options))
     }
 
-    pub fn setup(&self, secrets: SecretMode) -> Result<(Setup, Options)> {
-        let mut setup = Setup::new()?;
+    /// [`BuildFlags::prepare`], for a command that only the native program has.
+    #[cfg(feature = "native")]
+    pub fn prepare_native(&self, console: &Console, secrets: SecretMode) -> Outcome<(crate::native::Machine, Options)> {
+        let start = |(settings, options)| Ok((super::native::start(settings)?, options));
+        self.settings(console, secrets).and_then(start).map_err(|fault| console.fail(&fault))
+    }
+
+    pub fn settings(&self, console: &Console, secrets: SecretMode) -> Result<(Settings, Options)> {
+        let mut settings = Settings { root: self.root.clone(), ..self.keys.settings() };
         let mut options = Options {
             secrets: self.secrets.unwrap_or(secrets),
             ignore_mac: self.ignore_mac,
@@ -68,16 +75,12 @@ impl BuildFlags {
             load_anywhere: self.load_restrictor == LoadRestrictor::LoadRestrictionsNone,
             reorder: self.reorder,
             managed_by_label: self.enable_managedby_label
-                || std::env::var_os("KUSTOMIZE_ENABLE_MANAGEDBY_LABEL").is_some_and(|value| value == "on"),
+                || console.variable("KUSTOMIZE_ENABLE_MANAGEDBY_LABEL") == Some("on"),
             ..Options::default()
         };
-        self.keys.apply(&mut setup)?;
-        self.remotes.apply(&mut setup)?;
-        self.plugins.apply(&mut setup, &mut options);
-        self.helm.apply(&mut setup, &mut options)?;
-        if let Some(root) = &self.root {
-            setup.files.confine_to(root)?;
-        }
-        Ok((setup, options))
+        self.remotes.apply(&mut settings)?;
+        self.plugins.apply(&mut settings, &mut options);
+        self.helm.apply(console, &mut settings, &mut options)?;
+        Ok((settings, options))
     }
 }

@@ -1,4 +1,6 @@
 //! The commands. Each turns flags into calls on the core and prints the result.
+//!
+//! They run natively and under Node, so they reach the machine only through [`Platform`].
 
 mod build;
 mod console;
@@ -7,20 +9,27 @@ mod function;
 mod gitops;
 mod helm;
 mod inspect;
+#[cfg(feature = "native")]
+mod native;
 mod output;
+pub(crate) mod platform;
 mod plugin;
 mod remote;
 mod sops;
 #[cfg(test)]
 mod tests;
 
+use std::ffi::OsString;
 use std::path::Path;
 
+use clap::error::{ContextKind, ErrorKind};
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::kustomize::VERSION as KUSTOMIZE_VERSION;
-use crate::native::threads;
-use console::{Console, ErrorFormat, Outcome};
+use console::{Console, ErrorFormat, Exit, Outcome};
+#[cfg(feature = "native")]
+pub use native::main;
+use platform::{Platform, Stream};
 
 /// Renders kustomize overlays and decrypts SOPS secrets as it goes
 #[derive(Parser)]
@@ -71,27 +80,66 @@ enum Command {
     Completion { shell: clap_complete::Shell },
 }
 
-/// Runs the command that the process's arguments name, and ends the process.
-pub fn main() -> ! {
-    crate::native::signals::enable();
-    std::process::exit(threads::with_deep_stack(run).map_or_else(|exit| exit.0.into(), |()| 0))
+/// Runs the command that `words` name, the first of which is the program. Returns the exit status.
+pub(crate) fn run(platform: &'static dyn Platform, words: Vec<OsString>) -> u8 {
+    dispatch(&mut Console::new(platform), &words).map_or_else(|exit| exit.0, |()| 0)
 }
 
-fn run() -> Outcome {
-    if let Some(outcome) = function::run_if_hosted(&Console::new(ErrorFormat::Text)) {
+/// Prints the help or the mistake, if that is all that `words` call for.
+fn parse<Flags: Parser>(console: &Console, words: &[OsString]) -> Outcome<Flags> {
+    let command = if cfg!(feature = "native") { Flags::command() } else { with_variables(Flags::command(), console) };
+    let parsed = command.try_get_matches_from(words).and_then(|mut found| Flags::from_arg_matches_mut(&mut found));
+    let error = match parsed {
+        Ok(flags) => return Ok(flags),
+        Err(error) => error,
+    };
+    if let Some(words) = without_switch_value(&error, words) {
+        return parse(console, &words);
+    }
+    let stream = if error.use_stderr() { Stream::Error } else { Stream::Output };
+    let text =
+        if console.wants_colour(stream) { error.render().ansi().to_string() } else { error.render().to_string() };
+    if error.use_stderr() {
+        console.platform.complain(&text);
+        return Err(Exit(2));
+    }
+    console.print(text.as_bytes()).and(Err(Exit(0)))
+}
+
+/// kustomize's switches also take `=true` and `=false`. If `error` is about one of those, the words that mean the same.
+fn without_switch_value(error: &clap::Error, words: &[OsString]) -> Option<Vec<OsString>> {
+    let switch = error.get(ContextKind::InvalidArg).filter(|_| error.kind() == ErrorKind::TooManyValues)?.to_string();
+    let value = error.get(ContextKind::InvalidValue)?.to_string();
+    let is_on: bool = value.parse().ok()?;
+    let index = words.iter().position(|word| *word == *format!("{switch}={value}"))?;
+    let before = words[..index].iter().filter(|word| **word != *switch).cloned();
+    Some(before.chain(is_on.then(|| switch.as_str().into())).chain(words[index + 1..].iter().cloned()).collect())
+}
+
+/// clap finds no environment in WebAssembly, so a flag gets its variable's value as its default.
+fn with_variables(command: clap::Command, console: &Console) -> clap::Command {
+    let give_default = |flag: clap::Arg| match flag.get_env().and_then(|name| console.variable(name.to_str()?)) {
+        Some(value) => flag.default_value(&*value.to_owned().leak()).hide_default_value(true),
+        None => flag,
+    };
+    command.mut_args(give_default).mut_subcommands(|inner| with_variables(inner, console))
+}
+
+fn dispatch(console: &mut Console, words: &[OsString]) -> Outcome {
+    if let Some(outcome) = function::run_if_hosted(console, words) {
         return outcome;
     }
-    let program = std::env::args_os().next().unwrap_or_default();
-    let as_kustomize = Path::new(&program).file_stem().is_some_and(|name| name == "kustomize");
-    let cli = Cli::parse();
-    let console = Console::new(cli.error_format);
+    let program = words.first().map(Path::new);
+    let as_kustomize = program.and_then(Path::file_stem).is_some_and(|name| name == "kustomize");
+    let cli: Cli = parse(console, words)?;
+    console.format = cli.error_format;
     match cli.command {
-        Command::Build(command) => command.run(&console, as_kustomize),
-        Command::Inspect(command) => command.run(&console),
-        Command::Sops(command) => command.run(&console),
-        Command::Function(command) => command.run(&console),
-        Command::Gitops(command) => command.run(&console),
-        Command::Remote(command) => command.run(&console),
+        Command::Build(command) => command.run(console, as_kustomize),
+        Command::Inspect(command) => command.run(console),
+        Command::Sops(command) => command.run(console),
+        Command::Function(command) => command.run(console),
+        Command::Gitops(command) => command.run(console),
+        Command::Remote(command) => command.run(console),
         // Callers such as Argo CD read the version to learn which flags there are.
         Command::Version { short: true } if as_kustomize => {
             console.print(format!("{{{KUSTOMIZE_VERSION}  }}\n").as_bytes())

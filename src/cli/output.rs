@@ -1,6 +1,6 @@
 //! Where a build's resources go: standard output, a file, or a folder with a file for each.
 
-use crate::native::output::LocalOutput;
+use super::console::Console;
 use crate::ops::OutputPath;
 
 #[derive(clap::Args)]
@@ -11,7 +11,7 @@ pub struct Destination {
 }
 
 impl Destination {
-    pub fn path(&self) -> Option<OutputPath<'_>> {
-        self.output.as_deref().filter(|path| !path.is_empty()).map(|path| OutputPath { path, place: &LocalOutput })
+    pub fn path(&self, console: &Console) -> Option<OutputPath<'_>> {
+        self.output.as_deref().filter(|path| !path.is_empty()).map(|path| OutputPath { path, place: console.platform })
     }
 }

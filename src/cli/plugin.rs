@@ -1,9 +1,9 @@
 //! The flags for plugins.
 
+use super::platform::Settings;
 use crate::kustomize::Options;
+use crate::kustomize::plugin::launch::PluginSettings;
 use crate::kustomize::plugin::{Mount, PluginOptions};
-use crate::native::Setup;
-use crate::native::plugin::NativePlugins;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Plugins")]
@@ -32,14 +32,14 @@ pub struct PluginFlags {
 }
 
 impl PluginFlags {
-    pub fn apply(&self, setup: &mut Setup, options: &mut Options) {
+    pub fn apply(&self, settings: &mut Settings, options: &mut Options) {
         options.plugins = PluginOptions {
             enabled: self.enable_alpha_plugins,
             allow_exec: self.enable_exec,
             allow_network: self.network,
         };
         let mounts = self.mount.iter().map(|text| parse_mount(text)).collect();
-        setup.plugins = NativePlugins { envs: self.env.clone(), mounts, as_current_user: self.as_current_user };
+        settings.plugins = PluginSettings { envs: self.env.clone(), mounts, as_current_user: self.as_current_user };
     }
 }
 

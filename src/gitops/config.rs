@@ -13,7 +13,7 @@ const VERSION: u32 = 1;
 
 /// What a variable that is not set stands for, where the expression has no default.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
-#[cfg_attr(feature = "native", derive(clap::ValueEnum))]
+#[cfg_attr(feature = "full", derive(clap::ValueEnum))]
 #[serde(rename_all = "lowercase")]
 pub enum UnsetVariables {
     /// An error, as from Flux 2.9.

@@ -13,11 +13,14 @@ use super::objects::Object;
 
 /// Tells a unit from the others of its cluster. A name that is secret is masked.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct UnitId {
     pub kind: &'static str,
     #[serde(skip_serializing_if = "str::is_empty")]
+    #[cfg_attr(test, ts(as = "Option<String>", optional))]
     pub namespace: EcoString,
     /// For an entry or an overlay, its folder from the repository's top.
+    #[cfg_attr(test, ts(type = "string"))]
     pub name: EcoString,
 }
 
@@ -59,6 +62,7 @@ pub struct Unit {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "UnitState"))]
 pub enum State {
     Rendered,
     Suspended,

@@ -29,7 +29,7 @@ use crate::secrets::Secrets;
 use crate::secrets::placeholder::Resolver;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[cfg_attr(feature = "native", derive(clap::ValueEnum))]
+#[cfg_attr(feature = "full", derive(clap::ValueEnum))]
 #[serde(rename_all = "lowercase")]
 pub enum EngineKind {
     /// Overseal's own, which gives the bytes of helm 4.2.0.
@@ -79,6 +79,7 @@ impl Renderer<'_> {
 /// Always inlined, so that the linker drops all that follows a call to it from a module without the feature.
 #[inline(always)]
 fn check_available() -> base::Result<()> {
+    crate::host::require_full()?;
     match cfg!(feature = "charts") {
         true => Ok(()),
         false => Err(fault!(ChartsUnavailable, "this build of Overseal leaves out Helm charts")

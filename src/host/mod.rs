@@ -18,6 +18,15 @@ pub use memory::MemoryFiles;
 pub use run::Run;
 pub use walk::walk;
 
+/// The npm package's small module builds, and decrypts with age keys. It leaves all else to the full one.
+pub const IS_SMALL_MODULE: bool = cfg!(all(feature = "wasm", not(feature = "full")));
+
+/// Fails in the small module, so the compiler leaves out of it whatever follows the call.
+#[inline(always)]
+pub fn require_full() -> base::Result<()> {
+    if IS_SMALL_MODULE { Err(fault!(FullModuleNeeded, "this needs the full WebAssembly module")) } else { Ok(()) }
+}
+
 /// The clock and the threads of the machine.
 pub trait Host: Send + Sync {
     /// Seconds since 1970.

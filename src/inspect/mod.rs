@@ -16,15 +16,15 @@ use std::fmt;
 
 use serde::Serialize;
 
-#[cfg(feature = "native")]
 pub use crate::gitops::survey::Survey;
-#[cfg(feature = "native")]
 pub use check::first_difference;
 pub use check::{CheckSettings, check};
 #[cfg(feature = "wasm")]
 pub use clear::clear_secrets;
 pub use diff::{Pair, diff};
 pub use explain::{Query, explain};
+#[cfg(test)]
+pub use {check::Report, diff::Diff, explain::Explanation};
 
 use base::{Code, Result};
 use yaml::Node;
@@ -44,11 +44,13 @@ pub const FORMAT_VERSION: u32 = 1;
 /// A rendered resource's identity.
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct ResourceName {
     pub api_version: String,
     pub kind: String,
     pub name: String,
     #[serde(skip_serializing_if = "String::is_empty")]
+    #[cfg_attr(test, ts(as = "Option<String>", optional))]
     pub namespace: String,
 }
 

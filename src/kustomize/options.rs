@@ -8,7 +8,7 @@ use crate::sops::Keys;
 
 /// The order of the output where the kustomization has no `sortOptions`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[cfg_attr(feature = "native", derive(clap::ValueEnum))]
+#[cfg_attr(feature = "full", derive(clap::ValueEnum))]
 #[serde(rename_all = "lowercase")]
 pub enum Reorder {
     /// Namespaces and other prerequisites first, webhooks last.

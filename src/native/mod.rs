@@ -24,6 +24,7 @@ pub use local::LocalFiles;
 
 use crate::host::{Host, Run};
 use crate::kustomize::Services;
+use crate::kustomize::plugin::launch::{Launcher, PluginSettings};
 use crate::remote::Remotes;
 use crate::secrets::placeholder::Stores;
 use crate::sops::{KeyService, Keys};
@@ -38,7 +39,7 @@ pub struct Setup {
     pub keys: NativeKeys,
     pub sops_command: Option<SopsCommand>,
     pub remotes: NativeRemotes,
-    pub plugins: plugin::NativePlugins,
+    pub plugins: PluginSettings,
     pub helm: helm::NativeHelm,
 }
 
@@ -56,7 +57,7 @@ impl Setup {
             keys: NativeKeys::default(),
             sops_command: None,
             remotes: NativeRemotes::default(),
-            plugins: plugin::NativePlugins::default(),
+            plugins: PluginSettings::default(),
             helm: helm::NativeHelm::default(),
         })
     }
@@ -73,7 +74,7 @@ impl Setup {
             remotes: Arc::new(Remotes::new(Some(remotes))),
             stores: Arc::new(Stores::new(Some(vault))),
             helm: Some(helm.clone()),
-            plugins: Some(Arc::new(self.plugins)),
+            plugins: Some(Arc::new(Launcher { processes: plugin::NativeProcesses, settings: self.plugins })),
             ..Services::new(System, Keys::new(key_services, KEY_HINT).with_sops_program(sops_program))
         };
         Machine { files: self.files, services, helm }
@@ -84,6 +85,11 @@ impl Machine {
     pub fn start_run(&self) -> Run<'_> {
         self.services.start_run(&self.files)
     }
+}
+
+/// The environment, less what is not Unicode.
+pub fn variables() -> impl Iterator<Item = (String, String)> {
+    std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()))
 }
 
 struct System;

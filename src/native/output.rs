@@ -10,9 +10,9 @@ use super::files::{self, Access, Replacement};
 use crate::host::FileKind;
 use crate::ops::{Earlier, FileChange, OutputPlace};
 
-pub struct LocalOutput;
+pub struct LocalSystem;
 
-impl OutputPlace for LocalOutput {
+impl OutputPlace for LocalSystem {
     fn kind(&self, path: &str) -> Option<FileKind> {
         let kind = if Path::new(path).is_dir() { FileKind::Folder } else { FileKind::File };
         fs::symlink_metadata(path).is_ok().then_some(kind)

@@ -78,7 +78,7 @@ pub fn target(files: &dyn Files, written: &str) -> String {
     if is_url { written.to_owned() } else { local }
 }
 
-fn json_list(resources: &[Resource]) -> Result<String> {
+pub(super) fn json_list(resources: &[Resource]) -> Result<String> {
     let mut json = String::from("[");
     for (index, resource) in resources.iter().enumerate() {
         json.push_str(if index == 0 { "" } else { "," });

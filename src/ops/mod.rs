@@ -3,13 +3,17 @@
 //! An operation writes nothing. It returns each [`FileChange`], and the front end performs them.
 
 mod build;
+mod checkout;
 mod output;
 mod pack;
 pub mod project;
 mod render;
 pub mod sops;
+#[cfg(test)]
+mod typescript;
 
 pub use build::{Build, build, target};
+pub use checkout::with_checkout;
 pub use output::{Earlier, FileChange, OutputPath, OutputPlace};
 pub use pack::{Pack, pack};
 pub use render::{Render, render};

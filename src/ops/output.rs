@@ -33,7 +33,7 @@ impl FileChange {
 }
 
 /// What is already there where output goes. Unlike the input, it may lie outside the root.
-pub trait OutputPlace {
+pub trait OutputPlace: Sync {
     /// A link that leads nowhere counts as a file.
     fn kind(&self, path: &str) -> Option<FileKind>;
 

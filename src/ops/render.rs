@@ -4,9 +4,11 @@ use base::{Result, path};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
+use super::build::json_list;
 use super::output::{FileChange, OutputPath, output_files};
 use crate::gitops::{self, RenderedCluster, RenderedUnit, Repository, Selection, State, UnitId};
 use crate::host::{Diagnostic, FileKind, Files, Outcome, Place, Run, Severity};
+use crate::inspect;
 use crate::kustomize::build::{Builder, Output};
 use crate::kustomize::{Options, Services};
 use crate::secrets::Finished;
@@ -20,6 +22,10 @@ pub struct Render<'a> {
     pub selection: Selection,
     /// Gives the units that are rendered also where others have failed.
     pub keep_going: bool,
+    /// Puts a marker in the place of each secret value in the units' documents.
+    pub mask: bool,
+    /// Also gives each unit's resources as JSON.
+    pub with_json: bool,
     /// Gives files to write in place of documents to print.
     #[serde(skip)]
     pub output: Option<OutputPath<'a>>,
@@ -35,22 +41,30 @@ pub struct RenderedUnits {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct UnitOutput {
     /// The path of the cluster's entry from the repository's top.
     pub cluster: String,
     #[serde(flatten)]
     pub id: UnitId,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub owner: Option<UnitId>,
     pub state: State,
     /// Where the unit is declared.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub place: Option<Place>,
     /// Why it is not rendered.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub reason: Option<Diagnostic>,
     /// Each resource's YAML.
     pub documents: Vec<String>,
+    /// The list of resources.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub json: Option<String>,
 }
 
 pub fn render(services: &Services, files: &dyn Files, options: Options, request: &Render) -> Outcome<RenderedUnits> {
@@ -106,8 +120,7 @@ fn render_all(
     repository.check_names(units().map(|(_, it)| it.unit.id.name.as_str()))?;
 
     let units: Vec<_> = units().collect();
-    let prints = request.output.is_none();
-    let described = run.map_parallel(&units, |(cluster, unit)| describe(run, cluster, unit, prints));
+    let described = run.map_parallel(&units, |(cluster, unit)| describe(run, cluster, unit, request));
     output.units = described.into_iter().collect::<Result<_>>()?;
     if let Some(to) = request.output {
         output.changes = files(builder, &clusters, is_one_level, to)?;
@@ -152,8 +165,11 @@ fn output_of(unit: &RenderedUnit) -> Output {
     Output { resources: unit.resources.clone(), layer: unit.layers().first().cloned().unwrap_or_default() }
 }
 
-fn describe(run: &Run, cluster: &RenderedCluster, rendered: &RenderedUnit, prints: bool) -> Result<UnitOutput> {
-    let unit = &rendered.unit;
+fn describe(run: &Run, cluster: &RenderedCluster, rendered: &RenderedUnit, request: &Render) -> Result<UnitOutput> {
+    let (unit, mut output) = (&rendered.unit, output_of(rendered));
+    if request.mask {
+        output.resources.mask(inspect::masked)?;
+    }
     Ok(UnitOutput {
         cluster: cluster.cluster.name.clone(),
         id: unit.id.clone(),
@@ -161,7 +177,8 @@ fn describe(run: &Run, cluster: &RenderedCluster, rendered: &RenderedUnit, print
         state: rendered.state,
         place: run.place(unit.declared_at()),
         reason: rendered.fault().map(|fault| run.diagnostic(fault, Severity::Error)),
-        documents: if prints { output_of(rendered).documents(run)? } else { Vec::new() },
+        documents: if request.output.is_none() { output.documents(run)? } else { Vec::new() },
+        json: request.with_json.then(|| json_list(&output.resources)).transpose()?,
     })
 }
 

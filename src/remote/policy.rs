@@ -23,6 +23,14 @@ pub enum Reach {
     Nowhere,
 }
 
+impl Reach {
+    /// Anywhere if there is no prefix.
+    pub fn within(prefixes: &[String]) -> Result<Reach> {
+        let parsed = prefixes.iter().map(|prefix| Prefix::parse(prefix)).collect::<Result<Vec<_>>>()?;
+        Ok(if parsed.is_empty() { Reach::Anywhere } else { Reach::Within(parsed) })
+    }
+}
+
 impl Policy {
     /// To be called before each connection: for an entry, a submodule or the target of a redirect.
     pub fn check(&self, url: &Url) -> Result<()> {

@@ -1,8 +1,6 @@
-//! The WebAssembly shells: the npm package's main module, the one that holds PGP, and kpt's.
+//! The WebAssembly shells: that of the npm package's two modules, and kpt's.
 
 #[cfg(feature = "wasm-kpt")]
 mod kpt;
 #[cfg(feature = "wasm")]
 mod npm;
-#[cfg(feature = "wasm-pgp")]
-mod pgp;

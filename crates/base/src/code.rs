@@ -104,6 +104,8 @@ pub enum Code {
     FileExists,
     /// A file or folder does not exist.
     FileNotFound,
+    /// The npm package's small module lacks the code for this, so the package loads the full one.
+    FullModuleNeeded,
     /// A function was not run, because it is not enabled or names no program.
     FunctionSkipped,
     /// git cannot be run, or it failed.

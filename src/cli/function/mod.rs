@@ -2,16 +2,15 @@
 
 mod pack;
 
-use std::io::IsTerminal;
+use std::ffi::OsString;
 use std::path::Path;
 
-use base::Result;
 use clap::Parser;
 
 use super::console::{Console, Exit, Outcome};
 use super::flags::BuildFlags;
+use super::platform::{Machine, Stream};
 use crate::function::{self, Invocation, Response, SECRETS_VARIABLE};
-use crate::native::{Machine, files};
 use crate::secrets::SecretMode;
 
 /// How kustomize names the file that it hands to a legacy plugin.
@@ -48,28 +47,27 @@ pub struct Function {
 impl Function {
     fn run(self, console: &Console) -> Outcome {
         self.respond(console, |machine, invocation| {
-            Ok(function::run(&machine.services, &machine.files, invocation, &files::read_standard_input()?))
+            Ok(function::run(&machine.services, &*machine.files, invocation, &console.read(None)?))
         })
     }
 
     fn run_as_plugin(self, console: &Console, config: &Path, reads_input: bool) -> Outcome {
         self.respond(console, |machine, invocation| {
-            let config = files::read(config, || config.display().to_string())?;
-            let input = if reads_input { files::read_standard_input()? } else { Vec::new() };
-            Ok(function::run_as_plugin(&machine.services, &machine.files, invocation, &config, &input))
+            let config = console.read(Some(&config.to_string_lossy()))?;
+            let input = if reads_input { console.read(None)? } else { Vec::new() };
+            Ok(function::run_as_plugin(&machine.services, &*machine.files, invocation, &config, &input))
         })
     }
 
-    fn respond(self, console: &Console, call: impl FnOnce(&Machine, &Invocation) -> Result<Response>) -> Outcome {
+    fn respond(self, console: &Console, call: impl FnOnce(&Machine, &Invocation) -> Outcome<Response>) -> Outcome {
         if self.flags.secrets.is_some() {
             let fault = fault!(Usage, "the function takes no `--secrets`, since its arguments are committed")
                 .hint(format!("set `secrets` in its configuration, or {SECRETS_VARIABLE} in the environment"));
-            console.fail(&fault);
-            return Err(Exit(2));
+            return Err(console.fail(&fault));
         }
         let (machine, options) = self.flags.prepare(console, SecretMode::Seal)?;
-        let secrets = std::env::var_os(SECRETS_VARIABLE).map(|value| value.to_string_lossy().into_owned());
-        let response = call(&machine, &Invocation { secrets, options }).map_err(|fault| console.fail(&fault))?;
+        let secrets = console.variable(SECRETS_VARIABLE).map(str::to_owned);
+        let response = call(&machine, &Invocation { secrets, options })?;
         response.diagnostics.iter().for_each(|diagnostic| console.show(diagnostic));
         console.print(response.output.as_bytes())?;
         if response.succeeded { Ok(()) } else { Err(Exit(1)) }
@@ -77,15 +75,15 @@ impl Function {
 }
 
 /// Runs the function if a host has started the program as one, with no command. `None` otherwise.
-pub fn run_if_hosted(console: &Console) -> Option<Outcome> {
-    let mut arguments = std::env::args_os();
+pub fn run_if_hosted(console: &Console, words: &[OsString]) -> Option<Outcome> {
+    let mut arguments = words.iter();
     let program = arguments.next()?;
-    let function = || Function::parse_from([&program]);
-    let is_piped = || !std::io::stdin().is_terminal();
-    let Some(first) = arguments.next() else { return is_piped().then(|| function().run(console)) };
+    let function = || super::parse::<Function>(console, &words[..1]);
+    let is_piped = || !console.platform.is_terminal(Stream::Input);
+    let Some(first) = arguments.next() else { return is_piped().then(|| function()?.run(console)) };
     let is_named =
         |path, start| Path::new(path).file_name().is_some_and(|name| name.to_string_lossy().starts_with(start));
-    let is_ksops = is_named(&program, "ksops") && !first.to_string_lossy().starts_with('-');
-    (is_ksops || is_named(&first, PLUGIN_CONFIG_PREFIX))
-        .then(|| function().run_as_plugin(console, first.as_ref(), !is_ksops && is_piped()))
+    let is_ksops = is_named(program, "ksops") && !first.to_string_lossy().starts_with('-');
+    (is_ksops || is_named(first, PLUGIN_CONFIG_PREFIX))
+        .then(|| function()?.run_as_plugin(console, first.as_ref(), !is_ksops && is_piped()))
 }

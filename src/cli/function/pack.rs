@@ -2,8 +2,6 @@
 
 use crate::cli::console::{Console, Outcome};
 use crate::cli::flags::BuildFlags;
-use crate::host::Files;
-use crate::native::git;
 use crate::ops;
 use crate::secrets::SecretMode;
 
@@ -39,7 +37,8 @@ impl Pack {
         let (machine, options) = self.flags.prepare(console, SecretMode::Seal)?;
         let Pack { folder: path, paths: overlays, exec, image, check, flags } = self;
         let request = ops::Pack { path, overlays, secrets: flags.secrets, exec, image, check };
-        let changes = console.report(ops::pack(&machine.services, &machine.files, options, &request, &git::ignored))?;
+        let ignored = |folder: &str, files: &[&str]| console.platform.ignored_by_git(folder, files);
+        let changes = console.report(ops::pack(&machine.services, &*machine.files, options, &request, &ignored))?;
         console.apply(&changes)?;
         let written: String = changes.iter().map(|change| machine.files.label(change.path()) + "\n").collect();
         console.print(written.as_bytes())

@@ -6,6 +6,7 @@ use base::path;
 
 use crate::cli::console::{Console, Outcome};
 use crate::cli::flags::BuildFlags;
+use crate::cli::platform::Settings;
 use crate::gitops::argocd;
 use crate::kustomize::build::Builder;
 use crate::secrets::SecretMode;
@@ -27,11 +28,10 @@ pub struct Argocd {
 
 impl Argocd {
     pub fn run(self, console: &Console) -> Outcome {
-        let (mut setup, mut options) = self.flags.setup(SecretMode::Decrypt).map_err(|fault| console.fail(&fault))?;
+        let (mut settings, mut options) =
+            self.flags.settings(console, SecretMode::Decrypt).map_err(|fault| console.fail(&fault))?;
         options.helm.prefers_program = true;
-        let environment: BTreeMap<String, String> = std::env::vars_os()
-            .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
-            .collect();
+        let environment: BTreeMap<String, String> = console.variables.iter().cloned().collect();
         let variable = |name: &str| environment.get(name).filter(|value| !value.is_empty());
         if let Some(version) = variable("KUBE_VERSION") {
             options.helm.kube_version.clone_from(version);
@@ -39,10 +39,13 @@ impl Argocd {
         if let Some(versions) = variable("KUBE_API_VERSIONS") {
             options.helm.api_versions = versions.split(',').map(str::to_owned).collect();
         }
-        let root = repository_root(&setup.files.cwd, variable("ARGOCD_APP_SOURCE_PATH").map_or(".", String::as_str));
-        setup.files.confine_to(&root).map_err(|fault| console.fail(&fault))?;
+        // A root that the flags name must hold the repository.
+        let outer = console.start(Settings { root: settings.root.take(), ..Settings::default() })?.files;
+        let root =
+            repository_root(&outer.working_folder(), variable("ARGOCD_APP_SOURCE_PATH").map_or(".", String::as_str));
+        outer.resolve(&root).map_err(|fault| console.fail(&fault))?;
 
-        let machine = setup.start();
+        let machine = console.start(Settings { root: Some(root.clone()), ..settings })?;
         let run = machine.start_run();
         let builder = Builder::new(&run, &machine.services, options);
         let documents = argocd::generate(&builder, &root, &environment).and_then(|output| output.documents(&run));

@@ -1,7 +1,7 @@
 //! The flags of every command that works on clusters.
 
 use crate::cli::console::{Console, Outcome};
-use crate::gitops::{Repository, Selection, UnsetVariables};
+use crate::gitops::{Selection, UnsetVariables};
 use crate::host::Files;
 
 #[derive(clap::Args)]
@@ -35,16 +35,15 @@ impl ClusterFlags {
             Some((source, folder)) => Ok((source.to_owned(), folder.to_owned())),
             None => Err(console.fail(&fault!(BadFlag, "`--source` takes `URL=DIR` or `KIND/NAME=DIR`"))),
         };
-        let start = files.absolute(self.cluster.first().or(paths.first()).map_or(".", String::as_str));
-        Ok(Selection {
-            remotes: crate::native::git::remote_urls(&Repository::top_of(files, &start)),
-            branches: crate::native::git::branches(&Repository::top_of(files, &start)),
+        let selection = Selection {
             sources: self.source.iter().map(source).collect::<Outcome<_>>()?,
             clusters: self.cluster,
             names: self.name,
             with: self.with,
             allow_missing: self.allow_missing,
             unset_variables: self.unset_variables,
-        })
+            ..Selection::default()
+        };
+        Ok(crate::ops::with_checkout(selection, files, paths, &|top, words| console.platform.ask_git(top, words)))
     }
 }

@@ -28,9 +28,10 @@ pub struct Render {
 impl Render {
     pub fn run(self, console: &Console) -> Outcome {
         let (machine, options) = self.flags.prepare(console, SecretMode::Decrypt)?;
-        let selection = self.clusters.selection(console, &machine.files, &self.paths)?;
-        let request = ops::Render { paths: self.paths, selection, keep_going: false, output: self.destination.path() };
-        let rendered = console.report(ops::render(&machine.services, &machine.files, options, &request))?;
+        let selection = self.clusters.selection(console, &*machine.files, &self.paths)?;
+        let request =
+            ops::Render { paths: self.paths, selection, output: self.destination.path(console), ..Default::default() };
+        let rendered = console.report(ops::render(&machine.services, &*machine.files, options, &request))?;
         console.apply(&rendered.changes)?;
         console.print_documents(&rendered.units.into_iter().flat_map(|unit| unit.documents).collect::<Vec<_>>())
     }

@@ -4,10 +4,11 @@ use std::path::PathBuf;
 
 use base::Result;
 
+use super::console::Console;
+use super::platform::Settings;
 use crate::helm::{EngineKind, HelmOptions};
 use crate::kustomize::Options;
-use crate::native::Setup;
-use crate::native::vault::Settings;
+use crate::secrets::vault;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Charts and placeholders")]
@@ -37,7 +38,7 @@ pub struct HelmFlags {
 
 impl HelmFlags {
     /// Must follow the plugin flags: as in kustomize, enabling plugins enables helm.
-    pub fn apply(&self, setup: &mut Setup, options: &mut Options) -> Result<()> {
+    pub fn apply(&self, console: &Console, settings: &mut Settings, options: &mut Options) -> Result<()> {
         options.helm = HelmOptions {
             enabled: self.enable_helm == Some(true) || options.plugins.enabled,
             kube_version: self.helm_kube_version.clone().unwrap_or_default(),
@@ -46,10 +47,9 @@ impl HelmFlags {
             engine: self.helm_engine.or(self.helm_command.as_ref().map(|_| EngineKind::Program)),
             ..HelmOptions::default()
         };
-        if let Some(command) = &self.helm_command {
-            setup.helm.command.clone_from(command);
-        }
-        options.placeholders = Settings::from_environment().placeholders(self.placeholders)?;
+        settings.helm_command.clone_from(&self.helm_command);
+        options.placeholders =
+            vault::Settings::new(console.variables.iter().cloned()).placeholders(self.placeholders)?;
         Ok(())
     }
 }

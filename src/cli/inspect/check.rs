@@ -1,13 +1,10 @@
 //! `overseal check`.
 
-use crate::host::Files;
-use indicatif::{ProgressBar, ProgressStyle};
-
-use super::peer::Peer;
+use super::progress::Progress;
 use super::{json, versioned_json};
 use crate::cli::console::{Console, Exit, Outcome};
 use crate::cli::flags::BuildFlags;
-use crate::host::Severity;
+use crate::host::{Diagnostic, Severity};
 use crate::inspect;
 use crate::kustomize::build::Builder;
 use crate::secrets::SecretMode;
@@ -61,26 +58,18 @@ impl Check {
             schemas: self.schemas.iter().map(|path| machine.files.absolute(path)).collect(),
         };
 
-        let bar = progress_bar("Building");
+        let bar = Progress::start("Building");
         let checked = inspect::check(
             &Builder::new(&run, &machine.services, options.clone()),
             &paths,
             &settings,
-            &|done, total| {
-                bar.set_length(total as u64);
-                bar.set_position(done as u64);
-            },
+            &|done, total| bar.show(done, total),
         );
-        bar.finish_and_clear();
+        drop(bar);
         let mut report = console.conclude(&run, checked)?;
 
         if let Some(program) = &self.against {
-            let peer = Peer { program, machine: &machine, options: &options, show_secrets: self.show_secrets };
-            let bar = progress_bar("Comparing");
-            bar.set_length(report.kustomizations.len() as u64);
-            let compared = peer.compare_all(&report.kustomizations, &|| bar.inc(1));
-            bar.finish_and_clear();
-            report.add(console.conclude(&run, compared)?);
+            report.add(self.compare(console, program, &report.kustomizations)?);
         }
         let text = match self.format {
             Format::Text => report.to_string(),
@@ -91,11 +80,19 @@ impl Check {
         let fails = report.count(Severity::Error) > 0 || (options.strict && report.count(Severity::Warning) > 0);
         if fails { Err(Exit(1)) } else { Ok(()) }
     }
-}
 
-/// It draws on standard error, and only if that is a terminal.
-fn progress_bar(activity: &'static str) -> ProgressBar {
-    let style =
-        ProgressStyle::with_template("{msg} [{bar:30}] {pos}/{len}").unwrap_or_else(|_| ProgressStyle::default_bar());
-    ProgressBar::new(0).with_style(style.progress_chars("=> ")).with_message(activity)
+    #[cfg(feature = "native")]
+    fn compare(&self, console: &Console, program: &str, folders: &[String]) -> Outcome<Vec<Diagnostic>> {
+        let (machine, options) = &self.flags.prepare_native(console, SecretMode::Redact)?;
+        let peer = super::peer::Peer { program, machine, options, show_secrets: self.show_secrets };
+        let bar = Progress::start("Comparing");
+        let compared = peer.compare_all(folders, &|| bar.advance(folders.len()));
+        drop(bar);
+        compared.map_err(|fault| console.fail(&fault))
+    }
+
+    #[cfg(not(feature = "native"))]
+    fn compare(&self, console: &Console, _: &str, _: &[String]) -> Outcome<Vec<Diagnostic>> {
+        Err(console.fail(&crate::cli::platform::needs_native("--against")))
+    }
 }

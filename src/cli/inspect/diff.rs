@@ -12,6 +12,7 @@ use crate::host::{Files, Run};
 use crate::inspect::{self, Pair, Survey};
 use crate::kustomize::build::Builder;
 use crate::kustomize::config::KUSTOMIZATION_FILE_NAMES;
+#[cfg(feature = "native")]
 use crate::native::git::Revision;
 use crate::secrets::SecretMode;
 
@@ -57,17 +58,21 @@ impl Diff {
     }
 
     fn compare(&self, console: &Console) -> Outcome<bool> {
-        let (machine, options) = self.flags.prepare(console, SecretMode::Decrypt)?;
         match (&self.base, &self.targets[..]) {
             (None, [before, after]) => {
+                let (machine, options) = self.flags.prepare(console, SecretMode::Decrypt)?;
                 let pair = Pair {
-                    before: Some(ops::target(&machine.files, before)),
-                    after: Some(ops::target(&machine.files, after)),
+                    before: Some(ops::target(&*machine.files, before)),
+                    after: Some(ops::target(&*machine.files, after)),
                 };
                 self.report(console, &Builder::new(&machine.start_run(), &machine.services, options), Ok(vec![pair]))
             }
             (None, _) => Err(console.fail(&fault!(Usage, "`diff` takes two kustomizations, or `--base REV`"))),
+            #[cfg(not(feature = "native"))]
+            (Some(_), _) => Err(console.fail(&crate::cli::platform::needs_native("--base"))),
+            #[cfg(feature = "native")]
             (Some(name), targets) => {
+                let (machine, options) = self.flags.prepare_native(console, SecretMode::Decrypt)?;
                 let mut folders: Vec<String> = targets.iter().map(|folder| machine.files.absolute(folder)).collect();
                 folders.extend(folders.is_empty().then(|| machine.files.cwd.clone()));
                 let revision =
@@ -91,6 +96,7 @@ impl Diff {
 }
 
 /// Each kustomization that `folders` stand for, in the revision or in the working tree, with its twin in the other.
+#[cfg(feature = "native")]
 fn pairs(run: &Run, revision: &Revision, folders: &[String]) -> Result<Vec<Pair>> {
     let mut overlays = BTreeSet::new();
     for folder in folders {

@@ -44,7 +44,7 @@ impl Explain {
         let run = machine.start_run();
         let builder = Builder::new(&run, &machine.services, options);
         let query = Query { resource: self.resource, field: self.field, show_secrets: self.show_secrets };
-        let explained = inspect::explain(&builder, &ops::target(&machine.files, &self.target), &query);
+        let explained = inspect::explain(&builder, &ops::target(&*machine.files, &self.target), &query);
         let explanation = console.conclude_build(&builder, explained)?;
         let text = match self.format {
             Format::Text => explanation.to_string(),

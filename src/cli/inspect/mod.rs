@@ -3,7 +3,9 @@
 mod check;
 mod diff;
 mod explain;
+#[cfg(feature = "native")]
 mod peer;
+mod progress;
 
 use serde::Serialize;
 

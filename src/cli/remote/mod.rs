@@ -5,9 +5,8 @@ mod pin;
 use base::Result;
 
 use super::console::{Console, Outcome};
-use crate::native::Setup;
-use crate::native::remote::{Signers, credentials};
-use crate::remote::{Policy, Prefix, Reach};
+use super::platform::Settings;
+use crate::remote::{Policy, Reach};
 use pin::Goal;
 
 #[derive(clap::Args)]
@@ -33,19 +32,17 @@ pub struct RemoteFlags {
 }
 
 impl RemoteFlags {
-    pub fn apply(&self, setup: &mut Setup) -> Result<()> {
-        let remotes = &mut setup.remotes;
-        let prefixes = self.allow_remote.iter().map(|prefix| Prefix::parse(prefix)).collect::<Result<Vec<_>>>();
-        let reach = match prefixes.map_err(|fault| fault.note("it is a value of `--allow-remote`"))? {
-            _ if self.no_remote => Reach::Nowhere,
-            prefixes if prefixes.is_empty() => Reach::Anywhere,
-            prefixes => Reach::Within(prefixes),
+    pub fn apply(&self, settings: &mut Settings) -> Result<()> {
+        let allowed =
+            Reach::within(&self.allow_remote).map_err(|fault| fault.note("it is a value of `--allow-remote`"))?;
+        settings.policy = Policy {
+            reach: if self.no_remote { Reach::Nowhere } else { allowed },
+            locked: self.locked,
+            offline: self.offline,
+            signed: self.verify_signatures.is_some(),
         };
-        remotes.signers = self.verify_signatures.as_deref().map(Signers::read).transpose()?;
-        remotes.policy =
-            Policy { reach, locked: self.locked, offline: self.offline, signed: remotes.signers.is_some() };
-        remotes.credentials.0 =
-            self.git_credentials.iter().map(|flag| credentials::read(flag)).collect::<Result<_>>()?;
+        settings.signers.clone_from(&self.verify_signatures);
+        settings.git_credentials.clone_from(&self.git_credentials);
         Ok(())
     }
 }

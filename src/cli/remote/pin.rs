@@ -1,13 +1,11 @@
 //! `overseal lock` and `overseal vendor`.
 
-use crate::host::Files;
 use base::{Code, Result, path};
 
 use crate::cli::console::{Console, Outcome};
 use crate::cli::flags::BuildFlags;
 use crate::host::{FileKind, Run};
 use crate::kustomize::build::Builder;
-use crate::native::remote::vendor;
 use crate::remote::LockFile;
 use crate::remote::lock::{self, VENDOR_FOLDER};
 use crate::secrets::SecretMode;
@@ -59,8 +57,16 @@ impl Arguments {
     }
 }
 
+#[cfg(not(feature = "native"))]
+fn write(_: &Builder, _: &str, _: Goal) -> Result<()> {
+    Err(crate::cli::platform::needs_native("writing overseal.lock"))
+}
+
 /// A tree that is vendored stays in step with its lock file.
+#[cfg(feature = "native")]
 fn write(Builder { run, services, .. }: &Builder, folder: &str, goal: Goal) -> Result<()> {
+    use crate::native::remote::vendor;
+
     let trees = lock::obtained(&services.remotes)?;
     match goal == Goal::Vendor || run.files.resolve(&path::join(folder, VENDOR_FOLDER))?.is_some() {
         true => vendor::write_vendored(folder, &trees),

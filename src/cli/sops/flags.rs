@@ -2,10 +2,8 @@
 
 use std::path::PathBuf;
 
-use base::Result;
-
-use crate::native::keys::{SopsCommand, read_key_file};
-use crate::native::{Setup, files};
+use crate::cli::console::{Console, Outcome};
+use crate::cli::platform::Settings;
 use crate::ops::sops::{ConfigSearch, RuleOverrides, SopsFile};
 use crate::sops::{KeyKind, Recipient, RuleKind, Store};
 
@@ -20,14 +18,9 @@ pub struct KeyFlags {
 }
 
 impl KeyFlags {
-    pub fn apply(&self, setup: &mut Setup) -> Result<()> {
-        setup.sops_command = self.sops_command.clone().map(SopsCommand);
-        add_keys(&self.keys, setup)
+    pub fn settings(&self) -> Settings {
+        Settings { key_files: self.keys.clone(), sops_command: self.sops_command.clone(), ..Settings::default() }
     }
-}
-
-pub fn add_keys(files: &[String], setup: &mut Setup) -> Result<()> {
-    files.iter().try_for_each(|file| setup.keys.add(read_key_file("--key", file.as_ref())))
 }
 
 /// One file in, and one out.
@@ -54,12 +47,9 @@ pub struct Filter {
 
 impl Filter {
     /// Reads the input.
-    pub fn read(self, config: ConfigFlag) -> Result<SopsFile> {
+    pub fn read(self, console: &Console, config: ConfigFlag) -> Outcome<SopsFile> {
         let file = self.file.filter(|file| file != "-");
-        let content = match &file {
-            Some(file) => files::read(file, || file.clone())?,
-            None => files::read_standard_input()?,
-        };
+        let content = console.read(file.as_deref())?;
         Ok(SopsFile {
             path: self.filename_override.or(file.clone()).unwrap_or_else(|| "standard input".to_owned()),
             content: Some(content.into()),

@@ -1,21 +1,21 @@
 //! The commands and flags for SOPS files and their keys.
 
+#[cfg(feature = "native")]
 mod edit;
+#[cfg(feature = "native")]
 mod editor;
 mod flags;
+#[cfg(feature = "native")]
 mod unsaved;
 
 use base::Result;
 
 use super::console::{Console, Outcome};
+use super::platform::{Machine, Settings};
 use crate::host::Run;
-use crate::native::files;
-use crate::native::output::LocalOutput;
-use crate::native::{Machine, Setup};
 use crate::ops::sops::{Product, SopsFile};
 use crate::ops::{self, OutputPath};
 use crate::sops::Store;
-use edit::Editing;
 pub use flags::KeyFlags;
 use flags::{ConfigFlag, Filter, RuleFlags};
 
@@ -105,11 +105,14 @@ pub struct Keygen {
 
 impl Command {
     pub fn run(self, console: &Console) -> Outcome {
-        let machine = self.machine().map_err(|fault| console.fail(&fault))?;
+        let machine = console.start(self.settings())?;
         let product = match self {
             Command::Decrypt(command) => command.run(console, &machine)?,
             Command::Encrypt(command) => command.run(console, &machine)?,
-            Command::Keygen(command) => command.run(&machine).map_err(|fault| console.fail(&fault))?,
+            Command::Keygen(command) => command.run(console, &machine).map_err(|fault| console.fail(&fault))?,
+            #[cfg(not(feature = "native"))]
+            Command::Edit(_) => return Err(console.fail(&super::platform::needs_native("overseal edit"))),
+            #[cfg(feature = "native")]
             Command::Edit(command) => {
                 let run = machine.start_run();
                 return console.conclude(&run, command.run(&machine, &run, console));
@@ -119,56 +122,55 @@ impl Command {
         console.print(&product.text)
     }
 
-    fn machine(&self) -> Result<Machine> {
-        let mut setup = Setup::new()?;
+    fn settings(&self) -> Settings {
         match self {
-            Command::Decrypt(Decrypt { keys, .. }) => keys.apply(&mut setup)?,
+            Command::Decrypt(Decrypt { keys, .. }) => keys.settings(),
             Command::Encrypt(Encrypt { keys, .. }) | Command::Edit(Edit { keys, .. }) => {
-                flags::add_keys(keys, &mut setup)?
+                Settings { key_files: keys.clone(), ..Settings::default() }
             }
-            Command::Keygen(_) => {}
+            Command::Keygen(_) => Settings::default(),
         }
-        Ok(setup.start())
     }
 }
 
 impl Decrypt {
     fn run(self, console: &Console, machine: &Machine) -> Outcome<Product> {
-        let file = self.filter.read(self.config).map_err(|fault| console.fail(&fault))?;
+        let file = self.filter.read(console, self.config)?;
         let request =
             ops::sops::Decrypt { file: SopsFile { ignore_mac: self.ignore_mac, ..file }, extract: self.extract };
-        console.report(ops::sops::decrypt(&machine.services, &machine.files, &request))
+        console.report(ops::sops::decrypt(&machine.services, &*machine.files, &request))
     }
 }
 
 impl Encrypt {
     fn run(self, console: &Console, machine: &Machine) -> Outcome<Product> {
-        let file = self.filter.read(self.config).map_err(|fault| console.fail(&fault))?;
+        let file = self.filter.read(console, self.config)?;
         let request = ops::sops::Encrypt { file, rule: self.rule.overrides(), previous: None };
-        console.report(ops::sops::encrypt(&machine.services, &machine.files, &request))
+        console.report(ops::sops::encrypt(&machine.services, &*machine.files, &request))
     }
 }
 
+#[cfg(feature = "native")]
 impl Edit {
     fn run(self, machine: &Machine, run: &Run, console: &Console) -> Result<()> {
         let exists = run.files.resolve(&run.files.absolute(&self.file))?.is_some();
         let file = SopsFile {
             path: self.file.clone(),
-            content: exists.then(|| files::read(&self.file, || self.file.clone())).transpose()?.map(Into::into),
+            content: exists.then(|| console.platform.read_input(Some(&self.file))).transpose()?.map(Into::into),
             input_type: self.input_type,
             ignore_mac: self.ignore_mac,
             config: self.config.search(),
             ..SopsFile::default()
         };
         let (draft, clear) = ops::sops::start_editing(run, &machine.services.keys, &file, &self.rule.overrides())?;
-        Editing { file: &self.file, encrypted: file.content, draft, clear, always_saves: self.ignore_mac }
+        edit::Editing { file: &self.file, encrypted: file.content, draft, clear, always_saves: self.ignore_mac }
             .run(run, console)
     }
 }
 
 impl Keygen {
-    fn run(self, machine: &Machine) -> Result<Product> {
-        let output = self.output.as_deref().map(|path| OutputPath { path, place: &LocalOutput });
+    fn run(self, console: &Console, machine: &Machine) -> Result<Product> {
+        let output = self.output.as_deref().map(|path| OutputPath { path, place: console.platform });
         let request = ops::sops::GenerateKey { post_quantum: self.pq, output };
         let key = ops::sops::generate_key(&*machine.services.host, &request)?;
         let text = if output.is_some() { format!("{}\n", key.recipient).into_bytes().into() } else { key.identity };

@@ -12,3 +12,10 @@ pub struct Outcome<T> {
     pub value: Option<T>,
     pub diagnostics: Vec<Diagnostic>,
 }
+
+impl<T> Outcome<T> {
+    #[cfg(feature = "wasm")]
+    pub fn map<U>(self, convert: impl FnOnce(T) -> U) -> Outcome<U> {
+        Outcome { value: self.value.map(convert), diagnostics: self.diagnostics }
+    }
+}

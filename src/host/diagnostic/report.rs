@@ -9,6 +9,7 @@ use super::snippet::snippet;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum Severity {
     /// The work failed.
     Error,
@@ -19,34 +20,41 @@ pub enum Severity {
 /// A place in a file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Place {
     /// The file, relative to the working folder where it lies near it.
     pub file: String,
     /// The line, from 1 at the top of the file. Absent where the whole file is meant.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub line: Option<usize>,
     /// The column in characters, from 1.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub column: Option<usize>,
     /// The text of the line, with anything that may be secret masked.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub snippet: Option<String>,
 }
 
 /// A further fact about a [`Diagnostic`].
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Note {
     /// The fact.
     pub message: String,
     /// The place that it is about.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub place: Option<Place>,
 }
 
 /// An error or a warning. It never holds a decrypted value or a key.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Diagnostic {
     /// Error or warning.
     pub severity: Severity,
@@ -56,12 +64,15 @@ pub struct Diagnostic {
     pub message: String,
     /// Where the cause lies.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub place: Option<Place>,
     /// The resource at fault, as `Kind/name`.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub resource: Option<String>,
     /// The path of the field at fault.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub field: Option<String>,
     /// Further facts and places.
     pub notes: Vec<Note>,

@@ -1,6 +1,5 @@
 //! Finds the faults of a whole repository, without a key.
 
-#[cfg(feature = "native")]
 mod against;
 mod encryption;
 mod rendered;
@@ -10,7 +9,6 @@ mod sarif;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-#[cfg(feature = "native")]
 pub use against::first_difference;
 pub use report::Report;
 

@@ -12,6 +12,7 @@ use crate::inspect::{counted, one_line};
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "CheckResult"))]
 pub struct Report {
     /// The folders of the kustomizations that were found, less the components.
     pub kustomizations: Vec<String>,
@@ -19,10 +20,12 @@ pub struct Report {
     pub diagnostics: Vec<Diagnostic>,
     pub not_checked: Vec<Unchecked>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub validation: Option<Coverage>,
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Unchecked {
     pub path: String,
     pub reason: &'static str,

@@ -10,6 +10,7 @@ use crate::inspect::mask::{Mask, holds_secret};
 use crate::inspect::pairing::{Pairing, is_same};
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct FieldChange {
     pub change: Change,
     pub field: String,

@@ -29,6 +29,7 @@ pub struct Pair {
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "DiffReport"))]
 pub struct Diff {
     /// Whether the builds were made without a key.
     pub redacted: bool,
@@ -38,6 +39,7 @@ pub struct Diff {
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Comparison {
     pub before: Option<String>,
     pub after: Option<String>,
@@ -49,6 +51,7 @@ pub struct Comparison {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "AnyChange"))]
 pub enum Change {
     Added,
     Removed,
@@ -58,18 +61,23 @@ pub enum Change {
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct ResourceChange {
+    #[cfg_attr(test, ts(type = r#""added" | "removed" | "changed""#))]
     pub change: Change,
     /// As it is afterwards, unless it is removed.
     pub resource: ResourceName,
     pub fields: Vec<FieldChange>,
     /// The whole of an added or removed resource.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub yaml: Option<String>,
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "EncryptedFileChange"))]
 pub struct FileChange {
+    #[cfg_attr(test, ts(type = r#""added" | "removed" | "changed""#))]
     pub change: Change,
     pub file: String,
 }

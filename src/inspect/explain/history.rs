@@ -27,15 +27,19 @@ pub enum Cause {
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "FieldWrite"))]
 pub struct Write {
+    #[cfg_attr(test, ts(type = "string"))]
     pub step: Cause,
     /// Where the value is written; for a removal, the step's entry.
     pub place: Option<Place>,
     /// The entry that asked for the step, where that is not on the line of `place`.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub entry: Option<Place>,
     /// Where the values that a chart's template printed here are set.
     #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(test, ts(as = "Option<Vec<Place>>", optional))]
     pub values: Vec<Place>,
     /// As YAML. Absent where the step added the field.
     pub before: Option<String>,
@@ -43,6 +47,7 @@ pub struct Write {
     pub value: Option<String>,
     /// The SOPS files that went into the value.
     #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(test, ts(as = "Option<Vec<String>>", optional))]
     pub encrypted_in: Vec<String>,
 }
 

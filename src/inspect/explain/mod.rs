@@ -26,6 +26,7 @@ pub struct Query {
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "ExplanationData"))]
 pub enum Explanation {
     /// The top kustomization comes first.
     Layers(Vec<tree::Kustomization>),
@@ -35,12 +36,14 @@ pub enum Explanation {
 
 /// A rendered resource, line by line.
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "ExplainedResource"))]
 pub struct Blame {
     pub resource: ResourceName,
     pub lines: Vec<Line>,
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "ExplainedLine"))]
 pub struct Line {
     pub text: String,
     /// The innermost field that the line shows.
@@ -48,12 +51,15 @@ pub struct Line {
     pub origin: Option<Place>,
     /// Where the values that a chart's template printed in this field are set.
     #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(test, ts(as = "Option<Vec<Place>>", optional))]
     pub values: Vec<Place>,
     /// What last wrote the value; for a line that holds only a key, what added the key.
+    #[cfg_attr(test, ts(type = "string"))]
     pub step: Cause,
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "ExplainedField"))]
 pub struct FieldHistory {
     pub resource: ResourceName,
     pub field: String,

@@ -11,6 +11,7 @@ use crate::kustomize::config;
 use crate::kustomize::load::{Layer, Role};
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "Layer"))]
 pub struct Kustomization {
     pub folder: String,
     pub file: String,
@@ -19,7 +20,9 @@ pub struct Kustomization {
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "LayerInput"))]
 pub struct Input {
+    #[cfg_attr(test, ts(type = "string"))]
     pub role: Role,
     /// Absent for an inline patch.
     pub path: Option<String>,

@@ -13,6 +13,7 @@ const MAX_NAMED: usize = 5;
 /// How much was validated, and what was not.
 #[derive(Clone, Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Coverage {
     /// The objects that had a schema.
     pub objects: usize,

@@ -2,6 +2,7 @@
 
 mod exchange;
 mod function;
+pub mod launch;
 
 use ecow::EcoString;
 use serde::Deserialize;
@@ -85,6 +86,7 @@ impl<'a> Call<'a> {
                 fault!(at config.pos(), PluginsDisabled, "{} is a plugin, and plugins are off", config.describe());
             return Err(fault.hint("pass `--enable-alpha-plugins`, and `--enable-exec` too for an exec function"));
         }
+        crate::host::require_full()?;
         let program = match FunctionSpec::of(config)? {
             Some(spec) => spec.program(options, &|warning| loader.run.warn(warning.at(config.pos())))?,
             None => Some(legacy_program(loader, config)?),

@@ -26,15 +26,6 @@ impl Checkout {
         Ok(Checkout { top: top.trim_end_matches('\n').to_owned() })
     }
 
-    /// The URLs of its remotes, each as it is written and as `insteadOf` rewrites it. They may hold passwords.
-    pub fn remote_urls(&self) -> Result<Vec<String>> {
-        let written = self.ask(&["config", "--null", "--get-regexp", r"^remote\..*\.(push)?url$"])?;
-        let rewritten = self.ask(&["remote", "--verbose"])?;
-        let written = written.split('\0').filter_map(|setting| Some(setting.split_once('\n')?.1));
-        let rewritten = rewritten.lines().filter_map(|line| Some(line.split_once('\t')?.1.rsplit_once(" (")?.0));
-        Ok(written.chain(rewritten).map(str::to_owned).collect::<BTreeSet<_>>().into_iter().collect())
-    }
-
     pub(super) fn ask(&self, arguments: &[&str]) -> Result<String> {
         ask(&mut in_folder(&self.top), arguments, "")
     }
@@ -45,18 +36,9 @@ impl Checkout {
     }
 }
 
-/// The URLs of the remotes of the working tree whose top is `top`. None if it is no such tree, or git cannot tell.
-pub fn remote_urls(top: &str) -> Vec<String> {
-    let checkout = Path::new(top).join(".git").exists().then(|| Checkout { top: top.to_owned() });
-    checkout.and_then(|checkout| checkout.remote_urls().ok()).unwrap_or_default()
-}
-
-/// The branch that the working tree at `top` is on, and the default branch of each remote, as far as git can tell.
-pub fn branches(top: &str) -> Vec<String> {
-    let format = "--format=%(if)%(HEAD)%(then)%(refname:lstrip=2)%(else)%(symref:lstrip=3)%(end)";
-    let checkout = Path::new(top).join(".git").exists().then(|| Checkout { top: top.to_owned() });
-    let listing = checkout.and_then(|it| it.ask(&["for-each-ref", format, "refs/heads", "refs/remotes/*/HEAD"]).ok());
-    listing.unwrap_or_default().split_whitespace().map(str::to_owned).collect()
+/// What git prints in the working tree whose top is `top`. Nothing if that is none, or if git fails.
+pub fn ask_checkout(top: &str, arguments: &[&str]) -> Option<String> {
+    Path::new(top).join(".git").exists().then(|| Checkout { top: top.to_owned() }.ask(arguments).ok())?
 }
 
 /// Those of `files`, which are relative to `root`, that git ignores, or would if `root` became a repository.

@@ -5,7 +5,7 @@ mod revision;
 
 use std::process::Command;
 
-pub use checkout::{Checkout, branches, ignored, remote_urls};
+pub use checkout::{Checkout, ask_checkout, ignored};
 pub use revision::Revision;
 
 /// A git that runs us as a hook sets these for its own repository, and they would win over the folder that we name.

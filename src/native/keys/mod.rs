@@ -52,12 +52,9 @@ impl<T: Clone> Memo<T> {
 }
 
 impl NativeKeys {
-    /// Adds keys that the user has named. Unlike those that are merely found, they must be valid.
+    /// Adds keys that the user has named.
     pub fn add(&mut self, source: KeySource) -> Result<()> {
-        if let Err(problem) = &source.keys {
-            return Err(fault!(BadKey, "cannot use {}: {problem}", source.label)
-                .hint("a key is an age identity file, an SSH private key or an armored PGP key"));
-        }
+        source.require_valid()?;
         self.given.push(source);
         Ok(())
     }

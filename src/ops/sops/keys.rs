@@ -46,7 +46,11 @@ pub fn generate_key(host: &dyn Host, request: &GenerateKey) -> Result<GeneratedK
 #[cfg(feature = "wasm")]
 pub fn recipients_of(key: &[u8]) -> Result<Vec<String>> {
     use crate::sops::keys::PrivateKey;
-    let keys = PrivateKey::parse(key).map_err(|problem| fault!(SopsKey, "this is not a private key: {problem}"))?;
+    let parsed = PrivateKey::parse(key);
+    if matches!(parsed.as_deref(), Err(_) | Ok([PrivateKey::Pgp(_), ..])) {
+        crate::host::require_full()?;
+    }
+    let keys = parsed.map_err(|problem| fault!(SopsKey, "this is not a private key: {problem}"))?;
     if keys.is_empty() {
         bail!(SopsKey, "the text holds no key");
     }
@@ -54,7 +58,12 @@ pub fn recipients_of(key: &[u8]) -> Result<Vec<String>> {
     for key in keys {
         match key {
             PrivateKey::Age(key) => recipients.push(key.recipient),
-            PrivateKey::Pgp(_) => {}
+            #[cfg(feature = "pgp")]
+            PrivateKey::Pgp(key) => match sops::keys::pgp::has_unlocked_key(key) {
+                Ok(true) => {}
+                Ok(false) => bail!(SopsKey, "this PGP key has a passphrase, which cannot be given here"),
+                Err(problem) => bail!(SopsKey, "{problem}"),
+            },
             _ => bail!(SopsKey, "this key needs a passphrase or a plugin, and neither can be had here"),
         }
     }

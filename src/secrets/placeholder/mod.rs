@@ -78,6 +78,7 @@ pub fn resolve(resolver: Resolver, set: &mut ResourceSet) -> Result<()> {
     if pending.iter().all(Option::is_none) {
         return Ok(());
     }
+    crate::host::require_full()?;
     let secrets = &store::read_all(resolver, pending.iter().flatten().flat_map(|(_, found)| found));
     let mut pending = pending.into_iter();
     set.update_all(|resource| match pending.next().flatten() {
@@ -92,6 +93,7 @@ pub fn resolve(resolver: Resolver, set: &mut ResourceSet) -> Result<()> {
 pub fn resolve_values(resolver: Resolver, values: &mut Node) -> Result<bool> {
     let rules = Rules::default();
     let Some(found) = find_placeholders(resolver, values, &rules)? else { return Ok(false) };
+    crate::host::require_full()?;
     let secrets = &store::read_all(resolver, found.iter());
     Substitution { resolver, secrets, rules: &rules }.apply(values)?;
     let known = resolver.secrets.run.cache::<Lookalikes>();

@@ -34,6 +34,9 @@ pub fn parse_recipient(text: &str) -> Option<Box<dyn age::Recipient>> {
         return (!is_low_order(text)).then(|| Box::new(recipient) as _);
     }
     let hybrid = text.parse::<age::pq::Recipient>().ok().map(|recipient| Box::new(recipient) as _);
+    if crate::host::IS_SMALL_MODULE {
+        return hybrid;
+    }
     hybrid.or_else(|| text.parse::<age::ssh::Recipient>().ok().map(|recipient| Box::new(recipient) as _))
 }
 

@@ -6,14 +6,9 @@ use super::private_key::{KeySource, PrivateKey};
 use super::service::{Effort, Findings, KeyService};
 use crate::sops::{KeyKind, Recipient, Secret, WrappedKey};
 
-/// Takes an armored private key and an armored message. `Ok(None)` means that the message is for another key.
-pub type PgpUnwrap = Box<dyn Fn(&str, &str) -> std::result::Result<Option<Secret>, String> + Send + Sync>;
-
 #[derive(Default)]
 pub struct GivenKeys {
     sources: Vec<KeySource>,
-    /// Stands in for the `pgp` feature, where PGP lives in a module of its own.
-    pub pgp: Option<PgpUnwrap>,
 }
 
 impl GivenKeys {
@@ -22,18 +17,23 @@ impl GivenKeys {
     /// Adds an age identity file, an SSH private key or an armored PGP key.
     /// Text that is none of these is reported, by its `label`, if no other key opens a file.
     pub fn add(&mut self, label: &str, text: &str) {
-        self.sources.push(KeySource::parse(label, text.as_bytes()));
+        self.add_source(KeySource::parse(label, text.as_bytes()));
     }
 
-    fn unwrap_pgp(&self, key: &[u8], message: &str) -> std::result::Result<Option<Secret>, String> {
-        match &self.pgp {
-            Some(unwrap) => unwrap(str::from_utf8(key).unwrap_or_default(), message),
-            #[cfg(feature = "pgp")]
-            None => crate::sops::keys::pgp::unwrap_data_key(key, "", message).map_err(|error| error.to_string()),
-            #[cfg(not(feature = "pgp"))]
-            None => Err("PGP is not loaded here".to_owned()),
-        }
+    pub fn add_source(&mut self, source: KeySource) {
+        self.sources.push(source);
     }
+}
+
+/// `Ok(None)` means that the message is for another key.
+#[cfg(feature = "pgp")]
+fn unwrap_pgp(key: &[u8], message: &str) -> std::result::Result<Option<Secret>, String> {
+    crate::sops::keys::pgp::unwrap_data_key(key, "", message).map_err(|error| error.to_string())
+}
+
+#[cfg(not(feature = "pgp"))]
+fn unwrap_pgp(_: &[u8], _: &str) -> std::result::Result<Option<Secret>, String> {
+    Err("PGP is not built in here".to_owned())
 }
 
 impl KeyService for GivenKeys {
@@ -44,12 +44,10 @@ impl KeyService for GivenKeys {
                 (PrivateKey::Age(key), _, Effort::Named | Effort::AtHand) => {
                     return key.unwrap_key(entry, effort, findings);
                 }
-                (PrivateKey::Pgp(key), KeyKind::Pgp, Effort::Outside) => {
-                    match self.unwrap_pgp(key, entry.ciphertext()) {
-                        Ok(secret) => return secret,
-                        Err(problem) => problem,
-                    }
-                }
+                (PrivateKey::Pgp(key), KeyKind::Pgp, Effort::Outside) => match unwrap_pgp(key, entry.ciphertext()) {
+                    Ok(secret) => return secret,
+                    Err(problem) => problem,
+                },
                 (PrivateKey::Plugin(_), KeyKind::Age, Effort::Outside) => "age plugins cannot run here".to_owned(),
                 (PrivateKey::LockedSsh { .. } | PrivateKey::LockedFile(_), KeyKind::Age, Effort::Outside) => {
                     "it needs a passphrase, and none can be asked for here".to_owned()

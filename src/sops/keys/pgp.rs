@@ -72,7 +72,7 @@ pub fn unwrap_data_key(
 }
 
 /// Whether a key in `private_keys` can be used without a passphrase.
-#[cfg(feature = "wasm-pgp")]
+#[cfg(feature = "wasm")]
 pub fn has_unlocked_key(private_keys: impl AsRef<[u8]>) -> Result<bool, Error> {
     let keys = parse_private_keys(private_keys.as_ref())?;
     // Where there are subkeys, they are what messages are addressed to.

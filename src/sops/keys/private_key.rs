@@ -58,6 +58,7 @@ impl PrivateKey {
         } else if start.starts_with(b"-----BEGIN PGP ") {
             return Ok(vec![PrivateKey::Pgp(Zeroizing::new(start.to_vec()))]);
         } else if start.starts_with(b"-----BEGIN ") {
+            crate::host::require_full().map_err(|fault| fault.message.clone())?;
             return Ok(vec![parse_ssh(start)?]);
         } else if start.first().is_some_and(|byte| !byte.is_ascii()) {
             // A binary PGP packet has its first bit set.
@@ -121,6 +122,13 @@ impl KeySource {
 
     pub fn keys(&self) -> &[PrivateKey] {
         self.keys.as_deref().unwrap_or_default()
+    }
+
+    /// For keys that the user has named. Unlike those that are merely found, they must be valid.
+    pub fn require_valid(&self) -> base::Result<()> {
+        let Err(problem) = &self.keys else { return Ok(()) };
+        Err(fault!(BadKey, "cannot use {}: {problem}", self.label)
+            .hint("a key is an age identity file, an SSH private key or an armored PGP key"))
     }
 
     /// The place and what it holds, for a message.

@@ -24,7 +24,7 @@ const METADATA_KEY: &str = "sops";
 const BINARY_KEY: &str = "data";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
-#[cfg_attr(feature = "native", derive(clap::ValueEnum))]
+#[cfg_attr(feature = "full", derive(clap::ValueEnum))]
 #[serde(rename_all = "lowercase")]
 pub enum Store {
     Yaml,

@@ -5,24 +5,37 @@ use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen(js_namespace = ["shell", "host"])]
 extern "C" {
+    #[wasm_bindgen(js_name = workingFolder)]
+    pub fn working_folder() -> String;
     /// The path of a folder ends in a slash.
     #[wasm_bindgen(catch)]
     pub fn resolve(path: &str) -> Result<Option<String>, JsValue>;
     #[wasm_bindgen(catch)]
     pub fn read(path: &str) -> Result<Vec<u8>, JsValue>;
+    #[wasm_bindgen(catch, js_name = readLink)]
+    pub fn read_link(path: &str) -> Result<Option<String>, JsValue>;
     #[wasm_bindgen(catch)]
     pub fn list(folder: &str) -> Result<Vec<String>, JsValue>;
     pub fn label(path: &str) -> String;
-    #[wasm_bindgen(js_name = earlierOutput)]
-    pub fn earlier_output(path: &str) -> Option<Vec<u8>>;
+    #[wasm_bindgen(catch, js_name = ignoredByGit)]
+    pub fn ignored_by_git(folder: &str, files: Vec<String>) -> Result<Vec<String>, JsValue>;
+    #[wasm_bindgen(catch, js_name = askGit)]
+    pub fn ask_git(top: &str, arguments: Vec<String>) -> Result<Option<String>, JsValue>;
+    #[wasm_bindgen(catch, js_name = readSetting)]
+    pub fn read_setting(path: &str) -> Result<Vec<u8>, JsValue>;
+    #[wasm_bindgen(js_name = previousOutput)]
+    pub fn previous_output(path: &str) -> Option<Vec<u8>>;
     pub fn now() -> f64;
     #[wasm_bindgen(catch)]
     fn random(bytes: &mut [u8]) -> Result<(), JsValue>;
+
     /// Hands over the text that the call yields.
     pub fn deliver(output: &[u8]);
     /// Hands over a build's resources, as a JSON list.
     #[wasm_bindgen(js_name = deliverResources)]
     pub fn deliver_resources(json: &[u8]);
+    #[wasm_bindgen(js_name = deliverFile)]
+    pub fn deliver_file(path: &str, content: &[u8]);
 
     /// This and the next give a list of key sources, as JSON.
     pub fn keys() -> String;
@@ -30,28 +43,37 @@ extern "C" {
     pub fn keys_from_commands(recipient: &str) -> String;
     #[wasm_bindgen(catch, js_name = unwrapWithGpg)]
     pub fn unwrap_with_gpg(message: &str) -> Result<Option<Vec<u8>>, JsValue>;
-    #[wasm_bindgen(catch, js_name = unwrapWithPgp)]
-    pub fn unwrap_with_pgp(key: &str, message: &str) -> Result<Option<Vec<u8>>, JsValue>;
-    #[wasm_bindgen(catch, js_name = wrapWithPgp)]
-    pub fn wrap_with_pgp(key: &str, fingerprint: &str, data_key: &[u8]) -> Result<Option<String>, JsValue>;
 
-    /// The folder that holds a remote source.
+    /// How often one of the methods below has failed only because its answer is not yet known.
+    pub fn refusals() -> u32;
+    /// The folder that holds a remote source, and its commit if that is known; or neither.
     #[wasm_bindgen(catch)]
-    pub fn fetch(request: &str, label: &str, file_name: &str) -> Result<Option<String>, JsValue>;
+    pub fn fetch(request: &str, label: &str, file_name: &str) -> Result<Vec<String>, JsValue>;
+    #[wasm_bindgen(catch)]
+    pub fn tags(request: &str) -> Result<Vec<String>, JsValue>;
+    /// The status and the headers, as JSON.
+    #[wasm_bindgen(catch, js_name = responseHead)]
+    pub fn response_head(request: &str) -> Result<String, JsValue>;
+    #[wasm_bindgen(catch, js_name = responseBody)]
+    pub fn response_body(request: &str) -> Result<Vec<u8>, JsValue>;
     /// The keys and values of a secret, as JSON.
     #[wasm_bindgen(catch)]
     pub fn secret(path: &str, version: Option<&str>) -> Result<Option<String>, JsValue>;
 
-    #[wasm_bindgen(js_name = codeOf)]
-    fn code_of(error: &JsValue) -> String;
-    #[wasm_bindgen(js_name = reasonOf)]
-    pub fn reason_of(error: &JsValue) -> String;
+    /// The code of what a method threw, its message, and then its hints.
+    fn describe(error: &JsValue) -> Vec<String>;
 }
 
-/// What a method of the host threw, as a fault.
+/// What a method of the host threw, as a fault. An error of the caller's own has the code `io`.
 pub fn failure(error: JsValue) -> Fault {
-    let is_known = |code: &Code| matches!(code, Code::FileNotFound | Code::Limit | Code::OutsideRoot);
-    Fault::new(code_of(&error).parse().ok().filter(is_known).unwrap_or(Code::Io), reason_of(&error))
+    let mut parts = describe(&error).into_iter();
+    let code = parts.next().and_then(|code| code.parse().ok()).unwrap_or(Code::Io);
+    let fault = Fault::new(code, parts.next().unwrap_or_default());
+    parts.fold(fault, Fault::hint)
+}
+
+pub fn reason(error: JsValue) -> String {
+    failure(error).message.clone()
 }
 
 /// The source of random bytes that getrandom links to; see .cargo/config.toml.

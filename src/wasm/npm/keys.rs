@@ -1,99 +1,107 @@
 //! The private keys that JavaScript finds. They are asked for only when a file needs one.
 
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use base::Result;
 use serde::Deserialize;
 use zeroize::Zeroizing;
 
 use super::host;
-use crate::sops::keys::{Effort, Findings};
+use crate::host::{IS_SMALL_MODULE, require_full};
+use crate::sops::keys::{Effort, Findings, KeySource, PrivateKey};
 use crate::sops::{GivenKeys, KeyKind, KeyService, Recipient, Secret, WrappedKey};
 
 #[derive(Default)]
 pub struct HostKeys {
     stored: OnceLock<Places>,
+    /// A key was called for that only the full module may be able to use.
+    lacked_code: AtomicBool,
 }
 
 /// `KeySource` in js/platform.ts.
 #[derive(Deserialize)]
 struct Place {
     label: String,
-    text: Option<String>,
+    content: Option<Vec<u8>>,
     problem: Option<String>,
 }
 
 #[derive(Default)]
 struct Places {
     keys: GivenKeys,
-    pgp_keys: Vec<Zeroizing<String>>,
-    /// The places that held nothing, and why.
-    empty: Vec<String>,
+    /// Some content is no list of age keys, so it may be an SSH or PGP key.
+    has_other_keys: bool,
 }
 
 impl Places {
     fn parse(json: String) -> Places {
         let mut places = Places::default();
-        places.keys.pgp = Some(Box::new(|key, message| {
-            host::unwrap_with_pgp(key, message)
-                .map(|found| found.map(Secret::new))
-                .map_err(|error| host::reason_of(&error))
-        }));
-        for Place { label, text, problem } in
+        for Place { label, content, problem } in
             serde_json::from_str::<Vec<Place>>(&Zeroizing::new(json)).unwrap_or_default()
         {
-            let Some(text) = text.map(Zeroizing::new) else {
-                places.empty.push(format!("{label} ({})", problem.unwrap_or_default()));
+            let Some(content) = content.map(Zeroizing::new) else {
+                places.keys.add_source(KeySource { label, keys: Err(problem.unwrap_or_default()) });
                 continue;
             };
-            places.keys.add(&label, &text);
-            if text.contains("-----BEGIN PGP ") {
-                places.pgp_keys.push(text);
-            }
+            let source = KeySource::parse(&label, &content);
+            places.has_other_keys |= matches!(source.keys.as_deref(), Err(_) | Ok([PrivateKey::Pgp(_), ..]));
+            places.keys.add_source(source);
         }
         places
-    }
-
-    fn summaries(&self) -> Vec<String> {
-        [self.keys.places_searched(), self.empty.clone()].concat()
     }
 }
 
 impl HostKeys {
+    /// Fails if the result may have been another in the full module. A missing key is not always an error.
+    pub fn require_code_for_all(&self) -> Result<()> {
+        if self.lacked_code.load(Ordering::Relaxed) { require_full() } else { Ok(()) }
+    }
+
     fn stored(&self) -> &Places {
         self.stored.get_or_init(|| Places::parse(host::keys()))
     }
-}
 
-fn unwrap_with_programs(entry: &WrappedKey, findings: &mut Findings) -> Option<Secret> {
-    if entry.recipient.kind == KeyKind::Pgp {
-        let unwrapped = host::unwrap_with_gpg(entry.ciphertext());
-        return unwrapped
-            .inspect_err(|error| findings.add(format!("gpg: {}", host::reason_of(error))))
-            .ok()?
-            .map(Secret::new);
+    /// Whether only the full module can go on with `places`.
+    fn gives_up(&self, places: &Places) -> bool {
+        let gives_up = IS_SMALL_MODULE && places.has_other_keys;
+        self.lacked_code.fetch_or(gives_up, Ordering::Relaxed);
+        gives_up
     }
-    let printed = Places::parse(host::keys_from_commands(&entry.recipient.id));
-    printed.summaries().iter().for_each(|summary| findings.add(format!("ran {summary}")));
-    [Effort::Named, Effort::AtHand].into_iter().find_map(|effort| printed.keys.unwrap_key(entry, effort, findings))
+
+    fn unwrap_with_programs(&self, entry: &WrappedKey, findings: &mut Findings) -> Option<Secret> {
+        if entry.recipient.kind == KeyKind::Pgp {
+            let unwrapped = host::unwrap_with_gpg(entry.ciphertext());
+            return unwrapped
+                .map_err(|error| findings.add(format!("gpg: {}", host::reason(error))))
+                .ok()?
+                .map(Secret::new);
+        }
+        let printed = Places::parse(host::keys_from_commands(&entry.recipient.id));
+        self.gives_up(&printed);
+        for summary in printed.keys.places_searched() {
+            findings.add(format!("ran {summary}"));
+        }
+        [Effort::Named, Effort::AtHand].into_iter().find_map(|effort| printed.keys.unwrap_key(entry, effort, findings))
+    }
 }
 
 impl KeyService for HostKeys {
     fn unwrap_key(&self, entry: &WrappedKey, effort: Effort, findings: &mut Findings) -> Option<Secret> {
-        if entry.recipient.kind.is_remote() {
+        let is_last_resort = effort == Effort::Outside;
+        if entry.recipient.kind.is_remote() || (is_last_resort && self.gives_up(self.stored())) {
             return None;
         }
         let at_hand = self.stored().keys.unwrap_key(entry, effort, findings);
-        at_hand.or_else(|| if effort == Effort::Outside { unwrap_with_programs(entry, findings) } else { None })
+        at_hand.or_else(|| if is_last_resort { self.unwrap_with_programs(entry, findings) } else { None })
     }
 
     fn wrap_key(&self, recipient: &Recipient, secret: &[u8]) -> Option<Result<String>> {
-        let refusal = |error| fault!(SopsRecipients, "cannot encrypt to the {recipient}: {}", host::reason_of(&error));
-        let mut keys = self.stored().pgp_keys.iter().filter(|_| recipient.kind == KeyKind::Pgp);
-        keys.find_map(|key| host::wrap_with_pgp(key, &recipient.id, secret).map_err(refusal).transpose())
+        self.lacked_code.fetch_or(IS_SMALL_MODULE, Ordering::Relaxed);
+        self.stored().keys.wrap_key(recipient, secret)
     }
 
     fn places_searched(&self) -> Vec<String> {
-        self.stored().summaries()
+        self.stored().keys.places_searched()
     }
 }

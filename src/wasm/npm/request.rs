@@ -1,89 +1,99 @@
 //! What JavaScript asks for. It has checked the caller's options, and sets only those that the operation takes.
 
-use base::path;
+use std::collections::BTreeMap;
+
+use base::{Fault, Result, Sources};
 use serde::Deserialize;
 
+use super::operation::{Call, Operation, Value};
+use super::services::{Hooks, Setup};
+use crate::host::{Diagnostic, Outcome, Severity, require_full};
 use crate::kustomize::{Options, Reorder};
-use crate::remote;
-use crate::secrets::SecretMode;
-use crate::sops::Store;
+use crate::remote::{Policy, Reach};
+use crate::secrets::{SecretMode, vault};
+use crate::sops::{GivenKeys, Secret};
 
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+enum AnyOperation {
+    Small(Operation),
+    #[cfg(feature = "full")]
+    Full(super::full::Operation),
+}
+
+#[derive(Deserialize)]
+pub struct Request {
+    operation: AnyOperation,
+    settings: Settings,
+    hooks: Hooks,
+}
+
+/// `RenderOptions` in js/types.ts.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Request {
-    pub operation: String,
-    pub cwd: String,
-    pub from_command_line: bool,
-    pub has_remote: bool,
-    pub has_placeholders: bool,
-    pub path: String,
-    pub strict: bool,
-    pub ignore_mac: bool,
+struct Settings {
     secrets: SecretMode,
+    ignore_mac: bool,
+    strict: bool,
     load_restrictor: String,
     reorder: Option<Reorder>,
-    managed_by_label: bool,
-    enable_plugins: bool,
-    enable_exec: bool,
-    /// Overrides the mode that the function would choose for its host.
-    pub function_secrets: Option<String>,
-
-    pub output: String,
-    pub output_is_folder: bool,
-    pub mask: bool,
-    pub show_secrets: bool,
-    pub resource: Option<String>,
-    pub field: Option<String>,
-    pub before: String,
-    pub after: String,
-    pub paths: Vec<String>,
-
-    /// The call's input stands for the file at `path`.
-    pub has_content: bool,
-    input_type: String,
-    output_type: String,
-    pub extract: Option<String>,
-    pub config: Option<String>,
-    pub recipients: Vec<String>,
-    pub encrypted_regex: Option<String>,
-    pub previous: Option<String>,
-    pub post_quantum: bool,
+    kube_version: String,
+    api_versions: Vec<String>,
+    locked: bool,
+    allow_remote: Option<Vec<String>>,
+    vault: Option<BTreeMap<String, String>>,
+    has_content: bool,
 }
 
 impl Request {
-    pub fn absolute(&self, path: &str) -> String {
-        path::join(&self.cwd, path)
+    pub fn perform(self, input: Secret) -> Outcome<Value> {
+        self.try_perform(input).unwrap_or_else(|fault| failure(&fault))
     }
 
-    /// The SOPS file that the request is about.
-    pub fn file(&self) -> String {
-        self.absolute(&self.path)
+    fn try_perform(self, input: Secret) -> Result<Outcome<Value>> {
+        let Request { operation, mut settings, hooks } = self;
+        let vault = settings.vault.take().map(|variables| require_full().map(|()| vault::Settings::new(variables)));
+        let vault = vault.transpose()?;
+        let reach = match settings.allow_remote.as_deref() {
+            Some([]) => Reach::Nowhere,
+            prefixes => Reach::within(prefixes.unwrap_or_default())?,
+        };
+        let mut options = settings.options();
+        options.placeholders.enabled = hooks.placeholders;
+        if let Some(vault) = &vault {
+            options.placeholders = vault.placeholders(true)?;
+        }
+        let policy = Policy { reach, locked: settings.locked, ..Policy::default() };
+        let (files, services, keys) =
+            Setup { hooks, policy, vault, key_hint: GivenKeys::HINT, is_command: false }.start();
+        let call = Call { services: &services, files: &files, options, input, has_content: settings.has_content };
+        let outcome = match operation {
+            AnyOperation::Small(operation) => operation.perform(call),
+            #[cfg(feature = "full")]
+            AnyOperation::Full(operation) => operation.perform(call),
+        };
+        keys.require_code_for_all()?;
+        Ok(outcome)
     }
+}
 
-    /// The folder or URL to build.
-    pub fn target(&self, written: &str) -> String {
-        if remote::is_remote(written) { written.to_owned() } else { self.absolute(written) }
-    }
-
-    pub fn options(&self) -> Options {
+impl Settings {
+    fn options(&self) -> Options {
         let mut options = Options {
             secrets: self.secrets,
             ignore_mac: self.ignore_mac,
             strict: self.strict,
             load_anywhere: self.load_restrictor == "LoadRestrictionsNone",
             reorder: self.reorder,
-            managed_by_label: self.managed_by_label,
             ..Options::default()
         };
-        options.plugins.enabled = self.enable_plugins;
-        options.plugins.allow_exec = self.enable_exec;
-        options.placeholders.enabled = self.has_placeholders;
+        options.helm.kube_version.clone_from(&self.kube_version);
+        options.helm.api_versions.clone_from(&self.api_versions);
         options
     }
+}
 
-    /// The stores of the input and of the output, where the caller named them.
-    pub fn stores(&self) -> [Option<Store>; 2] {
-        let all = [Store::Yaml, Store::Json, Store::Dotenv, Store::Ini, Store::Binary];
-        [&self.input_type, &self.output_type].map(|name| all.into_iter().find(|store| store.name() == name))
-    }
+fn failure(fault: &Fault) -> Outcome<Value> {
+    let error = Diagnostic::resolve(fault, Severity::Error, &Sources::default(), &str::to_owned);
+    Outcome { value: None, diagnostics: vec![error] }
 }

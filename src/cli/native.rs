@@ -1,0 +1,90 @@
+//! The commands as a native program.
+
+use std::collections::BTreeSet;
+use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
+
+use base::Result;
+
+use super::platform::{Machine, Platform, Settings, Stream};
+use crate::native::files::{self, Blocking};
+use crate::native::keys::{SopsCommand, read_key_file};
+use crate::native::output::{self, LocalSystem};
+use crate::native::remote::{Signers, credentials};
+use crate::native::{self, Setup, git, signals, threads};
+use crate::ops::FileChange;
+
+/// Runs the command that the process's arguments name, and ends the process.
+pub fn main() -> ! {
+    signals::enable();
+    std::process::exit(threads::with_deep_stack(|| super::run(&LocalSystem, std::env::args_os().collect())).into())
+}
+
+/// For a command that needs more of the machine than [`Platform`] offers.
+pub fn start(settings: Settings) -> Result<native::Machine> {
+    let mut setup = Setup::new()?;
+    for file in &settings.key_files {
+        setup.keys.add(read_key_file("--key", file.as_ref()))?;
+    }
+    setup.sops_command = settings.sops_command.map(SopsCommand);
+    setup.remotes.signers = settings.signers.as_deref().map(Signers::read).transpose()?;
+    setup.remotes.policy = settings.policy;
+    setup.remotes.credentials.0 =
+        settings.git_credentials.iter().map(|flag| credentials::read(flag)).collect::<Result<_>>()?;
+    setup.plugins = settings.plugins;
+    if let Some(command) = settings.helm_command {
+        setup.helm.command = command;
+    }
+    if let Some(root) = &settings.root {
+        setup.files.confine_to(root)?;
+    }
+    Ok(setup.start())
+}
+
+impl Platform for LocalSystem {
+    fn variables(&self) -> Vec<(String, String)> {
+        native::variables().collect()
+    }
+
+    fn is_terminal(&self, stream: Stream) -> bool {
+        match stream {
+            Stream::Input => io::stdin().is_terminal(),
+            Stream::Output => io::stdout().is_terminal(),
+            Stream::Error => io::stderr().is_terminal(),
+        }
+    }
+
+    fn read_input(&self, file: Option<&str>) -> Result<Vec<u8>> {
+        file.map_or_else(files::read_standard_input, |file| files::read(file, || file.to_owned()))
+    }
+
+    fn print(&self, mut parts: &mut dyn Iterator<Item = &[u8]>) -> Result<()> {
+        let mut stdout = BufWriter::with_capacity(1 << 16, Blocking(io::stdout().lock()));
+        match (&mut parts).try_for_each(|part| stdout.write_all(part)).and_then(|()| stdout.flush()) {
+            Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+                bail!(Io, "cannot write to standard output: {error}")
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn complain(&self, text: &str) {
+        // There is nowhere left to report a failure to print.
+        let _ = Blocking(io::stderr()).write_all(text.as_bytes());
+    }
+
+    fn apply(&self, changes: &[FileChange]) -> Result<()> {
+        output::apply(changes)
+    }
+
+    fn start(&self, settings: Settings) -> Result<Machine> {
+        start(settings).map(|machine| Machine { files: Box::new(machine.files), services: machine.services })
+    }
+
+    fn ignored_by_git(&self, folder: &str, files: &[&str]) -> Result<BTreeSet<String>> {
+        git::ignored(folder, files)
+    }
+
+    fn ask_git(&self, top: &str, arguments: &[&str]) -> Option<String> {
+        git::ask_checkout(top, arguments)
+    }
+}

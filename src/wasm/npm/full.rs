@@ -1,0 +1,112 @@
+//! The operations that only the full module has.
+
+use base::Result;
+use serde::Deserialize;
+
+use super::files::{ask_git, ignored_by_git};
+use super::host;
+use super::operation::{Call, OUTPUT_FOLDER, Value, data, deliver_files};
+use crate::function;
+use crate::gitops::{Repository, Selection};
+use crate::host::{Files, Outcome};
+use crate::inspect;
+use crate::kustomize::build::Builder;
+use crate::kustomize::{Options, Services};
+use crate::ops;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Operation {
+    Render(ops::Render<'static>),
+    RenderFiles(ops::Render<'static>),
+    FindClusters {
+        paths: Option<Vec<String>>,
+    },
+    ClearSecrets {
+        paths: Option<Vec<String>>,
+    },
+    RunFunction {
+        secrets: Option<String>,
+    },
+    Pack(ops::Pack),
+    #[serde(rename_all = "camelCase")]
+    Explain {
+        path: Option<String>,
+        resource: Option<String>,
+        field: Option<String>,
+        show_secrets: Option<bool>,
+    },
+    #[serde(rename_all = "camelCase")]
+    Diff {
+        before: String,
+        after: String,
+        show_secrets: Option<bool>,
+    },
+    Check {
+        paths: Option<Vec<String>>,
+        schemas: Option<Vec<String>>,
+        validate: Option<bool>,
+    },
+}
+
+impl Operation {
+    pub fn perform(self, Call { services, files, options, input, .. }: Call) -> Outcome<Value> {
+        let absolute = |paths: Option<Vec<String>>| -> Vec<String> {
+            paths.unwrap_or(vec![String::new()]).iter().map(|path| files.absolute(path)).collect()
+        };
+        match self {
+            Operation::Render(mut request) => {
+                request.selection = ops::with_checkout(request.selection, files, &request.paths, &ask_git);
+                ops::render(services, files, options, &ops::Render { with_json: true, ..request }).map(data)
+            }
+            Operation::RenderFiles(mut request) => {
+                request.selection = ops::with_checkout(request.selection, files, &request.paths, &ask_git);
+                ops::render(services, files, options, &ops::Render { output: Some(OUTPUT_FOLDER), ..request })
+                    .map(|rendered| deliver_files(&rendered.changes, "/"))
+            }
+            Operation::FindClusters { paths } => inspect(services, files, options, |builder| {
+                let clusters = Repository::open(builder.run, &absolute(paths), &Selection::default())?.clusters;
+                let entry = |entry: &str| base::path::relative(entry, &files.working_folder());
+                Ok(data(clusters.iter().map(|cluster| entry(&cluster.entry)).collect::<Vec<_>>()))
+            }),
+            Operation::ClearSecrets { paths } => inspect(services, files, options, |builder| {
+                inspect::clear_secrets(builder.run, &services.keys, &absolute(paths)).map(data)
+            }),
+            Operation::RunFunction { secrets } => {
+                let response = function::run(services, files, &function::Invocation { secrets, options }, &input);
+                host::deliver(response.output.as_bytes());
+                Outcome { value: response.succeeded.then_some(None), diagnostics: response.diagnostics }
+            }
+            Operation::Pack(request) => ops::pack(services, files, options, &request, &ignored_by_git)
+                .map(|changes| deliver_files(&changes, &files.working_folder())),
+            Operation::Explain { path, resource, field, show_secrets } => {
+                inspect(services, files, options, |builder| {
+                    let query = inspect::Query { resource, field, show_secrets: show_secrets == Some(true) };
+                    inspect::explain(builder, &ops::target(files, &path.unwrap_or_default()), &query).map(data)
+                })
+            }
+            Operation::Diff { before, after, show_secrets } => inspect(services, files, options, |builder| {
+                let [before, after] = [before, after].map(|side| Some(ops::target(files, &side)));
+                inspect::diff(builder, &[inspect::Pair { before, after }], show_secrets == Some(true)).map(data)
+            }),
+            Operation::Check { paths, schemas, validate } => inspect(services, files, options, |builder| {
+                let settings = inspect::CheckSettings {
+                    skips_validation: validate == Some(false),
+                    kube_version: Some(builder.options.helm.kube_version.clone()),
+                    schemas: absolute(schemas.or(Some(Vec::new()))),
+                };
+                inspect::check(builder, &absolute(paths), &settings, &|_, _| {}).map(data)
+            }),
+        }
+    }
+}
+
+fn inspect(
+    services: &Services,
+    files: &dyn Files,
+    options: Options,
+    work: impl FnOnce(&Builder) -> Result<Value>,
+) -> Outcome<Value> {
+    let (run, strict) = (services.start_run(files), options.strict);
+    run.conclude(work(&Builder::new(&run, services, options)), strict)
+}
