@@ -32,6 +32,8 @@ pub struct Artifact {
     pub label: String,
     /// The folder in which the files appear.
     pub root: String,
+    /// The commit or digest, if it was fetched.
+    pub revision: Option<String>,
     /// Absent where the artifact has only copies, and no disk has `root`.
     pub filter: Option<Filter>,
     /// Files from other artifacts: each one's path from `root`, and where it is stored.

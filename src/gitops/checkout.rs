@@ -5,6 +5,7 @@ use yaml::Text;
 
 use crate::helm::RemoteChart;
 pub use crate::host::walk;
+use crate::helm::RemoteChart;
 use crate::host::{FileKind, Files, Resolved};
 use crate::kustomize::load::Loader;
 use crate::remote::{self, Kind, Origin, Url};
@@ -67,26 +68,33 @@ impl Repositories<'_> {
         self.stand_in_at(source, "")
     }
 
-    /// A folder for just this revision wins over one for all.
     pub fn stand_in_at(&self, source: &str, revision: &str) -> Result<Option<Checkout>> {
-        let wanted = identity(source);
-        let short =
-            ["refs/heads/", "refs/tags/", remote::RANGE_PREFIX].iter().find_map(|prefix| revision.strip_prefix(prefix));
-        let fits = |own: &String| own == revision || Some(own.as_str()) == short;
-        let matching =
-            self.overrides.iter().filter(|it| it.identity == wanted && it.reference.as_ref().is_none_or(fits));
-        let chosen = matching.max_by_key(|it| it.reference.is_some());
-        chosen.map(|it| Checkout::at(self.home.run.files, &it.folder, None)).transpose()
+        self.path_for(source, revision).map(|folder| Checkout::at(self.home.run.files, folder, None)).transpose()
     }
 
-    /// The folder that is given for the chart itself, or else the one of its name in the folder for its repository.
+    /// What the user has named for `source`. A path for just this revision wins over one for all.
+    pub fn path_for(&self, source: &str, revision: &str) -> Option<&str> {
+        let wanted = identity(source);
+        let short = ["refs/heads/", "refs/tags/", remote::RANGE_PREFIX].iter().find_map(|it| revision.strip_prefix(it));
+        let fits = |own: &String| own == revision || Some(own.as_str()) == short;
+        let matching = self.overrides.iter().filter(|it| it.identity == wanted && it.reference.as_ref().is_none_or(fits));
+        matching.max_by_key(|it| it.reference.is_some()).map(|it| it.folder.as_str())
+    }
+
+    /// The folder or archive for `REPOSITORY/NAME`, or else `NAME` in the folder for the repository.
     pub fn chart_stand_in(&self, chart: &RemoteChart) -> Result<Option<String>> {
         let RemoteChart { repository, name, version, .. } = chart;
-        if let Some(own) = self.stand_in_at(&format!("{}/{name}", repository.trim_end_matches('/')), version)? {
-            return Ok(Some(own.root));
+        if let Some(own) = self.path_for(&format!("{}/{name}", repository.trim_end_matches('/')), version) {
+            return Ok(Some(own.to_owned()));
         }
-        let name = Text { text: name.as_str().into(), ..Text::default() };
-        self.stand_in_at(repository, version)?.map(|charts| charts.folder(self.home.run.files, &name)).transpose()
+        let Some(checkout) = self.stand_in_at(repository, version)? else { return Ok(None) };
+        let files = self.home.run.files;
+        for candidate in [name.clone(), format!("{name}-{version}.tgz")] {
+            if let Some(found) = checkout.locate(files, &checkout.root, &candidate)? {
+                return Ok(Some(found.path));
+            }
+        }
+        bail!(SourceNotFound, "`{}` has no chart `{name}`", files.label(&checkout.root))
     }
 
     /// The git repository at `url`. An empty `revision` is its default branch.
@@ -102,6 +110,14 @@ impl Repositories<'_> {
         let tree = remote::obtain(self.home.fetcher(), &origin)
             .map_err(|fault| fault.at(url.pos).hint(format!("`--source {}=DIR` uses a local checkout", origin.url)))?;
         Checkout::at(self.home.run.files, &tree.folder, Some(tree.pin.resolved))
+    }
+}
+
+/// `url` without a password, as a message may show it.
+pub fn shown_url(url: &str) -> String {
+    match url.split_once("://") {
+        Some((scheme, rest)) => format!("{scheme}://{}", rest.split('?').next().and_then(|it| it.rsplit('@').next()).unwrap_or("")),
+        None => url.to_owned(),
     }
 }
 

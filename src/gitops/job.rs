@@ -2,15 +2,17 @@
 
 use std::sync::Arc;
 
-use base::{Context, Fault, Result};
+use base::{Context, Fault, Result, path};
 use parking_lot::Mutex;
+use rustc_hash::FxHashSet;
 
 use super::checkout::Repositories;
 use super::index::{Index, Query, Read};
 use super::inputs::{Inputs, Recorder};
 use super::objects::{Object, ObjectKey, Origin};
 use super::{Cluster, Repository, State, Unit};
-use crate::host::Run;
+use crate::helm::Chart;
+use crate::host::{Files, Run};
 use crate::kustomize::build::{Assembled, Bases, Builder};
 use crate::kustomize::load::{Layer, Loader};
 use crate::kustomize::{Options, Services};
@@ -206,6 +208,25 @@ impl<'a> Job<'a> {
     pub fn objects<'d>(&self, documents: impl Iterator<Item = &'d yaml::Node>) -> Vec<Arc<Object>> {
         let namespace = &self.unit.destination.namespace;
         documents.map(|root| Arc::new(Object::new(root.clone(), namespace, Origin::Rendered))).collect()
+    }
+
+    /// Records the files and folders of a chart, which only its first user reads.
+    pub fn note_chart(&self, chart: &Chart, files: &dyn Files) {
+        let top = chart.content.path.as_str();
+        let mut folders = FxHashSet::from_iter([top]);
+        for input in &chart.content.inputs {
+            self.recorder.note(&files.stored_at(input));
+            let mut folder = path::parent(input);
+            while path::is_within(folder, top) && folders.insert(folder) {
+                folder = path::parent(folder);
+            }
+        }
+        for path in folders.into_iter().chain([path::join(top, ".helmignore").as_str()]) {
+            self.recorder.note(&files.stored_at(path));
+        }
+        for added in chart.subcharts.iter().filter(|subchart| subchart.is_added) {
+            self.note_chart(added, files);
+        }
     }
 
     /// Records what a build read, as `stored_at` finds it. A base that another unit has built is not read again.

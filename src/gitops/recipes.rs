@@ -25,9 +25,8 @@ pub fn render(job: &Job) -> Result<Made> {
         Recipe::FluxKustomization => flux::render_kustomization(job)?,
         Recipe::Application => argocd::render_application(job)?,
         Recipe::ApplicationSet => argocd::render_set(job)?,
-        Recipe::HelmRelease | Recipe::ResourceSet => {
-            return Err(super::unsupported(job.unit.declared_at(), job.unit.id.kind));
-        }
+        Recipe::HelmRelease => flux::render_helm_release(job)?,
+        Recipe::ResourceSet => flux::render_resource_set(job)?,
     };
     if !job.shared.is_one_level {
         let implied = flux::sync_objects(job, &made.objects)?;

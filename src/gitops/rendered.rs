@@ -165,6 +165,7 @@ impl RenderedCluster {
                     Entry::Vacant(free) => _ = free.insert((&unit.id, resource)),
                     // A name that is redacted may stand for several.
                     Entry::Occupied(_) if resource.clear_name().is_none() && id.name.contains(yaml::REDACTED) => {}
+                    Entry::Occupied(taken) if taken.get().0 == &unit.id => _ = dropped.insert((at, number)),
                     Entry::Occupied(taken) => {
                         dropped.insert((at, number));
                         let (differs, fault) = two_owners(*taken.get(), (&unit.id, resource));

@@ -12,14 +12,12 @@ mod source;
 mod values;
 
 pub use chart::Chart;
-pub use engine::{TemplateHost, to_value};
-pub use manifest::{Manifest, resources};
+pub use engine::{TemplateHost, mark_output, to_value, to_yaml};
+pub use manifest::{Manifest, Role, resources};
 pub use program::{ChartFiles, HelmHost, Rendered, SchemaReference, Target};
 pub use release::{Release, render};
-pub use source::{ChartSource, RemoteChart, load};
+pub use source::{ChartSource, RemoteChart, load, load_with};
 pub use values::{Parameter, ParameterKind, Values, normalize, read_values, secrets as secret_values};
-#[allow(unused_imports)]
-pub use {manifest::Role, source::load_with};
 
 use serde::Deserialize;
 
@@ -78,7 +76,7 @@ impl Renderer<'_> {
 
 /// Always inlined, so that the linker drops all that follows a call to it from a module without the feature.
 #[inline(always)]
-fn check_available() -> base::Result<()> {
+pub fn check_available() -> base::Result<()> {
     crate::host::require_full()?;
     match cfg!(feature = "charts") {
         true => Ok(()),

@@ -166,6 +166,9 @@ impl Sources {
         let mut values: Vec<Pos> = source.origins_in(start..start + length).map(|origin| origin.value).collect();
         values.retain(|value| *value != Pos::NONE);
         values.dedup();
+        // A value may itself be made from variables.
+        let variables: Vec<Pos> = values.iter().flat_map(|&value| self.values_printed_at(value, 1)).collect();
+        values.extend(variables);
         values
     }
 

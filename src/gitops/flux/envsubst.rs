@@ -2,7 +2,7 @@
 
 use base::{Fault, Result};
 
-use crate::gitops::glob;
+use crate::host::go_pattern;
 
 const MAX_NESTING: usize = 32;
 
@@ -22,7 +22,7 @@ fn is_name_character(c: char) -> bool {
 
 /// `$NAME` without braces stays as it is, and `$$` becomes `$`. A fault may quote `text`, but no variable's value.
 pub fn expand(text: &str, lookup: Lookup) -> Result<String> {
-    Expander { rest: text, lookup, depth: 0 }.text_until(&[])
+    Expander { rest: text, lookup, depth: 0 }.text_until(&[], true)
 }
 
 struct Expander<'a, 'l> {
@@ -36,10 +36,10 @@ impl Expander<'_, '_> {
         self.rest.strip_prefix(sign).map(|rest| self.rest = rest).is_some()
     }
 
-    fn text_until(&mut self, ends: &[char]) -> Result<String> {
+    fn text_until(&mut self, ends: &[char], has_escapes: bool) -> Result<String> {
         let mut text = String::new();
         while let Some(next) = self.rest.chars().next().filter(|next| !ends.contains(next)) {
-            if self.take("$$") {
+            if has_escapes && self.take("$$") {
                 text.push('$');
             } else if self.take("${") {
                 text.push_str(&self.expression()?);
@@ -87,11 +87,14 @@ impl Expander<'_, '_> {
             "" | "^" | "^^" | "," | ",," => return Ok((String::new(), None)),
             ":" => ':',
             "/" | "//" | "/#" | "/%" => '/',
-            _ => return Ok((self.text_until(&['}'])?, None)),
+            _ => return Ok((self.text_until(&['}'], false)?, None)),
         };
-        let first = self.text_until(&[separator, '}'])?;
+        let first = self.text_until(&[separator, '}'], true)?;
         let has_second = self.take(&separator.to_string());
-        Ok((first, has_second.then(|| self.text_until(&['}'])).transpose()?))
+        if separator == '/' && !has_second {
+            return Err(fault!(Substitution, "a replacement needs its second slash").hint("write `${NAME/OLD/}` to remove `OLD`"));
+        }
+        Ok((first, has_second.then(|| self.text_until(&['}'], true)).transpose()?))
     }
 }
 
@@ -101,9 +104,8 @@ fn with_escape_hint(fault: Fault) -> Fault {
 
 fn apply(operator: &str, value: &str, first: &str, second: Option<&str>) -> String {
     let (initial, others) = value.split_at(value.ceil_char_boundary(1));
-    let splits = || (0..=value.len()).filter_map(|index| value.split_at_checked(index));
-    let heads = || splits().filter(|(head, _)| glob::matches_text(first, head)).map(|(_, tail)| tail);
-    let tails = || splits().filter(|(_, tail)| glob::matches_text(first, tail)).map(|(head, _)| head);
+    let reversed = |text: &str| text.chars().rev().collect::<String>();
+    let without_end = |is_longest| without_start(&reversed(value), &reversed(first), is_longest).map(reversed);
     let replacement = second.unwrap_or_default();
     let changed = match operator {
         "^" => Some(initial.to_uppercase() + others),
@@ -111,10 +113,9 @@ fn apply(operator: &str, value: &str, first: &str, second: Option<&str>) -> Stri
         "," => Some(initial.to_lowercase() + others),
         ",," => Some(value.to_lowercase()),
         ":" => substring(value, first, second),
-        "#" => heads().next().map(str::to_owned),
-        "##" => heads().next_back().map(str::to_owned),
-        "%" => tails().next_back().map(str::to_owned),
-        "%%" => tails().next().map(str::to_owned),
+        "#" | "##" => without_start(value, first, operator == "##").map(str::to_owned),
+        // Flux reverses the pattern as it is written, so a class such as `[0-9]` matches nothing here.
+        "%" | "%%" => without_end(operator == "%%"),
         "/" => Some(value.replacen(first, replacement, 1)),
         "//" => Some(value.replace(first, replacement)),
         "/#" => value.strip_prefix(first).map(|tail| format!("{replacement}{tail}")),
@@ -124,9 +125,19 @@ fn apply(operator: &str, value: &str, first: &str, second: Option<&str>) -> Stri
     changed.unwrap_or_else(|| value.to_owned())
 }
 
+/// `value` without the shortest or longest start that matches. A slash is a character like any other.
+fn without_start<'v>(value: &'v str, pattern: &str, is_longest: bool) -> Option<&'v str> {
+    let (pattern, subject) = (go_pattern(pattern).replace('/', "\0"), value.replace('/', "\0"));
+    let mut ends = (1..=value.len()).filter(|&end| subject.get(..end).is_some_and(|it| fast_glob::glob_match(&pattern, it)));
+    Some(&value[if is_longest { ends.next_back() } else { ends.next() }?..])
+}
+
+/// Counts bytes. A negative start counts from the end.
 fn substring(value: &str, start: &str, length: Option<&str>) -> Option<String> {
     let length = length.map_or(Some(usize::MAX), |length| length.parse().ok())?;
-    Some(value.chars().skip(start.parse().ok()?).take(length).collect())
+    let start: isize = start.parse().ok()?;
+    let start = usize::try_from(start).unwrap_or_else(|_| value.len().saturating_add_signed(start)).min(value.len());
+    Some(String::from_utf8_lossy(&value.as_bytes()[start..start.saturating_add(length).min(value.len())]).into_owned())
 }
 
 #[cfg(test)]
@@ -144,6 +155,7 @@ mod tests {
             ("$v ${v} $${v} $$$", "$v a/b.c/b.d ${v} $$"),
             ("${no:=x} ${empty:-y} ${empty=z} ${no:+w} ${no:=${up}-1} ${v:?x}", "x y z w ÉTÉ-1 a/b.c/b.d"),
             ("${#v} ${v^} ${v^^} ${up,} ${up,,} ${empty^}", "9 A/b.c/b.d A/B.C/B.D éTÉ été "),
+            ("${v:${no:=-3}} ${no:=a$$b} ${v%.[a-z]}", "b.d a$$b a/b.c/b.d"),
             ("${v:2} ${v:2:3} ${v:20}", "b.c/b.d b.c "),
             ("${v#*/} ${v##*/} ${v%.*} ${v%%.*} ${v#x}", "b.c/b.d b.d a/b.c/b a/b a/b.c/b.d"),
             (r"${v/b/x} ${v//\//-} ${v/#a/x} ${v/%d/x} ${v//b/}", "a/x.c/b.d a-b.c-b.d x/b.c/b.d a/b.c/b.x a/.c/.d"),
@@ -154,7 +166,7 @@ mod tests {
 
     #[test]
     fn refuses_what_flux_refuses() {
-        for text in ["${no}", "${v-d}", "${a.b}", "${v", "${}", "${v:=x", "${#v:1}", &"${v:=".repeat(10_000)] {
+        for text in ["${no}", "${v-d}", "${a.b}", "${v", "${}", "${v:=x", "${#v:1}", "${v/a}", &"${v:=".repeat(10_000)] {
             assert!(expanded(text).is_err(), "{text}");
         }
     }

@@ -82,6 +82,7 @@ fn build(job: &Job, artifact: &Artifact, spec: &Spec, variables: Option<&Variabl
     let assembled = assemble(job, &builder, &artifact.root, spec);
     if let Ok(Assembled { layer, .. }) = &assembled {
         job.note_layer(layer, &|path| view.stored_at(path));
+        super::values::note_generator_files(&run, layer, &view);
     }
     view.note_ignore_files();
     let Assembled { mut unfinished, layer } = assembled.map_err(|fault| match fault.code {

@@ -1,17 +1,22 @@
 //! What Flux's controllers make of Kustomizations, HelmReleases and ResourceSets.
 
+mod chart;
 mod decryption;
 mod envsubst;
 mod findings;
 mod generate;
 mod generator;
+mod helm_release;
 mod instance;
 mod kustomization;
 mod labels;
 mod oci;
 mod post_build;
 mod references;
+mod resource_set;
 mod source;
+mod template;
+mod values;
 
 use std::sync::Arc;
 
@@ -20,6 +25,8 @@ use ecow::EcoString;
 use serde::de::DeserializeOwned;
 
 pub use findings::findings;
+pub use helm_release::render as render_helm_release;
+pub use resource_set::render as render_resource_set;
 pub use instance::sync_objects;
 pub use kustomization::{render as render_kustomization, render_entry};
 pub use labels::is_owner_label;
@@ -31,6 +38,7 @@ use super::unit::Destination;
 use super::{Recipe, Unit, spec_without};
 
 const KUSTOMIZE_GROUP: &str = "kustomize.toolkit.fluxcd.io";
+const HELM_GROUP: &str = "helm.toolkit.fluxcd.io";
 const SOURCE_GROUP: &str = "source.toolkit.fluxcd.io";
 const OPERATOR_GROUP: &str = "fluxcd.controlplane.io";
 /// The namespace and the name of what `flux bootstrap` makes.
@@ -39,6 +47,8 @@ const BOOTSTRAP: &str = "flux-system";
 pub fn declared_by(object: &Arc<Object>) -> Option<Unit> {
     let recipe = match (&*object.key.group, object.kind()) {
         (KUSTOMIZE_GROUP, "Kustomization") => Recipe::FluxKustomization,
+        (HELM_GROUP, "HelmRelease") => Recipe::HelmRelease,
+        (OPERATOR_GROUP, "ResourceSet") => Recipe::ResourceSet,
         _ => return None,
     };
     let field = |keys: &[&str]| {
@@ -58,7 +68,11 @@ pub fn declared_by(object: &Arc<Object>) -> Option<Unit> {
 }
 
 pub fn fetch_sources(job: &Job) -> Result<()> {
-    kustomization::fetch_source(job)
+    match job.unit.recipe {
+        Recipe::FluxKustomization => kustomization::fetch_source(job),
+        Recipe::HelmRelease => helm_release::fetch_source(job),
+        _ => Ok(()),
+    }
 }
 
 pub fn is_bootstrap(unit: &Unit) -> bool {

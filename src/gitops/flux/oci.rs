@@ -3,23 +3,24 @@
 use base::{Context, Result};
 
 use super::read_spec;
-use crate::gitops::checkout::Checkout;
 use crate::gitops::job::Job;
 use crate::gitops::objects::Object;
 use crate::remote::origin::{OciReference, OciRepositorySpec};
 use crate::remote::{self, Origin};
 
-/// Its `commit` is `TAG@sha256:HEX`, or the digest alone.
-pub fn checkout(job: &Job, object: &Object) -> Result<Checkout> {
-    let spec: OciRepositorySpec = read_spec(job, object, &[])?;
+/// Their path, and the revision if they are fetched: `TAG@sha256:HEX`, or the digest alone.
+pub fn files(job: &Job, object: &Object) -> Result<(String, Option<String>)> {
+    let spec: OciRepositorySpec = read_spec(job, object, &["verify"])?;
     let OciReference { digest, semver, tag, .. } = &spec.reference;
     let written = [digest, semver, tag].into_iter().find(|it| !it.is_empty()).map_or("latest", String::as_str);
-    if let Some(checkout) = job.repositories.stand_in_at(&spec.url, written)? {
-        return Ok(checkout);
+    if let Some(stand_in) = job.repositories.path_for(&spec.url, written) {
+        return Ok((stand_in.to_owned(), None));
     }
     let pos = object.root().at(&["spec", "url"]).map_or(object.name_pos(), |url| url.pos);
     let origin = Origin::flux_artifact(&spec).at(pos)?;
-    let tree = remote::obtain(job.home().fetcher(), &origin)
-        .map_err(|fault| fault.at(pos).hint(format!("`--source {}=DIR` takes its files from a folder", spec.url)))?;
-    Checkout::at(job.run.files, &tree.folder, Some(tree.pin.resolved))
+    let tree = remote::obtain(job.home().fetcher(), &origin).map_err(|fault| {
+        let url = crate::gitops::checkout::shown_url(&spec.url);
+        fault.at(pos).hint(format!("`--source {url}=DIR` takes its files from a folder"))
+    })?;
+    Ok((tree.folder, Some(tree.pin.resolved)))
 }

@@ -1,8 +1,9 @@
 //! `spec.postBuild`: variables, put into each resource's text.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use base::{Context, Fault, Pos, Result};
+use base::{Context, Fault, Origin, Pos, Provenance, Result};
 use serde::Deserialize;
 use yaml::printed::{canonical, read_detached};
 use yaml::{Dialect, Located, Node, Secrecy};
@@ -71,87 +72,115 @@ fn holds_dollar(node: &Node) -> bool {
         || node.entries().iter().any(|entry| holds_dollar(&entry.key) || holds_dollar(&entry.value))
 }
 
+/// The substitution in one resource.
+struct Substitution<'a> {
+    variables: &'a Variables,
+    run: &'a Run<'a>,
+    /// A changed value gets a position that leads to its variables too, for `explain`.
+    traces: bool,
+}
+
+/// A text with its variables put in.
+struct Expanded<'a> {
+    text: String,
+    used: Vec<&'a Node>,
+}
+
 impl Variables {
     /// The text is read again afterwards, so a value can change its type.
-    pub fn substitute(&self, run: &Run, resource: &mut Resource, _records: bool) -> Result<()> {
+    pub fn substitute(&self, run: &Run, resource: &mut Resource, traces: bool) -> Result<()> {
         let root = resource.root();
         let is_disabled = |section: &&str| root.text_at(&["metadata", section, SUBSTITUTE]) == "disabled";
         if ["labels", "annotations"].iter().any(is_disabled) || !holds_dollar(root) {
             return Ok(());
         }
-        let text = canonical(root)?;
+        let substitution = Substitution { variables: self, run, traces };
         resource.edit(StepKind::Var.at(self.pos), |root| {
-            let secrecy = self.secrecy_of(run, root)?;
-            let changed = self.expand(run, &text).and_then(|(text, _)| read_detached(text));
-            let changed =
-                changed.and_then(|documents| yaml::through_json(documents.first().unwrap_or(root), Dialect::Yaml11));
-            let mut changed = changed.map_err(|fault| {
-                let broken = fault!(at root.pos, Substitution, "with its variables put in, this is no valid YAML");
-                let broken = if secrecy.is_secret() { broken } else { broken.note(fault.message.clone()) };
-                broken.hint("a value that starts with a sign such as `*` or holds `: ` needs quotes of its own")
-            })?;
-            self.restore_marks(run, &yaml::through_json(root, Dialect::Resource)?, &mut changed)?;
-            *root = changed;
+            *root = substitution.apply(root)?;
             Ok(())
         })?;
         resource.check_identity()
     }
 
-    /// The result, and the mark of the variables that went into it.
-    fn expand(&self, run: &Run, text: &str) -> Result<(String, Secrecy)> {
-        let mut secrecy = Secrecy::CLEAR;
-        let expanded = envsubst::expand(text, &mut |name| {
-            let Some(value) = self.values.get(name) else {
-                return (self.unset == UnsetVariables::Empty).then(String::new);
-            };
-            secrecy = run.ledger.join(secrecy, value.secrecy);
+    fn expand(&self, text: &str) -> Result<Expanded<'_>> {
+        let mut used = Vec::new();
+        let text = envsubst::expand(text, &mut |name| {
+            let Some(value) = self.values.get(name) else { return (self.unset == UnsetVariables::Empty).then(String::new) };
+            used.push(value);
             Some(value.text().to_owned())
         })?;
-        Ok((expanded, secrecy))
+        Ok(Expanded { text, used })
+    }
+}
+
+impl Substitution<'_> {
+    fn apply(&self, root: &Node) -> Result<Node> {
+        let secrecy = self.secrecy_of(root)?;
+        let changed = self.variables.expand(&canonical(root)?).and_then(|expanded| read_detached(expanded.text));
+        let changed = changed.and_then(|documents| yaml::through_json(documents.first().unwrap_or(root), Dialect::Yaml11));
+        let mut changed = changed.map_err(|fault| {
+            let broken = fault!(at root.pos, Substitution, "with its variables put in, this is no valid YAML");
+            let broken = if secrecy.is_secret() { broken } else { broken.note(fault.message.clone()) };
+            broken.hint("a value that starts with a sign such as `*` or holds `: ` needs quotes of its own")
+        })?;
+        self.restore_marks(&yaml::through_json(root, Dialect::Resource)?, &mut changed)?;
+        Ok(changed)
     }
 
     /// The mark of all that `node` becomes. It also finds the place of a faulty expression.
-    fn secrecy_of(&self, run: &Run, node: &Node) -> Result<Secrecy> {
-        let used = match self.expand(run, node.text()) {
-            Ok((_, used)) => used,
+    fn secrecy_of(&self, node: &Node) -> Result<Secrecy> {
+        let ledger = &self.run.ledger;
+        let used = match node.text().contains('$').then(|| self.variables.expand(node.text())).transpose() {
+            Ok(expanded) => expanded.map(|expanded| expanded.used).unwrap_or_default(),
             Err(fault) if node.secrecy.is_secret() => {
                 let fault = Fault::new(fault.code, "this secret value holds a `${` that cannot be substituted");
-                return Err(fault
-                    .at(node.pos)
-                    .hint(format!("the annotation `{SUBSTITUTE}: disabled` exempts the resource")));
+                return Err(fault.at(node.pos).hint(format!("the annotation `{SUBSTITUTE}: disabled` exempts the resource")));
             }
             Err(fault) => return Err(fault.at(node.pos)),
         };
-        for entry in node.entries() {
-            if self.secrecy_of(run, &entry.key)?.is_secret() {
+        for entry in node.entries().iter().filter(|entry| entry.key.text().contains('$')) {
+            if self.secrecy_of(&entry.key)?.is_secret() {
                 bail!(at entry.key.pos, Substitution, "a secret variable cannot be put into a key, which is never hidden");
             }
         }
         let mut children = node.entries().iter().map(|entry| &entry.value).chain(node.items());
-        let own = run.ledger.join(node.secrecy, used);
-        children.try_fold(own, |all, child| Ok(run.ledger.join(all, self.secrecy_of(run, child)?)))
+        let own = used.iter().fold(node.secrecy, |all, variable| ledger.join(all, variable.secrecy));
+        children.try_fold(own, |all, child| Ok(ledger.join(all, self.secrecy_of(child)?)))
     }
 
     /// Gives each part of `new` the position and the secrecy of the part of `old` that it was made from.
-    fn restore_marks(&self, run: &Run, old: &Node, new: &mut Node) -> Result<()> {
+    fn restore_marks(&self, old: &Node, new: &mut Node) -> Result<()> {
         new.pos = old.pos;
         let mut fields = BTreeMap::new();
         for entry in old.entries() {
-            fields.insert(self.expand(run, entry.key.text()).at(entry.key.pos)?.0, entry);
+            let key = entry.key.text();
+            let key = if key.contains('$') { Cow::Owned(self.variables.expand(key).at(entry.key.pos)?.text) } else { key.into() };
+            fields.insert(key, entry);
         }
         if old.is_map() && new.is_map() && new.entries().iter().all(|entry| fields.contains_key(entry.key.text())) {
             for entry in new.entries_mut().into_iter().flat_map(|entries| entries.make_mut()) {
                 let before = fields[entry.key.text()];
-                entry.key.pos = before.key.pos;
-                self.restore_marks(run, &before.value, &mut entry.value)?;
+                (entry.key.pos, entry.key.secrecy) = (before.key.pos, before.key.secrecy);
+                self.restore_marks(&before.value, &mut entry.value)?;
             }
         } else if let Some(items) = new.items_mut().filter(|items| old.is_seq() && items.len() == old.items().len()) {
             let mut pairs = old.items().iter().zip(items.make_mut());
-            pairs.try_for_each(|(before, item)| self.restore_marks(run, before, item))?;
+            pairs.try_for_each(|(before, item)| self.restore_marks(before, item))?;
         } else {
-            let secrecy = self.secrecy_of(run, old)?;
-            new.for_each_scalar_mut(&mut |scalar| (scalar.pos, scalar.secrecy) = (old.pos, secrecy));
+            let (pos, secrecy) = (self.position_of(old)?, self.secrecy_of(old)?);
+            new.for_each_scalar_mut(&mut |scalar| (scalar.pos, scalar.secrecy) = (pos, secrecy));
         }
         Ok(())
+    }
+
+    /// A position that resolves to that of `old`, and for which the variables in it count as printed values.
+    fn position_of(&self, old: &Node) -> Result<Pos> {
+        let used = if self.traces && old.text().contains('$') { self.variables.expand(old.text())?.used } else { Vec::new() };
+        if used.is_empty() {
+            return Ok(old.pos);
+        }
+        let origin = |(at, variable): (u32, &&Node)| Origin { range: at..at + 1, template: old.pos, is_literal: false, value: variable.pos };
+        let provenance = Provenance::Generated { label: "a value with variables".to_owned(), by: old.pos };
+        Ok(self.run.sources.add_traced(provenance, "$".repeat(used.len()), (0..).zip(&used).map(origin).collect())?.pos(0))
     }
 }

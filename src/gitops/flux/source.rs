@@ -21,7 +21,7 @@ const IRRELEVANT: [&str; 5] = ["gitImplementation", "interval", "serviceAccountN
 const FOR_FETCHING: [&str; 7] =
     ["provider", "proxySecretRef", "recurseSubmodules", "ref", "secretRef", "url", "verify"];
 
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct SourceRef {
     #[serde(rename = "apiVersion")]
@@ -135,7 +135,7 @@ fn assemble(job: &Job, source: &SourceRef, key: &ObjectKey, depth: usize) -> Res
         ("ExternalArtifact", ..) => generator::artifact(job, key, depth)?
             .ok_or_else(|| source.with_hint(not_defined(job, &format!("an ArtifactGenerator for {label}")))),
         ("OCIRepository", Some(object), None) => {
-            let checkout = super::oci::checkout(job, &object)?;
+            let checkout = Checkout::at(job.run.files, &super::oci::files(job, &object)?.0, None)?;
             Ok(of_folder(&label, checkout.root, object.root().text_at(&["spec", "ignore"])))
         }
         ("Bucket", Some(_), None) => {
@@ -161,7 +161,7 @@ fn git_repository(
         None => spec.checkout(job).at(object.name_pos())?,
     };
     let sparse = spec.sparse_checkout.iter().map(|folder| inner_path(folder)).collect();
-    let mut own = Artifact { filter: Some(Filter::new(sparse, &spec.ignore)), ..of_folder(label, checkout.root, "") };
+    let mut own = Artifact { filter: Some(Filter::new(sparse, &spec.ignore)), revision: checkout.commit, ..of_folder(label, checkout.root, "") };
     for Include { repository, from_path, to_path } in &mut spec.include {
         repository.value.kind = "GitRepository".to_owned();
         let included = artifact(job, repository, object.namespace(), depth + 1)?;

@@ -122,12 +122,10 @@ impl Chart {
         reader.chart(place.path.clone(), files, 0)
     }
 
-    #[allow(dead_code)]
     pub fn replace_version(&mut self, version: &str) {
         (self.metadata.version, self.is_altered) = (version.into(), true);
     }
 
-    #[allow(dead_code)]
     pub fn replace_defaults(&mut self, defaults: Values) {
         (self.defaults, self.is_altered) = (defaults.node().clone(), true);
     }

@@ -30,7 +30,9 @@ use crate::model::resource::is_dns_subdomain;
 use capabilities::KubeVersion;
 pub use convert::to_value;
 use defaults::Nulls;
+pub use functions::to_yaml;
 pub use host::TemplateHost;
+pub use secrecy::mark as mark_output;
 use output::{Output, Printed};
 use subcharts::Instance;
 

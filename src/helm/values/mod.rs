@@ -56,7 +56,12 @@ impl Values {
         Ok(())
     }
 
-    pub(super) fn node(&self) -> &Node {
+    /// Adds values that are joined already.
+    pub fn overlay(&mut self, later: &Values) {
+        self.0 = tree::overlay(&self.0, &later.0);
+    }
+
+    pub fn node(&self) -> &Node {
         &self.0
     }
 }
