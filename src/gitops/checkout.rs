@@ -5,7 +5,6 @@ use yaml::Text;
 
 use crate::helm::RemoteChart;
 pub use crate::host::walk;
-use crate::helm::RemoteChart;
 use crate::host::{FileKind, Files, Resolved};
 use crate::kustomize::load::Loader;
 use crate::remote::{self, Kind, Origin, Url};
@@ -77,7 +76,8 @@ impl Repositories<'_> {
         let wanted = identity(source);
         let short = ["refs/heads/", "refs/tags/", remote::RANGE_PREFIX].iter().find_map(|it| revision.strip_prefix(it));
         let fits = |own: &String| own == revision || Some(own.as_str()) == short;
-        let matching = self.overrides.iter().filter(|it| it.identity == wanted && it.reference.as_ref().is_none_or(fits));
+        let matching =
+            self.overrides.iter().filter(|it| it.identity == wanted && it.reference.as_ref().is_none_or(fits));
         matching.max_by_key(|it| it.reference.is_some()).map(|it| it.folder.as_str())
     }
 
@@ -116,7 +116,9 @@ impl Repositories<'_> {
 /// `url` without a password, as a message may show it.
 pub fn shown_url(url: &str) -> String {
     match url.split_once("://") {
-        Some((scheme, rest)) => format!("{scheme}://{}", rest.split('?').next().and_then(|it| it.rsplit('@').next()).unwrap_or("")),
+        Some((scheme, rest)) => {
+            format!("{scheme}://{}", rest.split('?').next().and_then(|it| it.rsplit('@').next()).unwrap_or(""))
+        }
         None => url.to_owned(),
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use base::{Context, Fault, Result, path};
+use base::{Code, Context, Fault, Result, path};
 use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 
@@ -118,6 +118,16 @@ impl<'a> Shared<'a> {
         (result, recorder.inputs.into_inner(), warnings)
     }
 
+    /// By itself, `lock` does not find the units of a file that is named.
+    fn with_lock_hint(&self, unit: &Unit, fault: Fault) -> Fault {
+        let (Origin::File(file), Code::LockMissing | Code::LockStale) = (&unit.declaration.origin, fault.code) else {
+            return fault;
+        };
+        let folder = self.lock_file.lock_path().map_or(&*self.cluster.entry, path::parent);
+        let command = format!("overseal lock {} --path {}", self.run.files.label(folder), path::relative(file, folder));
+        Fault::new(fault.code, fault.message.clone()).at(fault.pos).hint(format!("run `{command}`"))
+    }
+
     /// Renders `unit` with `recipe`.
     pub fn render(&self, unit: &Unit, index: &Index, may_wait: bool, recipe: fn(&Job) -> Result<Made>) -> Rendering {
         if unit.is_suspended() && !self.is_one_level {
@@ -138,7 +148,7 @@ impl<'a> Shared<'a> {
                     top: self.repository.top.clone(),
                 }
             }
-            Err(fault) => Rendering { warnings, inputs, ..Rendering::failed(fault) },
+            Err(fault) => Rendering { warnings, inputs, ..Rendering::failed(self.with_lock_hint(unit, fault)) },
         }
     }
 }

@@ -4,6 +4,7 @@
 
 mod build;
 mod checkout;
+mod lock;
 mod output;
 mod pack;
 pub mod project;
@@ -14,6 +15,7 @@ mod typescript;
 
 pub use build::{Build, build, target};
 pub use checkout::with_checkout;
+pub use lock::{Lock, LockGoal, lock};
 pub use output::{Earlier, FileChange, OutputPath, OutputPlace};
 pub use pack::{Pack, pack};
 pub use render::{Render, render};

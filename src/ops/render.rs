@@ -72,6 +72,18 @@ pub fn render(services: &Services, files: &dyn Files, options: Options, request:
     let run = services.start_run(files);
     let builder = Builder::new(&run, services, options);
     let result = render_all(&builder, request, &mut output, &mut diagnostics);
+    let (has_failed, diagnostics) = conclude(&builder, diagnostics, result);
+    let is_usable = !has_failed || (request.keep_going && !output.units.is_empty());
+    Outcome { value: is_usable.then_some(output), diagnostics }
+}
+
+/// Whether the work has failed, and all to tell about it, with the errors last.
+pub(super) fn conclude(
+    builder: &Builder,
+    mut diagnostics: Vec<Diagnostic>,
+    result: Result<()>,
+) -> (bool, Vec<Diagnostic>) {
+    let run = builder.run;
     diagnostics.extend(run.conclude(result, false).diagnostics);
     let mut seen = FxHashSet::default();
     // Many units may share a base, and so its warnings.
@@ -81,8 +93,7 @@ pub fn render(services: &Services, files: &dyn Files, options: Options, request:
     if builder.options.strict && !has_failed(&diagnostics) && diagnostics.iter().any(Diagnostic::fails_strict_mode) {
         diagnostics.push(run.diagnostic(&fault!(Strict, "warnings fail the build in strict mode"), Severity::Error));
     }
-    let is_usable = !has_failed(&diagnostics) || (request.keep_going && !output.units.is_empty());
-    Outcome { value: is_usable.then_some(output), diagnostics }
+    (has_failed(&diagnostics), diagnostics)
 }
 
 fn render_all(

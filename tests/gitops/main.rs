@@ -10,6 +10,8 @@ mod application;
 mod application_set;
 mod charts;
 mod flux;
+mod flux_cluster;
+mod flux_releases;
 mod flux_sources;
 mod plugin;
 mod repo_server;

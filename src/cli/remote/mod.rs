@@ -6,8 +6,8 @@ use base::Result;
 
 use super::console::{Console, Outcome};
 use super::platform::Settings;
+use crate::ops::LockGoal;
 use crate::remote::{Policy, Reach};
-use pin::Goal;
 
 #[derive(clap::Args)]
 pub struct RemoteFlags {
@@ -65,8 +65,8 @@ pub enum Command {
 impl Command {
     pub fn run(self, console: &Console) -> Outcome {
         match self {
-            Command::Lock(arguments) => arguments.run(console, Goal::Lock),
-            Command::Vendor(arguments) => arguments.run(console, Goal::Vendor),
+            Command::Lock(arguments) => arguments.run(console, LockGoal::Lock),
+            Command::Vendor(arguments) => arguments.run(console, LockGoal::Vendor),
         }
     }
 }

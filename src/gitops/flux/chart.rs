@@ -64,11 +64,13 @@ pub fn locate(job: &Job, spec: &Spec) -> Result<LocatedChart> {
 
 fn definition(job: &Job, source: &SourceRef, namespace: &str) -> Result<Arc<Object>> {
     let key = source.key(namespace);
-    job.find(SOURCE_GROUP, &key.kind, &key.namespace, &key.name).ok_or_else(|| source.with_hint(not_defined(job, &source.label())))
+    job.find(SOURCE_GROUP, &key.kind, &key.namespace, &key.name)
+        .ok_or_else(|| source.with_hint(not_defined(job, &source.label())))
 }
 
 fn of_reference(job: &Job, reference: &Located<SourceRef>, namespace: &str) -> Result<LocatedChart> {
-    let located = |path, artifact, build| LocatedChart { path, artifact, build, spec: HelmChart::default(), pos: reference.pos };
+    let located =
+        |path, artifact, build| LocatedChart { path, artifact, build, spec: HelmChart::default(), pos: reference.pos };
     let files = job.run.files;
     if let Some(stand_in) = job.repositories.path_for(&reference.label(), "") {
         return Ok(located(top_of_chart(files, stand_in), None, None));
@@ -87,13 +89,16 @@ fn of_reference(job: &Job, reference: &Located<SourceRef>, namespace: &str) -> R
             let top = top_of_chart(&View { artifact: &artifact, recorder: job.recorder }, &artifact.root);
             Ok(located(top, Some(artifact), None))
         }
-        kind => bail!(InvalidValue, "`chartRef` names an OCIRepository, a HelmChart or an ExternalArtifact, not a `{kind}`"),
+        kind => {
+            bail!(InvalidValue, "`chartRef` names an OCIRepository, a HelmChart or an ExternalArtifact, not a `{kind}`")
+        }
     }
 }
 
 fn of_helm_chart(job: &Job, spec: &HelmChart, namespace: &str) -> Result<LocatedChart> {
     let Some(source) = &spec.source_ref else { bail!(MissingField, "the chart has no `sourceRef`") };
-    let located = |path, artifact, build| LocatedChart { path, artifact, build, spec: spec.clone(), pos: spec.chart.pos };
+    let located =
+        |path, artifact, build| LocatedChart { path, artifact, build, spec: spec.clone(), pos: spec.chart.pos };
     if source.kind != "HelmRepository" {
         let artifact = source::artifact(job, source, namespace, 0)?;
         let revision = artifact.revision.as_deref().filter(|_| spec.reconcile_strategy == "Revision");

@@ -92,7 +92,8 @@ impl Expander<'_, '_> {
         let first = self.text_until(&[separator, '}'], true)?;
         let has_second = self.take(&separator.to_string());
         if separator == '/' && !has_second {
-            return Err(fault!(Substitution, "a replacement needs its second slash").hint("write `${NAME/OLD/}` to remove `OLD`"));
+            return Err(fault!(Substitution, "a replacement needs its second slash")
+                .hint("write `${NAME/OLD/}` to remove `OLD`"));
         }
         Ok((first, has_second.then(|| self.text_until(&['}'], true)).transpose()?))
     }
@@ -128,7 +129,8 @@ fn apply(operator: &str, value: &str, first: &str, second: Option<&str>) -> Stri
 /// `value` without the shortest or longest start that matches. A slash is a character like any other.
 fn without_start<'v>(value: &'v str, pattern: &str, is_longest: bool) -> Option<&'v str> {
     let (pattern, subject) = (go_pattern(pattern).replace('/', "\0"), value.replace('/', "\0"));
-    let mut ends = (1..=value.len()).filter(|&end| subject.get(..end).is_some_and(|it| fast_glob::glob_match(&pattern, it)));
+    let mut ends =
+        (1..=value.len()).filter(|&end| subject.get(..end).is_some_and(|it| fast_glob::glob_match(&pattern, it)));
     Some(&value[if is_longest { ends.next_back() } else { ends.next() }?..])
 }
 
@@ -166,7 +168,8 @@ mod tests {
 
     #[test]
     fn refuses_what_flux_refuses() {
-        for text in ["${no}", "${v-d}", "${a.b}", "${v", "${}", "${v:=x", "${#v:1}", "${v/a}", &"${v:=".repeat(10_000)] {
+        for text in ["${no}", "${v-d}", "${a.b}", "${v", "${}", "${v:=x", "${#v:1}", "${v/a}", &"${v:=".repeat(10_000)]
+        {
             assert!(expanded(text).is_err(), "{text}");
         }
     }

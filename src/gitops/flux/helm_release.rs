@@ -83,7 +83,8 @@ pub fn render(job: &Job) -> Result<Made> {
     let values = values::compose(job, &spec.values_from, inline.as_ref())?;
     let release = spec.release(job)?;
     let manifests = located.with_chart(job, |renderer, chart| {
-        helm::render(renderer, chart, &release, &values).map_err(|it| blame_markers(renderer, chart, &release, &values, it))
+        helm::render(renderer, chart, &release, &values)
+            .map_err(|it| blame_markers(renderer, chart, &release, &values, it))
     })?;
 
     let is_crd = |manifest: &Manifest| manifest.role == Role::Crd;
@@ -167,8 +168,10 @@ fn read(job: &Job, manifests: Vec<Manifest>) -> Result<Vec<Resource>> {
 fn post_render(job: &Job, spec: &Spec, mut resources: Vec<Resource>) -> Result<Vec<Resource>> {
     for Located { value: PostRenderer { kustomize }, pos } in &spec.post_renderers {
         let patches = Node::seq(kustomize.patches.iter().map(Patch::node), *pos);
-        let kustomization = Node::map([("patches", patches), ("images", Node::seq(kustomize.images.clone(), *pos))], *pos);
-        let builder = Builder::new(job.run, job.shared.services, Options { as_flux: true, ..job.shared.options.clone() });
+        let kustomization =
+            Node::map([("patches", patches), ("images", Node::seq(kustomize.images.clone(), *pos))], *pos);
+        let builder =
+            Builder::new(job.run, job.shared.services, Options { as_flux: true, ..job.shared.options.clone() });
         resources = builder.transform(&job.home().path, &kustomization, resources)?;
     }
     // Flux sets its labels through kustomize, which refuses two objects with one identity.

@@ -26,10 +26,10 @@ use serde::de::DeserializeOwned;
 
 pub use findings::findings;
 pub use helm_release::render as render_helm_release;
-pub use resource_set::render as render_resource_set;
 pub use instance::sync_objects;
 pub use kustomization::{render as render_kustomization, render_entry};
 pub use labels::is_owner_label;
+pub use resource_set::render as render_resource_set;
 
 use super::artifact::inner_path;
 use super::job::{Job, Shared};

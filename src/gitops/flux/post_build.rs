@@ -105,7 +105,9 @@ impl Variables {
     fn expand(&self, text: &str) -> Result<Expanded<'_>> {
         let mut used = Vec::new();
         let text = envsubst::expand(text, &mut |name| {
-            let Some(value) = self.values.get(name) else { return (self.unset == UnsetVariables::Empty).then(String::new) };
+            let Some(value) = self.values.get(name) else {
+                return (self.unset == UnsetVariables::Empty).then(String::new);
+            };
             used.push(value);
             Some(value.text().to_owned())
         })?;
@@ -117,7 +119,8 @@ impl Substitution<'_> {
     fn apply(&self, root: &Node) -> Result<Node> {
         let secrecy = self.secrecy_of(root)?;
         let changed = self.variables.expand(&canonical(root)?).and_then(|expanded| read_detached(expanded.text));
-        let changed = changed.and_then(|documents| yaml::through_json(documents.first().unwrap_or(root), Dialect::Yaml11));
+        let changed =
+            changed.and_then(|documents| yaml::through_json(documents.first().unwrap_or(root), Dialect::Yaml11));
         let mut changed = changed.map_err(|fault| {
             let broken = fault!(at root.pos, Substitution, "with its variables put in, this is no valid YAML");
             let broken = if secrecy.is_secret() { broken } else { broken.note(fault.message.clone()) };
@@ -134,7 +137,9 @@ impl Substitution<'_> {
             Ok(expanded) => expanded.map(|expanded| expanded.used).unwrap_or_default(),
             Err(fault) if node.secrecy.is_secret() => {
                 let fault = Fault::new(fault.code, "this secret value holds a `${` that cannot be substituted");
-                return Err(fault.at(node.pos).hint(format!("the annotation `{SUBSTITUTE}: disabled` exempts the resource")));
+                return Err(fault
+                    .at(node.pos)
+                    .hint(format!("the annotation `{SUBSTITUTE}: disabled` exempts the resource")));
             }
             Err(fault) => return Err(fault.at(node.pos)),
         };
@@ -154,7 +159,11 @@ impl Substitution<'_> {
         let mut fields = BTreeMap::new();
         for entry in old.entries() {
             let key = entry.key.text();
-            let key = if key.contains('$') { Cow::Owned(self.variables.expand(key).at(entry.key.pos)?.text) } else { key.into() };
+            let key = if key.contains('$') {
+                Cow::Owned(self.variables.expand(key).at(entry.key.pos)?.text)
+            } else {
+                key.into()
+            };
             fields.insert(key, entry);
         }
         if old.is_map() && new.is_map() && new.entries().iter().all(|entry| fields.contains_key(entry.key.text())) {
@@ -175,12 +184,22 @@ impl Substitution<'_> {
 
     /// A position that resolves to that of `old`, and for which the variables in it count as printed values.
     fn position_of(&self, old: &Node) -> Result<Pos> {
-        let used = if self.traces && old.text().contains('$') { self.variables.expand(old.text())?.used } else { Vec::new() };
+        let used =
+            if self.traces && old.text().contains('$') { self.variables.expand(old.text())?.used } else { Vec::new() };
         if used.is_empty() {
             return Ok(old.pos);
         }
-        let origin = |(at, variable): (u32, &&Node)| Origin { range: at..at + 1, template: old.pos, is_literal: false, value: variable.pos };
+        let origin = |(at, variable): (u32, &&Node)| Origin {
+            range: at..at + 1,
+            template: old.pos,
+            is_literal: false,
+            value: variable.pos,
+        };
         let provenance = Provenance::Generated { label: "a value with variables".to_owned(), by: old.pos };
-        Ok(self.run.sources.add_traced(provenance, "$".repeat(used.len()), (0..).zip(&used).map(origin).collect())?.pos(0))
+        Ok(self
+            .run
+            .sources
+            .add_traced(provenance, "$".repeat(used.len()), (0..).zip(&used).map(origin).collect())?
+            .pos(0))
     }
 }

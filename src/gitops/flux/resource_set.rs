@@ -107,7 +107,8 @@ impl Spec {
         let mut providers = vec![(own.key.name.clone(), self.inputs.iter().map(|it| with_provider(it, own)).collect())];
         let mut seen = FxHashSet::default();
         for reference in &self.inputs_from {
-            for provider in reference.providers(job).at(reference.pos)?.iter().filter(|it| seen.insert(it.key.clone())) {
+            for provider in reference.providers(job).at(reference.pos)?.iter().filter(|it| seen.insert(it.key.clone()))
+            {
                 providers.push((provider.key.name.clone(), vec![static_input(job, provider).via(reference.pos)?]));
             }
         }
@@ -120,7 +121,7 @@ impl Spec {
             if combinations.len() * inputs.len() > MAX_COMBINATIONS {
                 bail!(Limit, "the inputs have more than the limit of 10,000 combinations");
             }
-            let key = name.to_lowercase().replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
+            let key = name.as_str().to_lowercase().replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
             let extended = |combination: &Node, input: &Node| {
                 let mut combination = combination.clone();
                 combination.set(&key, input.clone());
@@ -149,11 +150,12 @@ impl ProviderReference {
 impl Selector {
     fn parse(&self) -> Result<LabelSelector> {
         let labels = self.match_labels.iter().map(|(key, value)| format!("{key}={value}"));
-        let expressions = self.match_expressions.iter().map(|Requirement { key, operator, values }| match operator.as_str() {
-            "Exists" => key.clone(),
-            "DoesNotExist" => format!("!{key}"),
-            _ => format!("{key} {} ({})", operator.to_lowercase(), values.join(",")),
-        });
+        let expressions =
+            self.match_expressions.iter().map(|Requirement { key, operator, values }| match operator.as_str() {
+                "Exists" => key.clone(),
+                "DoesNotExist" => format!("!{key}"),
+                _ => format!("{key} {} ({})", operator.to_lowercase(), values.join(",")),
+            });
         LabelSelector::parse(&labels.chain(expressions).collect::<Vec<_>>().join(","))
     }
 }

@@ -161,7 +161,11 @@ fn git_repository(
         None => spec.checkout(job).at(object.name_pos())?,
     };
     let sparse = spec.sparse_checkout.iter().map(|folder| inner_path(folder)).collect();
-    let mut own = Artifact { filter: Some(Filter::new(sparse, &spec.ignore)), revision: checkout.commit, ..of_folder(label, checkout.root, "") };
+    let mut own = Artifact {
+        filter: Some(Filter::new(sparse, &spec.ignore)),
+        revision: checkout.commit,
+        ..of_folder(label, checkout.root, "")
+    };
     for Include { repository, from_path, to_path } in &mut spec.include {
         repository.value.kind = "GitRepository".to_owned();
         let included = artifact(job, repository, object.namespace(), depth + 1)?;

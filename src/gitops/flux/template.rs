@@ -5,7 +5,9 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use base::{Context, Pos, Provenance, Result};
-use gotemplate::{Evaluator, Function, Host, MissingKey, Options, Origin, Param, Syntax, Template, Templates, Value, failure};
+use gotemplate::{
+    Evaluator, Function, Host, MissingKey, Options, Origin, Param, Syntax, Template, Templates, Value, failure,
+};
 use yaml::{Node, Secrecy, Text, printed};
 
 use crate::gitops::job::Job;
@@ -93,7 +95,8 @@ fn render(job: &Job, text: &str, pos: Pos, secrecy: Secrecy, inputs: &[Node]) ->
         Ok(documents)
     };
     // A message about a template may quote it.
-    let withheld = |fault: base::Fault| base::Fault::new(fault.code, "this template, which holds a secret, fails").at(pos);
+    let withheld =
+        |fault: base::Fault| base::Fault::new(fault.code, "this template, which holds a secret, fails").at(pos);
     rendered().map_err(|fault| if secrecy.is_secret() { withheld(fault) } else { fault }).via(pos)
 }
 
@@ -116,7 +119,9 @@ fn inherit(run: &Run, template: &Node, new: &mut Node) {
                 None => mark_all(run, template, &mut entry.value),
             }
         }
-    } else if let Some(items) = new.items_mut().filter(|items| template.is_seq() && items.len() == template.items().len()) {
+    } else if let Some(items) =
+        new.items_mut().filter(|items| template.is_seq() && items.len() == template.items().len())
+    {
         template.items().iter().zip(items.make_mut()).for_each(|(own, item)| inherit(run, own, item));
     } else {
         mark_all(run, template, new);
@@ -125,14 +130,18 @@ fn inherit(run: &Run, template: &Node, new: &mut Node) {
 
 fn mark_all(run: &Run, template: &Node, new: &mut Node) {
     let secrecy = marks_in(run, template);
-    new.for_each_scalar_mut(&mut |scalar| (scalar.pos, scalar.secrecy) = (template.pos, run.ledger.join(scalar.secrecy, secrecy)));
+    new.for_each_scalar_mut(&mut |scalar| {
+        (scalar.pos, scalar.secrecy) = (template.pos, run.ledger.join(scalar.secrecy, secrecy))
+    });
 }
 
 /// Lower-case words joined by dashes, and as many of them as fit a label. Letters outside ASCII are dropped.
 fn slug(text: &str) -> String {
     let spelt = text.to_lowercase().replace('&', "and").replace('@', "at").replace(['"', '\''], "");
     let mut slug = String::new();
-    for word in spelt.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_').filter(|word| !word.is_empty()) {
+    for word in
+        spelt.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_').filter(|word| !word.is_empty())
+    {
         if slug.is_empty() {
             slug.push_str(&word[..word.len().min(MAX_SLUG_BYTES)]);
         } else if slug.len() + word.len() < MAX_SLUG_BYTES {

@@ -66,7 +66,9 @@ fn reaches_inline_values(earlier: &Node, inline: &Node, target: &str) -> bool {
         if let Some((list, _)) = key.split_once('[') {
             return inline.get(list).is_some_and(Node::is_seq);
         }
-        let Some(inner) = inline.get(key).filter(|inner| inner.is_map() && depth + 1 < keys.len()) else { return false };
+        let Some(inner) = inline.get(key).filter(|inner| inner.is_map() && depth + 1 < keys.len()) else {
+            return false;
+        };
         (earlier, inline) = (earlier.and_then(|map| map.get(key)).filter(|map| map.is_map()), inner);
         if earlier.is_none() {
             return true;
