@@ -32,8 +32,8 @@ pub use convert::to_value;
 use defaults::Nulls;
 pub use functions::to_yaml;
 pub use host::TemplateHost;
-pub use secrecy::mark as mark_output;
 use output::{Output, Printed};
+pub use secrecy::mark as mark_output;
 use subcharts::Instance;
 
 const MAX_RELEASE_NAME_BYTES: usize = 53;
