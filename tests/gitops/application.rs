@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use super::servers::vault::VaultServer;
 use super::support::peer;
 use super::*;
 
@@ -156,6 +157,17 @@ items: [{apiVersion: v1, kind: ConfigMap, metadata: {name: b, annotations: {}}}]
 }
 
 #[test]
+fn repeated_annotations_are_joined_as_by_kustomize() {
+    let Some(kustomize) = peer("kustomize") else { return };
+    let tree = Tree::new(&[
+        ("object.yaml", &application("{repoURL: REPO, path: .}")),
+        ("repo/kustomization.yaml", "resources: [a.yaml]"),
+        ("repo/a.yaml", &(config_map("a") + "  annotations: {a: x, c: first}\n  annotations: {b: z, c: last}\n")),
+    ]);
+    assert_eq!(render(&tree, &[]).success(), run(tree.command(kustomize).args(["build", "repo"])).success());
+}
+
+#[test]
 fn a_hydrators_dry_source_is_rendered() {
     let hydrator =
         format!("sourceHydrator: {{drySource: {{repoURL: '{REPOSITORY}', path: dry}}, syncSource: {{path: wet}}}}");
@@ -187,4 +199,19 @@ fn what_only_the_plugin_would_open_draws_a_warning() {
         assert!(finished.stderr.contains("plugin") == is_warned && !finished.stderr.contains(PASSWORD));
         finished.success();
     }
+}
+
+#[test]
+fn a_resolved_placeholder_draws_that_warning_too() {
+    let Some(vault) = VaultServer::start() else { return };
+    vault.put("db", json!({"password": PASSWORD}));
+    let tree = Tree::new(&[
+        ("object.yaml", &application("{repoURL: REPO, path: .}")),
+        ("repo/db.yaml", &secret("db", "password", "<path:secret/data/db#password>")),
+    ]);
+    let mut command = tree.command(OVERSEAL);
+    command.args(["render", "object.yaml", &format!("--source={REPOSITORY}=repo")]);
+    let finished = run(command.envs(vault.environment()).env("AVP_TYPE", "vault"));
+    assert!(finished.stderr.contains("would not resolve the placeholders in Secret/db"), "{}", finished.stderr);
+    assert!(finished.success().contains(PASSWORD));
 }

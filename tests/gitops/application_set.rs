@@ -147,11 +147,11 @@ fn each_generator_feeds_a_go_template() {
         &[r#"a: {"x":"s","y1":1,"z":2}"#, "b: null"],
     );
 
-    let functions = "{{ normalize .t }} {{ slugify .t }} {{ slugify 8 .t }} {{ slugify 8 false .t }} {{ toYaml (fromYaml \"b: 1\") }}";
+    let functions = "{{ normalize .t }} {{ slugify .t }} {{ slugify 8 .t }} {{ slugify 4 false .t }} {{ toYaml (fromYaml \"b: 1\") }}";
     check(
         &tree,
         go("{list: {elements: [{t: 'Big  Shop.EU!'}]}}", "a", functions),
-        &["a: big--shop.eu big-shop-eu big-shop big-shop b: 1"],
+        &["a: big--shop.eu big-shop-eu big-shop big b: 1"],
     );
 }
 
@@ -222,6 +222,25 @@ fn an_encrypted_cluster_is_used_only_where_it_may_be_shown() {
         let all = finished.stdout + &finished.stderr;
         assert!(all.contains("hidden.invalid") == is_shown && !all.contains(PASSWORD), "{encrypts} {mode}: {all}");
         assert!(is_shown || all.contains("name or address is encrypted"), "{all}");
+    }
+}
+
+#[test]
+fn an_encrypted_value_stays_secret_in_a_template() {
+    let tree = repository();
+    let first = format!("{{clusters: {{selector: {{matchLabels: {{tier: gold}}}}, values: {{v: {PASSWORD}}}}}}}");
+    let path = "{git: {repoURL: REPO, files: [{path: '../{{ .values.v }}'}]}}";
+    for (generators, name, shows, is_refused) in [
+        (&first, "a", "{{ upper .values.v }}", false),
+        (&first, "{{ .values.v }}", "x", true),
+        (&format!("{{matrix: {{generators: [{first}, {path}]}}}}"), "a", "x", true),
+    ] {
+        tree.write("root/set.yaml", encrypted(&showing(true, generators, name, shows), "^values$"));
+        tree.write(".sops.yaml", format!("creation_rules: [{{age: {}}}]", recipient()));
+        let finished = render_root(&tree, &["--secrets=seal", "--name=fleet"]);
+        assert_eq!(finished.code, Some(i32::from(is_refused)), "{}", finished.stderr);
+        let all = (finished.stdout + &finished.stderr).to_lowercase();
+        assert!(!all.contains(PASSWORD) && all.contains(if is_refused { "kept secret" } else { "shows: enc[" }), "{all}");
     }
 }
 

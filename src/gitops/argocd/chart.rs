@@ -74,7 +74,8 @@ pub fn render(job: &Job, source: &Source, chart: &Site, values: &Site) -> Result
         // The rules for sealing lie with the values, and not with an upstream chart.
         let finisher =
             if source.chart.is_empty() && std::ptr::eq(chart, values) { folder } else { job.repositories.home };
-        manifests::assemble(&builder, finisher, &documents)
+        let layer = folder.take_layer(String::new());
+        Ok(Assembled { layer, ..manifests::assemble(&builder, finisher, &documents)? })
     })
 }
 

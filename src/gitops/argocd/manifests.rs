@@ -1,9 +1,10 @@
 //! Manifests as Argo CD reads them, which is as kubectl does: YAML 1.1 that is turned into JSON.
 
 use base::Result;
-use rustc_hash::FxHashMap;
-use yaml::{Dialect, Node, Tag};
+use rustc_hash::{FxHashMap, FxHashSet};
+use yaml::{Dialect, Node, Style, Tag, Value};
 
+use super::GROUP;
 use crate::host::Run;
 use crate::kustomize::build::{Assembled, Builder};
 use crate::kustomize::load::Loader;
@@ -16,7 +17,7 @@ const UNNAMED: &str = "(unnamed) ";
 pub fn assemble(builder: &Builder, loader: &Loader, documents: &[Node]) -> Result<Assembled> {
     let mut objects = Vec::with_capacity(documents.len());
     for document in documents.iter().filter(|document| !document.is_null()) {
-        let document = yaml::through_json(document, Dialect::Yaml11)?;
+        let document = through_json(document)?;
         match items(&document) {
             Some(items) => objects.extend_from_slice(items),
             None => objects.push(document),
@@ -31,6 +32,21 @@ pub fn assemble(builder: &Builder, loader: &Loader, documents: &[Node]) -> Resul
         })?;
     }
     Ok(assembled)
+}
+
+/// A block scalar keeps its style, by which a fault in an Application's `values` or `patch` finds its line.
+pub fn through_json(document: &Node) -> Result<Node> {
+    let mut converted = yaml::through_json(document, Dialect::Yaml11)?;
+    if document.text_at(&["apiVersion"]).starts_with(GROUP) {
+        let mut blocks = FxHashSet::default();
+        document.for_each_scalar(&mut |scalar| blocks.extend((scalar.style() == Style::Literal).then_some(scalar.pos)));
+        converted.for_each_scalar_mut(&mut |scalar| {
+            if let (Value::Scalar { style, .. }, true) = (&mut scalar.value, blocks.contains(&scalar.pos)) {
+                *style = Style::Literal;
+            }
+        });
+    }
+    Ok(converted)
 }
 
 /// kustomize unpacks only the kinds that end in `List`.

@@ -84,6 +84,8 @@ pub fn fetch_sources(job: &Job) -> Result<()> {
 pub(super) fn join(job: &Job, parts: Vec<Assembled>) -> Result<Made> {
     let mut all = Made::default();
     for part in parts {
+        // A chart that another unit has loaded is not read again.
+        job.note_layer(&part.layer, &str::to_owned);
         let made = job.made(part, |unfinished| unfinished.finish(job.home().secrets()))?;
         all.objects.extend(made.objects);
         all.resources.append(made.resources);

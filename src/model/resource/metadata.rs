@@ -28,6 +28,20 @@ pub fn annotation<'a>(root: &'a Node, key: &str) -> Option<&'a Node> {
     annotations(root)?.get(key)
 }
 
+/// kustomize refuses any other repeated key, but joins several `annotations`. Earlier ones win.
+pub fn join_repeated_annotations(root: &mut Node) {
+    let is_section = |entry: &Entry| entry.key.text() == "annotations";
+    let sections = root.get("metadata").map_or(&[][..], Node::entries).iter().filter(|entry| is_section(entry));
+    if sections.clone().count() < 2 {
+        return;
+    }
+    let joined = overlay(sections.rev().map(|entry| &entry.value));
+    if let Some(metadata) = root.get_mut("metadata") {
+        metadata.entries_mut().into_iter().for_each(|entries| entries.retain(|entry| !is_section(entry)));
+        set_or_remove(metadata, "annotations", joined);
+    }
+}
+
 pub fn set_annotation(root: &mut Node, key: &str, value: Node) {
     let blank = || Node::empty_map(value.pos);
     root.get_or_insert("metadata", blank).get_or_insert("annotations", blank).set(key, value);

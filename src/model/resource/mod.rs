@@ -42,7 +42,8 @@ pub struct Resource {
 
 impl Resource {
     /// Refuses a document without kind or name.
-    pub fn new(root: Node) -> Result<Resource> {
+    pub fn new(mut root: Node) -> Result<Resource> {
+        metadata::join_repeated_annotations(&mut root);
         let mut resource = Resource::unchecked(root);
         resource.check_identity()?;
         resource.lineage.take_from_annotations(&mut resource.root);

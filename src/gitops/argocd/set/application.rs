@@ -7,6 +7,7 @@ use super::Spec;
 use super::parameters::Parameters;
 use super::template::Templater;
 use crate::gitops::argocd::source::{asks_for_nothing, merge_patch};
+use crate::gitops::objects::refuse_misplaced_secret;
 use crate::host::inline_documents;
 use crate::model::resource::is_dns_subdomain;
 
@@ -14,8 +15,8 @@ const FINALIZER: &str = "resources-finalizer.argocd.argoproj.io";
 const METADATA: [&str; 4] = ["annotations", "finalizers", "labels", "name"];
 const TOOLS: [&str; 3] = ["directory", "helm", "kustomize"];
 /// The fields whose keys are the user's own, and whose values stay even when they are empty.
-const FREE_FORM: [&str; 9] =
-    ["annotations", "array", "commonAnnotations", "commonLabels", "env", "labels", "map", "options", "valuesObject"];
+const FREE_FORM: [&str; 10] =
+    ["annotations", "array", "commonAnnotations", "commonLabels", "env", "info", "labels", "map", "options", "valuesObject"];
 /// The fields for which an empty value differs from none.
 const STAYS_EMPTY: [&str; 22] = [
     "allowEmpty",
@@ -71,10 +72,12 @@ pub fn make(
     namespace: &str,
 ) -> Result<Node> {
     let pos = template.pos;
-    let mut made = templater.fill(template, parameters)?;
+    // Without parameters the controller takes the template as it is, and adds no finalizer.
+    let is_literal = parameters.map.is_empty();
+    let mut made = if is_literal { template.clone() } else { templater.fill(template, parameters)? };
     let metadata = made.get_or_insert("metadata", || Node::empty_map(pos));
     let preserves = spec.sync_policy.as_ref().is_some_and(|it| it.text_at(&["preserveResourcesOnDeletion"]) == "true");
-    if !preserves && metadata.get("finalizers").is_none() {
+    if !preserves && !is_literal && metadata.get("finalizers").is_none() {
         metadata.set("finalizers", Node::seq([Node::string(FINALIZER, pos)], pos));
     }
     if let Some(patch) = &spec.template_patch {
@@ -89,6 +92,7 @@ pub fn make(
     let own_namespace = (!namespace.is_empty()).then(|| ("namespace", Node::string(namespace, pos)));
     let metadata = Node::map(fields.chain(own_namespace), pos);
     let name = metadata.get("name").cloned().unwrap_or_else(|| Node::string("", pos));
+    refuse_misplaced_secret(&name)?;
     if !is_dns_subdomain(name.text()) {
         let fault = fault!(at name.pos, InvalidValue, "`{}` cannot be the name of an Application", name.shown());
         return Err(fault.hint("use lower-case letters, digits, `-` and `.`"));

@@ -50,7 +50,7 @@ fn slugify(_: &mut Evaluator, args: &[Value]) -> Result<Value> {
         Some(start) if length > 0 => start.rfind('-').filter(|_| keeps_words).unwrap_or(length),
         _ => slug.len(),
     };
-    Ok(slug[..end].into())
+    Ok(slug[..end].trim_end_matches('-').into())
 }
 
 /// `empty` is the result for an empty text, and has the kind that any other must have.

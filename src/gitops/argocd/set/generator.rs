@@ -15,6 +15,7 @@ use super::template::Templater;
 use crate::gitops::argocd::Settings;
 use crate::gitops::argocd::clusters::Clusters;
 use crate::gitops::checkout::Repositories;
+use crate::gitops::objects::refuse_misplaced_secret;
 use crate::host::inline_documents;
 
 const KINDS: [&str; 9] =
@@ -82,6 +83,7 @@ impl<'a> Generators<'a> {
                 // Its `values` are filled in later, with its own parameters.
                 let values = options.remove("values");
                 options = self.templater.fill(&options, first)?;
+                refuse_misplaced_secret(&options)?;
                 values.into_iter().for_each(|values| options.set("values", values));
             }
             all.extend(self.run_kind(kind, &options, depth).at(written.pos)?);

@@ -16,9 +16,9 @@ mod template;
 use base::{Code, Fault, Result};
 use rustc_hash::FxHashSet;
 use serde::Deserialize;
-use yaml::{Dialect, Node, Text};
+use yaml::{Node, Text};
 
-use super::Settings;
+use super::{Settings, manifests};
 use super::clusters::Clusters;
 use crate::gitops::checkout::Repositories;
 use crate::gitops::spec_without;
@@ -57,7 +57,7 @@ pub fn generate(
     namespace: &str,
 ) -> Result<Generated> {
     let run = repositories.home.run;
-    let written = yaml::through_json(&spec_without(set, &IRRELEVANT)?, Dialect::Yaml11)?;
+    let written = spec_without(&manifests::through_json(set)?, &IRRELEVANT)?;
     let spec: Spec = settings.read(run, &written)?;
     let Some(template) = &spec.template else {
         bail!(at written.pos, MissingField, "the field `spec.template` is missing");
