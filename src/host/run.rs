@@ -1,5 +1,6 @@
 //! The texts, secret marks and warnings of one cluster, or of one batch of overlays.
 
+use super::diagnostic::Snippets;
 use std::any::Any;
 use std::sync::{Arc, OnceLock};
 
@@ -117,7 +118,7 @@ impl<'a> Run<'a> {
     }
 
     pub fn diagnostic(&self, fault: &Fault, severity: Severity) -> Diagnostic {
-        Diagnostic::resolve(fault, severity, &self.sources, &|path| self.files.label(path))
+        Diagnostic::resolve_with(&self.cache::<Snippets>(), fault, severity, &self.sources, &|path| self.files.label(path))
     }
 
     pub fn place(&self, pos: Pos) -> Option<Place> {

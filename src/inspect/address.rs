@@ -2,52 +2,90 @@
 
 use std::fmt::Write;
 
-use yaml::{Node, PathStep};
+use rustc_hash::FxHashMap;
+use std::cell::RefCell;
+use yaml::{Entry, KeyIndex, Node, PathStep};
 
 use super::pairing::IDENTIFYING_KEYS;
 
 pub type Address = Vec<PathStep>;
 
-pub fn child<'a>(node: &'a Node, step: &PathStep) -> Option<&'a Node> {
-    match step {
-        PathStep::Key(key) => node.get(key),
-        PathStep::Index(index) => node.items().get(*index),
+/// What tells each item of a list from the others, where anything does.
+type Identities = Vec<Option<String>>;
+
+/// Walks documents by address. It remembers an index of each map and list that it has passed, so that visiting all the
+/// fields of a large one takes linear time.
+#[derive(Default)]
+pub struct Navigator {
+    /// By the address of a collection's members, which the value keeps alive.
+    maps: RefCell<FxHashMap<*const Entry, KeyIndex>>,
+    lists: RefCell<FxHashMap<*const Node, (Node, Identities)>>,
+}
+
+impl Navigator {
+    pub fn child<'a>(&self, node: &'a Node, step: &PathStep) -> Option<&'a Node> {
+        match step {
+            PathStep::Key(key) => {
+                let mut maps = self.maps.borrow_mut();
+                let index = maps.entry(node.entries().as_ptr()).or_insert_with(|| KeyIndex::new(node));
+                node.entries().get(index.index_of(key)?).map(|entry| &entry.value)
+            }
+            PathStep::Index(index) => node.items().get(*index),
+        }
+    }
+
+    pub fn at<'a>(&self, root: &'a Node, address: &[PathStep]) -> Option<&'a Node> {
+        address.iter().try_fold(root, |node, step| self.child(node, step))
+    }
+
+    /// `key=value`, where a field that is not secret tells the item from the others in `list`.
+    pub fn identity(&self, list: &Node, index: usize) -> Option<String> {
+        let mut lists = self.lists.borrow_mut();
+        let (_, identities) = lists.entry(list.items().as_ptr()).or_insert_with(|| (list.clone(), identities(list)));
+        identities.get(index)?.clone()
+    }
+
+    /// Appends the step from `parent` to a written address.
+    pub fn extend(&self, written: &mut String, parent: Option<&Node>, step: &PathStep) {
+        let _ = match step {
+            PathStep::Key(key) if key.is_empty() || key.contains(['.', '[', ']']) => write!(written, "[{key}]"),
+            PathStep::Key(key) => write!(written, "{}{key}", if written.is_empty() { "" } else { "." }),
+            PathStep::Index(index) => match parent.and_then(|list| self.identity(list, *index)) {
+                Some(identity) => write!(written, "[{identity}]"),
+                None => write!(written, "[{index}]"),
+            },
+        };
+    }
+
+    pub fn spell(&self, root: &Node, address: &[PathStep]) -> String {
+        let (mut written, mut node) = (String::new(), Some(root));
+        for step in address {
+            self.extend(&mut written, node, step);
+            node = node.and_then(|node| self.child(node, step));
+        }
+        written
     }
 }
 
-pub fn at<'a>(root: &'a Node, address: &[PathStep]) -> Option<&'a Node> {
-    address.iter().try_fold(root, child)
-}
-
-/// `key=value`, where a field that is not secret tells the item from the others in `list`.
-pub fn identity(list: &Node, index: usize) -> Option<String> {
-    let item = list.items().get(index)?;
-    IDENTIFYING_KEYS.into_iter().find_map(|key| {
-        let value = item.get(key).filter(|value| !value.secrecy.is_secret())?.text();
-        let alike = list.items().iter().filter(|other| other.get(key).is_some_and(|other| other.text() == value));
-        (!value.is_empty() && !value.contains(']') && alike.count() == 1).then(|| format!("{key}={value}"))
-    })
-}
-
-/// Appends the step from `parent` to a written address.
-pub fn extend(written: &mut String, parent: Option<&Node>, step: &PathStep) {
-    let _ = match step {
-        PathStep::Key(key) if key.is_empty() || key.contains(['.', '[', ']']) => write!(written, "[{key}]"),
-        PathStep::Key(key) => write!(written, "{}{key}", if written.is_empty() { "" } else { "." }),
-        PathStep::Index(index) => match parent.and_then(|list| identity(list, *index)) {
-            Some(identity) => write!(written, "[{identity}]"),
-            None => write!(written, "[{index}]"),
-        },
+fn identities(list: &Node) -> Identities {
+    let mut counts = FxHashMap::<(&str, &str), usize>::default();
+    for (item, key) in list.items().iter().flat_map(|item| IDENTIFYING_KEYS.map(|key| (item, key))) {
+        if let Some(value) = item.get(key) {
+            *counts.entry((key, value.text())).or_default() += 1;
+        }
+    }
+    let identity = |item: &Node| {
+        IDENTIFYING_KEYS.into_iter().find_map(|key| {
+            let value = item.get(key).filter(|value| !value.secrecy.is_secret())?.text();
+            (!value.is_empty() && !value.contains(']') && counts[&(key, value)] == 1).then(|| format!("{key}={value}"))
+        })
     };
+    list.items().iter().map(identity).collect()
 }
 
+/// The written form of one address.
 pub fn spell(root: &Node, address: &[PathStep]) -> String {
-    let (mut written, mut node) = (String::new(), Some(root));
-    for step in address {
-        extend(&mut written, node, step);
-        node = node.and_then(|node| child(node, step));
-    }
-    written
+    Navigator::default().spell(root, address)
 }
 
 /// Follows `written` as far as it leads, and returns that address with the text that is left.
@@ -91,12 +129,13 @@ fn select_item<'t>(list: &Node, written: &'t str) -> Option<(usize, &'t str)> {
 
 /// The written addresses of what the node at `address` holds.
 pub fn children(root: &Node, address: &[PathStep]) -> Vec<String> {
-    let Some(node) = at(root, address) else { return Vec::new() };
+    let navigator = Navigator::default();
+    let Some(node) = navigator.at(root, address) else { return Vec::new() };
     let keys = node.entries().iter().map(|entry| PathStep::Key(entry.key.shared_text()));
     let parent = spell(root, address);
     let spell_child = |step| {
         let mut written = parent.clone();
-        extend(&mut written, Some(node), &step);
+        navigator.extend(&mut written, Some(node), &step);
         written
     };
     keys.chain((0..node.items().len()).map(PathStep::Index)).map(spell_child).collect()

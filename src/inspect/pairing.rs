@@ -3,7 +3,7 @@
 use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
-use yaml::Node;
+use yaml::{KeyIndex, Node};
 
 /// The fields that Kubernetes tells list items apart by, the most telling first.
 pub const IDENTIFYING_KEYS: [&str; 8] =
@@ -97,9 +97,11 @@ pub fn is_same(a: &Node, b: &Node) -> bool {
             || a.typed().is_ok_and(|a| Ok(a) == b.typed());
     }
     let is_shared = std::ptr::eq(a.items(), b.items()) && std::ptr::eq(a.entries(), b.entries());
-    is_shared
-        || (a.items().iter().zip(b.items()).all(|(a, b)| is_same(a, b))
-            && a.entries().iter().all(|entry| b.get(entry.key.text()).is_some_and(|b| is_same(&entry.value, b))))
+    is_shared || (a.items().iter().zip(b.items()).all(|(a, b)| is_same(a, b)) && has_same_entries(a, &KeyIndex::new(b)))
+}
+
+fn has_same_entries(map: &Node, other: &KeyIndex) -> bool {
+    map.entries().iter().all(|entry| other.get(entry.key.text()).is_some_and(|value| is_same(&entry.value, value)))
 }
 
 #[cfg(test)]

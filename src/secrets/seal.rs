@@ -3,6 +3,7 @@
 use crate::model::resource::secret::secret_key;
 use std::collections::BTreeSet;
 use std::sync::Arc;
+use yaml::KeyIndex;
 
 use base::{Context, Result};
 use ecow::EcoString;
@@ -98,10 +99,13 @@ fn copy_marks(from: &Node, to: &mut Node) -> Result<()> {
     match &mut to.value {
         Value::Scalar { .. } => Ok(()),
         Value::Seq { items, .. } => from.items().iter().zip(items.make_mut()).try_for_each(|(a, b)| copy_marks(a, b)),
-        Value::Map { entries, .. } => entries.make_mut().iter_mut().try_for_each(|entry| {
-            let changed = || fault!(at from.pos, CannotSeal, "a key of this map changes when it is printed");
-            copy_marks(from.get(entry.key.text()).ok_or_else(changed)?, &mut entry.value)
-        }),
+        Value::Map { entries, .. } => {
+            let keys = KeyIndex::new(from);
+            entries.make_mut().iter_mut().try_for_each(|entry| {
+                let changed = || fault!(at from.pos, CannotSeal, "a key of this map changes when it is printed");
+                copy_marks(keys.get(entry.key.text()).ok_or_else(changed)?, &mut entry.value)
+            })
+        }
     }
 }
 

@@ -5,6 +5,7 @@ use ecow::EcoString;
 use rustc_hash::FxHashMap;
 
 use super::Node;
+use super::write::is_same;
 
 /// The comments of one node. Each text is whole lines with their `#`, joined by newlines, or empty.
 ///
@@ -71,6 +72,31 @@ impl Comments {
     /// The node's tag as it was written; empty if it has none.
     pub fn tag_of(&self, node: &Node) -> &str {
         self.spelling(node).map_or("", |spelling| &spelling.tag)
+    }
+
+    /// Gives each alias in `edited` the new value of its anchor, unless the alias itself was changed since `original`.
+    pub fn follow_anchors(&self, original: &Node, edited: &mut Node) {
+        self.follow_anchors_below(Some(original), edited, &mut FxHashMap::default());
+    }
+
+    fn follow_anchors_below(&self, original: Option<&Node>, node: &mut Node, anchors: &mut FxHashMap<EcoString, Node>) {
+        let spelling = self.spelling(node);
+        if let Some(anchored) = spelling.and_then(|spelling| anchors.get(&spelling.alias)) {
+            if original.is_some_and(|original| is_same(original, node)) {
+                *node = Node { pos: node.pos, ..anchored.clone() };
+            }
+            return;
+        }
+        for (index, item) in node.items_mut().into_iter().flat_map(|items| items.make_mut()).enumerate() {
+            self.follow_anchors_below(original.and_then(|list| list.items().get(index)), item, anchors);
+        }
+        for (index, entry) in node.entries_mut().into_iter().flat_map(|entries| entries.make_mut()).enumerate() {
+            let original = original.and_then(|map| map.entries().get(index)).map(|entry| &entry.value);
+            self.follow_anchors_below(original, &mut entry.value, anchors);
+        }
+        if let Some(spelling) = spelling.filter(|spelling| !spelling.anchor.is_empty()) {
+            anchors.insert(spelling.anchor.clone(), node.clone());
+        }
     }
 
     pub(super) fn spelling(&self, node: &Node) -> Option<&Spelling> {

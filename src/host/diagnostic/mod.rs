@@ -5,6 +5,7 @@ mod snippet;
 mod text;
 
 pub use report::{Diagnostic, Note, Place, Severity};
+pub(super) use snippet::Snippets;
 
 /// The result of some work, with its warnings and errors. It holds no position, so it outlives its run.
 pub struct Outcome<T> {

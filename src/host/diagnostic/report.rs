@@ -3,7 +3,7 @@
 use base::{Fault, Pos, Provenance, Sources};
 use serde::Serialize;
 
-use super::snippet::snippet;
+use super::snippet::Snippets;
 
 /// Whether a [`Diagnostic`] stopped the work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -102,9 +102,19 @@ impl Diagnostic {
         sources: &Sources,
         label: &dyn Fn(&str) -> String,
     ) -> Diagnostic {
+        Diagnostic::resolve_with(&Snippets::default(), fault, severity, sources, label)
+    }
+
+    pub(in crate::host) fn resolve_with(
+        snippets: &Snippets,
+        fault: &Fault,
+        severity: Severity,
+        sources: &Sources,
+        label: &dyn Fn(&str) -> String,
+    ) -> Diagnostic {
         let bare_place = |pos| Place::resolve(pos, sources, label);
         let place = |pos| {
-            let snippet = sources.locate(pos).and_then(|found| snippet(&found.source, found.line));
+            let snippet = sources.locate(pos).and_then(|found| snippets.line(&found.source, found.line));
             bare_place(pos).map(|place| Place { snippet, ..place })
         };
         let whole_file = |path: &String| Place { file: label(path), line: None, column: None, snippet: None };

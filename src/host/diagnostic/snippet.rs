@@ -3,12 +3,14 @@
 //! The file need not parse, so this goes by text and indentation. Where a Secret's value could be near, only lines that
 //! are known to be harmless are quoted.
 
-use base::{Source, nearest};
+use std::sync::Arc;
+
+use base::{Pos, Source, nearest};
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
 
 const MASK: &str = "<hidden>";
 const MAX_LINE_BYTES: usize = 240;
-/// How far to look for the ends of a document. One that reaches further counts as sensitive.
-const MAX_DOCUMENT_LINES: usize = 5000;
 
 /// Words that show that a document, or a section of a kustomization, may hold secrets in clear text.
 const SENSITIVE_WORDS: [&str; 12] = [
@@ -60,16 +62,53 @@ const KUSTOMIZATION_FIELDS: &str = "apiVersion bases buildMetadata commonAnnotat
     nameSuffix namespace openapi patches patchesJson6902 patchesStrategicMerge replacements replicas resources \
     secretGenerator sortOptions transformers validators vars";
 
-/// The text of line `number`, whole or with its value masked; `None` if it cannot be shown.
-pub fn snippet(source: &Source, number: usize) -> Option<String> {
-    let is_kustomization = base::path::file_name(source.path()?).to_lowercase().starts_with("kustomization");
-    let line = source.line(number).filter(|line| line.len() <= MAX_LINE_BYTES && !has_login(line))?;
-    let shown = if is_harmless_part(source, number, is_kustomization) {
-        line.to_owned()
-    } else {
-        masked(source, number, line)?
-    };
-    Some(shown.replace(|letter: char| letter.is_control() && letter != '\t', "\u{fffd}"))
+/// Quotes lines. It reads each file once, however many of its lines are asked for.
+#[derive(Default)]
+pub struct Snippets(Mutex<FxHashMap<Pos, Arc<Outline>>>);
+
+/// For each line of a file, from 0.
+struct Outline {
+    is_harmless: Vec<bool>,
+    /// The nearest line above that is indented less.
+    parents: Vec<Option<usize>>,
+}
+
+impl Snippets {
+    /// The text of line `number`, whole or with its value masked; `None` if it cannot be shown.
+    pub fn line(&self, source: &Source, number: usize) -> Option<String> {
+        let is_kustomization = base::path::file_name(source.path()?).to_lowercase().starts_with("kustomization");
+        let line = source.line(number).filter(|line| line.len() <= MAX_LINE_BYTES && !has_login(line))?;
+        let read = || Arc::new(Outline::of(&source.text, is_kustomization));
+        let outline = self.0.lock().entry(source.pos(0)).or_insert_with(read).clone();
+        let shown = if *outline.is_harmless.get(number - 1)? {
+            line.to_owned()
+        } else {
+            let above = std::iter::successors(outline.parents[number - 1], |parent| outline.parents[*parent]);
+            masked(line, &above.map(|index| key_of(source.line(index + 1)?).1).collect::<Option<Vec<_>>>()?)?
+        };
+        Some(shown.replace(|letter: char| letter.is_control() && letter != '\t', "\u{fffd}"))
+    }
+}
+
+impl Outline {
+    /// A line is judged by the whole document around it; in a kustomization, by its top-level field.
+    fn of(text: &str, is_kustomization: bool) -> Outline {
+        let lines: Vec<&str> = text.lines().collect();
+        let parts = lines.chunk_by(|_, next| !starts_part(next, is_kustomization));
+        let is_harmless =
+            parts.flat_map(|part| std::iter::repeat_n(is_harmless_part(part, is_kustomization), part.len())).collect();
+        let mut open: Vec<(usize, usize)> = Vec::new();
+        let parent_of = |(index, line): (usize, &&str)| {
+            let column = key_of(line).0;
+            let depth = open.partition_point(|(outer, _)| *outer < column);
+            let parent = depth.checked_sub(1).map(|depth| open[depth].1);
+            if !line.trim().is_empty() && !line.trim_start().starts_with('#') {
+                open.splice(depth.., [(column, index)]);
+            }
+            parent
+        };
+        Outline { is_harmless, parents: lines.iter().enumerate().map(parent_of).collect() }
+    }
 }
 
 /// Whether the line holds a URL that may have a password or token in it.
@@ -80,35 +119,20 @@ fn has_login(line: &str) -> bool {
     })
 }
 
-/// Looks at the whole document around the line; in a kustomization, at its top-level field.
-fn is_harmless_part(source: &Source, number: usize, is_kustomization: bool) -> bool {
-    let starts_part = |line: &&str| {
-        if is_kustomization {
-            let (key, fields) = (line.split(':').next().unwrap_or_default(), || KUSTOMIZATION_FIELDS.split(' '));
-            line.starts_with(char::is_alphabetic)
-                && (fields().any(|field| field == key) || nearest(key, fields()).is_some())
-        } else {
-            line.starts_with("---")
-        }
-    };
-    let lines = |numbers: &mut dyn Iterator<Item = usize>| {
-        numbers.map_while(|number| source.line(number)).take(MAX_DOCUMENT_LINES).collect::<Vec<_>>()
-    };
-    let mut part = lines(&mut (1..=number).rev());
-    part.truncate(part.iter().position(starts_part).map_or(usize::MAX, |start| start + 1));
-    part.extend(
-        (number + 1..)
-            .map_while(|number| source.line(number))
-            .take_while(|line| !starts_part(line))
-            .take(MAX_DOCUMENT_LINES),
-    );
+fn starts_part(line: &str, is_kustomization: bool) -> bool {
+    if !is_kustomization {
+        return line.starts_with("---");
+    }
+    let (key, fields) = (line.split(':').next().unwrap_or_default(), || KUSTOMIZATION_FIELDS.split(' '));
+    line.starts_with(char::is_alphabetic) && (fields().any(|field| field == key) || nearest(key, fields()).is_some())
+}
 
+fn is_harmless_part(part: &[&str], is_kustomization: bool) -> bool {
     let words = || part.iter().flat_map(|line| line.split(|letter: char| !letter.is_alphanumeric()));
     let has = |word: &str| words().any(|found| found == word);
     // A patch can reach a Secret without naming the kind, and a file that is no resource can hold anything.
     let is_known = is_kustomization || part.iter().any(|line| line.starts_with("kind:"));
     is_known
-        && part.len() < MAX_DOCUMENT_LINES
         && !words().any(|word| SENSITIVE_WORDS.contains(&word))
         && (!(has("data") || has("literals")) || has("ConfigMap") || has("configMapGenerator"))
 }
@@ -121,25 +145,15 @@ fn key_of(line: &str) -> (usize, Option<&str>) {
     (line.len() - content.len(), key)
 }
 
-fn masked(source: &Source, number: usize, line: &str) -> Option<String> {
+/// `above` holds the keys that enclose the line, innermost first.
+fn masked(line: &str, above: &[&str]) -> Option<String> {
     let (start, key) = key_of(line);
-    let mut above = Vec::new();
-    let mut indent = start;
-    for earlier in (1..number).rev().filter_map(|number| source.line(number)).filter(|line| !line.trim().is_empty()) {
-        let (column, key) = key_of(earlier);
-        if indent == 0 {
-            break;
-        } else if column < indent && !earlier.trim_start().starts_with('#') {
-            above.push(key?);
-            indent = column;
-        }
-    }
     let is_harmless = |key: &&str| HARMLESS_KEYS.contains(key);
     match (key, above.split_first()) {
         (Some(key), Some((&("data" | "stringData"), outer))) if outer.iter().all(is_harmless) => {
             Some(format!("{}: {MASK}", &line[..start + key.len()]))
         }
-        _ if !key.iter().chain(&above).all(is_harmless) || line.contains(['{', '#', '=']) => None,
+        _ if !key.iter().chain(above).all(is_harmless) || line.contains(['{', '#', '=']) => None,
         // Without a key, only an item of a list of paths.
         (None, parent) => {
             parent.filter(|(key, _)| key.ends_with('s') && line[..start].contains('-')).map(|_| line.to_owned())
@@ -153,11 +167,11 @@ fn masked(source: &Source, number: usize, line: &str) -> Option<String> {
 mod tests {
     use base::{Provenance, Sources};
 
-    use super::snippet;
+    use super::Snippets;
 
     fn quoted(name: &str, text: &str) -> Vec<String> {
         let source = Sources::default().add(Provenance::File(format!("/{name}")), text.to_owned()).unwrap();
-        (1..=text.lines().count()).filter_map(|number| snippet(&source, number)).collect()
+        (1..=text.lines().count()).filter_map(|number| Snippets::default().line(&source, number)).collect()
     }
 
     #[test]

@@ -5,7 +5,7 @@ use yaml::{Node, PathStep, Secrecy};
 
 use super::Change;
 use crate::host::Run;
-use crate::inspect::address;
+use crate::inspect::address::Navigator;
 use crate::inspect::mask::{Mask, holds_secret};
 use crate::inspect::pairing::{Pairing, is_same};
 
@@ -30,7 +30,8 @@ pub struct Comparer<'a> {
 
 impl Comparer<'_> {
     pub fn documents(&self, before: &Node, after: &Node) -> Vec<FieldChange> {
-        let mut walk = Walk { comparer: *self, field: String::new(), changes: Vec::new() };
+        let mut walk =
+            Walk { comparer: *self, navigator: Navigator::default(), field: String::new(), changes: Vec::new() };
         walk.nodes(Some(before), Some(after));
         walk.changes
     }
@@ -51,6 +52,7 @@ impl Comparer<'_> {
 
 struct Walk<'a> {
     comparer: Comparer<'a>,
+    navigator: Navigator,
     field: String,
     changes: Vec<FieldChange>,
 }
@@ -72,7 +74,7 @@ impl Walk<'_> {
 
     fn below(&mut self, parent: &Node, step: PathStep, before: Option<&Node>, after: Option<&Node>) {
         let length = self.field.len();
-        address::extend(&mut self.field, Some(parent), &step);
+        self.navigator.extend(&mut self.field, Some(parent), &step);
         self.nodes(before, after);
         self.field.truncate(length);
     }
@@ -98,9 +100,9 @@ impl Walk<'_> {
         }
         let mut order: Vec<usize> = pairing.sources.iter().flatten().copied().collect();
         if !order.is_sorted() {
-            let new = item_names(before, &order);
+            let new = item_names(&self.navigator, before, &order);
             order.sort_unstable();
-            self.record(Change::Reordered, Some(&item_names(before, &order)), Some(&new));
+            self.record(Change::Reordered, Some(&item_names(&self.navigator, before, &order)), Some(&new));
         }
     }
 
@@ -121,10 +123,10 @@ impl Walk<'_> {
 }
 
 /// A list of short names for the items of `list` at `indexes`.
-fn item_names(list: &Node, indexes: &[usize]) -> Node {
+fn item_names(navigator: &Navigator, list: &Node, indexes: &[usize]) -> Node {
     let name = |&index: &usize| match &list.items()[index] {
         item if item.is_scalar() => item.clone(),
-        item => Node::string(address::identity(list, index).unwrap_or_else(|| format!("item {index}")), item.pos),
+        item => Node::string(navigator.identity(list, index).unwrap_or_else(|| format!("item {index}")), item.pos),
     };
     Node::seq(indexes.iter().map(name), list.pos)
 }

@@ -2,12 +2,14 @@
 
 use crate::sops::Keys;
 use base::Pos;
+use rustc_hash::FxHashMap;
 use serde::Serialize;
+use std::cell::RefCell;
 use yaml::{Node, PathStep};
 
 use super::{place_in_file, value_places};
 use crate::host::{Place, Run};
-use crate::inspect::address::{self, Address};
+use crate::inspect::address::{self, Address, Navigator};
 use crate::inspect::mask::Mask;
 use crate::inspect::pairing::{Pairing, is_same};
 use crate::model::resource::{Resource, Step, StepKind, metadata};
@@ -58,6 +60,9 @@ pub struct History<'a> {
     states: Vec<Node>,
     steps: Vec<Step>,
     is_generated: bool,
+    pub navigator: Navigator,
+    /// For two lists of the states, where each item of the first stands in the second.
+    pairings: RefCell<FxHashMap<[*const Node; 2], Vec<Option<usize>>>>,
 }
 
 /// A field before and after a step. The first state has no step.
@@ -72,7 +77,15 @@ impl<'a> History<'a> {
         let earlier = resource.history().iter().map(|revision| without_reserved_annotations(&revision.before));
         let states = earlier.chain([resource.root().clone()]).map(|state| resource.for_showing(state)).collect();
         let steps = resource.history().iter().map(|revision| revision.step).collect();
-        History { run, keys, states, steps, is_generated: resource.lineage.behavior.is_some() }
+        History {
+            run,
+            keys,
+            states,
+            steps,
+            is_generated: resource.lineage.behavior.is_some(),
+            navigator: Navigator::default(),
+            pairings: RefCell::default(),
+        }
     }
 
     pub fn last_state(&self) -> &Node {
@@ -108,12 +121,12 @@ impl<'a> History<'a> {
     /// What each step made of the field that is at `address` in the state numbered `known`.
     fn changes(&self, known: usize, address: Address) -> Vec<Change<'_>> {
         let mut values = vec![None; self.states.len()];
-        values[known] = address::at(&self.states[known], &address);
+        values[known] = self.navigator.at(&self.states[known], &address);
         let mut follow = |states: &mut dyn Iterator<Item = usize>| {
             let (mut from, mut address) = (known, address.clone());
             for state in states {
-                if let Some(found) = counterpart(&self.states[from], &address, &self.states[state]) {
-                    values[state] = address::at(&self.states[state], &found);
+                if let Some(found) = self.counterpart(&self.states[from], &address, &self.states[state]) {
+                    values[state] = self.navigator.at(&self.states[state], &found);
                     (from, address) = (state, found);
                 }
             }
@@ -126,6 +139,31 @@ impl<'a> History<'a> {
             .into_iter()
             .chain(later.map(|(step, pair)| Change { step: Some(*step), before: pair[0], after: pair[1] }))
             .collect()
+    }
+
+    /// The address in `other` of the field at `address` in `own`. Patches reorder lists, so an index may differ.
+    fn counterpart(&self, mut own: &Node, address: &[PathStep], mut other: &Node) -> Option<Address> {
+        let mut found = Address::with_capacity(address.len());
+        for step in address {
+            let own_child = self.navigator.child(own, step)?;
+            let other_step = match step {
+                PathStep::Index(index)
+                    if self.navigator.child(other, step).is_none_or(|item| item.pos != own_child.pos) =>
+                {
+                    let pair = || {
+                        Pairing::new(other.items(), own.items()).by_unique(|item| Some(item.pos)).by_content().sources
+                    };
+                    let mut pairings = self.pairings.borrow_mut();
+                    PathStep::Index(
+                        pairings.entry([own, other].map(|list| list.items().as_ptr())).or_insert_with(pair)[*index]?,
+                    )
+                }
+                step => step.clone(),
+            };
+            (own, other) = (own_child, self.navigator.child(other, &other_step)?);
+            found.push(other_step);
+        }
+        Some(found)
     }
 
     fn cause(&self, change: &Change) -> Cause {
@@ -200,24 +238,6 @@ fn without_reserved_annotations(state: &Node) -> Node {
         state.get_mut("metadata").and_then(|metadata| metadata.remove("annotations"));
     }
     state
-}
-
-/// The address in `other` of the field at `address` in `own`. Patches reorder lists, so an index may differ.
-fn counterpart<'a>(mut own: &'a Node, address: &[PathStep], mut other: &'a Node) -> Option<Address> {
-    let mut found = Address::with_capacity(address.len());
-    for step in address {
-        let own_child = address::child(own, step)?;
-        let other_step = match step {
-            PathStep::Index(index) if address::child(other, step).is_none_or(|item| item.pos != own_child.pos) => {
-                let pairing = Pairing::new(other.items(), own.items()).by_unique(|item| Some(item.pos));
-                PathStep::Index(pairing.by_content().sources[*index]?)
-            }
-            step => step.clone(),
-        };
-        (own, other) = (own_child, address::child(other, &other_step)?);
-        found.push(other_step);
-    }
-    Some(found)
 }
 
 /// The place of the first scalar in `after` that `before` lacks.

@@ -42,7 +42,7 @@ pub struct Blame {
     pub lines: Vec<Line>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(rename = "ExplainedLine"))]
 pub struct Line {
     pub text: String,
@@ -153,13 +153,18 @@ fn blame(run: &Run, keys: &Keys, resource: &Resource, mask: Mask) -> Result<Blam
     let root = history.last_state();
     let (mut text, mut traced) = (String::new(), Vec::new());
     yaml::write_canonical_traced(&mask.apply(root), &mut text, &mut traced)?;
-    let lines = text.split_terminator('\n').zip(traced).map(|(text, line)| {
-        let (step, step_pos) = history.origin(&line.path);
-        let origin = place_in_file(run, line.pos.or(step_pos));
-        let values = address::at(root, &line.path).map(|field| value_places(run, field)).unwrap_or_default();
-        Line { text: text.to_owned(), values, field: address::spell(root, &line.path), origin, step }
-    });
-    Ok(Blame { resource: ResourceName::of(resource, mask), lines: lines.collect() })
+    let (mut texts, mut lines) = (text.split_terminator('\n'), Vec::new());
+    for of_one_field in traced.chunk_by(|a, b| (a.pos, &a.path) == (b.pos, &b.path)) {
+        let first = &of_one_field[0];
+        let (step, step_pos) = history.origin(&first.path);
+        let origin = place_in_file(run, first.pos.or(step_pos));
+        let values = history.navigator.at(root, &first.path).map(|field| value_places(run, field)).unwrap_or_default();
+        let line =
+            Line { text: String::new(), values, field: history.navigator.spell(root, &first.path), origin, step };
+        lines
+            .extend(texts.by_ref().take(of_one_field.len()).map(|text| Line { text: text.to_owned(), ..line.clone() }));
+    }
+    Ok(Blame { resource: ResourceName::of(resource, mask), lines })
 }
 
 fn trace(run: &Run, keys: &Keys, resource: &Resource, field: &str, mask: Mask) -> Result<FieldHistory> {

@@ -1,5 +1,7 @@
 //! Runs a kustomization's generators, in kustomize's order.
 
+use crate::kustomize::config::Kustomization;
+use base::Code;
 use base::{Context, Result};
 use yaml::{Located, Text};
 
@@ -54,8 +56,28 @@ fn add(
             // What it would merge into or replace may have been left out.
             return built.resources.push(resource);
         }
-        absorb(&mut built.resources, resource)
+        let name = resource.id().name.clone();
+        absorb(&mut built.resources, resource).map_err(|fault| match component_that_generates(build, &name) {
+            Some(entry) if fault.code == Code::TargetNotFound => fault
+                .note_at(
+                    entry.pos,
+                    format!("the component `{}` makes it, but components run after generators", &**entry),
+                )
+                .hint("move this generator into a later component, or into an overlay"),
+            _ => fault,
+        })
     })
+}
+
+/// The entry of `components` whose own generators make something of this name.
+fn component_that_generates<'a>(build: &'a KustomizationBuild, name: &str) -> Option<&'a Text> {
+    let generates = |entry: &Text| {
+        let loader = build.loader.enter(entry, build.loader.find(entry).ok()?).ok()?;
+        let document = loader.kustomization_file().ok()??.first_document(loader.run).ok()?;
+        let own = Kustomization::from_node(&document, &|_| {}).ok()?;
+        Some(own.config_map_generator.iter().chain(&own.secret_generator).any(|generator| &*generator.name == name))
+    };
+    build.kustomization.components.iter().find(|entry| generates(entry) == Some(true))
 }
 
 fn from_config(loader: &Loader, config: &Resource) -> Result<Vec<Resource>> {

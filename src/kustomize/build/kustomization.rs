@@ -2,6 +2,8 @@
 //!
 //! `run` and `load` recurse once for each base. The steps beside them are not inlined, which keeps those frames small.
 
+use crate::kustomize::config::KUSTOMIZATION_FILE_NAMES;
+use base::path;
 use std::sync::Arc;
 
 use base::{Context, Fault, Result, nearest};
@@ -319,6 +321,11 @@ impl<'a> KustomizationBuild<'a> {
 
 fn no_kustomization(loader: &Loader) -> Fault {
     let names = loader.run.files.list(&loader.path).unwrap_or_default();
+    if let Some(link) = names.iter().find(|name| KUSTOMIZATION_FILE_NAMES.contains(&name.as_str())) {
+        let link = loader.label(&path::join(&loader.path, link));
+        return fault!(NoKustomization, "`{link}` is a folder, a broken link, or a link that leads out of its folder")
+            .hint("`--load-restrictor LoadRestrictionsNone` allows a link to another local file");
+    }
     let fault = fault!(NoKustomization, "`{}` has no kustomization.yaml", loader.label(&loader.path));
     match nearest("kustomization.yaml", names.iter().map(String::as_str)) {
         Some(near) => fault.hint(format!("rename `{near}` to `kustomization.yaml`")),

@@ -1,7 +1,9 @@
 //! A finished build, and its text.
 
+use base::MAX_BUILD_BYTES;
 use std::collections::BTreeSet;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use base::Result;
 use yaml::printed;
@@ -21,9 +23,17 @@ pub struct Output {
 impl Output {
     /// Each resource's text, in order.
     pub fn documents(&self, run: &Run) -> Result<Vec<String>> {
+        let size = AtomicUsize::new(0);
+        let check = |size| match size > MAX_BUILD_BYTES {
+            true => Err(fault!(Limit, "the output is larger than the limit of 1 GiB")),
+            false => Ok(()),
+        };
         let print = |resource: &Resource| {
-            printed::canonical(resource.root())
-                .map_err(|fault| trace_late(fault.in_resource(resource.describe()), run, &self.layer))
+            check(size.load(Ordering::Relaxed))?;
+            let mut text = printed::canonical(resource.root())
+                .map_err(|fault| trace_late(fault.in_resource(resource.describe()), run, &self.layer))?;
+            text.shrink_to(text.len() + (1 << 10));
+            check(size.fetch_add(text.len(), Ordering::Relaxed) + text.len()).map(|()| text)
         };
         run.map_parallel(&self.resources, print).into_iter().collect()
     }

@@ -1,6 +1,9 @@
 //! The entries of `generators`, `transformers` and `validators`.
 
+use crate::model::field;
+use crate::model::resource::StepKind;
 use base::{Context, Fault, Result, path};
+use yaml::Node;
 use yaml::Text;
 
 use super::kustomization::{Accumulator, KustomizationBuild};
@@ -23,7 +26,26 @@ pub fn load(build: &KustomizationBuild, entries: &[Text], outer: &Accumulator) -
         }
     }
     build.gather(&mut configs, &paths, Role::Plugin)?;
-    Ok(configs.resources.into_vec())
+    let mut configs = configs.resources.into_vec();
+    for config in configs.iter_mut().filter(|config| is_builtin(config)) {
+        config.edit(StepKind::Plugin.at(config.pos()), |root| {
+            quote_ambiguous_strings(root);
+            Ok(())
+        })?;
+    }
+    Ok(configs)
+}
+
+/// kustomize reads a configuration as a resource first, so a bare `no` is a string by the time that YAML 1.1 sees it.
+fn quote_ambiguous_strings(node: &mut Node) {
+    if field::is_ambiguous(node) {
+        *node = field::quote_if_ambiguous(node.clone());
+    }
+    node.items_mut().into_iter().flat_map(|items| items.make_mut()).for_each(quote_ambiguous_strings);
+    for entry in node.entries_mut().into_iter().flat_map(|entries| entries.make_mut()) {
+        quote_ambiguous_strings(&mut entry.key);
+        quote_ambiguous_strings(&mut entry.value);
+    }
 }
 
 pub fn is_builtin(config: &Resource) -> bool {

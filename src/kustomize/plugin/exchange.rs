@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use base::{Pos, Result};
 use yaml::printed::canonical;
-use yaml::{Dialect, Layout, Node, Secrecy};
+use yaml::{Dialect, KeyIndex, Layout, Node, Secrecy};
 
 use crate::model::resource::{Handle, Resource, ResourceSet, StepKind, metadata, resources_from_documents};
 
@@ -87,8 +87,9 @@ fn mark(node: &mut Node, before: Option<&Node>, secrecy: Secrecy) {
             mark(item, before.and_then(|old| old.items().get(index)), secrecy);
         }
     } else if let Some(entries) = node.entries_mut() {
+        let before = before.map(KeyIndex::new);
         for entry in entries.make_mut() {
-            mark(&mut entry.value, before.and_then(|old| old.get(entry.key.text())), secrecy);
+            mark(&mut entry.value, before.as_ref().and_then(|old| old.get(entry.key.text())), secrecy);
         }
     } else {
         node.secrecy = before.map_or(secrecy, |old| old.secrecy);

@@ -20,7 +20,9 @@ pub fn edit(
         return Ok(0);
     };
     document.for_each_scalar_mut(&mut |scalar| scalar.secrecy = holder.secrecy);
+    let original = document.clone();
     let count = change(&mut document)?;
+    comments.follow_anchors(&original, &mut document);
 
     let mut text = String::new();
     if source.text.trim_start().starts_with(['{', '[']) {

@@ -1,5 +1,7 @@
 //! `images`.
 
+use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use base::Result;
@@ -68,6 +70,45 @@ impl Rule<'_> {
     }
 }
 
+/// Finds the rules that may match an image, without trying each.
+#[derive(Default)]
+struct RuleIndex<'a> {
+    count: usize,
+    /// The numbers of the rules with a plain name, by the part after its last dot, since a dot matches any character.
+    by_ending: FxHashMap<&'a [u8], Vec<usize>>,
+    ending_lengths: BTreeSet<usize>,
+    patterns: Vec<usize>,
+}
+
+impl<'a> RuleIndex<'a> {
+    fn new(rules: &[Rule<'a>]) -> RuleIndex<'a> {
+        let mut index = RuleIndex { count: rules.len(), ..RuleIndex::default() };
+        for (number, rule) in rules.iter().enumerate() {
+            let ending = rule.image.name.rsplit('.').next().unwrap_or_default();
+            if rule.pattern.is_some() || !ending.is_ascii() {
+                index.patterns.push(number);
+            } else {
+                index.by_ending.entry(ending.as_bytes()).or_default().push(number);
+                index.ending_lengths.insert(ending.len());
+            }
+        }
+        index
+    }
+
+    /// The first rule from the number `first` on that may match one of `images`; any rule if those are unknown.
+    fn next_to_try(&self, first: usize, images: Option<&[Node]>) -> Option<usize> {
+        let Some(images) = images else { return Some(first).filter(|first| *first < self.count) };
+        let names = images.iter().map(Node::text).flat_map(|image| {
+            let ends = image.match_indices([':', '@']).map(|(end, _)| end).chain([image.len()]);
+            ends.map(|end| &image.as_bytes()[..end])
+        });
+        let endings =
+            names.flat_map(|name| self.ending_lengths.range(..=name.len()).map(|length| &name[name.len() - length..]));
+        let lists = endings.filter_map(|ending| self.by_ending.get(ending)).chain([&self.patterns]);
+        lists.filter_map(|numbers| numbers.get(numbers.partition_point(|number| *number < first))).min().copied()
+    }
+}
+
 /// Name, tag and digest. A colon before the first slash belongs to the registry's port.
 fn split(reference: &str) -> (&str, &str, &str) {
     let start = reference.find('/').unwrap_or(0);
@@ -130,6 +171,7 @@ fn images_of(resource: &Resource, fields: &SpecTree) -> Option<Vec<Node>> {
 /// Each rule acts on every container and then on the fields of `specs`, so `tagSuffix` is added twice to most.
 pub fn apply(loader: &Loader, set: &mut ResourceSet, images: &[Image], specs: &[FieldSpec]) -> Result<()> {
     let rules: Vec<Rule> = images.iter().map(Rule::new).collect();
+    let index = RuleIndex::new(&rules);
     // Those for other kinds too, which can only make a rule be tried in vain.
     let fields = SpecTree::new(specs.iter());
     update_each(loader.run, set, |resource| {
@@ -137,7 +179,9 @@ pub fn apply(loader: &Loader, set: &mut ResourceSet, images: &[Image], specs: &[
             return Ok(());
         }
         let mut present = images_of(resource, &fields);
-        for rule in &rules {
+        let mut next = 0;
+        while let Some(number) = index.next_to_try(next, present.as_deref()) {
+            let rule = &rules[number];
             if present.as_ref().is_none_or(|present| present.iter().any(|image| rule.matches(image.text()))) {
                 let specs = specs_for(specs, resource.id().borrow());
                 resource.edit(StepKind::Images.at(rule.image.name.pos), |root| {
@@ -147,6 +191,7 @@ pub fn apply(loader: &Loader, set: &mut ResourceSet, images: &[Image], specs: &[
                 })?;
                 present = images_of(resource, &fields);
             }
+            next = number + 1;
         }
         Ok(())
     })?;

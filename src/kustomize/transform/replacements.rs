@@ -162,6 +162,10 @@ impl Copier<'_> {
             *slot = value.clone();
             return Ok(());
         }
+        if !value.is_scalar() && self.written.ends_with('.') {
+            let fault = fault!(at self.written.pos, BadReplacement, "{} cannot replace a whole document inside a string", value.shape());
+            return Err(fault.hint("name a field of that document after the last dot"));
+        }
         let (text, secrecy) = if delimiter.is_empty() {
             (value.shared_text(), value.secrecy)
         } else if slot.text().len() + value.text().len() > MAX_FILE_BYTES {

@@ -131,7 +131,16 @@ impl Pointer<'_> {
             _ if parent.is_map() => format!("the resource has no `{token}` there"),
             _ => format!("`{token}` would lie inside {}", parent.shape()),
         };
-        let fault = fault!(FieldNotFound, "the JSON patch cannot reach `{path}`: {why}");
+        let mut fault = fault!(FieldNotFound, "the JSON patch cannot reach `{path}`: {why}");
+        let is_split_key = path.contains(&format!("/{token}/"))
+            && (token.contains('.')
+                || ["/labels/", "/annotations/"].iter().any(|map| path.contains(&format!("{map}{token}/"))));
+        if is_split_key {
+            fault = fault.hint(format!(
+                "write a `/` inside a key as `~1`: `{}`",
+                path.replacen(&format!("/{token}/"), &format!("/{token}~1"), 1)
+            ));
+        }
         fault
             .note_at(parent.pos, "the path ends here")
             .suggest(token, parent.entries().iter().map(|entry| entry.key.text()))

@@ -1,7 +1,7 @@
 //! Strategic merge patches.
 
 use base::{Result, Sources};
-use yaml::{Entry, Node, Style, Tag, Value, printed};
+use yaml::{Entry, KeyIndex, Node, Style, Tag, Value, printed};
 
 use super::merge_list;
 use crate::model::field;
@@ -125,25 +125,33 @@ impl Merger<'_> {
             (_, None) => return Ok(None),
         };
         let changes = patch.map_or(&[][..], Node::entries);
-        let own_count = map.entries().len();
+        let (patch_keys, mut is_applied) = (patch.map(KeyIndex::new), vec![false; changes.len()]);
         let mut gone = Vec::new();
         for (index, entry) in map.entries_mut().map_or(&mut [][..], |entries| entries.make_mut()).iter_mut().enumerate()
         {
-            let change = patch.and_then(|patch| patch.entry(entry.key.text()));
+            let place = patch_keys.as_ref().and_then(|keys| keys.index_of(entry.key.text()));
+            let change = place.map(|place| &changes[place]);
+            if let Some(place) = place {
+                is_applied[place] = true;
+            }
             if !self.merge_entry(entry, change, shape)? {
                 gone.push(index);
             }
         }
         for change in changes.iter().filter(|change| change.key.text() != DIRECTIVE) {
-            if map.index_of(change.key.text()).is_none() {
+            // Of a key that the patch repeats, the first value that yields a field counts.
+            let first = patch_keys.as_ref().and_then(|keys| keys.index_of(change.key.text())).unwrap_or_default();
+            if !is_applied[first] {
                 let base = if is_adopted { Base::Patch } else { Base::Absent };
                 if let Some(value) = self.merge_field(base, None, Some(change), shape)? {
                     field::append_field(&mut map, change.key.clone(), value);
+                    is_applied[first] = true;
                 }
             }
         }
-        if let Some(entries) = map.entries_mut().filter(|_| own_count > 0) {
-            gone.into_iter().rev().for_each(|index| drop(entries.remove(index)));
+        if let Some(entries) = map.entries_mut().filter(|_| !gone.is_empty()) {
+            let mut indexes = 0..;
+            entries.retain(|_| indexes.next().is_none_or(|index| gone.binary_search(&index).is_err()));
         }
         Ok(Some(map))
     }

@@ -6,16 +6,13 @@ use base::Result;
 use ecow::EcoString;
 use yaml::Node;
 
+use super::items::{Items, is_void, key_of};
 use super::merge::{Base, DIRECTIVE, Directive, Merger};
-use crate::model::field;
 use crate::model::schema::Shape;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// An item's value for each key; empty where it has none. A scalar item is its own identity.
 type Identity = Vec<EcoString>;
-
-fn key_of<'a>(item: &'a Node, key: &str) -> Option<&'a Node> {
-    if key.is_empty() { Some(item) } else { item.get(key) }
-}
 
 fn identity(item: &Node, keys: &[&str]) -> Identity {
     let value = |key| key_of(item, key).filter(|value| !value.is_null()).map(Node::shared_text).unwrap_or_default();
@@ -38,21 +35,31 @@ fn take_directive(items: &mut Vec<Node>) -> Result<Directive> {
         return Ok(Directive::Merge);
     };
     let (directive, word) = (Directive::of(item)?, identity(item, &[DIRECTIVE]));
-    put(items, &[DIRECTIVE], &word, None);
+    let mut rest = Items::new(&[DIRECTIVE], items.drain(..));
+    rest.put(&word, None);
+    items.extend(rest.into_nodes());
     Ok(directive)
 }
 
 /// The identities in `items`, each once. One that lacks a key takes it from another that agrees on the rest.
 fn identities<'a>(items: impl Iterator<Item = &'a Node>, keys: &[&str]) -> Vec<Identity> {
-    let mut all: Vec<Identity> = Vec::new();
-    for found in items.map(|item| identity(item, keys)) {
-        if !all.contains(&found) {
-            all.push(found);
-        }
+    let mut seen = FxHashSet::default();
+    let mut all: Vec<Identity> = items.map(|item| identity(item, keys)).filter(|it| seen.insert(it.clone())).collect();
+    if keys.len() == 1 {
+        return all;
     }
-    for i in (0..all.len()).filter(|_| keys.len() > 1) {
+    let mut by_first_value = FxHashMap::<EcoString, Vec<usize>>::default();
+    for (index, identity) in all.iter().enumerate() {
+        by_first_value.entry(identity[0].clone()).or_default().push(index);
+    }
+    for i in 0..all.len() {
         let first = all[i].clone();
-        for j in 0..all.len() {
+        let mut agreeing: Vec<usize> = match first[0].as_str() {
+            "" => (0..all.len()).collect(),
+            value => [value, ""].into_iter().filter_map(|value| by_first_value.get(value)).flatten().copied().collect(),
+        };
+        agreeing.sort_unstable();
+        for j in agreeing {
             let pairs = || first.iter().zip(&all[j]);
             if pairs().any(|(a, b)| a == b) && pairs().all(|(a, b)| a == b || a.is_empty() || b.is_empty()) {
                 all[j] = pairs().map(|(a, b)| if a.is_empty() { b.clone() } else { a.clone() }).collect();
@@ -63,71 +70,31 @@ fn identities<'a>(items: impl Iterator<Item = &'a Node>, keys: &[&str]) -> Vec<I
     all
 }
 
-/// The first item that has all the values that `wanted` states.
-fn position(items: &[Node], keys: &[&str], wanted: &[EcoString]) -> Option<usize> {
-    let states_none = wanted.iter().all(|value| value.is_empty());
-    let stated = || keys.iter().zip(wanted).filter(|(_, value)| states_none || !value.is_empty());
-    items
-        .iter()
-        .position(|item| stated().all(|(key, value)| key_of(item, key).is_some_and(|found| found.text() == *value)))
-}
-
-/// Puts `new` in the place of each item with `values`, or at the end; `None` removes them. An empty value matches
-/// any item that has the key. Empty items are dropped along the way, and with no values at all, every item is.
-fn put(items: &mut Vec<Node>, keys: &[&str], values: &[EcoString], new: Option<&Node>) {
-    let is_match = |item: &Node| {
-        let has = |(key, value): (&&str, &EcoString)| {
-            key_of(item, key).is_some_and(|found| found.text() == *value || (value.is_empty() && !key.is_empty()))
-        };
-        keys.iter().zip(values).all(has)
-    };
-    items.retain(|item| !values.is_empty() && !is_void(item) && (new.is_some() || !is_match(item)));
-    if let Some(new) = new.filter(|new| !new.is_null()) {
-        let replaced = items.iter_mut().filter(|item| is_match(item)).map(|item| *item = new.clone()).count();
-        if replaced == 0 {
-            items.push(new.clone());
-        }
-    }
-}
-
-fn is_void(item: &Node) -> bool {
-    !item.is_seq() && field::is_empty(item)
-}
-
 /// The lists being merged. Without `own`, the patch is merged with itself.
-struct Lists {
-    own: Option<Vec<Node>>,
-    patch: Vec<Node>,
+struct Lists<'k> {
+    own: Option<Items<'k>>,
+    patch: Items<'k>,
 }
 
-impl Lists {
-    fn base(&mut self) -> &mut Vec<Node> {
+impl<'k> Lists<'k> {
+    fn base(&mut self) -> &mut Items<'k> {
         self.own.as_mut().unwrap_or(&mut self.patch)
     }
 
     /// Merges the two items with one identity, and leaves the result in the base list where its item was there.
-    fn merge_item(
-        &mut self,
-        merger: &Merger,
-        keys: &[&str],
-        wanted: &[EcoString],
-        shape: Option<Shape>,
-    ) -> Result<Option<Node>> {
-        let in_base = position(self.base(), keys, wanted);
-        let in_patch = position(&self.patch, keys, wanted);
-        let base = match (&self.own, in_base) {
-            (Some(own), Some(index)) => Base::Present(own[index].clone()),
-            _ => Base::Patch,
-        };
-        let change = in_patch.map(|index| &self.patch[index]);
+    fn merge_item(&mut self, merger: &Merger, wanted: &[EcoString], shape: Option<Shape>) -> Result<Option<Node>> {
+        let (in_base, in_patch) = (self.base().position(wanted), self.patch.position(wanted));
+        let own = self.own.as_ref().zip(in_base).and_then(|(own, place)| own.get(place));
+        let change = in_patch.and_then(|place| self.patch.get(place));
         let replaces = change.is_some_and(|item| matches!(Directive::of(item), Ok(Directive::Replace)));
-        let merged = merger.merge(base, change, shape)?;
-        if let Some(index) = in_patch {
-            self.patch[index].remove(DIRECTIVE);
+        let merged = merger.merge(own.cloned().map_or(Base::Patch, Base::Present), change, shape)?;
+        if let Some((place, mut item)) = in_patch.zip(change.cloned()) {
+            item.remove(DIRECTIVE);
+            self.patch.set(place, item);
         }
         // An item's `$patch: replace` is lost, because the base item comes back below.
-        if let (Some(index), Some(merged), false) = (in_base, &merged, replaces && self.own.is_some()) {
-            self.base()[index] = merged.clone();
+        if let (Some(place), Some(merged), false) = (in_base, &merged, replaces && self.own.is_some()) {
+            self.base().set(place, merged.clone());
         }
         Ok(merged.filter(|item| !is_void(item)))
     }
@@ -148,9 +115,8 @@ pub fn merge(
         (_, Some(patch)) => (patch.pos, None),
         (_, None) => return Ok(None),
     };
-    let mut lists = Lists { own, patch: patch_items };
     let keys = if keys.is_empty() { &[""] } else { keys };
-    let all_items = || lists.patch.iter().chain(lists.own.iter().flatten());
+    let all_items = || patch_items.iter().chain(own.iter().flatten());
     if let Some(item) = all_items().find(|item| !is_void(item) && item.is_scalar() != keys[0].is_empty()) {
         let expected = if keys[0].is_empty() { "scalars".to_owned() } else { format!("maps with `{}`", keys[0]) };
         bail!(at item.pos, PatchMismatch, "the items of this list must be {expected}, but one is {}", item.shape());
@@ -158,23 +124,27 @@ pub fn merge(
     let mut wanted = identities(all_items(), keys);
     let keys = drop_unused_keys(keys, &mut wanted);
 
+    let mut lists = Lists { own: own.map(|own| Items::new(&keys, own)), patch: Items::new(&keys, patch_items) };
+
     // The patch's items come first, in its order.
-    let mut merged = Vec::new();
+    let mut merged = Items::new(&keys, []);
     for values in &wanted {
-        match lists.merge_item(merger, &keys, values, shape)? {
-            Some(item) => put(&mut merged, &keys, values, Some(&item)),
-            None => put(lists.base(), &keys, values, None),
+        match lists.merge_item(merger, values, shape)? {
+            Some(item) => merged.put(values, Some(&item)),
+            None => lists.base().put(values, None),
         }
     }
     for item in lists.base().iter() {
         let values: Identity = keys.iter().filter_map(|key| key_of(item, key)).map(Node::shared_text).collect();
-        merged.extend(std::iter::repeat_n(item.clone(), keys.len() - values.len()));
-        if keys.len() > 1 {
-            put(&mut merged, &keys, &values, None);
+        for _ in values.len()..keys.len() {
+            merged.push(item.clone());
         }
-        put(&mut merged, &keys, &values, Some(item));
+        if keys.len() > 1 {
+            merged.put(&values, None);
+        }
+        merged.put(&values, Some(item));
     }
-    Ok(Some(Node::seq(merged, pos)))
+    Ok(Some(Node::seq(merged.into_nodes(), pos)))
 }
 
 /// Leaves out the keys that no item has, unless that is all of them.

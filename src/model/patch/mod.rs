@@ -1,5 +1,6 @@
 //! The two kinds of patch, on bare documents.
 
+mod items;
 mod json;
 mod merge;
 mod merge_list;

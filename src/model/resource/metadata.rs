@@ -1,6 +1,7 @@
 //! A document's own labels and annotations, which kustomize treats as plain text.
 
 use std::collections::BTreeMap;
+use yaml::KeyIndex;
 
 use base::Pos;
 use ecow::EcoVec;
@@ -63,8 +64,9 @@ pub fn make_textual(root: &mut Node, section: &str) {
     let is_text = |node: &Node| {
         matches!(node.value, Value::Scalar { style, .. } if style != Style::Folded) && node.resolved_tag() == Tag::Str
     };
+    let keys = KeyIndex::new(map);
     let is_tidy = |(index, entry): (usize, &Entry)| {
-        is_text(&entry.value) && is_text(&entry.key) && map.index_of(entry.key.text()) == Some(index)
+        is_text(&entry.value) && is_text(&entry.key) && keys.index_of(entry.key.text()) == Some(index)
     };
     if !map.entries().is_empty() && map.entries().iter().enumerate().all(is_tidy) {
         return;

@@ -9,6 +9,9 @@ use yaml::Node;
 
 use super::{IdRef, Resource};
 
+/// Bases that each list the next one twice double their resources at every level.
+const MAX_RESOURCES: usize = 1_000_000;
+
 /// Names a resource for as long as it stays in its set.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Handle(u32);
@@ -113,6 +116,9 @@ impl ResourceSet {
 
     /// Refuses a second resource with one identity.
     pub fn push(&mut self, resource: Resource) -> Result<()> {
+        if self.slots.len() >= MAX_RESOURCES {
+            bail!(Limit, "the build makes more than the limit of 1,000,000 resources");
+        }
         let handle = Handle(self.slots.len() as u32);
         self.build_id_index();
         self.slots.push(Some(resource));

@@ -10,5 +10,6 @@ mod trace;
 pub(super) use analysis::{Features, refolded};
 pub use canonical::{write_canonical, write_canonical_traced};
 pub use key_order::sort_as_printed;
+pub(crate) use styled::is_same;
 pub use styled::{Layout, write_styled};
 pub use trace::PathStep;

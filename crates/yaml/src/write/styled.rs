@@ -372,7 +372,7 @@ fn stands_alone(written: &str, node: &Node) -> bool {
     }
 }
 
-fn is_same(a: &Node, b: &Node) -> bool {
+pub fn is_same(a: &Node, b: &Node) -> bool {
     match (&a.value, &b.value) {
         (Value::Scalar { .. }, Value::Scalar { .. }) => a.text() == b.text() && a.resolved_tag() == b.resolved_tag(),
         (Value::Seq { items: a, .. }, Value::Seq { items: b, .. }) => {
