@@ -130,7 +130,7 @@ impl<'a> Shared<'a> {
 
     /// Renders `unit` with `recipe`.
     pub fn render(&self, unit: &Unit, index: &Index, may_wait: bool, recipe: fn(&Job) -> Result<Made>) -> Rendering {
-        if unit.is_suspended() && !self.is_one_level {
+        if unit.is_suspended() && !self.is_one_level && !self.repository.expands_suspended {
             return Rendering::without_output(State::Suspended, None);
         }
         let (result, mut inputs, warnings) = self.with_job(unit, index, may_wait, recipe);

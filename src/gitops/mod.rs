@@ -35,7 +35,7 @@ pub use inputs::Earlier;
 pub use one_level::render_files;
 pub use rendered::{RenderedCluster, RenderedUnit};
 pub use repository::{Cluster, Repository, Selection};
-pub use unit::{Recipe, State, Unit, UnitId};
+pub use unit::{Destination, Recipe, State, Unit, UnitId};
 pub use work_list::render;
 
 fn unsupported(pos: Pos, what: &str) -> Fault {

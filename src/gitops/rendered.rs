@@ -128,6 +128,14 @@ impl RenderedCluster {
         rendered
     }
 
+    /// Fails with the first fault that a key would cure, so that the caller can render again without keys.
+    pub fn unless_a_key_is_missing(self) -> Result<RenderedCluster, Fault> {
+        match self.units.iter().filter_map(RenderedUnit::fault).find(|fault| fault.code == base::Code::SopsNoKey) {
+            Some(fault) => Err(fault.clone()),
+            None => Ok(self),
+        }
+    }
+
     pub(super) fn has_settings_of(&self, shared: &Shared) -> bool {
         self.settings == Settings::of(shared)
     }

@@ -32,12 +32,21 @@ pub struct Selection {
     pub branches: Vec<String>,
 }
 
+impl Selection {
+    /// Whether it asks for certain clusters or units, which leaves out the overlays that no cluster uses.
+    pub fn is_narrowed(&self) -> bool {
+        !self.clusters.is_empty() || !self.names.is_empty()
+    }
+}
+
 pub struct Repository {
     /// An absolute path.
     pub top: String,
     pub config: Config,
     pub clusters: Vec<Cluster>,
     pub allow_missing: bool,
+    /// A suspended unit is rendered as if it had been resumed.
+    pub expands_suspended: bool,
     pub names: Vec<String>,
     /// Later ones win.
     pub(super) overrides: Vec<SourceOverride>,
@@ -74,11 +83,16 @@ impl Repository {
     ///
     /// `paths` are absolute, and may name files.
     pub fn open(run: &Run, paths: &[String], selection: &Selection) -> Result<Repository> {
+        let start = selection.clusters.first().map(|entry| run.files.absolute(entry)).or(paths.first().cloned());
+        let top = Repository::top_of(run.files, &start.unwrap_or_else(|| run.files.working_folder()));
+        Repository::open_at(run, top, paths, selection)
+    }
+
+    /// [`Repository::open`], where the top is known.
+    pub fn open_at(run: &Run, top: String, paths: &[String], selection: &Selection) -> Result<Repository> {
         let absolute = |written: &String| run.files.absolute(written);
         let named = selection.clusters.iter().map(|entry| Ok(Checkout::at(run.files, &absolute(entry), None)?.root));
         let mut entries: Vec<String> = named.collect::<Result<_>>()?;
-        let start = entries.first().or(paths.first()).cloned().unwrap_or_else(|| run.files.working_folder());
-        let top = Repository::top_of(run.files, &start);
         let mut repository = Repository::new(run, Config::read(run, &top)?, top, selection);
         let checkout = |url| SourceOverride::of_checkout(url, repository.top.clone(), &selection.branches);
         let remotes: Vec<_> = selection.remotes.iter().map(|url| checkout(url.as_str())).collect();
@@ -112,6 +126,7 @@ impl Repository {
             config,
             clusters: Vec::new(),
             allow_missing: selection.allow_missing,
+            expands_suspended: false,
             names: selection.names.clone(),
             with: selection.with.iter().map(absolute).collect(),
             unset_variables: selection.unset_variables,

@@ -40,6 +40,7 @@ pub enum Recipe {
 
 /// Where a unit's objects go.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Destination {
     /// Empty for the cluster that holds the unit.
     #[serde(skip_serializing_if = "str::is_empty")]
@@ -158,8 +159,19 @@ impl Owner {
 }
 
 impl State {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            State::Rendered => "rendered",
+            State::Suspended => "suspended",
+            State::Skipped => "skipped",
+            State::Missing => "missing",
+            State::NeedsKey => "needs-key",
+            State::Failed => "failed",
+        }
+    }
+
     /// The state of a unit that ended with `fault`.
-    pub(super) fn after(fault: &Fault) -> State {
+    pub fn after(fault: &Fault) -> State {
         use Code::*;
         match fault.code {
             NeedsKey | SopsNoKey => State::NeedsKey,

@@ -15,7 +15,7 @@ pub use files::{Boundary, DiskPath, FileKind, Files, Resolved, file_too_large};
 pub use ignore::{IgnoreRules, go_pattern};
 pub use ledger::{Ledger, SecretOrigin};
 pub use memory::MemoryFiles;
-pub use run::Run;
+pub use run::{Run, strict_failure};
 pub use walk::walk;
 
 /// The npm package's small module builds, and decrypts with age keys. It leaves all else to the full one.

@@ -29,6 +29,10 @@ pub struct Run<'a> {
     caches: Arc<Mutex<Vec<Arc<dyn Any + Send + Sync>>>>,
 }
 
+pub fn strict_failure() -> Fault {
+    fault!(Strict, "warnings fail the build in strict mode")
+}
+
 impl Diagnostic {
     pub(crate) fn fails_strict_mode(&self) -> bool {
         NOTICES.iter().all(|code| self.code != *code)
@@ -108,9 +112,7 @@ impl<'a> Run<'a> {
     pub fn conclude<T>(&self, result: Result<T>, strict: bool) -> Outcome<T> {
         let mut diagnostics = self.take_warnings();
         let result = match result {
-            Ok(_) if strict && diagnostics.iter().any(Diagnostic::fails_strict_mode) => {
-                Err(fault!(Strict, "warnings fail the build in strict mode"))
-            }
+            Ok(_) if strict && diagnostics.iter().any(Diagnostic::fails_strict_mode) => Err(strict_failure()),
             result => result,
         };
         diagnostics.extend(result.as_ref().err().map(|fault| self.diagnostic(fault, Severity::Error)));
@@ -118,7 +120,9 @@ impl<'a> Run<'a> {
     }
 
     pub fn diagnostic(&self, fault: &Fault, severity: Severity) -> Diagnostic {
-        Diagnostic::resolve_with(&self.cache::<Snippets>(), fault, severity, &self.sources, &|path| self.files.label(path))
+        Diagnostic::resolve_with(&self.cache::<Snippets>(), fault, severity, &self.sources, &|path| {
+            self.files.label(path)
+        })
     }
 
     pub fn place(&self, pos: Pos) -> Option<Place> {

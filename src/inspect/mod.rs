@@ -8,23 +8,26 @@ mod check;
 mod clear;
 mod diff;
 mod explain;
+mod images;
+mod list;
 mod mask;
 mod pairing;
 mod validate;
 
+use crate::gitops::UnitId;
 use std::fmt;
 
 use serde::Serialize;
 
-pub use crate::gitops::survey::Survey;
+#[cfg(test)]
+pub use check::Report;
 pub use check::first_difference;
 pub use check::{CheckSettings, check};
 #[cfg(feature = "wasm")]
 pub use clear::clear_secrets;
-pub use diff::{Pair, diff};
-pub use explain::{Query, explain};
-#[cfg(test)]
-pub use {check::Report, diff::Diff, explain::Explanation};
+pub use diff::{Base, Diff, Pair, diff, diff_with_base};
+pub use explain::{Explanation, Query, explain, explain_in_cluster};
+pub use list::{Listing, list};
 
 use base::{Code, Result};
 use yaml::Node;
@@ -40,6 +43,26 @@ use mask::Mask;
 
 /// The version of the JSON that the three commands print.
 pub const FORMAT_VERSION: u32 = 1;
+
+/// A unit, and the cluster that it belongs to.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct ClusterUnit {
+    /// The cluster's entry, from the repository's top. An overlay has none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cluster: Option<String>,
+    #[serde(flatten)]
+    pub id: UnitId,
+}
+
+impl fmt::Display for ClusterUnit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.cluster {
+            Some(cluster) => write!(f, "{} in {cluster}", self.id),
+            None => self.id.fmt(f),
+        }
+    }
+}
 
 /// A rendered resource's identity.
 #[derive(Clone, Debug, Serialize)]
@@ -87,7 +110,9 @@ pub fn masked(document: &Node) -> Node {
 /// Runs `work` on builds that keep their history. Unless secrets are to be shown, a missing key makes it start again
 /// on redacted builds.
 fn with_history<T>(builder: &Builder, mask: Mask, work: impl Fn(&Builder) -> Result<T>) -> Result<T> {
-    let options = &builder.options;
+    let mut options = builder.options.clone();
+    // Random values and dates would differ between any two renders.
+    options.helm.frozen_at = Some(builder.run.host.now());
     let run = |secrets| work(&builder.with_options(Options { secrets, record_history: true, ..options.clone() }));
     // Sealing writes new ciphertext each time, and adds nothing to see.
     let mode = if options.secrets == SecretMode::Seal { SecretMode::Decrypt } else { options.secrets };

@@ -4,6 +4,7 @@
 
 mod build;
 mod checkout;
+mod inspect;
 mod lock;
 mod output;
 mod pack;
@@ -15,6 +16,7 @@ mod typescript;
 
 pub use build::{Build, build, target};
 pub use checkout::with_checkout;
+pub use inspect::{Diff, Explain, List, diff, explain, list};
 pub use lock::{Lock, LockGoal, lock};
 pub use output::{Earlier, FileChange, OutputPath, OutputPlace};
 pub use pack::{Pack, pack};

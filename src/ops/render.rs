@@ -91,7 +91,7 @@ pub(super) fn conclude(
     diagnostics.sort_by_key(|it| it.severity == Severity::Error);
     let has_failed = |all: &[Diagnostic]| all.last().is_some_and(|last| last.severity == Severity::Error);
     if builder.options.strict && !has_failed(&diagnostics) && diagnostics.iter().any(Diagnostic::fails_strict_mode) {
-        diagnostics.push(run.diagnostic(&fault!(Strict, "warnings fail the build in strict mode"), Severity::Error));
+        diagnostics.push(run.diagnostic(&crate::host::strict_failure(), Severity::Error));
     }
     (has_failed(&diagnostics), diagnostics)
 }

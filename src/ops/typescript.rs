@@ -31,6 +31,7 @@ fn the_typescript_types_are_up_to_date() {
     let mut declarations = Declarations(BTreeMap::new());
     declarations.visit::<crate::inspect::Explanation>();
     declarations.visit::<crate::inspect::Diff>();
+    declarations.visit::<crate::inspect::Listing>();
     declarations.visit::<crate::inspect::Report>();
     declarations.visit::<super::render::UnitOutput>();
     let text: String = [HEADER.to_owned()].into_iter().chain(declarations.0.into_values()).collect();

@@ -3,6 +3,7 @@
 mod check;
 mod diff;
 mod explain;
+mod list;
 #[cfg(feature = "native")]
 mod peer;
 mod progress;
@@ -20,6 +21,8 @@ pub enum Command {
     Diff(Box<diff::Diff>),
     /// Find the faults in every kustomization below some folders, without a key
     Check(Box<check::Check>),
+    /// List the units of a repository's clusters, or the images that they run
+    List(Box<list::List>),
 }
 
 impl Command {
@@ -28,6 +31,7 @@ impl Command {
             Command::Explain(command) => command.run(console),
             Command::Diff(command) => command.run(console),
             Command::Check(command) => command.run(console),
+            Command::List(command) => command.run(console),
         }
     }
 }

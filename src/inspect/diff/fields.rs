@@ -1,5 +1,7 @@
 //! The fields in which two documents differ.
 
+use crate::kustomize::build::Builder;
+use crate::secrets::SecretMode;
 use serde::Serialize;
 use yaml::{Node, PathStep, Secrecy};
 
@@ -19,6 +21,9 @@ pub struct FieldChange {
     pub after: Option<String>,
     /// Whether either value holds a secret. Masked values look alike though they differ.
     pub secret: bool,
+    /// It only repeats a chart's version or a checksum, so the text leaves it out.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub folded: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -28,7 +33,11 @@ pub struct Comparer<'a> {
     pub is_redacted: bool,
 }
 
-impl Comparer<'_> {
+impl<'a> Comparer<'a> {
+    pub fn new(builder: &Builder<'a>, mask: Mask) -> Comparer<'a> {
+        Comparer { run: builder.run, mask, is_redacted: builder.options.secrets == SecretMode::Redact }
+    }
+
     pub fn documents(&self, before: &Node, after: &Node) -> Vec<FieldChange> {
         let mut walk =
             Walk { comparer: *self, navigator: Navigator::default(), field: String::new(), changes: Vec::new() };
@@ -118,7 +127,7 @@ impl Walk<'_> {
             })
         };
         let (before, after) = (before.map(show), after.map(show));
-        self.changes.push(FieldChange { change, field: self.field.clone(), before, after, secret });
+        self.changes.push(FieldChange { change, field: self.field.clone(), before, after, secret, folded: false });
     }
 }
 

@@ -1,25 +1,29 @@
 //! How two renders differ.
 
 mod fields;
+mod resources;
+mod review;
+mod revision;
+mod summary;
 mod text;
+mod units;
 
+use super::ClusterUnit;
+use crate::gitops::{Destination, State};
+use crate::host::Diagnostic;
 use std::collections::BTreeMap;
+
+pub use revision::{Base, diff_with_base};
 
 use base::{Result, path};
 use serde::Serialize;
-use yaml::{Dialect, Node};
 
 use super::mask::Mask;
 use super::pairing::Pairing;
 use super::{ResourceName, ciphertext, with_history};
 use crate::host::Run;
 use crate::kustomize::build::{Builder, Output};
-use crate::model::resource::Resource;
-use crate::secrets::SecretMode;
 use fields::{Comparer, FieldChange};
-
-/// The length of `-` and a hash suffix.
-const SUFFIX_LENGTH: usize = 11;
 
 /// Two builds to compare, each an absolute path or a URL. An absent one has no resources.
 #[derive(Clone, Debug)]
@@ -30,23 +34,43 @@ pub struct Pair {
 
 #[derive(Debug, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(rename = "DiffReport"))]
+#[serde(rename_all = "camelCase")]
 pub struct Diff {
     /// Whether the builds were made without a key.
     pub redacted: bool,
-    /// One for each pair, changed or not.
+    /// One for each overlay, changed or not, and one for each unit of a cluster that has changed.
     pub comparisons: Vec<Comparison>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(test, ts(as = "Option<Vec<NotCompared>>", optional))]
+    pub not_compared: Vec<NotCompared>,
+    /// The warnings and errors of the working tree's units.
+    #[serde(skip)]
+    pub diagnostics: Vec<Diagnostic>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Comparison {
+    /// This field and the next are absent for an overlay.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub unit: Option<ClusterUnit>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub destination: Option<Destination>,
     pub before: Option<String>,
     pub after: Option<String>,
     /// Only those that differ.
     pub resources: Vec<ResourceChange>,
     /// Only for redacted builds, where a change in such a file may show nowhere else.
     pub encrypted_files: Vec<FileChange>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(test, ts(as = "Option<Vec<ImageChange>>", optional))]
+    pub images: Vec<ImageChange>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(test, ts(as = "Option<Vec<review::Warning>>", optional))]
+    pub warnings: Vec<review::Warning>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -82,9 +106,41 @@ pub struct FileChange {
     pub file: String,
 }
 
+/// The versions of one image that only one side runs.
+#[derive(Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct ImageChange {
+    pub before: Vec<String>,
+    pub after: Vec<String>,
+}
+
+/// A unit that one side, or both, could not render.
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct NotCompared {
+    #[serde(flatten)]
+    pub unit: ClusterUnit,
+    pub state: State,
+    /// Only the earlier version is at fault.
+    #[serde(rename = "inBase")]
+    pub is_in_base: bool,
+    pub reason: String,
+}
+
 impl Diff {
+    fn new(comparer: Comparer) -> Diff {
+        Diff {
+            redacted: comparer.is_redacted,
+            comparisons: Vec::new(),
+            not_compared: Vec::new(),
+            diagnostics: Vec::new(),
+        }
+    }
+
+    /// A unit that only the working tree can render has changed too.
     pub fn has_changes(&self) -> bool {
-        self.comparisons.iter().any(Comparison::has_changes)
+        self.comparisons.iter().any(Comparison::has_changes) || self.not_compared.iter().any(|unit| unit.is_in_base)
     }
 }
 
@@ -94,82 +150,28 @@ impl Comparison {
     }
 }
 
-/// Builds and compares each pair.
-pub fn diff(builder: &Builder, pairs: &[Pair], show_secrets: bool) -> Result<Diff> {
-    let run = builder.run;
+/// Builds and compares two overlays.
+pub fn diff(builder: &Builder, pair: &Pair, show_secrets: bool) -> Result<Diff> {
     let mask = Mask::unless(show_secrets);
     with_history(builder, mask, |builder| {
-        let comparisons = run.map_parallel(pairs, |pair| compare(builder, pair, mask));
-        let redacted = builder.options.secrets == SecretMode::Redact;
-        Ok(Diff { redacted, comparisons: comparisons.into_iter().collect::<Result<_>>()? })
+        let comparer = Comparer::new(builder, mask);
+        Ok(Diff { comparisons: vec![compare_overlays(builder, comparer, pair, false)?], ..Diff::new(comparer) })
     })
 }
 
-fn compare(builder: &Builder, pair: &Pair, mask: Mask) -> Result<Comparison> {
+fn compare_overlays(builder: &Builder, comparer: Comparer, pair: &Pair, is_update: bool) -> Result<Comparison> {
     let run = builder.run;
     let build = |target: &Option<String>| target.as_ref().map(|target| builder.build(target)).transpose();
     let (before, after) = (build(&pair.before)?, build(&pair.after)?);
     let (before, after) = (before.as_ref(), after.as_ref());
     let label = |output: &Output| run.files.label(&output.layer.folder);
     let [old, new] = [before, after].map(|output| output.map_or(&[][..], |output| &output.resources));
-    let is_redacted = builder.options.secrets == SecretMode::Redact;
     Ok(Comparison {
         before: before.map(label),
         after: after.map(label),
-        resources: compare_resources(Comparer { run, mask, is_redacted }, old, new)?,
-        encrypted_files: if is_redacted { compare_encrypted_files(run, before, after) } else { Vec::new() },
+        encrypted_files: if comparer.is_redacted { compare_encrypted_files(run, before, after) } else { Vec::new() },
+        ..resources::compare(comparer, old, new, &resources::pair_across_overlays(old, new), is_update)?
     })
-}
-
-fn name_without_hash(resource: &Resource) -> &str {
-    let name = resource.id().name.as_str();
-    let length = name.len().saturating_sub(if resource.lineage.needs_hash { SUFFIX_LENGTH } else { 0 });
-    name.get(..length).unwrap_or(name)
-}
-
-/// Two overlays give one resource different names and namespaces, so its first identity counts where its last fails.
-fn pair_resources<'a>(before: &'a [Resource], after: &'a [Resource]) -> Pairing<'a, Resource> {
-    let key = |resource: &'a Resource, namespace: &'a str, name: &'a str| {
-        let id = resource.id().borrow();
-        Some((id.group, id.kind, namespace, name))
-    };
-    let namespace = |resource: &'a Resource| resource.id().borrow().effective_namespace();
-    Pairing::new(before, after)
-        .by_equal(|each| key(each, namespace(each), &each.id().name))
-        .by_unique(|each| key(each, namespace(each), name_without_hash(each)))
-        .by_unique(|each| key(each, namespace(each), each.original_id().name))
-        .by_unique(|each| key(each, each.original_id().effective_namespace(), each.original_id().name))
-        .by_unique(|each| key(each, "", each.original_id().name))
-}
-
-/// The document as the cluster would receive it.
-fn normal_form(resource: &Resource) -> Result<Node> {
-    Ok(resource.for_showing(yaml::through_json(resource.root(), Dialect::Resource)?))
-}
-
-fn compare_resources(comparer: Comparer, before: &[Resource], after: &[Resource]) -> Result<Vec<ResourceChange>> {
-    let mask = comparer.mask;
-    let whole = |change, resource: &Resource| -> Result<ResourceChange> {
-        let yaml = Some(mask.yaml(&normal_form(resource)?));
-        Ok(ResourceChange { change, resource: ResourceName::of(resource, mask), fields: Vec::new(), yaml })
-    };
-    let pairing = pair_resources(before, after);
-    let mut changes = Vec::new();
-    for (resource, source) in after.iter().zip(&pairing.sources) {
-        let Some(source) = source else {
-            changes.push(whole(Change::Added, resource)?);
-            continue;
-        };
-        let fields = comparer.documents(&normal_form(&before[*source])?, &normal_form(resource)?);
-        if !fields.is_empty() {
-            let resource = ResourceName::of(resource, mask);
-            changes.push(ResourceChange { change: Change::Changed, resource, fields, yaml: None });
-        }
-    }
-    for index in pairing.removed() {
-        changes.push(whole(Change::Removed, &before[index])?);
-    }
-    Ok(changes)
 }
 
 struct EncryptedInput<'a> {

@@ -4,6 +4,8 @@ mod history;
 mod text;
 mod tree;
 
+use super::ClusterUnit;
+use crate::gitops::{self, RenderedCluster, RenderedUnit, Repository, Selection};
 use crate::sops::Keys;
 use base::{Fault, Pos, Provenance, Result};
 use serde::Serialize;
@@ -14,6 +16,8 @@ use crate::host::{Place, Run};
 use crate::kustomize::build::Builder;
 use crate::model::resource::{IdRef, Resource};
 use history::{Cause, History, Write};
+
+const MOST_UNITS_NAMED: usize = 10;
 
 /// What to explain: without a resource the tree of files, and without a field every line of the resource.
 #[derive(Clone, Debug, Default)]
@@ -39,6 +43,9 @@ pub enum Explanation {
 #[cfg_attr(test, derive(ts_rs::TS), ts(rename = "ExplainedResource"))]
 pub struct Blame {
     pub resource: ResourceName,
+    /// In a cluster, the unit that makes it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unit: Option<ClusterUnit>,
     pub lines: Vec<Line>,
 }
 
@@ -62,6 +69,9 @@ pub struct Line {
 #[cfg_attr(test, derive(ts_rs::TS), ts(rename = "ExplainedField"))]
 pub struct FieldHistory {
     pub resource: ResourceName,
+    /// In a cluster, the unit that makes it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unit: Option<ClusterUnit>,
     pub field: String,
     /// As YAML. Absent where a step removed the field.
     pub value: Option<String>,
@@ -71,22 +81,79 @@ pub struct FieldHistory {
 
 /// Builds `target`, an absolute path or a URL, and answers `query` about it.
 pub fn explain(builder: &Builder, target: &str, query: &Query) -> Result<Explanation> {
-    let (run, keys) = (builder.run, &*builder.services.keys);
     let mask = Mask::unless(query.show_secrets);
     let output = with_history(builder, mask, |builder| builder.build(target))?;
-    let Some(wanted) = &query.resource else { return Ok(Explanation::Layers(tree::of(run, &output.layer))) };
-    let resources = select(&output.resources, wanted, mask)?;
+    let Some(wanted) = &query.resource else { return Ok(Explanation::Layers(tree::of(builder.run, &output.layer))) };
+    let candidates: Vec<_> = output.resources.iter().map(|resource| Candidate { resource, unit: None }).collect();
+    answer(builder, &select(&candidates, wanted, mask)?, query)
+}
+
+/// Renders the clusters that `selection` names, and answers `query` about their objects.
+pub fn explain_in_cluster(builder: &Builder, selection: &Selection, query: &Query) -> Result<Explanation> {
+    let (run, mask) = (builder.run, Mask::unless(query.show_secrets));
+    let Some(wanted) = &query.resource else {
+        return Err(
+            fault!(Usage, "in a cluster, name the resource to explain").hint("`overseal list units` shows its units")
+        );
+    };
+    let mut repository = Repository::open(run, &[run.files.working_folder()], selection)?;
+    repository.allow_missing = true;
+    let clusters = with_history(builder, mask, |builder| {
+        let render = |cluster| gitops::render(builder, &repository, cluster, None)?.unless_a_key_is_missing();
+        repository.clusters.iter().map(render).collect::<Result<Vec<_>>>()
+    })?;
+    let units = || clusters.iter().flat_map(|cluster| cluster.units.iter().map(move |unit| (cluster, unit)));
+    let candidates: Vec<_> = units()
+        .flat_map(|unit| unit.1.resources.iter().map(move |resource| Candidate { resource, unit: Some(unit) }))
+        .collect();
+    let found = select(&candidates, wanted, mask).map_err(|fault| {
+        let unrendered = units().filter_map(|(_, each)| Some((&each.unit.id, each.fault()?))).take(MOST_UNITS_NAMED);
+        unrendered.fold(fault, |fault, (id, cause)| fault.note(format!("{id} is not rendered: {}", cause.message)))
+    })?;
+    answer(builder, &found, query)
+}
+
+/// A resource, with the cluster and the unit that it comes from.
+#[derive(Clone, Copy)]
+struct Candidate<'a> {
+    resource: &'a Resource,
+    unit: Option<(&'a RenderedCluster, &'a RenderedUnit)>,
+}
+
+impl<'a> Candidate<'a> {
+    fn unit(self) -> Option<ClusterUnit> {
+        self.unit.map(|(cluster, each)| ClusterUnit {
+            cluster: Some(cluster.cluster.name.clone()),
+            id: each.unit.id.clone(),
+        })
+    }
+
+    /// A chart's object often leaves its namespace to the release.
+    fn id(self) -> IdRef<'a> {
+        let id = self.resource.id().borrow();
+        match self.unit {
+            Some((_, each)) if id.namespace.is_empty() => IdRef { namespace: &each.unit.destination.namespace, ..id },
+            _ => id,
+        }
+    }
+}
+
+fn answer(builder: &Builder, found: &[Candidate], query: &Query) -> Result<Explanation> {
+    let (run, keys, mask) = (builder.run, &*builder.services.keys, Mask::unless(query.show_secrets));
     let Some(field) = &query.field else {
-        let blames = run.map_parallel(&resources, |resource| blame(run, keys, resource, mask));
+        let blames =
+            run.map_parallel(found, |each| Ok(Blame { unit: each.unit(), ..blame(run, keys, each.resource, mask)? }));
         return blames.into_iter().collect::<Result<_>>().map(Explanation::Resources);
     };
-    let traced: Vec<_> = resources.iter().map(|resource| trace(run, keys, resource, field, mask)).collect();
+    let trace =
+        |each: &Candidate| Ok(FieldHistory { unit: each.unit(), ..trace(run, keys, each.resource, field, mask)? });
+    let traced: Vec<_> = found.iter().map(trace).collect();
     let any_has_it = traced.iter().any(Result::is_ok);
     traced.into_iter().filter(|each| each.is_ok() || !any_has_it).collect::<Result<_>>().map(Explanation::Fields)
 }
 
 /// The resources that `wanted` names now, or else those that it once named.
-fn select<'a>(resources: &'a [Resource], wanted: &str, mask: Mask) -> Result<Vec<&'a Resource>> {
+fn select<'a>(resources: &[Candidate<'a>], wanted: &str, mask: Mask) -> Result<Vec<Candidate<'a>>> {
     let (namespace, kind, name) = match wanted.splitn(3, '/').collect::<Vec<_>>()[..] {
         [name] => ("*", "*", name),
         [kind, name] => ("*", kind, name),
@@ -101,17 +168,17 @@ fn select<'a>(resources: &'a [Resource], wanted: &str, mask: Mask) -> Result<Vec
             && ["*", id.namespace, id.effective_namespace()].contains(&namespace)
     };
     // A fanned-out or moved resource may be asked for by its present namespace and its first name.
-    let once_fit = |resource: &&Resource| {
-        let namespace = resource.id().borrow().effective_namespace();
-        resource.former_ids().any(|id| fits(id) || fits(IdRef { namespace, ..id }))
+    let once_fit = |each: &&Candidate| {
+        let namespace = each.id().effective_namespace();
+        each.resource.former_ids().any(|id| fits(id) || fits(IdRef { namespace, ..id }))
     };
-    let mut found: Vec<&Resource> = resources.iter().filter(|resource| fits(resource.id().borrow())).collect();
+    let mut found: Vec<Candidate> = resources.iter().copied().filter(|each| fits(each.id())).collect();
     if found.is_empty() {
         found.extend(resources.iter().filter(once_fit));
     }
     if found.is_empty() && (kind, name) != ("*", "*") {
         let fault = fault!(ResourceNotFound, "the build has no `{wanted}`");
-        let candidates = resources.iter().map(|resource| {
+        let candidates = resources.iter().map(|Candidate { resource, .. }| {
             let distances = resource
                 .all_ids()
                 .map(|id| distance(name, id.name) * 2 + if kind == "*" { 0 } else { distance(kind, id.kind).min(6) });
@@ -164,7 +231,7 @@ fn blame(run: &Run, keys: &Keys, resource: &Resource, mask: Mask) -> Result<Blam
         lines
             .extend(texts.by_ref().take(of_one_field.len()).map(|text| Line { text: text.to_owned(), ..line.clone() }));
     }
-    Ok(Blame { resource: ResourceName::of(resource, mask), lines })
+    Ok(Blame { unit: None, resource: ResourceName::of(resource, mask), lines })
 }
 
 fn trace(run: &Run, keys: &Keys, resource: &Resource, field: &str, mask: Mask) -> Result<FieldHistory> {
@@ -172,7 +239,7 @@ fn trace(run: &Run, keys: &Keys, resource: &Resource, field: &str, mask: Mask) -
     let name = ResourceName::of(resource, mask);
     if let Some((field, writes)) = history.writes(field, mask) {
         let value = writes.last().and_then(|write| write.value.clone());
-        return Ok(FieldHistory { resource: name, field, value, writes });
+        return Ok(FieldHistory { resource: name, unit: None, field, value, writes });
     }
     let root = history.last_state();
     let (reached, rest) = address::follow(root, field);

@@ -1,5 +1,6 @@
 //! An explanation as `overseal explain` prints it.
 
+use crate::inspect::ClusterUnit;
 use std::fmt::{self, Display, Formatter};
 
 use base::path;
@@ -74,6 +75,10 @@ fn line_of(place: Option<&Place>) -> String {
     place.map_or_else(|| "-".to_owned(), |place| one_line(&Place { column: None, ..place.clone() }.to_string()))
 }
 
+fn made_by(unit: Option<&ClusterUnit>) -> String {
+    unit.map(|unit| one_line(&format!(" (from {unit})"))).unwrap_or_default()
+}
+
 fn width(texts: &[String]) -> usize {
     texts.iter().map(|text| text.chars().count()).max().unwrap_or_default()
 }
@@ -95,7 +100,7 @@ impl Display for Blame {
         };
         let steps: Vec<String> = self.lines.iter().map(title).collect();
         let (place_width, step_width) = (width(&places), width(&steps));
-        writeln!(f, "{}", self.resource)?;
+        writeln!(f, "{}{}", self.resource, made_by(self.unit.as_ref()))?;
         self.lines.iter().zip(places).zip(steps).try_for_each(|((line, place), step)| {
             writeln!(f, "{place:place_width$}  {step:step_width$} │ {}", line.text)
         })
@@ -113,7 +118,7 @@ fn labelled(f: &mut Formatter<'_>, indent: &str, label: &str, value: &str) -> fm
 
 impl Display for FieldHistory {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{} {}", self.resource, one_line(&self.field))?;
+        writeln!(f, "{} {}{}", self.resource, one_line(&self.field), made_by(self.unit.as_ref()))?;
         labelled(f, "", "value:", self.value.as_deref().unwrap_or("(removed)"))?;
         for (index, Write { step, place, entry, values, before, value, encrypted_in }) in self.writes.iter().enumerate()
         {

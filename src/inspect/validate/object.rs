@@ -117,10 +117,13 @@ impl<'a> Object<'a> {
     /// The entry that last changed the field, if the value's own position does not lead there: a prefix, say.
     fn last_edit_in_place(&self, field: &str, pos: Pos) -> Option<Pos> {
         let (address, rest) = address::follow(self.root, field);
-        let now = address::at(self.resource.root(), &address).filter(|now| now.is_scalar() && rest.is_empty())?;
+        let now = address::Navigator::default()
+            .at(self.resource.root(), &address)
+            .filter(|now| now.is_scalar() && rest.is_empty())?;
         let mut history = self.resource.history().iter().rev();
-        let last =
-            history.find(|each| address::at(&each.before, &address).is_none_or(|old| old.text() != now.text()))?;
+        let last = history.find(|each| {
+            address::Navigator::default().at(&each.before, &address).is_none_or(|old| old.text() != now.text())
+        })?;
         let is_patch = matches!(last.step.kind, StepKind::Patch | StepKind::JsonPatch);
         Some(last.step.pos).filter(|step| !is_patch && ![pos, self.resource.pos(), Pos::NONE].contains(step))
     }

@@ -1,5 +1,6 @@
 //! The files of a git revision, beside those of the working tree.
 
+use crate::inspect::Base;
 use std::path::Path;
 
 use base::{Code, Result, path};
@@ -30,9 +31,21 @@ pub struct Revision<'a> {
 }
 
 impl<'a> Revision<'a> {
-    /// Takes `name` from the repository that `folder` lies in. Neither its working tree nor its index is written to.
-    pub fn export(machine: &'a LocalFiles, name: &'a str, folder: &str) -> Result<Revision<'a>> {
-        let checkout = Checkout::containing(folder)?;
+    /// Takes `name` from the repository that `folders` lie in, as typed; without any, the working folder.
+    /// Neither its working tree nor its index is written to.
+    pub fn export(machine: &'a LocalFiles, name: &'a str, folders: &[String]) -> Result<Revision<'a>> {
+        let checkout = Checkout::containing(&machine.absolute(folders.first().map_or(".", String::as_str)))?;
+        for folder in folders.iter().map(|folder| machine.absolute(folder)) {
+            let folder = machine.resolve(&folder)?.map_or(folder, |found| found.path);
+            if !path::is_within(&folder, &checkout.top) {
+                bail!(
+                    Usage,
+                    "`{}` lies outside the repository `{}`",
+                    machine.label(&folder),
+                    machine.label(&checkout.top)
+                );
+            }
+        }
         let tree = checkout.ask(&["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{name}^{{tree}}")]);
         let tree = tree.ok().filter(|tree| !tree.is_empty()).ok_or_else(|| {
             fault!(UnknownRevision, "git knows no revision `{name}`")
@@ -49,32 +62,13 @@ impl<'a> Revision<'a> {
         Ok(Revision { machine, name, top, ignored, prefix, disk: Disk::default(), _scratch: scratch })
     }
 
-    /// `folder` with links resolved.
-    pub fn inside_repository(&self, folder: &str) -> Result<String> {
-        let folder = self.machine.resolve(folder)?.map_or_else(|| folder.to_owned(), |found| found.path);
-        if !path::is_within(&folder, &self.top) {
-            bail!(Usage, "`{}` lies outside the repository `{}`", self.label(&folder), self.label(&self.top));
-        }
-        Ok(folder)
-    }
-
-    /// The twin of a path of the working tree.
-    pub fn twin(&self, path: &str) -> String {
-        path::clean(&format!("{}{path}", self.prefix))
-    }
-
-    /// The inverse of [`Revision::twin`]; any other path stays as it is.
-    pub fn working_path<'p>(&self, path: &'p str) -> &'p str {
-        match path.strip_prefix(&self.prefix) {
-            Some("") => "/",
-            Some(now) if path::is_absolute(now) => now,
-            _ => path,
-        }
+    pub fn base(&self) -> Base<'_> {
+        Base(&self.prefix)
     }
 
     /// Whether the scratch folder answers for `path`.
     fn is_exported(&self, path: &str) -> bool {
-        let now = self.working_path(path);
+        let now = self.base().working_path(path);
         let is_untracked =
             || self.ignored.iter().any(|ignored| path::is_within(now, ignored)) && !Path::new(path).exists();
         now != path && path::is_within(now, &self.top) && !is_untracked()
@@ -102,15 +96,18 @@ fn check_out(checkout: &Checkout, tree: &str, index: &str, prefix: &str) -> Resu
 
 impl Files for Revision<'_> {
     fn resolve(&self, path: &str) -> Result<Option<Resolved>> {
-        let now = self.working_path(path);
+        let now = self.base().working_path(path);
         if now == path {
             return self.machine.resolve(path);
         } else if !self.is_exported(path) {
-            return Ok(self.machine.resolve(now)?.map(|found| Resolved { path: self.twin(&found.path), ..found }));
+            return Ok(self
+                .machine
+                .resolve(now)?
+                .map(|found| Resolved { path: self.base().path_of(&found.path), ..found }));
         }
         let found = self.disk.resolve(path).map_err(|error| files::failure("open", &self.label(path), &error))?;
         // `--root` bounds the revision as it does the working tree.
-        match self.machine.resolve(self.working_path(found.as_ref().map_or(path, |found| &found.path))) {
+        match self.machine.resolve(self.base().working_path(found.as_ref().map_or(path, |found| &found.path))) {
             Err(fault) if fault.code == Code::OutsideRoot => Err(fault),
             _ => Ok(found),
         }
@@ -118,7 +115,7 @@ impl Files for Revision<'_> {
 
     fn read(&self, path: &str) -> Result<Vec<u8>> {
         if !self.is_exported(path) {
-            return self.machine.read(self.working_path(path));
+            return self.machine.read(self.base().working_path(path));
         }
         self.resolve(path)?;
         files::read(path, || self.label(path))
@@ -126,14 +123,14 @@ impl Files for Revision<'_> {
 
     fn list(&self, folder: &str) -> Result<Vec<String>> {
         if !self.is_exported(folder) {
-            return self.machine.list(self.working_path(folder));
+            return self.machine.list(self.base().working_path(folder));
         }
         self.resolve(folder)?;
         files::list(folder).map_err(|error| files::failure("list", &self.label(folder), &error))
     }
 
     fn label(&self, path: &str) -> String {
-        let now = self.working_path(path);
+        let now = self.base().working_path(path);
         if now == path { self.machine.label(path) } else { format!("{}:{}", self.name, self.machine.label(now)) }
     }
 
@@ -142,6 +139,6 @@ impl Files for Revision<'_> {
     }
 
     fn on_disk(&self, folder: &str) -> Option<DiskPath> {
-        self.machine.on_disk(if self.is_exported(folder) { folder } else { self.working_path(folder) })
+        self.machine.on_disk(if self.is_exported(folder) { folder } else { self.base().working_path(folder) })
     }
 }

@@ -19,34 +19,14 @@ use crate::ops;
 pub enum Operation {
     Render(ops::Render<'static>),
     RenderFiles(ops::Render<'static>),
-    FindClusters {
-        paths: Option<Vec<String>>,
-    },
-    ClearSecrets {
-        paths: Option<Vec<String>>,
-    },
-    RunFunction {
-        secrets: Option<String>,
-    },
+    FindClusters { paths: Option<Vec<String>> },
+    ClearSecrets { paths: Option<Vec<String>> },
+    RunFunction { secrets: Option<String> },
     Pack(ops::Pack),
-    #[serde(rename_all = "camelCase")]
-    Explain {
-        path: Option<String>,
-        resource: Option<String>,
-        field: Option<String>,
-        show_secrets: Option<bool>,
-    },
-    #[serde(rename_all = "camelCase")]
-    Diff {
-        before: String,
-        after: String,
-        show_secrets: Option<bool>,
-    },
-    Check {
-        paths: Option<Vec<String>>,
-        schemas: Option<Vec<String>>,
-        validate: Option<bool>,
-    },
+    Explain(ops::Explain),
+    Diff(ops::Diff),
+    List(ops::List),
+    Check { paths: Option<Vec<String>>, schemas: Option<Vec<String>>, validate: Option<bool> },
 }
 
 impl Operation {
@@ -79,16 +59,18 @@ impl Operation {
             }
             Operation::Pack(request) => ops::pack(services, files, options, &request, &ignored_by_git)
                 .map(|changes| deliver_files(&changes, &files.working_folder())),
-            Operation::Explain { path, resource, field, show_secrets } => {
-                inspect(services, files, options, |builder| {
-                    let query = inspect::Query { resource, field, show_secrets: show_secrets == Some(true) };
-                    inspect::explain(builder, &ops::target(files, &path.unwrap_or_default()), &query).map(data)
-                })
+            Operation::Explain(mut request) => {
+                request.selection = ops::with_checkout(request.selection, files, &[], &ask_git);
+                ops::explain(services, files, options, &request).map(data)
             }
-            Operation::Diff { before, after, show_secrets } => inspect(services, files, options, |builder| {
-                let [before, after] = [before, after].map(|side| Some(ops::target(files, &side)));
-                inspect::diff(builder, &[inspect::Pair { before, after }], show_secrets == Some(true)).map(data)
-            }),
+            Operation::Diff(mut request) => {
+                request.selection = ops::with_checkout(request.selection, files, &request.paths, &ask_git);
+                ops::diff(services, files, options, &request).map(data)
+            }
+            Operation::List(mut request) => {
+                request.selection = ops::with_checkout(request.selection, files, &request.paths, &ask_git);
+                ops::list(services, files, options, &request).map(data)
+            }
             Operation::Check { paths, schemas, validate } => inspect(services, files, options, |builder| {
                 let settings = inspect::CheckSettings {
                     skips_validation: validate == Some(false),
