@@ -8,7 +8,7 @@ use base::{Result, holds, path};
 use yaml::Node;
 
 use super::argocd::discovery as argocd;
-use super::config::Config;
+use super::config::{CONFIG_FILE, Config};
 use super::objects::unpack_lists;
 use super::survey::Survey;
 use crate::host::{File, Run};
@@ -22,6 +22,8 @@ pub struct Declaration {
     pub folders: Vec<String>,
     /// The folders are the entries of clusters.
     pub is_bootstrap: bool,
+    /// The source is an OCI artifact, which may pack any folder above the document.
+    pub is_packed: bool,
 }
 
 /// The entries at or below `paths`: those of overseal.yaml, and those that are found.
@@ -47,13 +49,16 @@ pub fn entries(run: &Run, top: &str, config: &Config, paths: &[String]) -> Resul
 
 /// A file that cannot be read is left to the build that names it.
 fn read_declarations(run: &Run, top: &str, survey: &Survey) -> Vec<(String, Declaration)> {
-    let files: Vec<&String> = survey.files.iter().filter(|it| it.ends_with(".yaml") || it.ends_with(".yml")).collect();
+    let mut files: Vec<&String> = survey.files.iter().filter(|it| it.ends_with(".yaml") || it.ends_with(".yml")).collect();
+    // A folder with an overseal.yaml of its own is another repository.
+    let tops: BTreeSet<&str> = files.iter().filter(|it| path::file_name(it) == CONFIG_FILE).map(|it| path::parent(it)).collect();
+    files.retain(|file| !above(file).take_while(|folder| *folder != top).any(|folder| tops.contains(folder)));
     let run = run.for_unit(run.files);
     let read = |file: &&String| -> Option<Vec<(String, Declaration)>> {
         let bytes = yaml::decode_text(run.files.read(file).ok()?).ok()?.into_bytes();
         SIGNS.iter().find(|sign| holds(&bytes, sign))?;
         if let Some((chart, folders)) = argocd::declared_in_chart(survey, top, file, &bytes) {
-            return Some(vec![(chart, Declaration { folders, is_bootstrap: false })]);
+            return Some(vec![(chart, Declaration { folders, ..Declaration::default() })]);
         }
         let documents = File { path: (*file).clone(), bytes }.documents(&run).ok()?;
         Some(
@@ -79,11 +84,13 @@ fn declaration(survey: &Survey, top: &str, root: &Node) -> Option<Declaration> {
         ("helm.toolkit.fluxcd.io", "HelmRelease") => (at(&["spec", "values", "instance", "sync", "path"])?, true),
         ("fluxcd.controlplane.io", "ResourceSet") => return Some(Declaration::default()),
         ("argoproj.io", "Application" | "ApplicationSet") => {
-            return Some(Declaration { folders: argocd::declared_folders(survey, top, root)?, is_bootstrap: false });
+            return Some(Declaration { folders: argocd::declared_folders(survey, top, root)?, ..Declaration::default() });
         }
         _ => return None,
     };
-    Some(Declaration { folders: vec![folder], is_bootstrap })
+    let sources = [&["spec", "sourceRef"][..], &["spec", "sync"], &["spec", "values", "instance", "sync"]];
+    let is_packed = sources.iter().filter_map(|keys| root.at(keys)).any(|it| it.text_at(&["kind"]) == "OCIRepository");
+    Some(Declaration { folders: vec![folder], is_bootstrap, is_packed })
 }
 
 fn add_found(survey: &Survey, top: &str, declarations: &[(String, Declaration)], entries: &mut BTreeSet<String>) {
@@ -91,10 +98,8 @@ fn add_found(survey: &Survey, top: &str, declarations: &[(String, Declaration)],
     let configured = entries.clone();
     for (file, declaration) in declarations {
         for written in &declaration.folders {
-            let folder = path::join(top, written.trim_start_matches('/'));
-            if !path::is_within(&folder, top) || survey.files_below(&folder).next().is_none() {
-                continue;
-            } else if declaration.is_bootstrap {
+            let Some(folder) = locate(survey, top, declaration.is_packed.then_some(&**file), written) else { continue };
+            if declaration.is_bootstrap {
                 entries.insert(folder);
             } else if !path::is_within(file, &folder) {
                 targets.insert(folder);
@@ -133,6 +138,13 @@ fn add_found(survey: &Survey, top: &str, declarations: &[(String, Declaration)],
     let all = entries.clone();
     let is_inner = |entry: &str| above(entry).any(|folder| folder != top && all.contains(folder));
     entries.retain(|entry| configured.contains(entry) || !is_inner(entry));
+}
+
+/// The path starts at the top, or else at a folder above `file`.
+fn locate(survey: &Survey, top: &str, file: Option<&str>, written: &str) -> Option<String> {
+    let starts = [top].into_iter().chain(file.into_iter().flat_map(above).take_while(|folder| *folder != top));
+    let mut folders = starts.map(|start| path::join(start, written.trim_start_matches('/')));
+    folders.find(|folder| path::is_within(folder, top) && survey.files_below(folder).next().is_some())
 }
 
 /// The folders above `path`.

@@ -11,10 +11,9 @@ use super::index::{Index, Query, Read};
 use super::inputs::{Inputs, Recorder};
 use super::objects::{Object, ObjectKey, Origin};
 use super::{Cluster, Repository, State, Unit};
-use crate::helm::Chart;
-use crate::host::{Files, Run};
+use crate::host::Run;
 use crate::kustomize::build::{Assembled, Bases, Builder};
-use crate::kustomize::load::{Layer, Loader};
+use crate::kustomize::load::{Layer, Loader, Role};
 use crate::kustomize::{Options, Services};
 use crate::remote::LockFile;
 use crate::secrets::{Finished, Unfinished};
@@ -210,6 +209,7 @@ impl<'a> Job<'a> {
     /// The output of a build. `finish` applies the secret mode.
     pub fn made(&self, assembled: Assembled, finish: impl FnOnce(Unfinished) -> Result<Finished>) -> Result<Made> {
         let Assembled { unfinished, layer } = assembled;
+        self.note_layer(&layer, &str::to_owned);
         let objects = self.objects(unfinished.resources.iter().map(|resource| resource.root()));
         Ok(Made { objects, resources: finish(unfinished)?, layers: vec![layer] })
     }
@@ -220,32 +220,26 @@ impl<'a> Job<'a> {
         documents.map(|root| Arc::new(Object::new(root.clone(), namespace, Origin::Rendered))).collect()
     }
 
-    /// Records the files and folders of a chart, which only its first user reads.
-    pub fn note_chart(&self, chart: &Chart, files: &dyn Files) {
-        let top = chart.content.path.as_str();
-        let mut folders = FxHashSet::from_iter([top]);
-        for input in &chart.content.inputs {
-            self.recorder.note(&files.stored_at(input));
-            let mut folder = path::parent(input);
-            while path::is_within(folder, top) && folders.insert(folder) {
-                folder = path::parent(folder);
-            }
-        }
-        for path in folders.into_iter().chain([path::join(top, ".helmignore").as_str()]) {
-            self.recorder.note(&files.stored_at(path));
-        }
-        for added in chart.subcharts.iter().filter(|subchart| subchart.is_added) {
-            self.note_chart(added, files);
-        }
-    }
-
-    /// Records what a build read, as `stored_at` finds it. A base that another unit has built is not read again.
+    /// Records what a build read, as `stored_at` finds it. A base or a chart that another unit has read is not read again.
     pub fn note_layer(&self, layer: &Layer, stored_at: &dyn Fn(&str) -> String) {
-        for input in layer.all_inputs() {
-            self.recorder.note(&stored_at(&input.path));
+        let inputs = layer.all_inputs();
+        let note = |path: &str| self.recorder.note(&stored_at(path));
+        let is_chart = |path: &&str| path::file_name(path) == "Chart.yaml";
+        let charts: Vec<&str> = inputs.iter().map(|input| &*input.path).filter(is_chart).map(path::parent).collect();
+        // A new file anywhere in a chart is part of it.
+        let mut folders: FxHashSet<&str> = charts.iter().copied().collect();
+        for input in &inputs {
+            note(&input.path);
             if let Some(base) = &input.layer {
-                self.recorder.note(&stored_at(&base.file));
+                note(&base.file);
+            } else if input.role == Role::Configuration && !charts.is_empty() {
+                let mut folder = path::parent(&input.path);
+                while folders.insert(folder) {
+                    folder = path::parent(folder);
+                }
             }
         }
+        folders.into_iter().for_each(note);
+        charts.into_iter().for_each(|chart| note(&path::join(chart, ".helmignore")));
     }
 }

@@ -42,7 +42,7 @@ pub struct Options {
 
 impl Options {
     pub fn secrets<'a>(&self, run: &'a Run<'a>, keys: &'a Keys) -> Secrets<'a> {
-        let Options { secrets: mode, ignore_mac, record_history, lint, .. } = *self;
-        Secrets { run, keys, mode, ignore_mac, record_history, lint }
+        let Options { secrets: mode, ignore_mac, as_flux, record_history, lint, .. } = *self;
+        Secrets { run, keys, mode, ignore_mac, as_flux, record_history, lint }
     }
 }

@@ -99,9 +99,9 @@ fn faults(run: &Run, cluster: &RenderedCluster, allows_undefined: bool, allows_u
     let of_unit = |unit: &gitops::RenderedUnit| {
         let fault = unit.fault()?;
         let passes = match unit.state {
-            State::Missing if fault.code == Code::SourceNotFound => allows_undefined,
+            State::Missing if matches!(fault.code, Code::SourceNotFound | Code::Unsupported) => allows_undefined,
             State::Missing => allows_unfetched,
-            state => state == State::NeedsKey,
+            state => state != State::Failed,
         };
         let fault = fault.clone().note(format!("what {} would fetch may not be pinned", unit.unit.id));
         Some(run.diagnostic(&fault, if passes { Severity::Warning } else { Severity::Error }))

@@ -10,7 +10,7 @@ use zeroize::Zeroizing;
 use super::{SECTIONS, Secrets, holds_decrypted, is_encrypted, is_secret};
 use crate::host::File;
 use crate::model::resource::{Resource, StepKind, metadata};
-use crate::sops::{self, ENVELOPE_START, Store};
+use crate::sops::{self, ENVELOPE_START, Opened, Secret, Store};
 
 const DECRYPT: &str = "kustomize.toolkit.fluxcd.io/decrypt";
 
@@ -70,6 +70,18 @@ fn file_at(secrets: Secrets, folder: &str, pos: Pos) -> String {
     found.as_ref().and_then(|found| found.source.path()).unwrap_or(folder).to_owned()
 }
 
+/// A decrypted file as the value of a Secret's `key`, whose ending gives the format. Flux takes no ending for binary.
+pub fn bytes_under_key(secrets: Secrets, opened: &Opened, key: &str) -> Result<Secret> {
+    match Store::of_path(key) {
+        Some(named) => opened.bytes_as(named),
+        None if key == ".dockerconfigjson" && opened.store() != Store::Binary => opened.bytes_as(Store::Json),
+        None if secrets.as_flux => opened.bytes_as(Store::Binary).map_err(|fault| {
+            fault.note(format!("Flux prints this file as binary, since the key `{key}` has no ending such as `.yaml`"))
+        }),
+        None => opened.bytes_as(opened.store()),
+    }
+}
+
 /// The clear form of a value under `data` that is a SOPS file. An envelope with no file around it is refused.
 fn open_value(secrets: Secrets, folder: &str, section: &str, key: &str, value: &Node) -> Result<Option<Node>> {
     if holds_decrypted(secrets.run, value) {
@@ -86,10 +98,6 @@ fn open_value(secrets: Secrets, folder: &str, section: &str, key: &str, value: &
     // With no ending to go by, the content gives the store.
     let file = File { path: format!("{} (data.{key})", file_at(secrets, folder, value.pos)), bytes: bytes.to_vec() };
     let Some(opened) = secrets.open(&file)? else { return Ok(None) };
-    let wanted = match Store::of_path(key) {
-        None if key == ".dockerconfigjson" && opened.store() != Store::Binary => Store::Json,
-        named => named.unwrap_or(opened.store()),
-    };
-    let encoded = Zeroizing::new(STANDARD.encode(&*opened.bytes_as(wanted)?));
+    let encoded = Zeroizing::new(STANDARD.encode(&*bytes_under_key(secrets, &opened, key)?));
     Ok(Some(Node::string(encoded.as_str(), value.pos).with_secrecy(opened.secrecy())))
 }

@@ -13,7 +13,7 @@ pub mod vault;
 use serde::Deserialize;
 
 pub use finish::{Finished, Unfinished};
-pub use flux::{decrypt_what_is_left, is_exempt};
+pub use flux::{bytes_under_key, decrypt_what_is_left, is_exempt};
 pub use redact::leave_out_nameless;
 
 use yaml::{Node, Secrecy};
@@ -47,6 +47,8 @@ pub struct Secrets<'a> {
     pub keys: &'a Keys,
     pub mode: SecretMode,
     pub ignore_mac: bool,
+    /// The build is that of a Flux Kustomization.
+    pub as_flux: bool,
     /// The build is for `explain` or `diff`, which mask values themselves.
     pub record_history: bool,
     /// The build is for `check`, which shows no output.

@@ -186,6 +186,15 @@ fn a_resource_is_decrypted_after_the_build() {
 }
 
 #[test]
+fn the_key_of_an_encrypted_file_gives_its_format() {
+    let tree = Tree::new(&[("cluster/values.yaml", &crate::encrypted("password: made-up", "password"))]);
+    tree.write("cluster/kustomization.yaml", "secretGenerator: [{name: db, files: [config=values.yaml]}]");
+    render(&tree, &[]).refusal(&["the key `config` has no ending"]);
+    tree.write("cluster/kustomization.yaml", "secretGenerator: [{name: db, files: [config.yaml=values.yaml]}]");
+    assert_eq!(parse(&render(&tree, &[]).success())[0]["data"]["config.yaml"], "cGFzc3dvcmQ6IG1hZGUtdXAK");
+}
+
+#[test]
 fn a_folder_gets_a_folder_for_each_unit() {
     let tree = Tree::new(&[("cluster/all.yaml", &unit("apps", "apps", "")), ("apps/a.yaml", &config_map("a"))]);
     assert_eq!(render(&tree, &["-o", "out/"]).success(), "");

@@ -11,6 +11,7 @@ use super::references::not_defined;
 use super::source::{self, SourceRef};
 use super::{SOURCE_GROUP, oci, read_spec};
 use crate::gitops::artifact::{Artifact, View, inner_path};
+use crate::gitops::checkout::shown_url;
 use crate::gitops::job::Job;
 use crate::gitops::objects::Object;
 use crate::helm::{self, Chart, ChartSource, RemoteChart, Renderer, Values};
@@ -116,7 +117,7 @@ fn of_helm_chart(job: &Job, spec: &HelmChart, namespace: &str) -> Result<Located
         return Ok(located(stand_in, None, None));
     }
     let folder = remote.obtain(job.home().charts()).map_err(|fault| {
-        let key = format!("{}/{}", crate::gitops::checkout::shown_url(&url).trim_end_matches('/'), remote.name);
+        let key = format!("{}/{}", shown_url(&url).trim_end_matches('/'), remote.name);
         fault.at(spec.chart.pos).hint(format!("`--source {key}=DIR` takes the chart from a folder"))
     })?;
     Ok(located(folder, None, None))
@@ -148,6 +149,7 @@ impl LocatedChart {
         let loader = Loader::open(&run, shared.services, &shared.options, &shared.lock_file, &artifact.root)?;
         let loader = loader.confined_to(&artifact.root);
         let chart = self.load(job, loader.charts()).via(self.pos);
+        job.note_layer(&loader.take_layer(String::new()), &|path| view.stored_at(path));
         view.note_ignore_files();
         work(loader.charts(), &chart?)
     }
@@ -156,7 +158,6 @@ impl LocatedChart {
         let (run, spec) = (renderer.run, &self.spec);
         let stand_in = |remote: &RemoteChart| job.repositories.chart_stand_in(remote);
         let mut chart = helm::load_with(renderer, &ChartSource::Local(self.path.clone()), &stand_in)?;
-        job.note_chart(&chart, run.files);
         if let Some(build) = &self.build {
             let version = chart.metadata.version.split('+').next().unwrap_or_default();
             chart.replace_version(&format!("{version}+{build}"));
@@ -176,10 +177,7 @@ impl LocatedChart {
             };
             match file {
                 // source-controller has no keys.
-                Some(file) => {
-                    let layer = file.first_document(run)?;
-                    defaults.merge(renderer, &layer)?;
-                }
+                Some(file) => defaults.merge(renderer, &file.first_document(run)?)?,
                 None if spec.ignore_missing_values_files => {}
                 None => {
                     let top = if self.artifact.is_some() { "the source's top" } else { "the chart's folder" };

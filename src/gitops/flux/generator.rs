@@ -10,16 +10,16 @@ use super::read_spec;
 use super::source::{self, SourceRef};
 use crate::gitops::artifact::{Artifact, View, inner_path};
 use crate::gitops::job::Job;
-use crate::gitops::objects::ObjectKey;
+use crate::gitops::objects::{ObjectKey, refuse_misplaced_secret};
 use crate::gitops::{glob, unsupported};
 
 const GROUP: &str = "source.extensions.fluxcd.io";
 
+/// `artifacts` is left out, since a generator may have thousands and only one is needed.
 #[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+#[serde(default, deny_unknown_fields)]
 struct Spec {
     sources: Vec<Located<SourceRef>>,
-    artifacts: Vec<Recipe>,
 }
 
 #[derive(Default, Deserialize)]
@@ -50,10 +50,10 @@ pub fn artifact(job: &Job, key: &ObjectKey, depth: usize) -> Result<Option<Artif
         let recipes = object.root().at(&["spec", "artifacts"]).map_or(&[][..], yaml::Node::items);
         if let Some(written) = object.root().at(&["spec", "pathPattern"]) {
             pattern = Some(written.pos);
-        } else if recipes.iter().any(|recipe| recipe.text_at(&["name"]) == key.name) {
-            let spec: Spec = read_spec(job, object, &["commonMetadata"])?;
-            let recipe = spec.artifacts.iter().find(|recipe| key.name == recipe.name);
-            return recipe.map(|recipe| recipe.follow(job, &spec.sources, object.namespace(), depth)).transpose();
+        } else if let Some(recipe) = recipes.iter().find(|recipe| recipe.text_at(&["name"]) == key.name) {
+            let spec: Spec = read_spec(job, object, &["artifacts", "commonMetadata"])?;
+            refuse_misplaced_secret(recipe)?;
+            return yaml::from_node::<Recipe>(recipe)?.follow(job, &spec.sources, object.namespace(), depth).map(Some);
         }
     }
     pattern.map_or(Ok(None), |pos| Err(unsupported(pos, "`pathPattern`")))

@@ -70,7 +70,8 @@ fn build(job: &Job, artifact: &Artifact, spec: &Spec, variables: Option<&Variabl
         services.keys = Arc::new(services.keys.with_first(Arc::new(keys)));
         secret
     });
-    let options = Options { ignore_mac: true, load_anywhere: true, as_flux: true, ..job.shared.options.clone() };
+    let mut options = Options { ignore_mac: true, load_anywhere: true, as_flux: true, ..job.shared.options.clone() };
+    options.helm.needs_flag = true;
     // The modes that hide secrets must follow them through the whole build, whether or not Flux would decrypt.
     let opens_nothing = spec.decryption.is_none() && options.secrets == SecretMode::Decrypt;
     let mode = if opens_nothing { SecretMode::Keep } else { options.secrets };
@@ -87,6 +88,7 @@ fn build(job: &Job, artifact: &Artifact, spec: &Spec, variables: Option<&Variabl
     view.note_ignore_files();
     let Assembled { mut unfinished, layer } = assembled.map_err(|fault| match fault.code {
         Code::FileNotFound => fault.note("Flux leaves symbolic links and ignored files out of an artifact"),
+        Code::HelmDisabled | Code::PluginsDisabled => fault.note("Flux itself runs no plugins, and renders no `helmCharts`"),
         _ => fault,
     })?;
 

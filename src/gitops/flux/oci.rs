@@ -3,6 +3,7 @@
 use base::{Context, Result};
 
 use super::read_spec;
+use crate::gitops::checkout::shown_url;
 use crate::gitops::job::Job;
 use crate::gitops::objects::Object;
 use crate::remote::origin::{OciReference, OciRepositorySpec};
@@ -19,7 +20,7 @@ pub fn files(job: &Job, object: &Object) -> Result<(String, Option<String>)> {
     let pos = object.root().at(&["spec", "url"]).map_or(object.name_pos(), |url| url.pos);
     let origin = Origin::flux_artifact(&spec).at(pos)?;
     let tree = remote::obtain(job.home().fetcher(), &origin).map_err(|fault| {
-        let url = crate::gitops::checkout::shown_url(&spec.url);
+        let url = shown_url(&spec.url);
         fault.at(pos).hint(format!("`--source {url}=DIR` takes its files from a folder"))
     })?;
     Ok((tree.folder, Some(tree.pin.resolved)))

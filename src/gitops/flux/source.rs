@@ -108,9 +108,15 @@ pub fn artifact(job: &Job, source: &Located<SourceRef>, namespace: &str, depth: 
     artifact.via(source.pos)
 }
 
-/// The checkout, before anything says what to ignore in it.
+/// The checkout, with the `ignore` of the GitRepository that stands for it.
 pub fn checkout_artifact(job: &Job) -> Artifact {
-    of_folder(&format!("GitRepository/{BOOTSTRAP}"), job.shared.repository.top.clone(), "")
+    let has_rules = |it: &Object| it.name() == BOOTSTRAP && it.namespace() == BOOTSTRAP && !ignore_of(it).is_empty();
+    let defined = job.find_all(SOURCE_GROUP, "GitRepository", has_rules).pop();
+    of_folder(&format!("GitRepository/{BOOTSTRAP}"), job.shared.repository.top.clone(), defined.as_deref().map_or("", ignore_of))
+}
+
+fn ignore_of(source: &Object) -> &str {
+    source.root().text_at(&["spec", "ignore"])
 }
 
 fn of_folder(label: &str, root: String, ignore: &str) -> Artifact {
@@ -130,19 +136,19 @@ fn assemble(job: &Job, source: &SourceRef, key: &ObjectKey, depth: usize) -> Res
         (_, object, Some(checkout)) => Ok(of_folder(
             &label,
             checkout.root,
-            object.as_ref().map_or("", |it| it.root().text_at(&["spec", "ignore"])),
+            object.as_deref().map_or("", ignore_of),
         )),
         ("ExternalArtifact", ..) => generator::artifact(job, key, depth)?
             .ok_or_else(|| source.with_hint(not_defined(job, &format!("an ArtifactGenerator for {label}")))),
         ("OCIRepository", Some(object), None) => {
             let checkout = Checkout::at(job.run.files, &super::oci::files(job, &object)?.0, None)?;
-            Ok(of_folder(&label, checkout.root, object.root().text_at(&["spec", "ignore"])))
+            Ok(of_folder(&label, checkout.root, ignore_of(&object)))
         }
         ("Bucket", Some(_), None) => {
-            Err(source.with_hint(fault!(SourceNotFound, "fetching a Bucket is not supported")))
+            Err(source.with_hint(fault!(Unsupported, "fetching a Bucket is not supported")))
         }
         ("GitRepository" | "OCIRepository" | "Bucket", None, None) => Err(source.with_hint(not_defined(job, &label))),
-        (kind, ..) => bail!(Unsupported, "a source of the kind `{kind}` is not supported here"),
+        (kind, ..) => bail!(InvalidValue, "a source of the kind `{kind}` cannot be used here"),
     }
 }
 
@@ -189,17 +195,13 @@ impl GitRepository {
             return Ok(checkout);
         }
         let is_signed = job.shared.services.remotes.host().is_some_and(|host| host.policy().signed);
-        let cannot_fetch = |pos, what: &str| match job.shared.is_one_level {
-            true => unsupported(pos, what),
-            false => fault!(at pos, SourceNotFound, "fetching with {what} is not supported"),
-        };
         if let Some(verify) = self.verify.as_ref().filter(|_| !is_signed) {
-            return Err(cannot_fetch(verify.pos, "`verify` with the keys of a Secret")
+            return Err(unsupported(verify.pos, "`verify` with the keys of a Secret")
                 .hint("pass them with `--verify-signatures`"));
         } else if let Some(proxy) = &self.proxy_secret_ref {
-            return Err(cannot_fetch(proxy.pos, "`proxySecretRef`").hint("`--source URL=DIR` uses a local checkout"));
+            return Err(unsupported(proxy.pos, "`proxySecretRef`").hint("`--source URL=DIR` uses a local checkout"));
         } else if !matches!(&*self.provider, "" | "generic") {
-            let fault = cannot_fetch(self.provider.pos, &format!("the provider `{}`", &*self.provider));
+            let fault = unsupported(self.provider.pos, &format!("the provider `{}`", &*self.provider));
             return Err(fault.hint("`--source URL=DIR` uses a local checkout"));
         }
         let fetched = job.repositories.obtain(&self.url, &revision, self.recurse_submodules);

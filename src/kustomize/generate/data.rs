@@ -160,6 +160,10 @@ fn read_pairs(loader: &Loader, kind: DataKind, entry: &Generator) -> Result<Vec<
         let (key, path) = split_file_entry(source)?;
         let file = read(source, &path)?;
         pairs.push(match open(&file).via(source.pos)? {
+            Some(opened) if loader.options.as_flux => {
+                let bytes = crate::secrets::bytes_under_key(loader.secrets(), &opened, key).via(source.pos)?;
+                Pair::new(key, bytes.as_slice(), source.pos, opened.secrecy())
+            }
             Some(opened) => Pair::new(key, opened.bytes()?.as_slice(), source.pos, opened.secrecy()),
             None => Pair::new(key, file.bytes, source.pos, Secrecy::CLEAR),
         });
