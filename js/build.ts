@@ -1,30 +1,10 @@
 // Rendering.
 
-import { ask, type Reply } from "./engine.ts";
+import { ask } from "./engine.ts";
 import { CONTENT, FLAG, listOf, OBJECT, prepare, RENDER, required, TEXT } from "./options.ts";
+import { filesOf, withResources } from "./results.ts";
 import type * as Data from "./types.ts";
 import { MemoryVolume, toBytes, toText } from "./volume.ts";
-
-/** Parsing the resources costs nearly as much as the build, and many callers want only the text. */
-export function withResources<Rest extends object>(
-  parse: () => Data.Resource[],
-  rest: Rest,
-): Rest & { resources: Data.Resource[] } {
-  let parsed: Data.Resource[] | undefined;
-  return {
-    ...rest,
-    get resources() {
-      return (parsed ??= parse());
-    },
-    set resources(replacement) {
-      parsed = replacement;
-    },
-  };
-}
-
-export function filesOf({ files, diagnostics }: Reply<unknown>): Data.FilesResult {
-  return { files: Object.fromEntries(files.map(([path, content]) => [path, toText(content)])), diagnostics };
-}
 
 /** Renders a kustomization as `kustomize build` does, and decrypts its SOPS files on the way. */
 export async function build(options: Data.BuildOptions): Promise<Data.BuildResult> {

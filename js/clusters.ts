@@ -1,9 +1,9 @@
 // Whole Flux and Argo CD clusters.
 
-import { filesOf, withResources } from "./build.ts";
 import { ask, type Call } from "./engine.ts";
 import type { Diagnostic, UnitOutput } from "./generated.ts";
 import { FLAG, listOf, OBJECT, oneOf, prepare, recordOf, RENDER, type Schema, SOURCE, TEXT } from "./options.ts";
+import { filesOf, withResources } from "./results.ts";
 import type { BuildResult, Files, FilesResult, RenderOptions, Resource, SourceOptions } from "./types.ts";
 import { MemoryVolume } from "./volume.ts";
 

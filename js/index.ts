@@ -5,6 +5,6 @@ export type * from "./generated.ts";
 export type * from "./hooks.ts";
 export { check, diff, explain } from "./inspect.ts";
 export type * from "./inspection.ts";
-export { setModules } from "./modules.ts";
 export { decrypt, encrypt, generateKey, recipientsOf } from "./secrets.ts";
+export { setModules } from "./sources.ts";
 export type * from "./types.ts";

@@ -6,9 +6,9 @@ import bindSmall from "glue:small";
 
 import { fault, reason } from "./fault.ts";
 import type { ModuleName } from "./platform.ts";
-import type { ModuleSource, ModuleSources } from "./types.ts";
+import type { ModuleSource } from "./types.ts";
 
-export type Core = ReturnType<typeof bindFull>;
+type Core = ReturnType<typeof bindFull>;
 
 /** An instance never gives memory back, so one that a large build has grown is let go. */
 const MAX_IDLE_BYTES = 128 << 20;
@@ -106,19 +106,10 @@ class Module {
   }
 }
 
-const small = new Module("small", bindSmall);
+export const small = new Module("small", bindSmall);
 export const full = new Module("full", bindFull);
 
 /** The full module is the faster one, so it takes every call once it is there. */
 export function firstModule(): Pick<Module, "run"> {
   return full.isCompiled || (full.isGiven && !small.isGiven) ? full : small;
-}
-
-/**
- * Supplies `overseal/overseal.wasm` as `small` and `overseal/overseal-full.wasm` as `full`, in place of the package's
- * own way to find them. `full` alone serves every call.
- */
-export function setModules(sources: ModuleSources): void {
-  small.setSource(sources.small);
-  full.setSource(sources.full);
 }

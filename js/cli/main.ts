@@ -5,7 +5,7 @@ import { join } from "node:path";
 
 import { OversealError } from "../error.ts";
 import { Host } from "../host.ts";
-import { full, setModules } from "../modules.ts";
+import { full } from "../modules.ts";
 import { Disk } from "../node/disk.ts";
 import { git } from "../node/git.ts";
 import { http } from "../node/http.ts";
@@ -14,7 +14,7 @@ import { complain } from "./io.ts";
 import { Machine } from "./machine.ts";
 
 async function main(words: string[]): Promise<number> {
-  setModules({ full: () => readFileSync(join(__dirname, "overseal-full.wasm")) });
+  full.setSource(() => readFileSync(join(__dirname, "overseal-full.wasm")));
   const host = new Host({ volume: new Disk("."), keys: [], machineKeys, remote: git, http });
   const machine = new Machine(host);
   let status;
