@@ -1,15 +1,23 @@
-// Times an edit in the built playground, from the key press to the frame that shows its output.
+// Times edits in the built playground, from the key press to the frame that shows the output.
 //
-//     npm run build && npx tsx benches/playground.ts
+//     npm run build && npx tsx benches/playground.ts [COMMAND REPOSITORY ENTRY FILE]
+//
+// Without arguments it edits an overlay of 100 resources. With them it opens REPOSITORY as a zip, times the first result
+// for the cluster at ENTRY beside the native COMMAND, checks that both give the same objects, and edits the last value
+// of FILE. The repository's overseal.yaml must name a folder for each chart.
 
-import { join } from "node:path";
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { readdirSync, readFileSync } from "node:fs";
+import { join, relative, resolve } from "node:path";
+
+import type { Page } from "playwright-core";
 
 import { launch, serve } from "../scripts/browser.ts";
 import { toLink } from "../www/src/workspace/link.ts";
-import { settle } from "../www/src/workspace/workspace.ts";
+import { settle } from "../www/src/workspace/targets.ts";
+import { zipOf } from "../www/src/workspace/zip.ts";
 import { percentile, services } from "./sample.ts";
-
-const EDITS = 60;
 
 /** Runs in the page. It settles after the first frame in which the output has changed. */
 function timeNextEdit(): { done: Promise<number> } {
@@ -26,24 +34,94 @@ function timeNextEdit(): { done: Promise<number> } {
   return { done };
 }
 
-const [browser, server] = await Promise.all([launch(), serve(join(import.meta.dirname, "../www"))]);
-try {
-  const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
-  await page.goto(
-    await toLink({ ...settle(new Map(Object.entries(services(25)))), secrets: "decrypt", edited: false }, server.url),
-  );
-  await page.getByText("100 resources").waitFor();
-  // The last line holds the namespace, so each key changes all 100 resources.
-  await page.getByRole("textbox", { name: "Editor" }).press("ControlOrMeta+End");
+/** Runs in the page. It collects how long each task of over 50 ms kept the page from answering. */
+function watchLongTasks(): number[] {
+  const durations: number[] = [];
+  new PerformanceObserver((list) => durations.push(...list.getEntries().map(({ duration }) => duration))).observe({
+    type: "longtask",
+  });
+  return durations;
+}
+
+async function timeEdits(page: Page, edits: number, pause: number): Promise<void> {
+  const longTasks = await page.evaluateHandle(watchLongTasks);
   const times: number[] = [];
-  for (let edit = 0; edit < EDITS; edit++) {
-    await page.waitForTimeout(200);
+  for (let edit = 0; edit < edits; edit++) {
+    await page.waitForTimeout(pause);
     const timer = await page.evaluateHandle(timeNextEdit);
     await page.keyboard.press(edit % 2 ? "Backspace" : "x");
     times.push(await timer.evaluate(({ done }) => done));
   }
   const [median, high] = [0.5, 0.95].map((share) => percentile(times, share).toFixed(0));
-  console.log(`${EDITS} edits of 100 resources: median ${median} ms, 95th percentile ${high} ms`);
+  const longest = Math.max(50, ...(await longTasks.jsonValue())).toFixed(0);
+  console.log(`${edits} edits: median ${median} ms, 95th percentile ${high} ms; no task took over ${longest} ms`);
+}
+
+async function overlay(page: Page, url: string): Promise<void> {
+  await page.goto(
+    await toLink({ ...settle(new Map(Object.entries(services(25)))), secrets: "decrypt", edited: false }, url),
+  );
+  await page.getByText("100 resources").waitFor();
+  // The last line holds the namespace, so each key changes all 100 resources.
+  await page.getByRole("textbox", { name: "Editor" }).press("ControlOrMeta+End");
+  await timeEdits(page, 60, 200);
+}
+
+async function cluster(
+  page: Page,
+  url: string,
+  [command = "", cwd = "", entry = "", file = ""]: string[],
+): Promise<void> {
+  let printed = "";
+  const native = Array.from({ length: 5 }, () => {
+    const start = performance.now();
+    const flags = ["render", "--offline", "--allow-missing", entry];
+    printed = execFileSync(resolve(command), flags, { cwd, encoding: "utf8", maxBuffer: Infinity, stdio: "pipe" });
+    return performance.now() - start;
+  });
+  const found = readdirSync(cwd, { recursive: true, withFileTypes: true }).filter((each) => each.isFile());
+  const paths = found.map(({ parentPath, name }) => join(parentPath, name));
+  const zip = zipOf(new Map(paths.map((path) => [relative(cwd, path), readFileSync(path)])), "repository");
+
+  const choose = async (menu: string, item: string) => {
+    await page.getByRole("button", { name: menu, exact: true }).click();
+    await page.locator(".menu:popover-open").getByText(item).click();
+  };
+  await page.goto(url);
+  await page.getByText("5 resources").waitFor();
+  const [chooser] = await Promise.all([page.waitForEvent("filechooser"), choose("Open", "Zip file")]);
+  await chooser.setFiles({
+    name: "repository.zip",
+    mimeType: "application/zip",
+    buffer: Buffer.from(await zip.arrayBuffer()),
+  });
+  const start = performance.now();
+  await page.waitForFunction(() =>
+    /\d units/.test(document.querySelector("section.output .status")?.textContent ?? ""),
+  );
+  const [first, own] = [performance.now() - start, percentile(native, 0.5)];
+  console.log(
+    `first result ${first.toFixed(0)} ms, ${(first / own).toFixed(1)} times the command's ${own.toFixed(0)} ms`,
+  );
+  assert.equal(await page.getByLabel("What to render").inputValue(), `cluster//${entry}`);
+
+  const [download] = await Promise.all([page.waitForEvent("download"), choose("Download", "Rendered output")]);
+  const objects = (yaml: string) => yaml.split(/^---\n/m).sort();
+  assert.deepEqual(objects(readFileSync(await download.path(), "utf8")), objects(printed));
+  console.log(`the download has the command's ${objects(printed).length} objects`);
+
+  await page.getByLabel("Find a file").fill(file);
+  await page.locator(".tree").getByTitle(file, { exact: true }).click();
+  for (const key of ["ControlOrMeta+End", "ArrowLeft"]) await page.getByRole("textbox", { name: "Editor" }).press(key);
+  await timeEdits(page, 10, 2 * first);
+}
+
+const [browser, server] = await Promise.all([launch(), serve(join(import.meta.dirname, "../www"))]);
+try {
+  const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
+  page.setDefaultTimeout(120_000);
+  const given = process.argv.slice(2);
+  await (given.length > 0 ? cluster(page, server.url, given) : overlay(page, server.url));
 } finally {
   await Promise.all([browser.close(), server.close()]);
 }

@@ -7,9 +7,13 @@ declare const SITE: { version: string; files: string[] };
 const PREFIX = `overseal ${self.registration.scope} `;
 const CACHE = PREFIX + SITE.version;
 
-async function install(): Promise<void> {
+/** The module that only some features need. It is larger than all the rest. */
+const HEAVY = /overseal-full-.*\.wasm$/;
+
+async function keep(files: string[]): Promise<void> {
   const cache = await caches.open(CACHE);
-  await cache.addAll(SITE.files.map((file) => new Request(file, { cache: "no-cache" })));
+  const kept = await Promise.all(files.map((file) => cache.match(file, { ignoreVary: true })));
+  await cache.addAll(files.filter((_, index) => !kept[index]).map((file) => new Request(file, { cache: "no-cache" })));
 }
 
 async function activate(): Promise<void> {
@@ -27,6 +31,7 @@ async function respond(request: Request): Promise<Response> {
   return (hostFailed && (await kept("index.html"))) || response;
 }
 
-self.addEventListener("install", (event) => event.waitUntil(install()));
+self.addEventListener("install", (event) => event.waitUntil(keep(SITE.files.filter((file) => !HEAVY.test(file)))));
+self.addEventListener("message", (event) => event.waitUntil(keep(SITE.files)));
 self.addEventListener("activate", (event) => event.waitUntil(activate()));
 self.addEventListener("fetch", (event) => event.respondWith(respond(event.request)));

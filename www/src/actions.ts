@@ -3,13 +3,18 @@
 import type { Place } from "overseal";
 
 import { FRESH, type State, state, update } from "./state.ts";
-import { type Content, type Files, settle, type Workspace } from "./workspace/workspace.ts";
+import { settle } from "./workspace/targets.ts";
+import type { Content, Files, Workspace } from "./workspace/workspace.ts";
 
 /** A draft goes with its file. */
 export function setFiles(files: Files, wanted: Partial<Pick<State, "open" | "overlay" | "drafts">> = {}): void {
-  const { open, overlay, drafts } = { ...state, ...wanted };
+  const { open, overlay, kind, drafts } = { ...state, ...wanted };
   const kept = new Map([...drafts].filter(([path]) => files.has(path)));
-  update({ ...settle(files, { open, overlay }), drafts: kept.size === drafts.size ? drafts : kept, edited: true });
+  update({
+    ...settle(files, { open, overlay, kind }),
+    drafts: kept.size === drafts.size ? drafts : kept,
+    edited: true,
+  });
 }
 
 export function writeFile(path: string, content: Content): void {

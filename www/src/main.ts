@@ -9,8 +9,9 @@ import { h } from "./ui/dom.ts";
 import { editor } from "./ui/editor/editor.ts";
 import { header } from "./ui/header.ts";
 import { introduction } from "./ui/introduction.ts";
-import { acceptDrops, followLink } from "./ui/opening.ts";
+import { followLink, openFiles } from "./ui/opening.ts";
 import { output } from "./ui/output/output.ts";
+import { acceptDrops } from "./ui/picking.ts";
 import { settings } from "./ui/settings.ts";
 import { messageOf, toast, toasts } from "./ui/toast.ts";
 import { tree } from "./ui/tree/tree.ts";
@@ -34,7 +35,7 @@ function loadView(main: HTMLElement): void {
 }
 
 update({ keys: [DEMO_KEY] });
-await restore(FIRST_EXAMPLE.workspace);
+await restore(FIRST_EXAMPLE);
 startBuilding();
 
 // First, so that a pane is visible by the time it scrolls or takes the focus.
@@ -43,11 +44,15 @@ const main = h("main", {}, tree(), settings(), editor(), output());
 document.body.append(header(), introduction(), main, toasts);
 watch(["view"], () => loadView(main));
 
-acceptDrops();
+acceptDrops(document.body, openFiles);
 addEventListener("hashchange", () => void followLink());
 await followLink();
 recordVisits();
 
 // A browser that refuses a service worker loses nothing but the offline copy.
-if (import.meta.env.PROD && "serviceWorker" in navigator)
+if (import.meta.env.PROD && "serviceWorker" in navigator) {
   navigator.serviceWorker.register("service-worker.js").catch(console.warn);
+  // A visitor who only looks does not pay for the code that explains, checks and renders charts.
+  const keepAll = () => void navigator.serviceWorker.ready.then(({ active }) => active?.postMessage("keep all"));
+  for (const use of ["pointerdown", "keydown"]) addEventListener(use, keepAll, { once: true });
+}

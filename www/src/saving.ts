@@ -101,7 +101,7 @@ export async function restore(fallback: Workspace): Promise<void> {
   openWorkspace(found?.workspace ?? fallback);
   if (found?.isCurrent) stored = { generation: state.generation, files: state.files };
 
-  watch(["files", "open", "overlay", "secrets", "generation"], () => ((hasChanged = true), synchronize()));
+  watch(["files", "open", "overlay", "kind", "secrets", "generation"], () => ((hasChanged = true), synchronize()));
   // Nothing is stored until something changes, so a copy that could not be read is not overwritten by a mere visit.
   hasChanged = false;
 

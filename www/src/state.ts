@@ -55,6 +55,10 @@ export interface State extends Workspace {
   /** A kustomization may read files outside its folder. */
   loadAnywhere: boolean;
   ignoreMac: boolean;
+  /** A variable that is not set is empty, as up to Flux 2.8. */
+  emptyVariables: boolean;
+  /** The entry folders that the engine has found. */
+  clusters: readonly string[];
   view: View;
   /** The line of the open file that the user asked to see. */
   spotlight: { line: number; focus: boolean } | undefined;
@@ -72,6 +76,8 @@ export const FRESH = {
   revealed: false,
   loadAnywhere: false,
   ignoreMac: false,
+  emptyVariables: false,
+  clusters: [],
   spotlight: undefined,
   rendering: undefined,
   diagnostics: [],
@@ -84,6 +90,7 @@ const current: State = {
   original: new Map(),
   open: "",
   overlay: "",
+  kind: "overlay",
   secrets: "decrypt",
   edited: false,
   generation: 0,
@@ -94,7 +101,17 @@ const current: State = {
 export const state: Readonly<State> = current;
 
 /** Besides the files, these decide what a build gives and what may be shown of it. */
-export const SETTINGS = ["generation", "overlay", "secrets", "keys", "revealed", "loadAnywhere", "ignoreMac"] as const;
+export const SETTINGS = [
+  "generation",
+  "overlay",
+  "kind",
+  "secrets",
+  "keys",
+  "revealed",
+  "loadAnywhere",
+  "ignoreMac",
+  "emptyVariables",
+] as const;
 
 /** Returns a test of whether the settings are still as they are now. A result for others would mislead, or reveal. */
 export function sameSettings(): () => boolean {
@@ -132,4 +149,9 @@ export function allProblems(): Diagnostic[] {
   const identity = ({ code, place, message }: Diagnostic) => [code, place?.file, place?.line ?? message].join("\n");
   const known = new Set(state.diagnostics.map(identity));
   return [...state.diagnostics, ...state.findings.filter((finding) => !known.has(identity(finding)))];
+}
+
+/** Whether a problem is to be shown unasked: the build's errors are, and its warnings while they are few. */
+export function isPressing(problem: Diagnostic): boolean {
+  return state.diagnostics.includes(problem) && (problem.severity === "error" || state.diagnostics.length <= 5);
 }

@@ -22,34 +22,38 @@ async function typeSlowly(app, text) {
   }
 }
 
-scenario("a draft that would show a secret is held back, and no write to storage holds one", async (app) => {
-  await startDraft(app);
-  await app.recordWrites();
-  const { keyboard } = app.page;
-  const mistakes = [
-    async () => (await app.selectLine(PASSWORD), await keyboard.press("ArrowLeft"), typeSlowly(app, "# ")),
-    async () => (await app.selectLine(PASSWORD), typeSlowly(app, "password: zq9-new")),
-    async () => (await app.selectLine("stringData"), await keyboard.press("Home"), keyboard.press("Delete")),
-    async () => app.replaceText(`${SECRET}    ${PASSWORD}: x\n`),
-  ];
-  for (const mistake of mistakes) {
-    await mistake();
-    await app.shows(app.notice, /Not stored: the marked text would not be encrypted/);
-    await app.page.locator(".cm-lint-marker-error").first().waitFor();
-    await app.press("Share");
-    await app.press("Show the file", app.dialog);
-    await app.replaceText(SECRET);
-    await app.shows(app.notice, /encrypted again as you type/);
-  }
+scenario(
+  "a draft that would show a secret is held back, and no write to storage holds one",
+  async (app) => {
+    await startDraft(app);
+    await app.recordWrites();
+    const { keyboard } = app.page;
+    const mistakes = [
+      async () => (await app.selectLine(PASSWORD), await keyboard.press("ArrowLeft"), typeSlowly(app, "# ")),
+      async () => (await app.selectLine(PASSWORD), typeSlowly(app, "password: zq9-new")),
+      async () => (await app.selectLine("stringData"), await keyboard.press("Home"), keyboard.press("Delete")),
+      async () => app.replaceText(`${SECRET}    ${PASSWORD}: x\n`),
+    ];
+    for (const mistake of mistakes) {
+      await mistake();
+      await app.shows(app.notice, /Not stored: the marked text would not be encrypted/);
+      await app.page.locator(".cm-lint-marker-error").first().waitFor();
+      await app.press("Share");
+      await app.press("Show the file", app.dialog);
+      await app.replaceText(SECRET);
+      await app.shows(app.notice, /encrypted again as you type/);
+    }
 
-  await app.editor.press("ControlOrMeta+End");
-  await typeSlowly(app, "    token: zq9-more");
-  await app.saved(/token: ENC\[/);
-  const shared = await app.shared();
-  assert.equal(await decrypted(fileIn(shared, "secret.yaml")), `${SECRET}    token: zq9-more\n`);
-  assert.match(app.writes.join(), /token: ENC\[/);
-  assertFreeOf([shared, ...app.writes].join(), PASSWORD, "password: z", "token: z", "zq9-", "AGE-SECRET-KEY");
-});
+    await app.editor.press("ControlOrMeta+End");
+    await typeSlowly(app, "    token: zq9-more");
+    await app.saved(/token: ENC\[/);
+    const shared = await app.shared();
+    assert.equal(await decrypted(fileIn(shared, "secret.yaml")), `${SECRET}    token: zq9-more\n`);
+    assert.match(app.writes.join(), /token: ENC\[/);
+    assertFreeOf([shared, ...app.writes].join(), PASSWORD, "password: z", "token: z", "zq9-", "AGE-SECRET-KEY");
+  },
+  { firefox: true },
+);
 
 scenario("a change to a draft's clear part is stored once the user agrees", async (app) => {
   await startDraft(app);

@@ -52,18 +52,22 @@ scenario("files are added, renamed and deleted", async (app) => {
   await app.shows(app.editor, /name: fresh/);
 });
 
-scenario("work survives a reload, and is not replaced unasked", async (app) => {
-  await startWork(app);
-  await app.page.reload();
-  await app.shows(app.output, /mine-web/);
-  await app.choose("Examples", "A faulty Secret");
-  await app.press("Cancel", app.dialog);
-  await app.shows(app.editor, /mine-/);
+scenario(
+  "work survives a reload, and is not replaced unasked",
+  async (app) => {
+    await startWork(app);
+    await app.page.reload();
+    await app.shows(app.output, /mine-web/);
+    await app.choose("Examples", "A faulty Secret");
+    await app.press("Cancel", app.dialog);
+    await app.shows(app.editor, /mine-/);
 
-  await app.page.goto(app.url + linkTo({ "theirs.yaml": "" }));
-  await app.press("Replace", app.dialog);
-  await eventually(async () => assert.deepEqual(await app.paths(), ["theirs.yaml"]));
-});
+    await app.page.goto(app.url + linkTo({ "theirs.yaml": "" }));
+    await app.press("Replace", app.dialog);
+    await eventually(async () => assert.deepEqual(await app.paths(), ["theirs.yaml"]));
+  },
+  { firefox: true },
+);
 
 scenario("a folder opens, renders, and comes back as output and as a zip", async (app) => {
   const generator = "configMapGenerator:\r\n- name: c\r\n  files: [logo.bin, crlf.txt]\r\n";
@@ -222,23 +226,27 @@ scenario("pasted lines get the file's own line endings", async (app) => {
   assert.deepEqual([fileIn(shared, "a.yaml"), fileIn(shared, "crlf.txt")], [`${configMap("pasted")}\n`, "a\r\nb\r\n"]);
 });
 
-scenario("zips open whatever their paths look like, and not on test data", async (app) => {
-  const files = {
-    "app/kustomization.yaml": "resources: [a.yaml]\n",
-    "app/a.yaml": configMap("real"),
-    "test/testdata/prod/kustomization.yaml": "",
-  };
-  await app.visit();
-  for (const [name, spell] of Object.entries({
-    dotted: (path) => `./${path}`,
-    windows: (path) => `top\\${path.replaceAll("/", "\\")}`,
-  })) {
-    const entries = Object.entries(files).map(([path, text]) => [spell(path), text.replace("real", name)]);
-    await app.upload("Zip file", asUpload(await uncompressedZip(Object.fromEntries(entries))));
-    await app.shows(app.output, new RegExp(`name: ${name}`));
-    await app.lists(Object.keys(files));
-  }
-});
+scenario(
+  "zips open whatever their paths look like, and not on test data",
+  async (app) => {
+    const files = {
+      "app/kustomization.yaml": "resources: [a.yaml]\n",
+      "app/a.yaml": configMap("real"),
+      "test/testdata/prod/kustomization.yaml": "",
+    };
+    await app.visit();
+    for (const [name, spell] of Object.entries({
+      dotted: (path) => `./${path}`,
+      windows: (path) => `top\\${path.replaceAll("/", "\\")}`,
+    })) {
+      const entries = Object.entries(files).map(([path, text]) => [spell(path), text.replace("real", name)]);
+      await app.upload("Zip file", asUpload(await uncompressedZip(Object.fromEntries(entries))));
+      await app.shows(app.output, new RegExp(`name: ${name}`));
+      await app.lists(Object.keys(files));
+    }
+  },
+  { firefox: true },
+);
 
 scenario("a zip that is dropped on the page opens", async (app) => {
   await app.visit();

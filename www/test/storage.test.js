@@ -4,29 +4,33 @@ import { join } from "node:path";
 
 import { fragment, scenario, TREE, unpack } from "./support.js";
 
-scenario("two tabs follow each other", async (app) => {
-  await app.open(TREE);
-  await app.saved(/three\.yaml/);
-  const other = await app.otherTab();
-  await other.press("New file");
-  await other.answer("added.yaml", "Create");
-  await other.replaceText("a: theirs\n");
-  await other.file("dev/kustomization.yaml");
-  await other.press("Rename file");
-  await other.answer("test/kustomization.yaml", "Rename");
+scenario(
+  "two tabs follow each other",
+  async (app) => {
+    await app.open(TREE);
+    await app.saved(/three\.yaml/);
+    const other = await app.otherTab();
+    await other.press("New file");
+    await other.answer("added.yaml", "Create");
+    await other.replaceText("a: theirs\n");
+    await other.file("dev/kustomization.yaml");
+    await other.press("Rename file");
+    await other.answer("test/kustomization.yaml", "Rename");
 
-  await app.file("base/web.yaml");
-  const paths = [...Object.keys(TREE).map((path) => path.replace("dev/", "test/")), "added.yaml"];
-  await app.lists(paths);
-  await app.file("added.yaml");
-  await app.shows(app.editor, /a: theirs/);
-  await other.page.reload();
-  await other.lists(paths);
+    await app.file("base/web.yaml");
+    const paths = [...Object.keys(TREE).map((path) => path.replace("dev/", "test/")), "added.yaml"];
+    await app.lists(paths);
+    await app.file("added.yaml");
+    await app.shows(app.editor, /a: theirs/);
+    await other.page.reload();
+    await other.lists(paths);
 
-  await app.choose("Examples", "A faulty Secret");
-  await app.press("Replace", app.dialog);
-  await other.lists(["kustomization.yaml", "certificate.enc.yaml", "database.enc.yaml"]);
-});
+    await app.choose("Examples", "A faulty Secret");
+    await app.press("Replace", app.dialog);
+    await other.lists(["kustomization.yaml", "certificate.enc.yaml", "database.enc.yaml"]);
+  },
+  { firefox: true },
+);
 
 const sample = {
   version: 1,

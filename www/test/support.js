@@ -10,12 +10,14 @@ import { gunzipSync, gzipSync } from "node:zlib";
 import { TextReader, Uint8ArrayReader, Uint8ArrayWriter, ZipReader, ZipWriter, TextWriter } from "@zip.js/zip.js";
 
 import { needs } from "../../js/test/support.js";
-import { launch, serve } from "../../scripts/browser.ts";
+import { launch, launchFirefox, serve } from "../../scripts/browser.ts";
 
 const PATIENCE_MS = 30_000;
 
-let browser;
-after(() => browser?.close());
+export const SITE = join(import.meta.dirname, "..");
+
+const browsers = {};
+after(() => Promise.all(Object.values(browsers).map((browser) => browser.close())));
 
 export function fragment(workspace) {
   return `#v1=${gzipSync(JSON.stringify({ version: 1, ...workspace })).toString("base64url")}`;
@@ -75,7 +77,7 @@ class Playground {
     this.message = page.getByRole("status");
     this.notice = page.locator("section.editor [aria-live]").first();
     this.status = page.locator("section.output .status");
-    this.picker = page.getByLabel("Overlay", { exact: true });
+    this.picker = page.getByLabel("What to render");
     this.history = page.getByRole("complementary", { name: "History" });
     this.dialog = page.getByRole("dialog");
   }
@@ -181,14 +183,30 @@ class Playground {
   }
 
   /** All that the page has put in cookies, web storage and IndexedDB, and the addresses in its caches. */
-  async stored() {
-    const state = await this.page.context().storageState({ indexedDB: true });
-    const rest = await this.page.evaluate(async () => {
+  stored() {
+    return this.page.evaluate(async () => {
+      const result = (request) => new Promise((resolve) => (request.onsuccess = () => resolve(request.result)));
+      const records = [];
+      for (const { name } of await indexedDB.databases()) {
+        const database = await result(indexedDB.open(name));
+        for (const storeName of database.objectStoreNames) {
+          const store = database.transaction(storeName).objectStore(storeName);
+          records.push(await Promise.all([result(store.getAllKeys()), result(store.getAll())]));
+        }
+        database.close();
+      }
       const opened = await Promise.all((await caches.keys()).map((name) => caches.open(name)));
       const requests = (await Promise.all(opened.map((cache) => cache.keys()))).flat();
-      return [{ ...sessionStorage }, history.state, location.href, window.name, requests.map(({ url }) => url)];
+      const rest = [
+        document.cookie,
+        { ...localStorage },
+        { ...sessionStorage },
+        history.state,
+        location.href,
+        window.name,
+      ];
+      return JSON.stringify([records, rest, requests.map(({ url }) => url)]);
     });
-    return JSON.stringify([state, rest]);
   }
 
   /** From now on, `writes` gets all that the page hands to IndexedDB, web storage, its history or another tab. */
@@ -219,37 +237,41 @@ class Playground {
   }
 }
 
-/** A test in a new browser profile. Each also proves that the page raised no error and asked no other origin. */
-export function scenario(name, body, { tools = [], ...contextOptions } = {}) {
-  test(name, needs("chromium", ...tools), async (t) => {
-    browser ??= await launch();
-    const server = await serve(join(import.meta.dirname, ".."));
-    const { url } = server;
-    t.after(server.close);
-    const context = await browser.newContext({ viewport: { width: 1400, height: 1600 }, ...contextOptions });
-    t.after(() => context.close());
-    context.setDefaultTimeout(PATIENCE_MS);
-    const faults = [];
-    context.on("weberror", (error) => faults.push(error.error()));
-    const requests = [];
-    context.on("request", (request) => requests.push(request));
+/** Runs `body` in a new browser profile, and proves that the page raised no error and asked no other origin. */
+export async function drive(t, browser, server, body, contextOptions) {
+  t.after(server.close);
+  const context = await browser.newContext({ viewport: { width: 1400, height: 1600 }, ...contextOptions });
+  t.after(() => context.close());
+  context.setDefaultTimeout(PATIENCE_MS);
+  const faults = [];
+  context.on("weberror", (error) => faults.push(error.error()));
+  const requests = [];
+  context.on("request", (request) => requests.push(request));
 
-    await body(new Playground(await context.newPage(), server), t);
+  await body(new Playground(await context.newPage(), server), t);
 
-    assert.deepEqual(faults, []);
-    const isPlainGet = (request) => request.method() === "GET" && !request.url().includes("?");
-    const strays = requests.filter(
-      (request) =>
-        !request
-          .url()
-          .replace(/^blob:/, "")
-          .startsWith(url) || !isPlainGet(request),
-    );
-    assert.deepEqual(
-      strays.filter((request) => request.failure()?.errorText !== "csp").map((request) => request.url()),
-      [],
-    );
-  });
+  assert.deepEqual(faults, []);
+  const isPlainGet = (request) => request.method() === "GET" && !request.url().includes("?");
+  const isOwn = (request) =>
+    request
+      .url()
+      .replace(/^blob:/, "")
+      .startsWith(server.url) || request.url().startsWith("data:");
+  const strays = requests.filter((request) => !isOwn(request) || !isPlainGet(request));
+  assert.deepEqual(
+    strays.filter((request) => request.failure()?.errorText !== "csp").map((request) => request.url()),
+    [],
+  );
+}
+
+/** A test in Chromium and, with `firefox`, in that too. `tools` are the other programs that it needs. */
+export function scenario(name, body, { tools = [], firefox = false, ...contextOptions } = {}) {
+  for (const program of firefox ? ["chromium", "firefox-esr"] : ["chromium"]) {
+    test(program === "chromium" ? name : `in Firefox, ${name}`, needs(program, ...tools), async (t) => {
+      browsers[program] ??= await (program === "chromium" ? launch() : launchFirefox());
+      await drive(t, browsers[program], await serve(SITE), body, contextOptions);
+    });
+  }
 }
 
 export const DEPLOYMENT = "apiVersion: apps/v1\nkind: Deployment\nmetadata:\n  name: web\nspec:\n  replicas: 1\n";

@@ -23,20 +23,24 @@ scenario("it opens on a working example, and every example shows its point", asy
   assert.doesNotMatch(await app.problems.innerText(), /5432|not base64!/);
 });
 
-scenario("it renders in a worker as you type, for the overlay that is picked", async (app) => {
-  await app.open(TREE);
-  await app.shows(app.output, /replicas: 9/);
-  assert.ok(app.page.workers().length > 0);
-  await app.editor.press("ControlOrMeta+End");
-  await app.page.keyboard.type("namePrefix: live-");
-  await app.shows(app.output, /name: live-web/);
-  await app.shows(app.page.locator(".resources"), /Deployment\slive-web/);
+scenario(
+  "it renders in a worker as you type, for the overlay that is picked",
+  async (app) => {
+    await app.open(TREE);
+    await app.shows(app.output, /replicas: 9/);
+    assert.ok(app.page.workers().length > 0);
+    await app.editor.press("ControlOrMeta+End");
+    await app.page.keyboard.type("namePrefix: live-");
+    await app.shows(app.output, /name: live-web/);
+    await app.shows(app.page.locator(".resources"), /Deployment\slive-web/);
 
-  const picker = app.picker;
-  assert.deepEqual(await picker.locator("option").allTextContents(), ["base", "dev", "prod"]);
-  await picker.selectOption("dev");
-  await app.shows(app.output, /replicas: 1/);
-});
+    const picker = app.picker;
+    assert.deepEqual(await picker.locator("option").allTextContents(), ["base", "dev", "prod"]);
+    await picker.selectOption("dev");
+    await app.shows(app.output, /replicas: 1/);
+  },
+  { firefox: true },
+);
 
 scenario("the resource list scrolls the output", async (app) => {
   const many = Array.from({ length: 60 }, (_, index) => DEPLOYMENT.replace("web", `web-${100 + index}`)).join("---\n");
@@ -62,41 +66,53 @@ scenario("an error is marked at its line, and the last good output stays", async
   await app.problems.waitFor({ state: "hidden" });
 });
 
-scenario("a line of output leads to the line that set it, and to its history", async (app) => {
-  await app.open(TREE, { open: "base/web.yaml" });
-  await app.output.getByText("replicas: 9").click();
-  await app.shows(app.editor.locator(".cm-spotlight"), /count: 9/);
-  const history = app.page.getByRole("complementary", { name: "History" });
-  await app.shows(
-    history,
-    /spec\.replicas[^]*1\sbase\/web\.yaml:6[^]*patch\s3\sscale\/three\.yaml:6[^]*replicas\s9\sprod\/kustomization\.yaml:7/,
-  );
+scenario(
+  "a line of output leads to the line that set it, and to its history",
+  async (app) => {
+    await app.open(TREE, { open: "base/web.yaml" });
+    await app.output.getByText("replicas: 9").click();
+    await app.shows(app.editor.locator(".cm-spotlight"), /count: 9/);
+    const history = app.page.getByRole("complementary", { name: "History" });
+    await app.shows(
+      history,
+      /spec\.replicas[^]*1\sbase\/web\.yaml:6[^]*patch\s3\sscale\/three\.yaml:6[^]*replicas\s9\sprod\/kustomization\.yaml:7/,
+    );
 
-  await app.press("scale/three.yaml:6", history);
-  await app.shows(app.editor.locator(".cm-spotlight"), /replicas: 3/);
-});
+    await app.press("scale/three.yaml:6", history);
+    await app.shows(app.editor.locator(".cm-spotlight"), /replicas: 3/);
+  },
+  { firefox: true },
+);
 
-scenario("two overlays are compared by field and as text", async (app) => {
-  await app.open(TREE);
-  await app.press("Compare");
-  await app.page.getByLabel("Compare with").selectOption("dev");
-  await app.shows(app.page.getByRole("table"), /Field\s+prod\s+dev[^]*web[^]*spec\.replicas\s+9\s+1/);
-  await app.mode("text");
-  await app.shows(app.page.locator(".cm-merge-a .cm-changedLine"), /replicas: 9/);
-  await app.shows(app.page.locator(".cm-merge-b .cm-changedLine"), /replicas: 1/);
-});
+scenario(
+  "two overlays are compared by field and as text",
+  async (app) => {
+    await app.open(TREE);
+    await app.press("Compare");
+    await app.page.getByLabel("Compare with").selectOption("dev");
+    await app.shows(app.page.getByRole("table"), /Field\s+prod\s+dev[^]*web[^]*spec\.replicas\s+9\s+1/);
+    await app.mode("text");
+    await app.shows(app.page.locator(".cm-merge-a .cm-changedLine"), /replicas: 9/);
+    await app.shows(app.page.locator(".cm-merge-b .cm-changedLine"), /replicas: 1/);
+  },
+  { firefox: true },
+);
 
-scenario("the graph shows bases, components and patches, and opens them", async (app) => {
-  await app.open(TREE);
-  await app.press("Graph");
-  await app.page.getByRole("article", { name: "overlay prod, which includes base, scale" }).waitFor();
-  assert.equal(await app.page.locator(".arrows > path").count(), 2);
-  const component = app.page.getByRole("article", { name: "component scale" });
-  await app.shows(component, /three\.yaml\spatch/);
-  await component.getByText("three.yaml").click();
-  await app.shows(app.editor, /replicas: 3/);
-  assert.ok(await app.editor.evaluate((editor) => editor === document.activeElement));
-});
+scenario(
+  "the graph shows bases, components and patches, and opens them",
+  async (app) => {
+    await app.open(TREE);
+    await app.press("Graph");
+    await app.page.getByRole("article", { name: "overlay prod, which includes base, scale" }).waitFor();
+    assert.equal(await app.page.locator(".arrows > path").count(), 2);
+    const component = app.page.getByRole("article", { name: "component scale" });
+    await app.shows(component, /three\.yaml\spatch/);
+    await component.getByText("three.yaml").click();
+    await app.shows(app.editor, /replicas: 3/);
+    assert.ok(await app.editor.evaluate((editor) => editor === document.activeElement));
+  },
+  { firefox: true },
+);
 
 scenario("the keyboard alone opens a file and traces a line", async (app) => {
   const { page } = app;

@@ -63,6 +63,6 @@ export function identities(): string[] {
 
 /** What to build, as the page now stands. */
 export function currentTree(): Tree {
-  const { overlay, secrets, revealed, loadAnywhere, ignoreMac } = state;
-  return { path: overlay, secrets, keys: identities(), revealed, loadAnywhere, ignoreMac };
+  const { overlay, kind, secrets, revealed, loadAnywhere, ignoreMac, emptyVariables } = state;
+  return { path: overlay, kind, secrets, keys: identities(), revealed, loadAnywhere, ignoreMac, emptyVariables };
 }

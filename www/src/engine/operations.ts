@@ -3,6 +3,7 @@
 import * as overseal from "overseal";
 
 import { keyFiles } from "../workspace/sensitive.ts";
+import { mayHoldClusters } from "../workspace/targets.ts";
 import type { Files } from "../workspace/workspace.ts";
 import { check } from "./check.ts";
 import { changes, compare } from "./compare.ts";
@@ -33,6 +34,7 @@ export const operations = {
   changes,
   layers,
   check,
+  clusters: async (_: undefined, files: Files) => (mayHoldClusters(files) ? overseal.findClusters({ files }) : []),
   clearSecrets,
   encryptNew,
   decrypt: (options: overseal.DecryptOptions) => overseal.decrypt(options),

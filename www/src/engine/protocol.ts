@@ -5,12 +5,14 @@ import type {
   FieldWrite,
   Layer as Kustomization,
   Place,
+  RenderedUnit,
   ResourceChange,
   ResourceName,
   SecretMode,
 } from "overseal";
 
 import type { Changes } from "../workspace/changes.ts";
+import type { Target } from "../workspace/workspace.ts";
 import type { operations } from "./operations.ts";
 
 export type Operations = typeof operations;
@@ -37,19 +39,34 @@ export interface Answer {
 /** What to render of the files, and how. */
 export interface Tree {
   path: string;
+  kind: Target["kind"];
   secrets: SecretMode;
   keys: string[];
   revealed: boolean;
   loadAnywhere: boolean;
   ignoreMac: boolean;
+  emptyVariables: boolean;
+}
+
+export function identityOf({ apiVersion, kind, name, namespace }: ResourceName): string {
+  return [apiVersion, kind, namespace, name].join("\n");
 }
 
 export interface Rendered extends ResourceName {
   /** Its YAML document, with the final line break. */
   text: string;
+  /** The index of the unit that makes it. */
+  unit?: number;
+}
+
+export interface Unit extends Pick<RenderedUnit, "kind" | "namespace" | "name" | "state" | "place" | "reason"> {
+  /** The index of the unit that declares it. */
+  owner?: number;
 }
 
 export interface Rendering {
+  /** Only a cluster has any. Each comes after its owner. */
+  units: Unit[];
   resources: Rendered[];
   diagnostics: Diagnostic[];
   showsSecrets: boolean;
@@ -57,7 +74,9 @@ export interface Rendering {
 
 /** A line of the output: its resource, and its offset from 0 in that or, after an edit, its field. */
 export interface Question {
-  index: number;
+  resource: Rendered;
+  /** How many resources of the same identity come before it, as they may for other destinations. */
+  twins: number;
   line: number | string;
 }
 

@@ -1,14 +1,10 @@
 // What set a line of the output.
 
-import * as overseal from "overseal";
+import type * as overseal from "overseal";
 
 import type { Files } from "../workspace/workspace.ts";
-import type { Question, Trace, Tree } from "./protocol.ts";
-import { isMasked, options, render } from "./render.ts";
-
-export function identityOf({ apiVersion, kind, name, namespace }: overseal.ResourceName): string {
-  return [apiVersion, kind, namespace, name].join("\n");
-}
+import { identityOf, type Question, type Trace, type Tree } from "./protocol.ts";
+import { explain, isHostFile, isMasked } from "./render.ts";
 
 /** Sealed text has other lines than the clear text that is explained, so there a line is known by its key. */
 function counterpart(from: readonly string[], offset: number, to: readonly string[]): number {
@@ -36,16 +32,15 @@ function originOf(lines: readonly overseal.ExplainedLine[], at: number, files: F
   return found === undefined ? origin : { file: origin.file, line: found + 1 };
 }
 
-export async function trace({ index, line, ...tree }: Tree & Question, files: Files): Promise<Trace | undefined> {
-  const { resources } = await render({ ...tree, revealed: true }, files);
-  const resource = resources[index];
-  if (!resource) return undefined;
-  // The query also matches its namesakes in other namespaces and API groups, in the order of the output.
-  const query = { ...options(tree, files), path: tree.path, resource: `*/${resource.kind}/${resource.name}` };
-  const namesakes = resources.filter(({ kind, name }) => kind === resource.kind && name === resource.name);
-  const blame = (await overseal.explain({ ...query, showSecrets: !isMasked(tree) })).resources[
-    namesakes.indexOf(resource)
-  ];
+export async function trace(
+  { resource, twins, line, ...tree }: Tree & Question,
+  files: Files,
+): Promise<Trace | undefined> {
+  // The query also matches its namesakes in other namespaces and API groups.
+  const query = { resource: `*/${resource.kind}/${resource.name === "<secret>" ? "*" : resource.name}` };
+  const own = <Found extends { resource: overseal.ResourceName }>(all: Found[] = []) =>
+    all.filter((each) => identityOf(each.resource) === identityOf(resource))[twins] ?? all[0];
+  const blame = own((await explain(tree, files, { ...query, showSecrets: !isMasked(tree) })).resources);
   if (!blame) return undefined;
 
   const [shown, explained] = [resource.text.split("\n"), blame.lines.map(({ text }) => text)];
@@ -58,7 +53,7 @@ export async function trace({ index, line, ...tree }: Tree & Question, files: Fi
   }
   const field = blame.lines[at]?.field;
   if (field === undefined) return undefined;
-  const { fields } = await overseal.explain({ ...query, field, showSecrets: tree.revealed });
-  const history = fields.find((each) => identityOf(each.resource) === identityOf(blame.resource)) ?? fields[0];
-  return { field, offset, origin: originOf(blame.lines, at, files), writes: history?.writes ?? [] };
+  const history = own((await explain(tree, files, { ...query, field, showSecrets: tree.revealed })).fields);
+  const writes = (history?.writes ?? []).filter(({ place }) => !place || !isHostFile(place));
+  return { field, offset, origin: originOf(blame.lines, at, files), writes };
 }

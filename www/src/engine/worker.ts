@@ -6,6 +6,7 @@ import { withChanges } from "../workspace/changes.ts";
 import type { Files } from "../workspace/workspace.ts";
 import { operations } from "./operations.ts";
 import type { Answer, Call, Outcome } from "./protocol.ts";
+import { withoutHostFile } from "./render.ts";
 
 let files: Files = new Map();
 
@@ -14,7 +15,7 @@ async function run({ name, input, changes }: Call): Promise<Outcome<unknown>> {
   try {
     return { value: await operations[name](input as never, files), diagnostics: [] };
   } catch (error) {
-    if (error instanceof OversealError) return { diagnostics: error.diagnostics };
+    if (error instanceof OversealError) return { diagnostics: error.diagnostics.map(withoutHostFile) };
     return {
       diagnostics: [{ severity: "error", code: "internal", message: String(error), notes: [], trace: [], hints: [] }],
     };

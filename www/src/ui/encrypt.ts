@@ -27,7 +27,7 @@ export async function encryptFile(path: string): Promise<void> {
   const ruleIsPublic = DEMO_KEY.recipients.some((recipient) => byRule?.encrypted.includes(recipient));
   const [ruleRow, rule] = choice(
     "The keys that .sops.yaml names",
-    ruleIsPublic ? "the demo key, which anyone has" : "",
+    ruleIsPublic ? "demo key" : "",
     !!byRule && !ruleIsPublic,
   );
   const keys = state.keys.flatMap((key) =>

@@ -7,8 +7,10 @@ import { button, h } from "./dom.ts";
 import { downloadFiles, downloadOutput } from "./download.ts";
 import type { IconName } from "./icons.ts";
 import { manageKeys } from "./keys.ts";
-import { openFolder, openZip, replaceWorkspace } from "./opening.ts";
+import { openFiles, replaceWorkspace } from "./opening.ts";
+import { pickArchive, pickFolder } from "./picking.ts";
 import { share } from "./share.ts";
+import { messageOf, toast } from "./toast.ts";
 
 function viewTabs(): HTMLElement {
   const tab = (label: string, view: View, icon: IconName) => {
@@ -50,10 +52,14 @@ function themeButton(): HTMLElement {
 }
 
 export function header(): HTMLElement {
-  const examples = EXAMPLES.map(({ title, detail, workspace }) => ({
+  const examples = EXAMPLES.map(({ title, detail, load }) => ({
     title,
     detail,
-    action: () => void replaceWorkspace(workspace, "an example"),
+    action: () =>
+      void load().then(
+        (workspace) => replaceWorkspace(workspace, "an example"),
+        (error) => toast(`Could not load the example: ${messageOf(error)}`, "error"),
+      ),
   }));
   return h(
     "header",
@@ -65,8 +71,12 @@ export function header(): HTMLElement {
       { class: "actions" },
       menu("Examples", "examples", examples),
       menu("Open", "folder", [
-        { title: "Folder…", detail: "Read on this device; nothing is uploaded", action: openFolder },
-        { title: "Zip file…", detail: "Such as a repository's archive; or drop it on the page", action: openZip },
+        { title: "Folder…", detail: "Read on this device; nothing is uploaded", action: () => pickFolder(openFiles) },
+        {
+          title: "Zip file…",
+          detail: "Or a .tgz; you can also drop it on the page",
+          action: () => pickArchive(openFiles),
+        },
       ]),
       menu("Download", "download", [
         {

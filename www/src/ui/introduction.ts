@@ -15,6 +15,7 @@ export function introduction(): HTMLElement {
   );
   const element = h("aside", { class: "introduction", "aria-label": "Introduction" }, text);
   element.append(button("Close the introduction", () => element.remove(), { icon: "close", kind: "icon" }));
-  watch(["generation"], () => (element.hidden = state.original !== FIRST_EXAMPLE.workspace.files));
+  const { files, open } = FIRST_EXAMPLE;
+  watch(["generation", "open"], () => (element.hidden = state.original !== files || state.open !== open));
   return element;
 }

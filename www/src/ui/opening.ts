@@ -1,14 +1,15 @@
 // The ways in: folders, zip files, links and examples.
 
 import { openWorkspace } from "../actions.ts";
+import { chooseCluster } from "../building.ts";
 import { isExample } from "../examples.ts";
 import { addKey } from "../keyring.ts";
 import { state } from "../state.ts";
-import { readDroppedFolder, readFolder, readZip } from "../workspace/archive.ts";
 import { changesBetween } from "../workspace/changes.ts";
 import { fromFragment } from "../workspace/link.ts";
 import { keyFiles } from "../workspace/sensitive.ts";
-import { type Files, settle, type Workspace } from "../workspace/workspace.ts";
+import { settle } from "../workspace/targets.ts";
+import type { Files, Workspace } from "../workspace/workspace.ts";
 import { confirm } from "./dialog.ts";
 import { button, count, h } from "./dom.ts";
 import { downloadFiles } from "./download.ts";
@@ -29,7 +30,7 @@ export async function replaceWorkspace(workspace: Workspace, what: string, mustA
   return true;
 }
 
-async function open(what: string, reading: Promise<Files>): Promise<void> {
+export async function openFiles(what: string, reading: Promise<Files>): Promise<void> {
   const done = toast(`Reading ${what}…`, "busy");
   let files;
   try {
@@ -48,43 +49,11 @@ async function open(what: string, reading: Promise<Files>): Promise<void> {
     keys.length > 0 ? `${count(keys.length, "file")} with a private key will stay in memory only.` : "",
   ];
   toast(notes.join(" "));
+  await chooseCluster();
   for (const path of keys) {
     const content = files.get(path);
     if (typeof content === "string") await addKey(content, path);
   }
-}
-
-function pick(attributes: Record<string, string | boolean>, use: (first: File, all: File[]) => Promise<void>): void {
-  const input = h("input", { type: "file", ...attributes });
-  input.addEventListener("change", () => {
-    const files = [...(input.files ?? [])];
-    if (files[0]) void use(files[0], files);
-  });
-  input.click();
-}
-
-export function openFolder(): void {
-  pick({ webkitdirectory: true }, (_, all) => open("the folder", readFolder(all)));
-}
-
-export function openZip(): void {
-  pick({ accept: ".zip" }, (file) => open(file.name, readZip(file)));
-}
-
-export function acceptDrops(): void {
-  const hasFiles = (event: DragEvent) => event.dataTransfer?.types.includes("Files");
-  addEventListener("dragover", (event) => hasFiles(event) && event.preventDefault());
-  const drop = (event: DragEvent) => {
-    const [item] = [...(event.dataTransfer?.items ?? [])].filter(({ kind }) => kind === "file");
-    if (!item) return;
-    // Otherwise the editor would insert the file, or the browser would leave the page to show it.
-    event.preventDefault();
-    event.stopPropagation();
-    const [entry, file] = [item.webkitGetAsEntry(), item.getAsFile()];
-    if (entry?.isDirectory) void open("the folder", readDroppedFolder(entry));
-    else if (file) void open(file.name, readZip(file));
-  };
-  addEventListener("drop", drop, { capture: true });
 }
 
 /** The fragment is then removed, so that a reload shows later edits and not the link again. */

@@ -52,11 +52,12 @@ export function tally(diagnostics: readonly Diagnostic[]): string {
 /** Returns a panel, and a function that shows problems in it: some at once, and others on request. */
 export function problemPanel(
   kind: string,
-): [HTMLElement, (near: readonly Diagnostic[], far: readonly Diagnostic[]) => void] {
+): [HTMLElement, (all: readonly Diagnostic[], isNear: (problem: Diagnostic) => boolean) => void] {
   const panel = h("div", { class: `panel ${kind}`, "aria-live": "polite", hidden: true });
   let isOpen = false;
   let drawn = "";
-  function draw(near: readonly Diagnostic[], far: readonly Diagnostic[]): void {
+  function draw(all: readonly Diagnostic[], isNear: (problem: Diagnostic) => boolean): void {
+    const [near, far] = [all.filter(isNear), all.filter((problem) => !isNear(problem))];
     // A button must not vanish under the pointer for a result that says the same.
     const signature = JSON.stringify([near, far]);
     if (signature === drawn) return;

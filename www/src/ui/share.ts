@@ -1,7 +1,7 @@
 // The dialog that makes a link.
 
 import { call } from "../engine/client.ts";
-import { isPublic } from "../examples.ts";
+import { withoutPublic } from "../examples.ts";
 import { summary } from "../messages.ts";
 import { state } from "../state.ts";
 import { toLink } from "../workspace/link.ts";
@@ -18,7 +18,12 @@ export async function share(): Promise<void> {
   const workspace = { ...state };
   const { value, diagnostics } = await call("clearSecrets", undefined);
   if (!value) return void toast(`Could not look for clear secrets: ${summary(diagnostics)}`, "error");
-  const clear = value.flatMap(({ place }) => (place && !isPublic(place, workspace.files) ? [placeName(place)] : []));
+  const clear = (
+    await withoutPublic(
+      value.flatMap(({ place }) => place ?? []),
+      workspace.files,
+    )
+  ).map(placeName);
   const warning = [
     h("p", {}, "These lines seem to hold secret values that are not encrypted. Anyone who has the link can read them."),
     pathList(clear),

@@ -1,11 +1,11 @@
-// Folders and zip files, in and out.
+// Folders and archives, in and out.
 
 import { checkSize, type Content, contentOf, type Files, isCleanPath } from "./workspace.ts";
 
 interface Entry {
   path: string;
   size: number;
-  read(): Promise<ArrayBuffer>;
+  read(): Promise<ArrayBuffer> | Uint8Array<ArrayBuffer>;
 }
 
 const CLUTTER = /(^|\/)(\.git|node_modules|__MACOSX|\.DS_Store)(\/|$)/;
@@ -13,14 +13,8 @@ const CLUTTER = /(^|\/)(\.git|node_modules|__MACOSX|\.DS_Store)(\/|$)/;
 /** How many files are read at a time. */
 const BATCH = 200;
 
-async function zipLibrary() {
-  const zip = await import("@zip.js/zip.js/lib/zip-core-custom.js");
-  zip.configure({ useWebWorkers: false });
-  return zip;
-}
-
 /** Checks the limits before it reads a byte. A folder that holds everything is left out of the paths. */
-async function readAll(all: Entry[]): Promise<Files> {
+async function readAll(all: Entry[], explain?: (cause: unknown) => never): Promise<Files> {
   const entries = all.filter(({ path }) => !CLUTTER.test(path));
   const [first] = entries;
   if (!first) throw new Error("It holds no files.");
@@ -33,8 +27,10 @@ async function readAll(all: Entry[]): Promise<Files> {
   const read = async (entry: Entry) => [entry.path.slice(cut), contentOf(new Uint8Array(await entry.read()))] as const;
   const files = new Map<string, Content>();
   for (let start = 0; start < entries.length; start += BATCH) {
-    for (const [path, content] of await Promise.all(entries.slice(start, start + BATCH).map(read)))
-      files.set(path, content);
+    const batch = await Promise.all(entries.slice(start, start + BATCH).map(read)).catch(explain);
+    for (const [path, content] of batch) files.set(path, content);
+    // Lets the page draw and answer.
+    if (start + BATCH < entries.length) await new Promise((resolve) => setTimeout(resolve));
   }
   return files;
 }
@@ -64,31 +60,48 @@ export async function readDroppedFolder(folder: FileSystemEntry): Promise<Files>
   return readAll(await entriesBelow(folder));
 }
 
-function damaged(cause: unknown): never {
-  throw new Error("It is damaged, protected by a password, or not a zip file.", { cause });
+/** Some programs write backslashes, or start each path with `./`. */
+function cleanName(name: string): string {
+  return name.replaceAll("\\", "/").replace(/^(\.\/)+(?=.)/, "");
 }
 
-export async function readZip(file: Blob): Promise<Files> {
-  const { Uint8ArrayReader, ZipReader } = await zipLibrary();
-  // One read of the whole file is far quicker than several for each entry.
+function damaged(cause: unknown): never {
+  throw new Error("It is damaged, protected by a password, or no zip or .tgz file.", { cause });
+}
+
+async function readZip(file: Blob): Promise<Files> {
+  const { zipEntries } = await import("./zip.ts");
   checkSize([file.size]);
-  const reader = new ZipReader(new Uint8ArrayReader(new Uint8Array(await file.arrayBuffer())), { checkCrc32: true });
-  const normalizeFilename = (name: string) => name.replaceAll("\\", "/").replace(/^(\.\/)+(?=.)/, "");
-  const entries = await reader.getEntries({ normalizeFilename }).catch(damaged);
+  const entries = await zipEntries(new Uint8Array(await file.arrayBuffer()), cleanName).catch(damaged);
+  return readAll(entries, damaged);
+}
+
+async function readTarGzip(file: Blob): Promise<Files> {
+  const { unpackTar } = await import("modern-tar");
+  const reader = file.stream().pipeThrough(new DecompressionStream("gzip")).getReader();
+  const next = () => reader.read().catch(damaged);
+  const chunks = [];
+  // A small file may unpack to any size, so the limit holds on the way.
+  for (let size = 0, chunk = await next(); !chunk.done; chunk = await next()) {
+    checkSize([(size += chunk.value.length)]);
+    chunks.push(chunk.value);
+  }
+  const entries = await unpackTar(await new Blob(chunks).arrayBuffer(), { strict: true }).catch(damaged);
   return readAll(
     entries
-      .filter((entry) => !entry.directory)
-      .map((entry) => ({
-        path: entry.filename,
-        size: entry.uncompressedSize,
-        read: () => entry.arrayBuffer().catch(damaged),
+      .filter(({ header }) => header.type === "file")
+      .map(({ header, data = new Uint8Array() }) => ({
+        path: cleanName(header.name),
+        size: data.length,
+        read: () => data.slice(),
       })),
   );
 }
 
+export function readArchive(file: File): Promise<Files> {
+  return /\.t?gz$/i.test(file.name) ? readTarGzip(file) : readZip(file);
+}
+
 export async function writeZip(files: Files, folder: string): Promise<Blob> {
-  const { BlobReader, BlobWriter, ZipWriter } = await zipLibrary();
-  const writer = new ZipWriter(new BlobWriter("application/zip"));
-  for (const [path, content] of files) await writer.add(`${folder}/${path}`, new BlobReader(new Blob([content])));
-  return writer.close();
+  return (await import("./zip.ts")).zipOf(files, folder);
 }

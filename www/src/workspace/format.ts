@@ -1,7 +1,8 @@
 // The form in which a workspace is shared, and in which version 1 stored it: JSON, with a version.
 
 import { withoutKeys } from "./sensitive.ts";
-import { type Content, type Files, isCleanPath, SECRET_MODES, settle, type Workspace } from "./workspace.ts";
+import { settle } from "./targets.ts";
+import { type Content, type Files, isCleanPath, KINDS, SECRET_MODES, type Workspace } from "./workspace.ts";
 
 export const VERSION = 1;
 
@@ -37,9 +38,9 @@ function parseFile(entry: unknown): [string, Content] {
 
 /** The workspace of `files`, with those of `settings` that make sense. */
 export function withSettings(files: Files, settings: unknown): Workspace {
-  const { open, overlay, secrets, edited } = fieldsOf(settings);
+  const { open, overlay, kind, secrets, edited } = fieldsOf(settings);
   return {
-    ...settle(files, { open: String(open), overlay: String(overlay) }),
+    ...settle(files, { open: String(open), overlay: String(overlay), kind: KINDS.find((each) => each === kind) }),
     secrets: SECRET_MODES.find((mode) => mode === secrets) ?? "decrypt",
     edited: edited === true,
   };

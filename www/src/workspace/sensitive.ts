@@ -1,6 +1,7 @@
 // Tells, by their look, which files hold private keys and which are encrypted.
 
-import { type Content, type Files, settle, type Workspace } from "./workspace.ts";
+import { settle } from "./targets.ts";
+import type { Content, Files, Workspace } from "./workspace.ts";
 
 /** Each needs the start of the key itself, so that a name or a sentence about keys is no match. */
 const PRIVATE_KEYS = [
@@ -34,7 +35,7 @@ export function keyFiles(files: Files): string[] {
 }
 
 /** What may be shared of a workspace. */
-export function withoutKeys({ files, open, overlay, secrets, edited }: Workspace): Workspace {
+export function withoutKeys({ files, open, overlay, kind, secrets, edited }: Workspace): Workspace {
   const kept = new Map([...files].filter(([path, content]) => !isKeyFile(path, content)));
-  return { ...settle(kept, { open, overlay }), secrets, edited };
+  return { ...settle(kept, { open, overlay, kind }), secrets, edited };
 }

@@ -66,7 +66,8 @@ export async function save(workspace: Workspace, changes: Changes, isWhole: bool
     else if (!isWhole) records.delete(FILE + path);
   }
   const [open, overlay] = [workspace.open, workspace.overlay].map((path) => (holdsPrivateKey(path) ? "" : path));
-  records.put({ version: VERSION, open, overlay, secrets: workspace.secrets, edited: workspace.edited }, SETTINGS);
+  const { kind, secrets, edited } = workspace;
+  records.put({ version: VERSION, open, overlay, kind, secrets, edited }, SETTINGS);
   // Committing by hand lets the write finish even if the page closes now.
   transaction.commit();
   await new Promise((resolve, reject) => {

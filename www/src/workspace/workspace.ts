@@ -6,12 +6,19 @@ import type { SecretMode } from "overseal";
 export type Content = string | Uint8Array<ArrayBuffer>;
 export type Files = ReadonlyMap<string, Content>;
 
-export interface Workspace {
+export const KINDS = ["overlay", "chart", "cluster"] as const;
+
+/** What is rendered. */
+export interface Target {
+  kind: (typeof KINDS)[number];
+  /** Its folder, whatever its kind. */
+  overlay: string;
+}
+
+export interface Workspace extends Target {
   files: Files;
   /** The file in the editor. */
   open: string;
-  /** The folder that is rendered. */
-  overlay: string;
   secrets: SecretMode;
   /** Whether replacing the files would lose work. */
   edited: boolean;
@@ -81,44 +88,4 @@ export function isKustomization(path: string): boolean {
 export function isTemplate(path: string, files: Files): boolean {
   const folders = Array.from(path.matchAll(/(?<=^|\/)templates\//g), ({ index }) => path.slice(0, index));
   return folders.some((chart) => files.has(`${chart}Chart.yaml`));
-}
-
-const VENDORED = /(^|\/)overseal\.vendor\//;
-
-function isComponent(content: Content): boolean {
-  return typeof content === "string" && /^kind: *["']?Component\b/m.test(content);
-}
-
-/** The folders that can be rendered. A component cannot: it only changes what includes it. */
-export const overlays = remembered((files: Files): string[] => {
-  const found = new Set<string>();
-  for (const [path, content] of files) {
-    if (isKustomization(path) && !VENDORED.test(path) && !isComponent(content)) found.add(folderOf(path));
-  }
-  return [...found].sort();
-});
-
-const SIDELINE = /(^|\/)(_*tests?_*|test[-_]?data|fixtures?|e2e|examples?|samples?|docs?|hack|vendor)(\/|$)/i;
-
-/** The folder that a reader most likely came for: production if there is one, and no test data if there is more. */
-export function likeliest(folders: readonly string[]): string | undefined {
-  const rank = (folder: string) =>
-    (SIDELINE.test(folder) ? 0 : 1000) +
-    (/(^|\/)prod/.test(folder) ? 200 : 0) +
-    (/(^|\/)bases?(\/|$)/.test(folder) ? 0 : 100) -
-    folder.split("/").length;
-  return folders.toSorted((a, b) => rank(b) - rank(a))[0];
-}
-
-/** Keeps the wanted overlay and open file where they exist, and otherwise picks likely ones. */
-export function settle(files: Files, wanted: Partial<Workspace> = {}): Pick<Workspace, "files" | "open" | "overlay"> {
-  const folders = overlays(files);
-  const overlay = folders.find((folder) => folder === wanted.overlay) ?? likeliest(folders) ?? "";
-  if (wanted.open !== undefined && files.has(wanted.open)) return { files, open: wanted.open, overlay };
-  const paths = [...files.keys()];
-  return {
-    files,
-    open: paths.find((path) => isKustomization(path) && folderOf(path) === overlay) ?? paths[0] ?? "",
-    overlay,
-  };
 }

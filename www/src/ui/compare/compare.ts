@@ -1,13 +1,14 @@
 // Two outputs side by side, by field or as text: those of two overlays, or of one before and after the user's edits.
 
 import { MergeView } from "@codemirror/merge";
+import { EditorView } from "@codemirror/view";
 
 import { call, currentTree } from "../../engine/client.ts";
 import type { Comparison, Outcome } from "../../engine/protocol.ts";
 import { latest } from "../../latest.ts";
 import { SETTINGS, state, watch } from "../../state.ts";
 import { changesBetween } from "../../workspace/changes.ts";
-import { overlays } from "../../workspace/workspace.ts";
+import { charts, exists, overlays } from "../../workspace/targets.ts";
 import { code, readOnly } from "../code.ts";
 import { count, fill, h, segmented, setOptions } from "../dom.ts";
 import { icon } from "../icons.ts";
@@ -54,7 +55,10 @@ function comparison(
     );
     if (layout === "fields") return fill(body, changes.length > 0 && fieldTable(sides, changes));
     fill(body, h("div", { class: "sides" }, ...sides.map((side) => h("span", {}, side))));
-    const side = (label: string, doc: string) => ({ doc, extensions: [code(label), readOnly] });
+    const side = (label: string, doc: string) => ({
+      doc,
+      extensions: [code(label), readOnly, EditorView.lineWrapping],
+    });
     merge = new MergeView({
       a: side(sides[0], left),
       b: side(sides[1], right),
@@ -111,10 +115,11 @@ export function compare(): HTMLElement {
   select.addEventListener("change", () => (chosen = select.value));
   watch(["generation"], () => (chosen = ""));
   return comparison("compare", "Comparison", [h("span", { class: "caption" }, "Compare with"), select], () => {
-    const others = overlays(state.files).filter((folder) => folder !== state.overlay);
+    const folders = { overlay: overlays(state.files), chart: charts(state.files), cluster: [] }[state.kind];
+    const others = folders.filter((folder) => folder !== state.overlay);
     const other = others.includes(chosen) ? chosen : nearest(state.overlay, others);
     setOptions(select, others, other);
-    if (other === "") return "Comparing takes a second folder to render.";
+    if (other === "") return "Comparing takes two overlays, or two charts.";
     return { sides: [state.overlay, other], outcome: call("compare", { ...currentTree(), other }) };
   });
 }
@@ -123,8 +128,8 @@ export function changes(): HTMLElement {
   return comparison("changes", "Changes", [], () => {
     const undo = changesBetween(state.files, state.original);
     if (undo.length === 0) return "Edit a file, and this shows what your edits do to the output.";
-    if (!overlays(state.original).includes(state.overlay))
+    if (!exists(state, state.original))
       return "This folder was not there when the files were opened, so all of its output is new.";
-    return { sides: ["the opened files", "your version"], outcome: call("changes", { ...currentTree(), undo }) };
+    return { sides: ["the original", "your version"], outcome: call("changes", { ...currentTree(), undo }) };
   });
 }

@@ -9,7 +9,7 @@ import type { Diagnostic } from "overseal";
 import { writeFile } from "../../actions.ts";
 import { editDraft } from "../../drafts.ts";
 import { summary } from "../../messages.ts";
-import { allProblems, type Draft, state, watch } from "../../state.ts";
+import { allProblems, type Draft, isPressing, state, watch } from "../../state.ts";
 import { isKustomization, isTemplate } from "../../workspace/workspace.ts";
 import { clearMark, code, markLine, yamlSyntax } from "../code.ts";
 import { count, fill, h } from "../dom.ts";
@@ -125,11 +125,7 @@ export function editor(): HTMLElement {
     const draft = state.drafts.get(state.open);
     const own = draft?.obstacle && "problems" in draft.obstacle ? draft.obstacle.problems : [];
     const all = allProblems();
-    const isNear = (each: Diagnostic) => each.place?.file === state.open || state.diagnostics.includes(each);
-    drawProblems(
-      [...own, ...all.filter(isNear)],
-      all.filter((each) => !isNear(each)),
-    );
+    drawProblems([...own, ...all], (each) => each.place?.file === state.open || own.includes(each) || isPressing(each));
     // This may run inside one of the editor's own updates, which must end first.
     queueMicrotask(() => {
       const { doc } = view.state;

@@ -77,8 +77,15 @@ export function graph(): HTMLElement {
 
   const refresh = latest(async () => {
     if (state.view !== "graph") return;
-    if (state.overlay === "")
-      return fill(zoom.window, h("p", { class: "empty" }, "Add a kustomization.yaml to see its graph."));
+    if (state.overlay === "" || state.kind !== "overlay")
+      return fill(
+        zoom.window,
+        h(
+          "p",
+          { class: "empty" },
+          "Pick an overlay to see its graph. The units of a cluster are listed beside its output.",
+        ),
+      );
     const { value, diagnostics } = await call("layers", currentTree());
     if (value) draw(value);
     else fill(zoom.window, problemList(diagnostics));

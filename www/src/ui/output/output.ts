@@ -6,10 +6,10 @@ import { drawSelection, EditorView, keymap } from "@codemirror/view";
 
 import { show } from "../../actions.ts";
 import { call, currentTree } from "../../engine/client.ts";
-import type { Question } from "../../engine/protocol.ts";
+import { identityOf, type Question } from "../../engine/protocol.ts";
 import { latest } from "../../latest.ts";
 import { summary } from "../../messages.ts";
-import { allProblems, sameSettings, SETTINGS, state, watch } from "../../state.ts";
+import { allProblems, isPressing, sameSettings, SETTINGS, state, watch } from "../../state.ts";
 import { clearMark, code, difference, markLine, pointAt, readOnly } from "../code.ts";
 import { button, fill, filterBox, h } from "../dom.ts";
 import { problemPanel } from "../problems.ts";
@@ -28,7 +28,7 @@ export function output(): HTMLElement {
   let text = "";
   let matches: ((text: string) => boolean) | undefined;
   /** The line whose history is open. Only a question that the user has just put moves the editor. */
-  let asked: (Question & { isNew: boolean; kind: string }) | undefined;
+  let asked: { index: number; kind: string; line: Question["line"]; isNew: boolean } | undefined;
 
   function closeHistory(): void {
     if (asked) clearMark(view);
@@ -41,8 +41,12 @@ export function output(): HTMLElement {
     const question = asked;
     if (!question) return;
     const { index, line, isNew } = question;
-    const { value, diagnostics } = await call("trace", { ...currentTree(), index, line });
-    const start = shown.find((each) => each.index === index && each.resource.kind === question.kind)?.line;
+    const resources = state.rendering?.resources ?? [];
+    const resource = resources[index];
+    if (resource?.kind !== question.kind) return closeHistory();
+    const twins = resources.slice(0, index).filter((other) => identityOf(other) === identityOf(resource)).length;
+    const { value, diagnostics } = await call("trace", { ...currentTree(), resource, twins, line });
+    const start = shown.find((each) => each.index === index)?.line;
     if (asked !== question) return;
     if (start === undefined || (!value && !isNew)) return closeHistory();
     history.hidden = false;
@@ -59,6 +63,11 @@ export function output(): HTMLElement {
     if (isStale() || !found) return;
     asked = { index: found.index, line: number - found.line, isNew: true, kind: found.resource.kind };
     markLine(view, number, "nearest");
+    // A cluster takes long enough to need a sign.
+    if (state.kind === "cluster") {
+      history.hidden = false;
+      fill(history, ...historyOf(undefined, "Tracing the line…", closeHistory));
+    }
     void answer();
   }
 
@@ -82,8 +91,8 @@ export function output(): HTMLElement {
 
   /** Returns where the text first differs from what was shown. */
   function draw(): number | undefined {
-    shown = layOut(state.rendering?.resources ?? [], matches);
-    drawList(shown);
+    shown = layOut(state.rendering, matches);
+    drawList(state.rendering, shown, matches);
     host.hidden = matches !== undefined && state.rendering !== undefined && shown.length === 0;
     nothing.hidden = !host.hidden;
     const before = text;
@@ -95,7 +104,7 @@ export function output(): HTMLElement {
     const changes = difference(before, text);
     view.dispatch({ changes });
     if (before === "") view.scrollDOM.scrollTop = 0;
-    return before === "" ? undefined : changes.from;
+    return before === "" || text === "" ? undefined : changes.from;
   }
 
   let isEdit = () => false;
@@ -117,22 +126,22 @@ export function output(): HTMLElement {
     closeHistory();
   });
 
-  const filter = filterBox("Filter resources", "Name, kind or namespace", (test) => {
+  const filter = filterBox("Filter resources", "Filter", (test) => {
     matches = test;
     closeHistory();
     draw();
     view.scrollDOM.scrollTop = 0;
   });
   watch(
-    ["generation", "overlay"],
+    ["generation", "overlay", "kind"],
     () => filter.value !== "" && ((filter.value = ""), filter.dispatchEvent(new Event("input"))),
   );
 
+  filter.title = "Parts of a name, kind or namespace";
+
   // On a wide screen the editor, which lists them too, is in sight.
   const [problems, drawProblems] = problemPanel("narrow");
-  watch(["diagnostics", "findings"], () =>
-    drawProblems(state.diagnostics, allProblems().slice(state.diagnostics.length)),
-  );
+  watch(["diagnostics", "findings"], () => drawProblems(allProblems(), isPressing));
 
   const search = button("Search the output", () => openSearchPanel(view), { icon: "search", kind: "icon" });
   return h(

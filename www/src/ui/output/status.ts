@@ -7,11 +7,12 @@ import { tally } from "../problems.ts";
 
 function verdict(): Child[] {
   const { rendering, overlay } = state;
-  if (overlay === "") return [h("span", {}, "Add a kustomization.yaml to render something")];
+  if (overlay === "") return [h("span", {}, "Add a kustomization.yaml or a chart to render something")];
   if (buildFailed() && (!rendering || rendering.diagnostics !== state.diagnostics))
     return [icon("error"), h("span", {}, rendering ? "Build failed; this is the last good output" : "Build failed")];
   if (!rendering) return [icon("busy"), h("span", {}, "Rendering…")];
-  const resources = count(rendering.resources.length, "resource");
+  const units = rendering.units.length > 0 ? ` in ${count(rendering.units.length, "unit")}` : "";
+  const resources = count(rendering.resources.length, "resource") + units;
   const problems = allProblems();
   if (problems.length === 0)
     return [icon("ok"), h("span", {}, resources), h("small", {}, "Click a line to see what set it")];
