@@ -5,6 +5,7 @@ mod servers;
 #[path = "../support/mod.rs"]
 mod support;
 
+mod certificates;
 mod engine;
 mod faults;
 mod fixture;
@@ -13,6 +14,7 @@ mod registry;
 mod repository;
 mod schema;
 mod secrecy;
+mod templates;
 mod values;
 mod vault;
 mod vault_faults;

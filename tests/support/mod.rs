@@ -3,6 +3,8 @@
 
 pub mod podman;
 
+pub mod dice;
+
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};

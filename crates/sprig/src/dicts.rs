@@ -1,7 +1,7 @@
 //! Maps. `set`, `unset` and the merges change their first argument for all who hold it.
 
 use base::{Result, Secrecy};
-use gotemplate::{Data, EcoBytes, Evaluator, Function, List, Map, MapType, Param, Value, failure};
+use gotemplate::{Data, EcoBytes, Evaluator, Function, List, ListType, Map, MapType, Param, Value, failure};
 
 use crate::convert::as_string;
 use crate::{ANY, ITEM, STRING};
@@ -38,12 +38,16 @@ pub static FUNCTIONS: &[Function] = &[
     })
     .variadic(MAP),
     Function::new("keys", &[], |evaluator, args| {
-        evaluator.reserve_items(args.iter().map(|map| map.map().len()).fold(0, usize::saturating_add))?;
-        Ok(List::strings(args.iter().flat_map(|map| map.map().entries()).map(|(key, _)| Value::string(key))).into())
+        let mut keys = Vec::new();
+        for map in args.iter().map(Value::map) {
+            evaluator.reserve_items(2 * (keys.len() + map.len()))?;
+            keys.extend(evaluator.entries(&map)?.into_iter().map(|(key, _)| Value::string(key)));
+        }
+        Ok(List::of(ListType::STRINGS, keys).into())
     })
     .variadic(MAP),
-    Function::new("values", &[MAP], |_, args| {
-        Ok(List::from_iter(args[0].map().entries().into_iter().map(|entry| entry.1)).into())
+    Function::new("values", &[MAP], |evaluator, args| {
+        Ok(List::from_iter(evaluator.entries(&args[0].map())?.into_iter().map(|(_, value)| value)).into())
     }),
     Function::new("pick", &[MAP], |_, args| {
         let map = args[0].map();
@@ -121,8 +125,7 @@ fn merge(evaluator: &mut Evaluator, args: &[Value], overwrites: bool) -> Result<
 /// Inner maps that the target lacks are shared with it, not copied.
 fn merge_into(evaluator: &mut Evaluator, target: &Map, source: &Value, overwrites: bool, depth: usize) -> Result<()> {
     evaluator.check_value_depth(depth)?;
-    let entries = source.map().entries();
-    evaluator.spend(1 + entries.len())?;
+    let entries = evaluator.entries(&source.map())?;
     evaluator.mark_keys(target, evaluator.surface_secrecy(source));
     for (key, mut new) in entries {
         evaluator.inherit(&mut new, source);
@@ -140,20 +143,21 @@ fn merge_into(evaluator: &mut Evaluator, target: &Map, source: &Value, overwrite
 }
 
 fn deep_copy(evaluator: &mut Evaluator, value: &Value, depth: usize, copied: &mut usize) -> Result<Value> {
-    let mut copy = |item: &Value| {
+    let mut copy = |key: &[u8], item: &Value| {
         *copied += 1;
+        evaluator.spend(key.len() / 32)?;
         evaluator.check_value_depth(depth + 1)?;
         evaluator.reserve_items(*copied * 8)?;
         deep_copy(evaluator, item, depth + 1, copied)
     };
     let data = match &value.data {
         Data::List(list) if !list.is_empty() => {
-            Data::List(List::of(list.ty(), list.iter().map(copy).collect::<Result<_>>()?))
+            Data::List(List::of(list.ty(), list.iter().map(|item| copy(b"", item)).collect::<Result<_>>()?))
         }
         Data::Map(map) if !map.is_nil() => {
             let own = map.shallow_copy();
             map.try_for_each(|key, item| {
-                let inner = copy(item)?;
+                let inner = copy(key, item)?;
                 if matches!(inner.data, Data::List(_) | Data::Map(_)) {
                     own.insert(key.clone(), inner);
                 }

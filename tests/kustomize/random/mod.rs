@@ -5,6 +5,8 @@ mod manifests;
 
 use std::collections::BTreeMap;
 
+pub use crate::support::dice::Dice;
+
 use manifests::{KINDS, Object};
 
 pub struct Generated {
@@ -14,32 +16,14 @@ pub struct Generated {
 }
 
 pub fn overlay_tree(seed: u64) -> Generated {
-    let mut maker = Maker { dice: Dice(seed), files: BTreeMap::new(), folders: 0, uses_vars: false };
+    let mut maker = Maker { dice: Dice::new(seed), files: BTreeMap::new(), folders: 0, uses_vars: false };
     maker.uses_vars = maker.dice.chance(15);
     let depth = maker.dice.below(4);
     let (top, _) = maker.kustomization(depth, true);
     Generated { files: maker.files, top }
 }
 
-/// SplitMix64.
-pub struct Dice(u64);
-
 impl Dice {
-    pub fn below(&mut self, bound: usize) -> usize {
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let mixed = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-        ((mixed ^ (mixed >> 31)) % bound as u64) as usize
-    }
-
-    pub fn chance(&mut self, percent: usize) -> bool {
-        self.below(100) < percent
-    }
-
-    pub fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
-        choices[self.below(choices.len())].clone()
-    }
-
     /// Fills a template: `«a|b»` picks one choice, which may be empty, and `«NAME»` draws from the pool of that name.
     pub fn fill(&mut self, template: &str) -> String {
         let mut text = template.to_owned();

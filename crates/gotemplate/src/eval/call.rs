@@ -137,26 +137,29 @@ impl Evaluator<'_> {
 
     #[inline(never)]
     fn inherited(&mut self, function: &Function, args: &[Value], first: usize) -> Result<Inherited> {
-        let mut inherited = Inherited::default();
+        let (mut inherited, mut read, mut scanned) = (Inherited::default(), 0, 0);
         for (index, arg) in args.iter().enumerate() {
             let reads = if index < first { Reads::Surface } else { function.param(index - first).reads };
             let secrecy = match (reads, &arg.data) {
-                (Reads::All, Data::List(_) | Data::Map(_)) => {
-                    self.deep_secrecy(arg).map_err(|fault| blame(fault, arg))?
+                (Reads::All, _) => {
+                    inherited.pos = arg.pos.or(inherited.pos);
+                    self.walk(arg, 0, &mut read).map_err(|fault| blame(fault, arg))?
                 }
+                (Reads::Surface, _) => self.surface_secrecy(arg),
                 (Reads::Nothing, _) => Secrecy::CLEAR,
-                _ => self.surface_secrecy(arg),
             };
-            if let Data::Str(text) = &arg.data {
-                self.spend(text.len() / BYTES_PER_STEP)?;
+            match &arg.data {
+                Data::Str(text) if reads != Reads::All => scanned += text.len() as u64,
+                // A function may turn each byte into an item.
+                Data::Bytes(bytes) => scanned += 4 * bytes.len() as u64,
+                _ => {}
             }
+            self.reserve(read)?;
             inherited.secrecy = self.join(inherited.secrecy, secrecy);
             inherited.may_share |= reads != Reads::All;
-            if reads == Reads::All {
-                inherited.pos = arg.pos.or(inherited.pos);
-            }
         }
-        Ok(inherited)
+        let steps = (read as u64 + scanned) / BYTES_PER_STEP as u64;
+        self.spend(steps.try_into().unwrap_or(usize::MAX)).map(|()| inherited)
     }
 
     #[inline(never)]

@@ -93,7 +93,7 @@ impl Evaluator<'_> {
 
     /// `bytes` grows by about the length of the value as text. Collections can be shared, so that can be far more than
     /// the value takes in memory.
-    fn walk(&self, value: &Value, depth: usize, bytes: &mut usize) -> Result<Secrecy> {
+    pub(super) fn walk(&self, value: &Value, depth: usize, bytes: &mut usize) -> Result<Secrecy> {
         let mut secrecy = self.surface_secrecy(value);
         let mut visit = |key: &[u8], item: &Value| {
             *bytes += key.len() + BYTES_PER_STEP / 2 + 2 * depth;

@@ -177,10 +177,10 @@ impl<'a> Evaluator<'a> {
             blank = Some((template.clone(), body));
         }
         blank.ok_or_else(|| {
-            let name = String::from_utf8_lossy(name);
+            let name = String::from_utf8_lossy(&name[..name.len().min(200)]);
             let mut names: Vec<_> = self.templates.names().collect();
             names.sort_unstable();
-            failure(format!("no template \"{name:.200}\" is defined")).suggest(&name, names)
+            failure(format!("no template \"{name}\" is defined")).suggest(&name, names)
         })
     }
 
@@ -248,6 +248,13 @@ impl<'a> Evaluator<'a> {
         }
         text.push_slice(source, done..bytes.len());
         Ok(self.finish_edit(text, source))
+    }
+
+    /// [`Map::entries`], with the work of sorting them counted.
+    pub fn entries(&mut self, map: &Map) -> Result<Vec<(EcoBytes, Value)>> {
+        let entries = map.entries();
+        let steps = entries.iter().map(|(key, _)| 1 + key.len() / budget::BYTES_PER_STEP).sum();
+        self.spend(steps).map(|()| entries)
     }
 
     /// Sets a key of a map that templates can already see.

@@ -2,9 +2,10 @@
 
 use base::{Context, Pos, Result, Secrecy};
 
+use super::budget::BYTES_PER_STEP;
 use super::{Evaluator, called_at};
 use crate::parse::tree::{Arm, Body, Command, Node, Pipeline, Run, Target, Tree};
-use crate::{Data, IntType, Origin, Span, Template, Value, failure, fmt};
+use crate::{Data, EcoBytes, IntType, Origin, Span, Template, Value, failure, fmt};
 
 /// How a list of nodes ended.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -157,7 +158,8 @@ impl Evaluator<'_> {
         let pos = pos_of(tree, arm.pipeline);
         let value = self.pipeline(tree, arm.pipeline, dot)?;
         self.assign(arm.second, &value).at(pos)?;
-        let mut turns = Turns::of(&value, arm.second != Target::None).at(pos)?;
+        let entries = value.as_map().map_or(Ok(Vec::new()), |map| self.entries(map)).at(pos)?;
+        let mut turns = Turns::of(&value, entries, arm.second != Target::None).at(pos)?;
         self.allocate(size_of_val(turns.entries.as_slice())).at(pos)?;
         let outer = self.steer(self.surface_secrecy(&value));
         let mut flow = Flow::Next;
@@ -203,7 +205,8 @@ impl Evaluator<'_> {
     #[inline(never)]
     fn template(&mut self, tree: &Tree, name: u32, argument: Run<Command>, offset: u32, dot: &Value) -> Result<Flow> {
         let pos = tree.origin.pos(offset);
-        let (template, body) = self.find(&tree.strings[name as usize]).at(pos)?;
+        let name = &tree.strings[name as usize];
+        let (template, body) = self.spend(name.len() / BYTES_PER_STEP).and_then(|()| self.find(name)).at(pos)?;
         let dot = self.pipeline(tree, Pipeline { commands: argument, target: Target::None }, dot)?;
         self.run(&template, body, &dot).map(|()| Flow::Next).map_err(|fault| called_at(fault, pos))
     }
@@ -214,12 +217,11 @@ struct Turns {
     count: i64,
     done: i64,
     /// A map's entries as they were at the start.
-    entries: std::vec::IntoIter<(ecow::EcoBytes, Value)>,
+    entries: std::vec::IntoIter<(EcoBytes, Value)>,
 }
 
 impl Turns {
-    fn of(value: &Value, has_two_variables: bool) -> Result<Turns> {
-        let entries = value.as_map().map(|map| map.entries()).unwrap_or_default();
+    fn of(value: &Value, entries: Vec<(EcoBytes, Value)>, has_two_variables: bool) -> Result<Turns> {
         let count = match &value.data {
             Data::Missing | Data::Map(_) => entries.len() as i64,
             Data::List(list) => list.len() as i64,

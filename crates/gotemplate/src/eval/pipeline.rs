@@ -2,6 +2,7 @@
 
 use base::{Context, Fault, Result};
 
+use super::budget::BYTES_PER_STEP;
 use super::call::{Arguments, blame};
 use super::{Evaluator, MissingKey};
 use crate::parse::tree::{Number, Operand, Pipeline, Run, Target, Term, Tree};
@@ -75,7 +76,7 @@ impl Evaluator<'_> {
     #[inline(never)]
     fn chain(&mut self, tree: &Tree, operand: &Operand, mut args: Arguments, dot: &Value) -> Result<Value> {
         let names = operand.fields.of(&tree.names);
-        self.spend(names.len())?;
+        self.spend(1 + (names[names.len() - 1].end - names[0].start) as usize / BYTES_PER_STEP)?;
         let mut value = self.term(tree, operand, dot)?;
         for (index, name) in names.iter().enumerate() {
             let is_last = index + 1 == names.len();

@@ -165,13 +165,13 @@ impl<'a> Parser<'a> {
 
     #[cold]
     fn unknown_word(&self, context: &str) -> Fault {
-        let word = String::from_utf8_lossy(self.source(self.token));
+        let word = format!("{:.60}", String::from_utf8_lossy(self.source(self.token)));
         if KEYWORDS.contains(&&*word) {
             return self.unexpected(context);
         }
         let mut names: Vec<_> = self.syntax.functions.names().collect();
         names.sort_unstable();
-        self.lexer.error(self.token.start, format!("function \"{word:.60}\" not defined")).suggest(&word, names)
+        self.lexer.error(self.token.start, format!("function \"{word}\" not defined")).suggest(&word, names)
     }
 }
 
