@@ -14,8 +14,11 @@ mod decimal;
 mod defaults;
 mod dicts;
 mod encodings;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 pub mod json;
 mod lists;
+mod lossless;
 mod numbers;
 mod paths;
 mod random;

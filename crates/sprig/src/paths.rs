@@ -4,17 +4,18 @@ use base::path;
 use gotemplate::Function;
 
 use crate::STRING;
+use crate::lossless::{text, value};
 
 const BASE: Function = Function::new("base", &[STRING], |_, args| {
-    let text = args[0].text();
-    Ok(text.rsplit('/').find(|name| !name.is_empty()).unwrap_or(if text.is_empty() { "." } else { "/" }).into())
+    let path = text(&args[0]);
+    Ok(value(path.rsplit('/').find(|name| !name.is_empty()).unwrap_or(if path.is_empty() { "." } else { "/" })))
 });
 const DIR: Function =
-    Function::new("dir", &[STRING], |_, args| Ok(path::clean(args[0].text().trim_end_matches(|c| c != '/')).into()));
-const CLEAN: Function = Function::new("clean", &[STRING], |_, args| Ok(path::clean(&args[0].text()).into()));
+    Function::new("dir", &[STRING], |_, args| Ok(value(&path::clean(text(&args[0]).trim_end_matches(|c| c != '/')))));
+const CLEAN: Function = Function::new("clean", &[STRING], |_, args| Ok(value(&path::clean(&text(&args[0])))));
 const EXT: Function = Function::new("ext", &[STRING], |_, args| {
-    let text = args[0].text();
-    Ok(text.rfind(['.', '/']).map(|at| &text[at..]).filter(|tail| tail.starts_with('.')).unwrap_or_default().into())
+    let path = text(&args[0]);
+    Ok(value(path.rfind(['.', '/']).map(|at| &path[at..]).filter(|tail| tail.starts_with('.')).unwrap_or_default()))
 });
 const IS_ABS: Function = Function::new("isAbs", &[STRING], |_, args| Ok(args[0].bytes().starts_with(b"/").into()));
 

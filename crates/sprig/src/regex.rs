@@ -1,4 +1,4 @@
-//! Regular expressions. Bytes that are not UTF-8 become U+FFFD.
+//! Regular expressions.
 
 use std::rc::Rc;
 
@@ -7,20 +7,20 @@ use base::regex::{self, Regex};
 use gotemplate::{Evaluator, Function, List, ListType, Value, failure};
 use rustc_hash::FxHashMap;
 
-use crate::{INT, STRING};
+use crate::{INT, STRING, lossless};
 
 const FIND: Function = Function::new("regexFind", &[STRING, STRING], |evaluator, args| {
-    let text = args[1].text();
-    Ok(compile(evaluator, args)?.find_all(&text).next().map_or("", |found| &text[found]).into())
+    let text = lossless::text(&args[1]);
+    Ok(lossless::value(compile(evaluator, args)?.find_all(&text).next().map_or("", |found| &text[found])))
 });
 const FIND_ALL: Function = Function::new("regexFindAll", &[STRING, STRING, INT], find_all);
 const SPLIT: Function = Function::new("regexSplit", &[STRING, STRING, INT], split);
 const REPLACE: Function = Function::new("regexReplaceAll", &[STRING, STRING, STRING], |evaluator, args| {
-    replace(evaluator, args, &args[2].text())
+    replace(evaluator, args, &lossless::text(&args[2]))
 });
 const REPLACE_LITERAL: Function =
     Function::new("regexReplaceAllLiteral", &[STRING, STRING, STRING], |evaluator, args| {
-        replace(evaluator, args, &args[2].text().replace('$', "$$"))
+        replace(evaluator, args, &lossless::text(&args[2]).replace('$', "$$"))
     });
 
 pub static FUNCTIONS: &[Function] = &[
@@ -39,7 +39,9 @@ pub static FUNCTIONS: &[Function] = &[
     REPLACE.named("mustRegexReplaceAll"),
     REPLACE_LITERAL,
     REPLACE_LITERAL.named("mustRegexReplaceAllLiteral"),
-    Function::new("regexQuoteMeta", &[STRING], |_, args| Ok(regex::escape(&args[0].text()).into())),
+    Function::new("regexQuoteMeta", &[STRING], |_, args| {
+        Ok(lossless::value(&regex::escape(&lossless::text(&args[0]))))
+    }),
 ];
 
 #[derive(Default)]
@@ -69,7 +71,7 @@ fn count_match(evaluator: &mut Evaluator, text: &str) -> Result<()> {
 }
 
 fn is_match(evaluator: &mut Evaluator, args: &[Value]) -> Result<Value> {
-    Ok(compile(evaluator, args)?.is_match(&args[1].text()).into())
+    Ok(compile(evaluator, args)?.is_match(&lossless::text(&args[1])).into())
 }
 
 /// A negative count stands for no limit.
@@ -78,16 +80,16 @@ fn most(count: &Value) -> usize {
 }
 
 fn find_all(evaluator: &mut Evaluator, args: &[Value]) -> Result<Value> {
-    let (regex, text, mut found) = (compile(evaluator, args)?, args[1].text(), Vec::new());
+    let (regex, text, mut found) = (compile(evaluator, args)?, lossless::text(&args[1]), Vec::new());
     for range in regex.find_all(&text).take(most(&args[2])) {
         count_match(evaluator, &text)?;
-        found.push(&text[range]);
+        found.push(lossless::value(&text[range]));
     }
     Ok(if found.is_empty() { List::nil(ListType::STRINGS) } else { List::strings(found) }.into())
 }
 
 fn split(evaluator: &mut Evaluator, args: &[Value]) -> Result<Value> {
-    let (regex, text, most) = (compile(evaluator, args)?, args[1].text(), most(&args[2]));
+    let (regex, text, most) = (compile(evaluator, args)?, lossless::text(&args[1]), most(&args[2]));
     if most == 0 {
         return Ok(List::nil(ListType::STRINGS).into());
     }
@@ -99,11 +101,11 @@ fn split(evaluator: &mut Evaluator, args: &[Value]) -> Result<Value> {
         (done, has_rest) = (range.end, range.start < text.len());
     }
     parts.extend(has_rest.then_some(&text[done..]));
-    Ok(List::strings(parts).into())
+    Ok(List::strings(parts.into_iter().map(lossless::value)).into())
 }
 
 fn replace(evaluator: &mut Evaluator, args: &[Value], template: &str) -> Result<Value> {
-    let (regex, text, mut out, mut done) = (compile(evaluator, args)?, args[1].text(), String::new(), 0);
+    let (regex, text, mut out, mut done) = (compile(evaluator, args)?, lossless::text(&args[1]), String::new(), 0);
     for found in regex.matches(&text) {
         count_match(evaluator, &text)?;
         out.push_str(&text[done..found.range().start]);
@@ -114,5 +116,5 @@ fn replace(evaluator: &mut Evaluator, args: &[Value], template: &str) -> Result<
         }
         done = found.range().end;
     }
-    Ok((out + &text[done..]).into())
+    Ok(lossless::value(&(out + &text[done..])))
 }

@@ -1,47 +1,11 @@
 //! The expected texts are those of helm 4.2.0. tests/helm/templates compares far more with helm itself.
 
-use std::cell::Cell;
-use std::sync::LazyLock;
-use std::time::Duration;
+use base::Code;
+use chacha20::ChaCha20Rng;
+use chacha20::rand_core::{Rng, SeedableRng};
 
-use base::{Code, Pos, Result, Secrecy};
-use gotemplate::{Evaluator, Host, Limits, Map, Options, Origin, Syntax, Template, Templates, Value};
-
-const PASSWORD: &str = "slate-heron";
-
-#[derive(Default)]
-struct Counting(Cell<u8>);
-
-impl Host for Counting {
-    fn join(&self, a: Secrecy, _: Secrecy) -> Secrecy {
-        a
-    }
-
-    fn now(&self) -> Result<Duration> {
-        Ok(Duration::from_secs(1_700_000_000))
-    }
-
-    fn fill_random(&self, bytes: &mut [u8]) -> Result<()> {
-        self.0.set(self.0.get().wrapping_add(1));
-        bytes.fill(self.0.get());
-        Ok(())
-    }
-}
-
-/// The output, with `*` for each secret byte.
-fn render(text: &str) -> Result<String> {
-    static SYNTAX: LazyLock<Syntax> = LazyLock::new(|| Syntax::new(crate::functions()));
-    let (mut templates, host) = (Templates::default(), Counting::default());
-    templates.add("", &Template::parse(text.as_bytes(), Origin::At(Pos::from_bits(1)), &SYNTAX)?);
-    let secret = |value: Value| value.with_origin(Pos::from_bits(2), Secrecy::from_index(0));
-    let dot = Map::from_iter([("password", secret(PASSWORD.into())), ("pin", secret(4410.0.into()))]);
-    let limits = Limits { total_bytes: 20 << 20, string_bytes: 1 << 20, ..Limits::default() };
-    let mut rendered =
-        Evaluator::new(&templates, &SYNTAX, &host, Options { limits, ..Options::default() }).render("", &dot.into())?;
-    for span in &rendered.spans {
-        rendered.bytes[span.range()].fill(b'*');
-    }
-    Ok(String::from_utf8_lossy(&rendered.bytes).into_owned())
+fn render(text: &str) -> base::Result<String> {
+    crate::fuzz::render_masked(text.as_bytes(), false).map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
 }
 
 #[track_caller]
@@ -62,6 +26,7 @@ fn functions_give_sprigs_results() {
             r#"list (snakecase "HTTPServer2xx") (kebabcase "a_b C") (camelcase "http_SERVER") (title "ßa b.c")"#,
             "[http_server_2xx a-b-c HttpServer ßa B.C]",
         ),
+        (r#"regexFind "a." (base "/a\xffb") | quote"#, r#""a\xff""#),
         (r#""a\nb" | nindent 2 | quote"#, r#""\n  a\n  b""#),
         (
             r#"list (int "010") (int "1.5") (int "2.00") (atoi "010") (float64 "1e3") (add 1.9 "2" true)"#,
@@ -153,7 +118,6 @@ fn no_function_lets_a_secret_through_unmarked() {
         "(splitList `-` .password)",
     ];
     let plain = ["`a`", "9", "(list 1)", "(dict `a` 1)"];
-    let is_slow = |name: &str| name.starts_with("gen") || ["bcrypt", "htpasswd"].contains(&name);
     let mut rendered = 0;
     for name in crate::functions().names().filter(|name| !is_slow(name)) {
         let mut calls = String::new();
@@ -202,4 +166,45 @@ fn a_huge_result_is_refused_before_it_is_made() {
             "{pipeline}"
         );
     }
+}
+
+/// `OVERSEAL_MUTATIONS` sets how many templates are tried.
+#[test]
+fn calls_with_extreme_arguments_and_slips_pass_the_fuzz_checks() {
+    // A `·` stands for a space.
+    const ARGUMENTS: &str = r#"0 1 -1 7 9223372036854775807 -9223372036854775808 1e308 -0.5 1i nil true . $ .no .pin
+        .password "" "a" "é\xff" "%[2]*.*[1]v%" "%.999999f%#x" "(a|\\b)*" "1.2.3-a" ">=1.x" "-9223372036s" "{{.}}"
+        "[{\"\\u" "//a@[::1]:" "2006-002T3:4:5.000Z07" "Asia/Tokyo" (float64·"NaN") list (list·1·nil) dict $x now
+        (dict·"a"·.) (semver·"1") (int64·-9223372036854775808) (quote·.pin·"é") (now.AddDate·7975·0·0)
+        (toDate·"2006"·"0000") (now.Sub·now)"#;
+    const PIECES: &str = r#"{{ }} {{- -}} ( ) | . $ " ` ' \ , := = /* */ · é 0x e+ _ .a .Year {{end}} {{else}}
+        {{else·if·1}} {{break}} {{range·$i,$x:=.}} {{with·.pin}} {{if·eq·.pin·1.0}} {{define·"a"}} {{template·""·.}}
+        {{block·"b"·.}} {{$x=.}}"#;
+    let count = std::env::var("OVERSEAL_MUTATIONS").map_or(5000, |count| count.parse().unwrap());
+    let words = |text: &str| text.split_whitespace().map(|word| word.replace('·', " ")).collect::<Vec<_>>();
+    let mut names: Vec<_> = crate::functions().names().filter(|name| !is_slow(name)).collect();
+    names.sort_unstable();
+    let (arguments, pieces, mut generator) = (words(ARGUMENTS), words(PIECES), ChaCha20Rng::seed_from_u64(1));
+    let mut below = |bound: usize| generator.next_u32() as usize % bound;
+    let mut rendered = 0;
+    for _ in 0..count {
+        let mut text = String::from("{{ $x := 2 }}{{ ");
+        for _ in 0..1 + below(4) / 3 {
+            text += names[below(names.len())];
+            text.extend((0..below(4)).flat_map(|_| [" ", arguments[below(arguments.len())].as_str()]));
+            text += " | ";
+        }
+        let mut text = (text + "print }}").into_bytes();
+        for _ in 0..below(9).saturating_sub(5) {
+            let at = if below(2) == 0 { below(text.len()) } else { [0, 13, text.len()][below(3)] };
+            text.splice(at..text.len().min(at + below(3) / 2), pieces[below(pieces.len())].bytes());
+        }
+        let outcome = std::panic::catch_unwind(|| crate::fuzz::evaluate(&text));
+        rendered += usize::from(outcome.unwrap_or_else(|_| panic!("{}", text.escape_ascii())));
+    }
+    assert!(rendered > count / 20, "{rendered}");
+}
+
+fn is_slow(name: &str) -> bool {
+    name.starts_with("gen") || ["bcrypt", "htpasswd"].contains(&name)
 }

@@ -28,7 +28,10 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Limits {
-        Limits { steps: 20_000_000, total_bytes: 384 << 20, string_bytes: 32 << 20, depth: 1200, value_depth: 200 }
+        // helm lets a template include itself 1,000 deep, and a level counts up to five. In wasm the host's stack,
+        // of about 1 MB, sets the bound.
+        let depth = if cfg!(target_family = "wasm") { 1200 } else { 5000 };
+        Limits { steps: 20_000_000, total_bytes: 384 << 20, string_bytes: 32 << 20, depth, value_depth: 200 }
     }
 }
 

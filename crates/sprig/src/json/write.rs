@@ -5,6 +5,8 @@ use base64::Engine;
 use gotemplate::strconv::{chars, format_float, push_fmt};
 use gotemplate::{Data, Value, failure, fmt};
 
+use crate::time::Time;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Style {
     Compact,
@@ -40,6 +42,11 @@ impl Writer {
             Data::List(list) => self.collection(*b"[]", list.iter().map(|item| (None, item)))?,
             Data::Map(map) => {
                 self.collection(*b"{}", map.entries().iter().map(|(key, item)| (Some(&key[..]), item)))?
+            }
+            _ if value.as_object::<Time>().is_some_and(|time| time.civil().year() < 0) => {
+                return Err(failure(
+                    "json: error calling MarshalJSON for type time.Time: year outside of range [0,9999]",
+                ));
             }
             Data::Object(object) => match object.json().or_else(|| object.underlying().map(Value::from)) {
                 Some(shown) => self.value(&shown)?,

@@ -11,7 +11,7 @@ use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 
 use self::duration::SECOND;
-use self::object::Time;
+pub use self::object::Time;
 use crate::convert::parse_saturating;
 use crate::{ANY, STRING};
 
