@@ -64,3 +64,14 @@ fn the_npm_command_is_an_exec_function() {
     let mut decrypt = command(&tree, &format!("{render} -o unwrap"));
     assert_prints_clear_prod(&tree, run(decrypt.env("OVERSEAL_FN_SECRETS", "decrypt")));
 }
+
+#[test]
+fn the_module_renders_a_chart() {
+    require!("kpt", "node");
+    let tree = Tree::new(&[]);
+    run(tree.command("cp").arg("-R").arg(crate::support::project_path("examples/wiki")).arg(".")).success();
+    tree.overseal(&["pack", "wiki", "--exec", &built(MODULE), "--secrets", "redact"]).success();
+    call(&tree, "kpt fn render wiki --allow-exec --allow-alpha-wasm").success();
+    let all = call(&tree, "grep -rh : wiki/rendered").success();
+    assert!(all.contains("image: registry.example.com/wiki:2.5.1") && all.contains("DATABASE_URL: REDACTED"), "{all}");
+}

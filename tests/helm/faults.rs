@@ -67,6 +67,22 @@ fn a_chart_that_passes_a_limit_is_refused() {
     let pack = "mkdir large && truncate -s 101M large/zeros && tar czf charts/probe/charts/large.tgz large";
     run(tree.command("sh").args(["-c", pack])).success();
     tree.overseal(&["build"]).refusal(&["error[limit]", "100 MiB"]);
+
+    for (folder, expected) in [("files", "100 MiB"), ("templates", "20 MiB")] {
+        let tree = with_chart("", &[(&format!("{folder}/0"), &" ".repeat(5 << 20))]);
+        for name in 1..=20 {
+            std::os::unix::fs::symlink("0", tree.path(&format!("charts/probe/{folder}/{name}"))).unwrap();
+        }
+        tree.overseal(&["build"]).refusal(&["error[limit]", expected]);
+    }
+    let aliases: String = (0..50).map(|index| format!("- {{name: inner, version: 1.0.0, alias: a{index}}}\n")).collect();
+    let manifest = |name| format!("name: {name}\nversion: 1.0.0\ndependencies:\n{aliases}");
+    let tree = with_chart("", &[
+        ("Chart.yaml", &manifest("probe")),
+        ("charts/inner/Chart.yaml", &manifest("inner")),
+        ("charts/inner/charts/inner/Chart.yaml", "{name: inner, version: 1.0.0}"),
+    ]);
+    tree.overseal(&["build"]).refusal(&["error[limit]", "2,000 subcharts"]);
 }
 
 #[test]

@@ -47,6 +47,7 @@ fn a_call_that_asks_for_helm_runs_it_if_it_is_installed() {
         (&without, None, &["--helm-command", "bin/helm"], true),
         (&with_helm, None, &["--helm-engine", "program"], true),
         (&with_helm, Some("program"), &[], true),
+        (&with_helm, Some(""), &[], false),
         (&with_helm, Some("builtin"), &["--enable-helm", "--helm-command", "bin/helm"], false),
         (&with_helm, Some("program"), &["--helm-engine", "builtin"], false),
     ] {

@@ -10,6 +10,7 @@ mod engine;
 mod faults;
 mod fixture;
 mod local;
+mod random_charts;
 mod registry;
 mod repository;
 mod schema;

@@ -1,6 +1,7 @@
 //! What the integration tests share: scratch trees, the built command and the peer tools.
 #![allow(dead_code, reason = "each test program uses a part")]
 
+pub mod dice;
 pub mod podman;
 
 pub mod dice;

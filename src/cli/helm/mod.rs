@@ -16,8 +16,8 @@ pub struct HelmFlags {
     /// Render charts with the helm on PATH if there is one, as kustomize does
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     enable_helm: Option<bool>,
-    /// What renders charts [default: builtin, unless another flag asks for helm]
-    #[arg(long, value_name = "ENGINE", env = "OVERSEAL_HELM_ENGINE")]
+    /// What renders charts [default: OVERSEAL_HELM_ENGINE, or else builtin unless another flag asks for helm]
+    #[arg(long, value_name = "ENGINE")]
     helm_engine: Option<EngineKind>,
     /// Render charts with this helm program
     #[arg(long, value_name = "PATH")]
@@ -44,12 +44,22 @@ impl HelmFlags {
             kube_version: self.helm_kube_version.clone().unwrap_or_default(),
             api_versions: self.helm_api_versions.clone(),
             debug: self.helm_debug,
-            engine: self.helm_engine.or(self.helm_command.as_ref().map(|_| EngineKind::Program)),
+            engine: self.engine(console)?,
             ..HelmOptions::default()
         };
         settings.helm_command.clone_from(&self.helm_command);
         options.placeholders =
             vault::Settings::new(console.variables.iter().cloned()).placeholders(self.placeholders)?;
         Ok(())
+    }
+
+    fn engine(&self, console: &Console) -> Result<Option<EngineKind>> {
+        match console.variable("OVERSEAL_HELM_ENGINE").filter(|name| !name.is_empty()) {
+            _ if self.helm_engine.is_some() => Ok(self.helm_engine),
+            Some(name) => clap::ValueEnum::from_str(name, false).map(Some).map_err(|_| {
+                fault!(InvalidValue, "OVERSEAL_HELM_ENGINE must be `builtin` or `program`, but is `{name}`")
+            }),
+            None => Ok(self.helm_command.as_ref().map(|_| EngineKind::Program)),
+        }
     }
 }

@@ -1,18 +1,20 @@
 //! Lists the files of a chart's folder.
 
+use std::sync::Arc;
+
 use base::{Result, path};
 
 use super::ignore::Ignore;
-use super::{ChartFile, MAX_FILES};
+use super::{ChartFile, MAX_FILES, Usage};
 use crate::host::{File, FileKind, Resolved, Run};
 
 /// Refuses a place outside the chart's folder that a link in it must not lead to.
 pub type LinkCheck<'a> = &'a dyn Fn(&Resolved) -> Result<()>;
 
 /// The files that .helmignore leaves, in helm's order. None is read yet. `top` has no link in it.
-pub fn list(run: &Run, top: &str, check_link: LinkCheck) -> Result<Vec<ChartFile>> {
+pub fn list(run: &Run, top: &str, check_link: LinkCheck, usage: &Arc<Usage>) -> Result<Vec<ChartFile>> {
     let mut walk =
-        Walk { run, top, check_link, ignore: Ignore::default(), open: Vec::new(), files: Vec::new(), seen: 0 };
+        Walk { run, top, check_link, usage, ignore: Ignore::default(), open: Vec::new(), files: Vec::new(), seen: 0 };
     if let Some(found) = run.files.resolve(&path::join(top, ".helmignore"))?.filter(|it| it.kind == FileKind::File) {
         walk.admit(&found)?;
         walk.ignore = Ignore::read(&*File { bytes: run.files.read(&found.path)?, path: found.path }.into_source(run)?)?;
@@ -25,6 +27,7 @@ struct Walk<'a> {
     run: &'a Run<'a>,
     top: &'a str,
     check_link: LinkCheck<'a>,
+    usage: &'a Arc<Usage>,
     ignore: Ignore,
     /// The folders from the top down to the present one.
     open: Vec<String>,
@@ -57,7 +60,7 @@ impl Walk<'_> {
             self.admit(&found)?;
             match found.kind {
                 FileKind::Folder => self.folder(found.path, &(name + "/"))?,
-                FileKind::File => self.files.push(ChartFile { name, path: found.path, unpacked: None }),
+                FileKind::File => self.files.push(ChartFile { name, path: found.path, unpacked: None, usage: self.usage.clone() }),
             }
         }
         self.open.pop();

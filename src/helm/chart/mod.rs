@@ -1,16 +1,18 @@
 //! A chart as data. Only Chart.yaml and values.yaml are read at once; other files when a release needs them.
 
+mod file;
 mod folder;
 mod ignore;
 mod metadata;
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use base::{Pos, Result, Source, path};
 use ecow::EcoBytes;
 use yaml::Node;
 
+pub use file::{Cached, ChartFile};
 pub use folder::LinkCheck;
 pub use metadata::{Dependency, Metadata};
 
@@ -19,10 +21,10 @@ use super::values::tree;
 use crate::host::{File, FileKind, Resolved, Run};
 use crate::remote::archive::{self, Room};
 use crate::remote::version::{self, Tags};
+use file::Usage;
 
-/// These two are helm's own limits. The second is for a chart's archives and all those inside them together.
-const MAX_FILE_BYTES: usize = 5 << 20;
-const MAX_UNPACKED_BYTES: usize = 100 << 20;
+/// helm's limit for one archive. Here it is for a chart with all its subcharts, packed or not.
+const MAX_CHART_BYTES: usize = 100 << 20;
 const MAX_FILES: usize = 50_000;
 pub const MAX_NESTING: usize = 32;
 
@@ -54,67 +56,15 @@ pub struct Content {
     pub inputs: Vec<String>,
 }
 
-#[derive(Clone)]
-pub struct ChartFile {
-    /// The path from the chart's top.
-    pub name: String,
-    /// The path among the run's files. Inside an archive it only serves messages.
-    pub path: String,
-    unpacked: Option<Vec<u8>>,
-}
-
-/// A file with what the first release that needed it has made of it.
-pub struct Cached<T> {
-    pub file: ChartFile,
-    made: OnceLock<Result<T>>,
-}
-
-impl<T> Cached<T> {
-    fn new(file: ChartFile) -> Cached<T> {
-        Cached { file, made: OnceLock::new() }
-    }
-
-    /// Other threads wait for `make`, so it must start no parallel jobs.
-    pub fn get(&self, make: impl FnOnce(&ChartFile) -> Result<T>) -> Result<&T> {
-        self.made.get_or_init(|| make(&self.file)).as_ref().map_err(Clone::clone)
-    }
-}
-
-impl ChartFile {
-    /// Without a byte order mark.
-    pub fn read(&self, run: &Run) -> Result<Vec<u8>> {
-        let mut bytes = self.unpacked.clone().map_or_else(|| run.files.read(&self.path), Ok)?;
-        if bytes.len() > MAX_FILE_BYTES {
-            bail!(Limit, "`{}` is larger than the limit of 5 MiB for a chart's file", run.files.label(&self.path));
-        } else if bytes.starts_with("\u{FEFF}".as_bytes()) {
-            bytes.drain(..3);
-        }
-        Ok(bytes)
-    }
-
-    pub fn source(&self, run: &Run) -> Result<Arc<Source>> {
-        File { path: self.path.clone(), bytes: self.read(run)? }.into_source(run)
-    }
-
-    /// The first document, in normal form.
-    pub fn document(&self, run: &Run) -> Result<Node> {
-        let source = self.source(run)?;
-        match tree::read(&source)?.first().filter(|document| !document.is_null()) {
-            Some(document) => yaml::through_json(document, yaml::Dialect::Yaml11),
-            None => Ok(Node::empty_map(source.pos(0))),
-        }
-    }
-}
-
 impl Chart {
     /// Reads the folder or the archive at `place`.
     pub(super) fn read(run: &Run, place: &Resolved, check_link: LinkCheck) -> Result<Chart> {
         let mut reader =
-            Reader { run, room: Room::new(MAX_UNPACKED_BYTES, MAX_FILES), inputs: vec![place.path.clone()] };
+            Reader { run, room: Room::new(MAX_CHART_BYTES, MAX_FILES), usage: Arc::default(), inputs: vec![place.path.clone()] };
         let files = match place.kind {
             FileKind::File => reader.unpack(&run.files.read(&place.path)?, &place.path)?,
             FileKind::Folder => {
-                let files = folder::list(run, &place.path, check_link)?;
+                let files = folder::list(run, &place.path, check_link, &reader.usage)?;
                 reader.inputs = files.iter().map(|file| file.path.clone()).collect();
                 files
             }
@@ -145,6 +95,7 @@ impl Chart {
 struct Reader<'a> {
     run: &'a Run<'a>,
     room: Room,
+    usage: Arc<Usage>,
     inputs: Vec<String>,
 }
 
@@ -152,7 +103,7 @@ impl Reader<'_> {
     fn unpack(&mut self, packed: &[u8], path: &str) -> Result<Vec<ChartFile>> {
         let members = archive::chart_files(packed, &self.run.files.label(path), &mut self.room)?.into_iter();
         Ok(members
-            .map(|(name, bytes)| ChartFile { path: format!("{path}/{name}"), name, unpacked: Some(bytes) })
+            .map(|(name, bytes)| ChartFile { path: format!("{path}/{name}"), name, unpacked: Some(bytes), usage: self.usage.clone() })
             .collect())
     }
 
@@ -202,7 +153,7 @@ impl Reader<'_> {
             let path = format!("{}/charts/{entry}", content.path);
             let files = match &files[..] {
                 [packed] if packed.name.is_empty() && entry.ends_with(".tgz") => {
-                    self.unpack(&packed.read(run)?, &path)?
+                    self.unpack(&packed.data(run)?, &path)?
                 }
                 _ => files,
             };

@@ -31,7 +31,7 @@ pub fn to_value(evaluator: &Evaluator, node: &Node) -> Value {
 }
 
 /// `value` as JSON sees it, with keys in byte order. `outer` is the mark of what holds it. The evaluator must have
-/// checked that it is neither too deep nor too large.
+/// checked that it is neither too deep nor too large. A collection gets its mark too, for it may be empty.
 pub fn to_node(evaluator: &Evaluator, value: &Value, outer: Secrecy) -> Node {
     let (pos, secrecy) = (value.pos, evaluator.join(outer, evaluator.surface_secrecy(value)));
     let scalar = |text: EcoString, tag| Node::tagged(text, tag, pos).with_secrecy(secrecy);
@@ -39,7 +39,7 @@ pub fn to_node(evaluator: &Evaluator, value: &Value, outer: Secrecy) -> Node {
         key: Node::string(text_of(key), item.pos).with_secrecy(secrecy),
         value: to_node(evaluator, item, secrecy),
     };
-    let map = |entries: EcoVec<Entry>| Node::new(yaml::Value::Map { entries, style: Style::Plain }, pos);
+    let map = |entries: EcoVec<Entry>| Node::new(yaml::Value::Map { entries, style: Style::Plain }, pos).with_secrecy(secrecy);
     match &value.data {
         Data::Str(text) => scalar(text_of(text), Tag::Str),
         Data::Bool(truth) => scalar(if *truth { "true" } else { "false" }.into(), Tag::Bool),
@@ -48,7 +48,7 @@ pub fn to_node(evaluator: &Evaluator, value: &Value, outer: Secrecy) -> Node {
         // JSON refuses a complex number, as it does this one.
         Data::Complex(..) => scalar(".nan".into(), Tag::Float),
         Data::Bytes(bytes) => scalar(BASE64_STANDARD.encode(&bytes[..]).into(), Tag::Str),
-        Data::List(list) if !list.is_nil() => Node::seq(list.iter().map(|item| to_node(evaluator, item, secrecy)), pos),
+        Data::List(list) if !list.is_nil() => Node::seq(list.iter().map(|item| to_node(evaluator, item, secrecy)), pos).with_secrecy(secrecy),
         Data::Map(fields) if !fields.is_nil() => map(fields.entries().iter().map(|(key, it)| entry(key, it)).collect()),
         Data::Object(object) => match object.json().or_else(|| object.underlying().map(Value::from)) {
             Some(shown) => to_node(evaluator, &shown, secrecy),

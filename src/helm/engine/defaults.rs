@@ -1,6 +1,6 @@
 //! Fills in a chart's defaults, and passes `global` down to its subcharts.
 
-use base::Result;
+use base::{Pos, Result};
 use yaml::Node;
 
 use super::subcharts::Instance;
@@ -18,6 +18,12 @@ pub enum Nulls {
 
 /// `given` with the defaults of the chart, and under the name of each subchart all that this one gets.
 pub fn coalesce(chart: &Instance, given: &Node, nulls: Nulls) -> Result<Node> {
+    let mut values = fill(chart, given, nulls)?;
+    spread_deep_globals(chart, &mut values);
+    Ok(values)
+}
+
+fn fill(chart: &Instance, given: &Node, nulls: Nulls) -> Result<Node> {
     let mut values = tree::join(given, &chart.defaults, |key, pair| match pair {
         Pair::Both { strong, .. } if strong.is_null() && nulls == Nulls::Remove => None,
         // These nulls are for the subchart's own defaults.
@@ -31,8 +37,8 @@ pub fn coalesce(chart: &Instance, given: &Node, nulls: Nulls) -> Result<Node> {
             bail!(at own.pos, WrongType, "`{name}` holds the values of a subchart and must be a map, but is {shape}");
         }
         inherit_globals(&mut own, &values);
-        own = coalesce(child, &own, nulls)?;
-        return_deep_globals(&own, &mut values);
+        own = fill(child, &own, nulls)?;
+        copy_deep_globals(&own, &mut values);
         *tree::slot(&mut values, &child.name) = own;
     }
     Ok(values)
@@ -69,15 +75,26 @@ fn inherit_globals(child: &mut Node, parent: &Node) {
     }
 }
 
-/// helm copies only two levels of `global`, so what a subchart adds to a deeper map shows in its parent.
-fn return_deep_globals(child: &Node, parent: &mut Node) {
-    let (Some(own), Some(inherited)) = (tree::get(child, GLOBAL), tree::get(parent, GLOBAL).cloned()) else { return };
-    for outer in inherited.entries() {
+/// helm copies only two levels of `global`, and a chart shares the maps below those with its subcharts. So what one of
+/// them adds there shows in the others. This replaces each such map in `to` that `from` has too.
+fn copy_deep_globals(from: &Node, to: &mut Node) {
+    let (Some(source), Some(target)) = (tree::get(from, GLOBAL), tree::get(to, GLOBAL).cloned()) else { return };
+    for outer in target.entries() {
         for inner in outer.value.entries().iter().filter(|inner| inner.value.is_map()) {
             let path = [outer.key.text(), inner.key.text()];
-            if let Some(grown) = path.into_iter().try_fold(own, tree::get).filter(|grown| grown.is_map()) {
-                *path.into_iter().fold(tree::slot(parent, GLOBAL), tree::slot) = grown.clone();
+            if let Some(shared) = path.into_iter().try_fold(source, tree::get).filter(|shared| shared.is_map()) {
+                *path.into_iter().fold(tree::slot(to, GLOBAL), tree::slot) = shared.clone();
             }
         }
+    }
+}
+
+/// Gives each subchart what later ones have added.
+fn spread_deep_globals(chart: &Instance, values: &mut Node) {
+    for child in &chart.children {
+        let mut own = std::mem::replace(tree::slot(values, &child.name), Node::null(Pos::NONE));
+        copy_deep_globals(values, &mut own);
+        spread_deep_globals(child, &mut own);
+        *tree::slot(values, &child.name) = own;
     }
 }

@@ -27,7 +27,7 @@ static FILES: &MapType = &MapType {
 };
 
 pub fn content<'a>(run: &Run, cached: &'a Cached<EcoBytes>) -> Result<&'a EcoBytes> {
-    cached.get(|file| Ok(file.read(run)?.into()))
+    cached.get(|file| Ok(file.data(run)?.into()))
 }
 
 pub fn object(run: &Run, chart: &Chart) -> Result<Value> {

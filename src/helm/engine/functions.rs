@@ -75,13 +75,7 @@ pub fn to_yaml(evaluator: &mut Evaluator, value: &Value, traces: bool) -> Result
         text.push(key.as_bytes());
         text.push_marked(rest.as_bytes(), traced.pos, traced.secrecy);
     }
-    let mut result = evaluator.finish(text);
-    // An empty collection has no scalar to bear its mark.
-    if !result.secrecy.is_secret() {
-        let secrecy = evaluator.deep_secrecy(value)?;
-        evaluator.mark(&mut result, secrecy);
-    }
-    Ok(result)
+    Ok(evaluator.finish(text))
 }
 
 /// The length of the indentation, dashes and key with which `line` starts the value at `path`, if the key is no secret.
@@ -164,7 +158,8 @@ fn from_yaml(evaluator: &mut Evaluator, text: &Value, shape: Shape) -> Result<Va
     evaluator.reserve_items(text.bytes().len())?;
     // Positions are needed only to find each scalar among the spans.
     let source = Sources::default().add(Provenance::File(String::new()), text.text().into_owned())?;
-    let spans = text.spans().filter(|_| source.text.len() == text.bytes().len());
+    // Beside merge keys, an alias has its own position, and so would not be found in the span of its anchor.
+    let spans = text.spans().filter(|_| source.text.len() == text.bytes().len() && !tree::has_merge_keys(text.bytes()));
     let read = tree::read(&source).and_then(|documents| {
         let mut document = documents.into_iter().next().unwrap_or_else(|| Node::null(source.pos(0)));
         secrecy::take_origins(&mut document, &source, spans.unwrap_or_default(), text.pos, &|a, b| {

@@ -59,6 +59,7 @@ impl Engine for Builtin<'_> {
         let kube_version = KubeVersion::parse(&release.kube_version)?;
         let top = subcharts::select(chart, given)?;
         let values = defaults::coalesce(&top, given, Nulls::Remove)?;
+        subcharts::Room::default().take_values(&values)?;
         if !release.skip_schema_validation {
             schema::check(renderer, &top, &values)?;
         }
@@ -161,7 +162,7 @@ fn jobs<'a>(charts: &[(String, &Instance<'a>)]) -> Vec<Job<'a>> {
 }
 
 fn parse(run: &Run, file: &ChartFile) -> Result<Template> {
-    let text = String::from_utf8(file.read(run)?).unwrap_or_else(|error| yaml::replace_invalid_bytes(error.as_bytes()));
+    let text = String::from_utf8(file.text(run)?).unwrap_or_else(|error| yaml::replace_invalid_bytes(error.as_bytes()));
     let source = run.sources.add(Provenance::File(file.path.clone()), text)?;
     Template::parse(source.text.as_bytes(), Origin::From(source.pos(0)), &functions::SYNTAX)
 }

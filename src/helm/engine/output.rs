@@ -15,6 +15,8 @@ use crate::helm::Release;
 use crate::helm::manifest::{self, Manifest, Role};
 use crate::host::Run;
 
+const MAX_OUTPUT_BYTES: usize = 64 << 20;
+
 /// Other kinds follow these, by name.
 const INSTALL_ORDER: &str = "PriorityClass Namespace NetworkPolicy ResourceQuota LimitRange PodSecurityPolicy \
     PodDisruptionBudget ServiceAccount Secret SecretList ConfigMap StorageClass PersistentVolume PersistentVolumeClaim \
@@ -88,6 +90,9 @@ pub struct Output<'a> {
 impl Output<'_> {
     pub fn manifests(&self, top: &Instance, printed: &[Printed]) -> Result<Vec<Manifest>> {
         let crds = if self.release.include_crds { self.crds(top)? } else { Vec::new() };
+        if crds.iter().chain(printed).map(|output| output.text.len()).sum::<usize>() > MAX_OUTPUT_BYTES {
+            bail!(Limit, "the release is larger than the limit of {} MiB", MAX_OUTPUT_BYTES >> 20);
+        }
         let whole_files = crds.iter().map(|file| (file, 0..file.text.len()));
         let parts = printed.iter().flat_map(|output| output.ranges().into_iter().map(move |range| (output, range)));
         let parts: Vec<_> = whole_files.chain(parts).collect();

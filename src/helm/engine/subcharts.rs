@@ -8,8 +8,32 @@ use super::defaults::{Nulls, coalesce};
 use crate::helm::chart::{Chart, Dependency, is_in_range};
 use crate::helm::values::tree;
 
-/// Aliases of aliases multiply.
-const MAX_INSTANCES: usize = 2000;
+/// What a release may still grow by. Aliases of aliases multiply, and each subchart gets a copy of the globals.
+pub struct Room {
+    charts: usize,
+    values: usize,
+}
+
+impl Default for Room {
+    fn default() -> Room {
+        Room { charts: 2000, values: 2_000_000 }
+    }
+}
+
+impl Room {
+    fn take_chart(&mut self, chart: &Chart) -> Result<()> {
+        let too_many = || fault!(at chart.metadata.pos, Limit, "the release has more than the limit of 2,000 subcharts");
+        self.charts = self.charts.checked_sub(1).ok_or_else(too_many)?;
+        self.take_values(&chart.defaults)
+    }
+
+    pub fn take_values(&mut self, values: &Node) -> Result<()> {
+        let too_many = || fault!(at values.pos, Limit, "the release has more than the limit of 2 million values");
+        self.values = self.values.checked_sub(values.items().len() + values.entries().len()).ok_or_else(too_many)?;
+        let members = values.items().iter().chain(values.entries().iter().map(|entry| &entry.value));
+        members.filter(|member| !member.is_scalar()).try_for_each(|member| self.take_values(member))
+    }
+}
 
 /// A chart as one release uses it. One chart can have several, each under an alias.
 pub struct Instance<'a> {
@@ -31,7 +55,7 @@ pub fn select<'a>(chart: &'a Chart, given: &Node) -> Result<Instance<'a>> {
             return Err(fault.hint("put it there, or give it a `repository`"));
         }
     }
-    let mut room = MAX_INSTANCES;
+    let mut room = Room::default();
     let mut top = Instance::new(chart, &mut room)?;
     top.resolve(given, "", &mut room)?;
     top.import_values()?;
@@ -40,10 +64,8 @@ pub fn select<'a>(chart: &'a Chart, given: &Node) -> Result<Instance<'a>> {
 
 impl<'a> Instance<'a> {
     /// With every subchart, each under its own name.
-    fn new(chart: &'a Chart, room: &mut usize) -> Result<Instance<'a>> {
-        let too_many =
-            || fault!(at chart.metadata.pos, Limit, "the release has more than the limit of 2,000 subcharts");
-        *room = room.checked_sub(1).ok_or_else(too_many)?;
+    fn new(chart: &'a Chart, room: &mut Room) -> Result<Instance<'a>> {
+        room.take_chart(chart)?;
         Ok(Instance {
             chart,
             name: chart.metadata.name.clone(),
@@ -65,7 +87,7 @@ impl<'a> Instance<'a> {
     }
 
     /// `given` is the values of the whole release, and `prefix` the path of this chart's in them.
-    fn resolve(&mut self, given: &Node, prefix: &str, room: &mut usize) -> Result<()> {
+    fn resolve(&mut self, given: &Node, prefix: &str, room: &mut Room) -> Result<()> {
         if self.chart.metadata.dependencies.is_none() {
             return Ok(());
         }
@@ -74,7 +96,7 @@ impl<'a> Instance<'a> {
         };
         let before = self.children.len();
         self.children.retain(|child| !self.dependencies.iter().any(|dependency| fits(dependency, child.chart)));
-        *room += before - self.children.len();
+        room.charts += before - self.children.len();
         for dependency in &self.dependencies {
             if let Some(chart) = self.chart.subcharts.iter().find(|chart| fits(dependency, chart)) {
                 self.children

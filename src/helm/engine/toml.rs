@@ -23,15 +23,14 @@ fn is_list_of_tables(value: &Node) -> bool {
     !value.items().is_empty() && value.items().iter().all(Node::is_map)
 }
 
-/// The entries that are not null: those that fit a line, then the tables.
+/// The entries that fit a line, then the tables.
 fn sections(map: &Node) -> (Vec<&Entry>, Vec<&Entry>) {
-    let present = map.entries().iter().filter(|entry| !entry.value.is_null());
-    present.partition(|entry| !entry.value.is_map() && !is_list_of_tables(&entry.value))
+    map.entries().iter().partition(|entry| !entry.value.is_map() && !is_list_of_tables(&entry.value))
 }
 
 fn table(map: &Node, path: &mut Vec<String>, out: &mut String) -> Written {
     let (indent, (fields, tables)) = ("  ".repeat(path.len()), sections(map));
-    for entry in fields {
+    for entry in fields.into_iter().filter(|entry| !entry.value.is_null()) {
         _ = write!(out, "{indent}{} = ", key(entry));
         inline(&entry.value, out)?;
         out.push('\n');
@@ -69,9 +68,11 @@ fn inline(value: &Node, out: &mut String) -> Written {
         Tag::Implicit => {
             out.push('{');
             let (fields, tables) = sections(value);
-            for (index, entry) in fields.into_iter().chain(tables).enumerate() {
-                _ = write!(out, "{}{} = ", if index > 0 { ", " } else { "" }, key(entry));
+            for (entry, number) in fields.into_iter().chain(tables).zip(1..).filter(|(it, _)| !it.value.is_null()) {
+                _ = write!(out, "{} = ", key(entry));
                 inline(&entry.value, out)?;
+                // A null is left out, but the comma before it is not.
+                out.push_str(if number < value.entries().len() { ", " } else { "" });
             }
             out.push('}');
         }
