@@ -90,7 +90,9 @@ fn keys_and_ignored_secrets_are_never_packed() {
             std::fs::rename(tree.path("app/.gitignore"), tree.path(".gitignore")).unwrap();
             call(&tree, "git init -q").success();
         }
-        let warnings = tree.overseal(&["pack", "app"]).stderr;
+        // As in a hook of a linked worktree.
+        let mut pack = tree.command(crate::support::OVERSEAL);
+        let warnings = crate::support::run(pack.args(["pack", "app"]).env("GIT_DIR", tree.path(".git"))).stderr;
         assert!(warnings.contains("`app/local.env` is not packed") && warnings.contains("private key"), "{warnings}");
         let packed = tree.read("app/overseal-app.yaml");
         assert!(!packed.contains("-token") && !packed.contains("AGE-SECRET"), "{packed}");

@@ -6,11 +6,15 @@ mod servers;
 mod support;
 
 mod cache;
+mod certificates;
+mod charts;
 mod credentials;
 mod failures;
 mod forms;
 mod lock;
 mod policy;
+mod proxies;
+mod ranges;
 mod signatures;
 mod vendor;
 

@@ -74,3 +74,28 @@ fn a_failed_run_writes_nothing() {
     tree.overseal(&["vendor", "--strict"]).refusal(&["`depth`"]);
     assert_eq!(files_below(&tree.root()), [tree.path("kustomization.yaml")]);
 }
+
+#[test]
+fn a_clone_that_converts_line_ends_leaves_the_copies_alone() {
+    let (repositories, server) = served_base();
+    repositories.commit(BASE, &[(".gitattributes", "*.yaml text=auto\n"), ("notes.txt", "a\nb\n")]);
+    let tree = overlay(&[&app(&server, "main")]);
+    tree.overseal(&["vendor"]).success();
+    let git = |line: &str| run(tree.command("git").args(line.split(' '))).success();
+    git("init --quiet");
+    git("add .");
+    git("-c user.name=t -c user.email=t@example.com commit --quiet --message=Vendor");
+    git("clone --quiet --config core.autocrlf=true . ../clone");
+
+    assert!(tree.read("../clone/kustomization.yaml").contains('\r'));
+    assert_eq!(build(&tree, &["../clone", "--no-remote"]).success(), config_map("two"));
+}
+
+#[test]
+fn runs_at_the_same_time_leave_a_whole_copy() {
+    let (_repositories, server) = served_base();
+    let tree = overlay(&[&app(&server, "v1")]);
+    tree.overseal(&["lock"]).success();
+    std::thread::scope(|scope| (0..6).for_each(|_| drop(scope.spawn(|| tree.overseal(&["vendor"]).success()))));
+    assert_eq!(build(&tree, &["--no-remote"]).success(), config_map("one"));
+}

@@ -148,3 +148,47 @@ fn an_edit_keeps_the_comment_that_decrypting_loses_as_in_sops() {
     run(&mut edit(&fixture, r#"cp "$1" seen"#, &["secret.yaml"])).success();
     assert!(fixture.read("seen").contains("about the list"));
 }
+
+/// The text that a message says is kept.
+#[track_caller]
+fn kept_text(fixture: &Fixture, message: &str) -> String {
+    let file = message.split("`overseal decrypt ").nth(1).and_then(|rest| rest.split('`').next()).expect(message);
+    assert!(!fs::read_to_string(file).unwrap().contains(PASSWORD));
+    fixture.ours(&["decrypt", file]).success()
+}
+
+#[test]
+fn text_that_cannot_be_saved_is_kept_encrypted() {
+    let fixture = Fixture::new();
+    let (before, changed) = (fixture.encrypt_secret(), MANIFEST.replace("user: app", "user: admin"));
+    for (editor, expected) in [
+        (r#"echo 'new: [' >> "$1""#.to_owned(), format!("{MANIFEST}new: [\n")),
+        (format!("{CHANGE_USER}; exit 1"), changed.clone()),
+        (format!("{CHANGE_USER}; kill -HUP $PPID; exec sleep 600"), changed),
+    ] {
+        let message = run(&mut edit(&fixture, &editor, &["secret.yaml"])).stderr;
+        assert_eq!(kept_text(&fixture, &message), expected);
+        assert_eq!(fixture.read("secret.yaml"), before);
+    }
+}
+
+#[test]
+fn a_change_made_meanwhile_is_not_overwritten() {
+    let fixture = Fixture::new();
+    let before = fixture.encrypt_secret();
+    let editor = format!("echo '# pulled' >> secret.yaml; {CHANGE_USER}");
+
+    let message = run(&mut edit(&fixture, &editor, &["secret.yaml"])).refusal(&["file-changed"]);
+
+    assert_eq!(fixture.read("secret.yaml"), format!("{before}# pulled\n"));
+    assert_eq!(kept_text(&fixture, &message), MANIFEST.replace("user: app", "user: admin"));
+}
+
+#[test]
+fn a_signal_that_the_caller_ignores_stays_ignored() {
+    let fixture = Fixture::new();
+    fixture.encrypt_secret();
+    let editor = fixture.script("editor", &format!("kill -HUP $PPID; sleep 0.2; {CHANGE_USER}"));
+    run(fixture.tool("nohup", &[OVERSEAL, "edit", "secret.yaml"]).env("EDITOR", editor)).success();
+    assert!(fixture.ours(&["decrypt", "secret.yaml"]).success().contains("user: admin"));
+}

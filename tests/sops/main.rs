@@ -13,3 +13,4 @@ mod fixture;
 mod keys;
 mod pgp;
 mod round_trip;
+mod writing;

@@ -4,8 +4,6 @@
 pub mod dice;
 pub mod podman;
 
-pub mod dice;
-
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
