@@ -1,5 +1,7 @@
 //! A command's streams, variables and files.
 
+use std::sync::OnceLock;
+
 use base::{Code, Fault, Result, Sources};
 
 use super::platform::{Machine, Platform, Settings, Stream};
@@ -23,11 +25,13 @@ pub struct Console {
     pub platform: &'static dyn Platform,
     pub format: ErrorFormat,
     pub variables: Vec<(String, String)>,
+    /// The code of the first error that has been shown.
+    pub first_error: OnceLock<&'static str>,
 }
 
 impl Console {
     pub fn new(platform: &'static dyn Platform) -> Console {
-        Console { platform, format: ErrorFormat::Text, variables: platform.variables() }
+        Console { platform, format: ErrorFormat::Text, variables: platform.variables(), first_error: OnceLock::new() }
     }
 
     pub fn variable(&self, name: &str) -> Option<&str> {
@@ -48,6 +52,9 @@ impl Console {
     }
 
     pub fn show(&self, diagnostic: &Diagnostic) {
+        if diagnostic.severity == Severity::Error {
+            self.first_error.get_or_init(|| diagnostic.code);
+        }
         let text = match self.format {
             ErrorFormat::Text if self.wants_colour(Stream::Error) => format!("{diagnostic:#}\n\n"),
             ErrorFormat::Text => format!("{diagnostic}\n\n"),

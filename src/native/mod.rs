@@ -1,5 +1,6 @@
 //! A real machine: its disk, programs, network, keys and threads.
 
+pub mod exec;
 pub mod files;
 pub mod git;
 pub mod helm;

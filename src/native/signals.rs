@@ -97,8 +97,13 @@ impl Hold {
         Hold(())
     }
 
+    /// The signal that is waiting.
+    pub fn signal(&self) -> Option<c_int> {
+        STATE.lock().pending
+    }
+
     pub fn is_signalled(&self) -> bool {
-        STATE.lock().pending.is_some()
+        self.signal().is_some()
     }
 }
 

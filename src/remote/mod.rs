@@ -9,7 +9,6 @@ mod grammar;
 pub mod hash;
 pub mod http;
 pub mod lock;
-#[allow(dead_code)]
 pub mod origin;
 mod policy;
 pub mod redirect;

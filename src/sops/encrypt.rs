@@ -31,6 +31,13 @@ impl KnownEnvelopes {
         self.0.entry(Self::id(site, type_name, clear)).or_default().push_back(envelope);
     }
 
+    /// Adds those of another version under the same data key, for the values that have none here.
+    pub fn extend(&mut self, other: KnownEnvelopes) {
+        for (id, envelopes) in other.0 {
+            self.0.entry(id).or_insert(envelopes);
+        }
+    }
+
     /// Each envelope is handed out once, so that the file does not show which values are equal.
     fn take(&mut self, site: &Site, type_name: &str, clear: &[u8]) -> Option<String> {
         if self.0.is_empty() {

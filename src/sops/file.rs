@@ -24,12 +24,12 @@ const BYTE_ORDER_MARK: &str = "\u{feff}";
 const MAC_MARKERS: [&str; 5] = ["mac: ENC[", "\"mac\": \"ENC[", "\"mac\":\"ENC[", "sops_mac=ENC[", "[sops]"];
 
 pub struct EncryptedFile {
-    path: String,
+    pub(super) path: String,
     /// The file, as messages name it.
-    label: String,
-    store: Store,
-    documents: Vec<Document>,
-    metadata: Metadata,
+    pub(super) label: String,
+    pub(super) store: Store,
+    pub(super) documents: Vec<Document>,
+    pub(super) metadata: Metadata,
     had_byte_order_mark: bool,
 }
 

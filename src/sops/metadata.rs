@@ -7,7 +7,7 @@ use super::scope::Scope;
 use super::wrapping::Wrapping;
 
 /// The version of sops whose format is written.
-const VERSION: &str = "3.13.1";
+pub const VERSION: &str = "3.13.1";
 
 #[derive(Clone)]
 pub struct Metadata {

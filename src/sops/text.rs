@@ -13,7 +13,7 @@ use super::recipients::Recipients;
 use super::scope::Scope;
 use super::store::{self, Indents, Purpose, Store};
 use super::tree::{self, Document};
-use super::{changes, extract, is_encrypted};
+use super::{Route, changes, is_encrypted, revise};
 use crate::host::Run;
 
 /// How a file is read and written.
@@ -44,13 +44,20 @@ pub fn decrypt(run: &Run, keys: &Keys, path: &str, content: &[u8], options: Decr
     )?;
     let output = format.output.unwrap_or(opened.store);
     let written = match extract {
-        Some(route) => output.write_value(extract::find(&opened.documents, route)?, format.indents),
+        Some(route) => output.write_value(Route::parse(route)?.find(&opened.documents)?, format.indents),
         None => output.write(&opened.documents, format.indents, Purpose::Output),
     };
     written.map_err(|fault| fault.in_file(path))
 }
 
-fn read_encrypted(run: &Run, path: &str, content: &[u8], store: Option<Store>) -> Result<EncryptedFile> {
+/// The top-level keys and values of `content`, the file at `path`, as environment variables.
+pub fn variables(run: &Run, keys: &Keys, path: &str, content: &[u8], options: DecryptOptions) -> Result<Vec<(String, Secret)>> {
+    let open_options = OpenOptions { verify_mac: !options.ignore_mac, ..OpenOptions::default() };
+    revise::variables(&read_encrypted(run, path, content, options.format.input)?.open(run, keys, open_options)?.documents)
+}
+
+/// It is a fault if `content` is no SOPS file.
+pub fn read_encrypted(run: &Run, path: &str, content: &[u8], store: Option<Store>) -> Result<EncryptedFile> {
     EncryptedFile::read(run, path, content, store)?.ok_or_else(|| {
         let label = run.files.label(path);
         let fault = if yaml::decode_text_lossy(content).contains(ENVELOPE_START) {
@@ -85,13 +92,13 @@ pub fn encrypt(
 
 /// All that it takes to encrypt a clear text as a certain file.
 pub struct Draft {
-    path: String,
-    keys: std::sync::Arc<FileKeys>,
-    scope: Scope,
-    input: Store,
-    output: Store,
-    indents: Indents,
-    known: KnownEnvelopes,
+    pub(super) path: String,
+    pub(super) keys: std::sync::Arc<FileKeys>,
+    pub(super) scope: Scope,
+    pub(super) input: Store,
+    pub(super) output: Store,
+    pub(super) indents: Indents,
+    pub(super) known: KnownEnvelopes,
 }
 
 impl Draft {
@@ -125,6 +132,18 @@ impl Draft {
         content: &[u8],
         options: DecryptOptions,
     ) -> Result<(Draft, Secret)> {
+        let (draft, documents) = Draft::open_documents(run, keys, path, content, options)?;
+        let clear = draft.input.write(&documents, draft.indents, Purpose::Storage)?;
+        Ok((draft, clear))
+    }
+
+    pub(super) fn open_documents(
+        run: &Run,
+        keys: &Keys,
+        path: &str,
+        content: &[u8],
+        options: DecryptOptions,
+    ) -> Result<(Draft, Vec<Document>)> {
         let file = read_encrypted(run, path, content, options.format.input)?;
         let (scope, indents) = (file.scope().clone(), options.format.indents);
         let mut known = KnownEnvelopes::default();
@@ -133,7 +152,7 @@ impl Draft {
         opened.keys.cipher()?;
         let (store, keys) = (opened.store, opened.keys);
         let draft = Draft { path: path.to_owned(), keys, scope, input: store, output: store, indents, known };
-        Ok((draft, store.write(&opened.documents, indents, Purpose::Storage)?))
+        Ok((draft, opened.documents))
     }
 
     /// A draft under the same key that encrypts any text whole, even one that does not parse.
@@ -149,8 +168,16 @@ impl Draft {
     }
 
     fn try_encrypt(&self, run: &Run, clear: &[u8]) -> Result<Vec<u8>> {
+        let (documents, changes) = read_clear(run, &self.keys.label, clear, self.input)?;
+        let file = self.encrypt_tree(run, documents)?;
+        for change in changes {
+            run.warn(change);
+        }
+        Ok(file)
+    }
+
+    pub(super) fn encrypt_tree(&self, run: &Run, mut documents: Vec<Document>) -> Result<Vec<u8>> {
         let (label, cipher) = (&self.keys.label, self.keys.cipher()?);
-        let (mut documents, changes) = read_clear(run, label, clear, self.input)?;
         if documents.is_empty() {
             bail!(SopsUnsupported, "`{label}` holds no document to encrypt");
         }
@@ -165,9 +192,6 @@ impl Draft {
             return Err(fault!(SopsUnsupported, "`{label}` would not decrypt again as {}", self.output.name())
                 .note("that format cannot hold one of its keys, comments or unencrypted values as it is")
                 .hint("`--input-type binary` encrypts any file whole"));
-        }
-        for change in changes {
-            run.warn(change);
         }
         if memchr::memmem::find_iter(&file, ENVELOPE_START).count() == count {
             run.warn(fault!(SopsNothingEncrypted, "no value in `{label}` is encrypted").in_file(&self.path));

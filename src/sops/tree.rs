@@ -66,6 +66,15 @@ impl Member {
         Member::field("", pos, content, pos)
     }
 
+    /// Positions do not count.
+    pub fn is_same_as(&self, other: &Member) -> bool {
+        match (self, other) {
+            (Member::Comment(a), Member::Comment(b)) => a.text == b.text,
+            (Member::Field(a), Member::Field(b)) => a.key == b.key && a.content.is_same_as(&b.content),
+            _ => false,
+        }
+    }
+
     pub fn as_field(&self) -> Option<&Field> {
         match self {
             Member::Field(field) => Some(field),
@@ -81,6 +90,10 @@ impl Member {
     }
 }
 
+pub fn are_same(a: &[Member], b: &[Member]) -> bool {
+    a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.is_same_as(b))
+}
+
 pub fn fields(members: &[Member]) -> impl Iterator<Item = &Field> {
     members.iter().filter_map(Member::as_field)
 }
@@ -92,6 +105,15 @@ pub fn find<'a>(members: &'a [Member], key: &str) -> Option<&'a Field> {
 impl Content {
     pub fn text(text: impl Into<EcoString>) -> Content {
         Content::Leaf(Leaf::Text(text.into()))
+    }
+
+    pub fn is_same_as(&self, other: &Content) -> bool {
+        match (self, other) {
+            (Content::Null, Content::Null) => true,
+            (Content::Leaf(a), Content::Leaf(b)) => a.type_name() == b.type_name() && a.clear_bytes() == b.clear_bytes(),
+            (Content::List(a), Content::List(b)) | (Content::Map(a), Content::Map(b)) => are_same(a, b),
+            _ => false,
+        }
     }
 
     /// The bytes of a string.

@@ -5,6 +5,7 @@ mod servers;
 #[path = "../support/mod.rs"]
 mod support;
 
+mod artifacts;
 mod cache;
 mod certificates;
 mod charts;

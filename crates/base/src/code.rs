@@ -318,6 +318,8 @@ pub enum Code {
     SopsCommand,
     /// A `.sops.yaml` file is malformed or misnamed.
     SopsConfig,
+    /// Both sides of a merge have changed the same value of a SOPS file.
+    SopsConflict,
     /// A SOPS file is damaged.
     SopsDamaged,
     /// The path given to `--extract` is malformed or leads nowhere.

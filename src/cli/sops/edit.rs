@@ -24,7 +24,8 @@ pub struct Editing<'a> {
 }
 
 impl Editing<'_> {
-    pub fn run(&self, run: &Run, console: &Console) -> Result<()> {
+    /// Tells whether the file was written.
+    pub fn run(&self, run: &Run, console: &Console) -> Result<bool> {
         // Better to learn this now than after typing.
         files::check_writable(self.file)?;
         let (editor, mut unsaved) = (Editor::find()?, Unsaved::default());
@@ -33,9 +34,12 @@ impl Editing<'_> {
             let hold = Hold::start();
             let verdict;
             Edited { text, verdict } = editor.edit(path::file_name(self.file), &text, &hold)?;
-            let Err(fault) = verdict.and_then(|()| self.save(run, &text)) else {
-                unsaved.discard();
-                return Ok(());
+            let fault = match verdict.and_then(|()| self.save(run, &text)) {
+                Ok(is_written) => {
+                    unsaved.discard();
+                    return Ok(is_written);
+                }
+                Err(fault) => fault,
             };
             let is_final = matches!(fault.code, Code::Editor | Code::FileChanged | Code::FileExists);
             let fault = self.keep(run, fault.note(format!("`{}` is unchanged", self.file)), &text, &mut unsaved);
@@ -50,13 +54,13 @@ impl Editing<'_> {
         }
     }
 
-    fn save(&self, run: &Run, text: &Secret) -> Result<()> {
+    fn save(&self, run: &Run, text: &Secret) -> Result<bool> {
         if *text == self.clear && !self.always_saves {
-            return Ok(());
+            return Ok(false);
         }
         let earlier = self.encrypted.as_ref().map_or(Earlier::Nothing, |content| Earlier::Content(&content[..]));
         let content = &self.draft.encrypt(run, text)?;
-        files::replace_all(&[Replacement { path: self.file, content, access: Access::Usual, earlier }])
+        files::replace_all(&[Replacement { path: self.file, content, access: Access::Usual, earlier }]).map(|()| true)
     }
 
     /// Stores `text`, and adds to `fault` where it is.

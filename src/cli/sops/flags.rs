@@ -63,6 +63,33 @@ impl Filter {
     }
 }
 
+/// How a command decrypts the file that it is given.
+#[derive(Default, clap::Args)]
+pub struct OpenFlags {
+    /// The file's format, if its name does not give it
+    #[arg(long, value_name = "TYPE")]
+    pub input_type: Option<Store>,
+    /// Skip the MAC check
+    #[arg(long)]
+    pub ignore_mac: bool,
+    /// An age identity file, SSH private key or armored PGP key; repeatable
+    #[arg(long = "key", value_name = "FILE")]
+    pub keys: Vec<String>,
+}
+
+impl OpenFlags {
+    pub fn read(&self, console: &Console, path: &str) -> Outcome<SopsFile> {
+        Ok(SopsFile {
+            path: path.to_owned(),
+            content: Some(console.read(Some(path))?.into()),
+            input_type: self.input_type,
+            ignore_mac: self.ignore_mac,
+            config: ConfigSearch::FromWorkingFolder,
+            ..SopsFile::default()
+        })
+    }
+}
+
 #[derive(clap::Args)]
 pub struct ConfigFlag {
     /// The file to use in place of the nearest .sops.yaml at or above the working folder

@@ -5,8 +5,13 @@ mod edit;
 #[cfg(feature = "native")]
 mod editor;
 mod flags;
+mod git;
+mod rekey;
+#[cfg(feature = "native")]
+pub mod stand_in;
 #[cfg(feature = "native")]
 mod unsaved;
+mod values;
 
 use base::Result;
 
@@ -29,6 +34,28 @@ pub enum Command {
     Edit(Edit),
     /// Make an age key
     Keygen(Keygen),
+    /// Give SOPS files the recipients that .sops.yaml names
+    #[command(name = "updatekeys")]
+    UpdateKeys(rekey::UpdateKeys),
+    /// Encrypt SOPS files anew, under new data keys
+    Rotate(rekey::Rotate),
+    /// Set one value in a SOPS file
+    Set(values::Set),
+    /// Remove one value from a SOPS file
+    Unset(values::Unset),
+    /// Run a command with a SOPS file's values as environment variables
+    ExecEnv(values::ExecEnv),
+    /// Run a command with a decrypted copy of a SOPS file
+    ExecFile(values::ExecFile),
+    /// Tell whether a file is a SOPS file
+    #[command(name = "filestatus")]
+    FileStatus(values::FileStatus),
+    /// Have git merge and compare SOPS files by their values
+    GitSetup(git::GitSetup),
+    /// Merge two versions of a SOPS file key by key; git runs this
+    GitMerge(git::GitMerge),
+    /// Print a file, decrypted if it can be; git runs this
+    GitShow(git::GitShow),
 }
 
 #[derive(clap::Args)]
@@ -106,30 +133,62 @@ pub struct Keygen {
 impl Command {
     pub fn run(self, console: &Console) -> Outcome {
         let machine = console.start(self.settings())?;
+        self.run_on(console, &machine)
+    }
+
+    fn run_on(self, console: &Console, machine: &Machine) -> Outcome {
         let product = match self {
-            Command::Decrypt(command) => command.run(console, &machine)?,
-            Command::Encrypt(command) => command.run(console, &machine)?,
-            Command::Keygen(command) => command.run(console, &machine).map_err(|fault| console.fail(&fault))?,
-            #[cfg(not(feature = "native"))]
-            Command::Edit(_) => return Err(console.fail(&super::platform::needs_native("overseal edit"))),
+            Command::Decrypt(command) => command.run(console, machine)?,
+            Command::Encrypt(command) => command.run(console, machine)?,
+            Command::Keygen(command) => command.run(console, machine).map_err(|fault| console.fail(&fault))?,
+            Command::UpdateKeys(command) => command.run(console, machine)?,
+            Command::Rotate(command) => command.run(console, machine)?,
+            Command::Set(command) => command.run(console, machine)?,
+            Command::Unset(command) => command.run(console, machine)?,
+            Command::FileStatus(command) => command.run(console, machine)?,
+            Command::GitShow(command) => command.run(console, machine)?,
             #[cfg(feature = "native")]
-            Command::Edit(command) => {
-                let run = machine.start_run();
-                return console.conclude(&run, command.run(&machine, &run, console));
-            }
+            Command::Edit(command) => return command.run(console, machine).map(drop),
+            #[cfg(feature = "native")]
+            Command::ExecEnv(command) => return command.run(console, machine),
+            #[cfg(feature = "native")]
+            Command::ExecFile(command) => return command.run(console, machine),
+            #[cfg(feature = "native")]
+            Command::GitSetup(command) => command.run(console, machine)?,
+            #[cfg(feature = "native")]
+            Command::GitMerge(command) => return command.run(console, machine),
+            #[cfg(not(feature = "native"))]
+            other => return Err(console.fail(&super::platform::needs_native(other.name_of_native()))),
         };
         console.apply(&product.changes)?;
         console.print(&product.text)
     }
 
-    fn settings(&self) -> Settings {
+    /// The name of a command that starts another program.
+    #[cfg(not(feature = "native"))]
+    fn name_of_native(&self) -> &'static str {
         match self {
-            Command::Decrypt(Decrypt { keys, .. }) => keys.settings(),
-            Command::Encrypt(Encrypt { keys, .. }) | Command::Edit(Edit { keys, .. }) => {
-                Settings { key_files: keys.clone(), ..Settings::default() }
-            }
-            Command::Keygen(_) => Settings::default(),
+            Command::ExecEnv(_) => "overseal exec-env",
+            Command::ExecFile(_) => "overseal exec-file",
+            Command::GitSetup(_) => "overseal git-setup",
+            Command::GitMerge(_) => "overseal git-merge",
+            _ => "overseal edit",
         }
+    }
+
+    fn settings(&self) -> Settings {
+        let key_files = match self {
+            Command::Decrypt(Decrypt { keys, .. }) => return keys.settings(),
+            Command::Encrypt(Encrypt { keys, .. })
+            | Command::Edit(Edit { keys, .. })
+            | Command::UpdateKeys(rekey::UpdateKeys { keys, .. }) => keys.clone(),
+            Command::Set(values::Set { place, .. }) | Command::Unset(values::Unset { place, .. }) => place.open.keys.clone(),
+            Command::Rotate(rekey::Rotate { open, .. })
+            | Command::ExecEnv(values::ExecEnv { open, .. })
+            | Command::ExecFile(values::ExecFile { open, .. }) => open.keys.clone(),
+            Command::Keygen(_) | Command::FileStatus(_) | Command::GitSetup(_) | Command::GitMerge(_) | Command::GitShow(_) => Vec::new(),
+        };
+        Settings { key_files, ..Settings::default() }
     }
 }
 
@@ -152,7 +211,13 @@ impl Encrypt {
 
 #[cfg(feature = "native")]
 impl Edit {
-    fn run(self, machine: &Machine, run: &Run, console: &Console) -> Result<()> {
+    /// Tells whether the file was written.
+    fn run(self, console: &Console, machine: &Machine) -> Outcome<bool> {
+        let run = machine.start_run();
+        console.conclude(&run, self.edit(machine, &run, console))
+    }
+
+    fn edit(self, machine: &Machine, run: &Run, console: &Console) -> Result<bool> {
         let exists = run.files.resolve(&run.files.absolute(&self.file))?.is_some();
         let file = SopsFile {
             path: self.file.clone(),

@@ -27,7 +27,11 @@ impl Checkout {
     }
 
     pub(super) fn ask(&self, arguments: &[&str]) -> Result<String> {
-        ask(&mut in_folder(&self.top), arguments, "")
+        self.ask_with_input(arguments, "")
+    }
+
+    pub(super) fn ask_with_input(&self, arguments: &[&str], input: &str) -> Result<String> {
+        ask(&mut in_folder(&self.top), arguments, input)
     }
 
     /// With an `index` of its own, git leaves the repository's alone.

@@ -1,11 +1,13 @@
 //! Starts git. Every use of the program goes through [`command`].
 
 mod checkout;
+mod drivers;
 mod revision;
 
 use std::process::Command;
 
 pub use checkout::{Checkout, ask_checkout, ignored};
+pub use drivers::merge_lines;
 pub use revision::Revision;
 
 /// A git that runs us as a hook sets these for its own repository, and they would win over the folder that we name.

@@ -1,6 +1,8 @@
 //! The operations on single SOPS files and on keys.
 
+mod change;
 mod keys;
+mod rekey;
 mod rule;
 
 use base::{Result, path};
@@ -13,10 +15,12 @@ use crate::sops::{self, Config, DecryptOptions, Draft, Format, Keys, Secret, Sto
 #[cfg(feature = "wasm")]
 pub use keys::recipients_of;
 pub use keys::{GenerateKey, generate_key};
+pub use change::{Merge, SetValue, is_encrypted, merge, set_value, variables};
+pub use rekey::{KeyUpdate, Rotation, SopsFiles, find_files, rotate, rotate_all, update_keys};
 pub use rule::RuleOverrides;
 
 /// Which `.sops.yaml` applies.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub enum ConfigSearch {
     /// The nearest at or above the file's folder. A caller of a library means this one.
     #[default]

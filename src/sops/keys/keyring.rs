@@ -27,19 +27,8 @@ pub struct FileKeys {
 impl FileKeys {
     /// A new data key, wrapped for `recipients`.
     pub fn generate(run: &Run, keys: &Keys, label: &str, recipients: &Recipients) -> Result<FileKeys> {
-        recipients.check_usable()?;
         let data_key = random_secret(DATA_KEY_BYTES)?;
-        let shares = match recipients.groups().len() {
-            1 => vec![data_key.clone()],
-            count => shamir::split(&data_key, count as u8, recipients.threshold())?,
-        };
-        let date = metadata::date(run.host.now());
-        let wrap_group = |(group, share): (&Vec<Recipient>, &Secret)| {
-            let entry = |recipient| Ok(WrappedKey::new(recipient, &wrap(keys, recipient, share)?, &date));
-            group.iter().map(entry).collect::<Result<Vec<_>>>()
-        };
-        let groups = recipients.groups().iter().zip(&shares).map(wrap_group).collect::<Result<_>>()?;
-        let wrapping = Wrapping { groups, threshold: recipients.threshold() };
+        let wrapping = keys.wrap(&data_key, recipients, None, &metadata::date(run.host.now()))?;
         Ok(FileKeys { label: label.to_owned(), path: None, wrapping, data_key: Some(data_key) })
     }
 
@@ -120,6 +109,33 @@ impl Keys {
             SecretOrigin::Sops(number) => self.files.lock().get(number).cloned(),
             SecretOrigin::Store => None,
         }
+    }
+
+    /// `earlier` is how the same data key has been wrapped so far. Its entries for key services are kept where they fit.
+    pub(in crate::sops) fn wrap(
+        &self,
+        data_key: &Secret,
+        recipients: &Recipients,
+        earlier: Option<&Wrapping>,
+        date: &str,
+    ) -> Result<Wrapping> {
+        recipients.check_usable()?;
+        let (shares, reusable) = match (recipients.groups().len(), earlier.map(|earlier| &earlier.groups[..])) {
+            (1, Some([entries])) => (vec![data_key.clone()], &entries[..]),
+            (1, _) => (vec![data_key.clone()], &[][..]),
+            (count, _) => (shamir::split(data_key, count as u8, recipients.threshold())?, &[][..]),
+        };
+        let wrap_group = |(group, share): (&Vec<Recipient>, &Secret)| {
+            let entry = |recipient: &Recipient| {
+                match reusable.iter().find(|entry| recipient.kind.is_remote() && entry.recipient == *recipient) {
+                    Some(entry) => Ok(entry.clone()),
+                    None => Ok(WrappedKey::new(recipient, &wrap(self, recipient, share)?, date)),
+                }
+            };
+            group.iter().map(entry).collect::<Result<Vec<_>>>()
+        };
+        let groups = recipients.groups().iter().zip(&shares).map(wrap_group).collect::<Result<_>>()?;
+        Ok(Wrapping { groups, threshold: recipients.threshold() })
     }
 
     fn unwrapped(&self) -> MutexGuard<'_, FxHashMap<String, Secret>> {

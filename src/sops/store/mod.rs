@@ -14,6 +14,7 @@ use super::metadata::Metadata;
 use super::nodes::{self, NodeMaker};
 use super::tree::{self, Content, Document, Field, Leaf, Member};
 use ::yaml::{Comments, Node};
+pub(super) use json::read as read_json_value;
 pub use json::read_node as read_json;
 pub use yaml::split_nodes;
 
