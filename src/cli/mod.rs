@@ -128,7 +128,10 @@ fn with_variables(command: clap::Command, console: &Console) -> clap::Command {
 fn dispatch(console: &mut Console, words: &[OsString]) -> Outcome {
     #[cfg(feature = "native")]
     if words.first().and_then(|program| Path::new(program).file_stem()).is_some_and(|name| name == "sops") {
-        return sops::stand_in::run(console, words[1..].iter().map(|word| word.to_string_lossy().into_owned()).collect());
+        return sops::stand_in::run(
+            console,
+            words[1..].iter().map(|word| word.to_string_lossy().into_owned()).collect(),
+        );
     }
     if let Some(outcome) = function::run_if_hosted(console, words) {
         return outcome;

@@ -49,9 +49,11 @@ pub fn entries(run: &Run, top: &str, config: &Config, paths: &[String]) -> Resul
 
 /// A file that cannot be read is left to the build that names it.
 fn read_declarations(run: &Run, top: &str, survey: &Survey) -> Vec<(String, Declaration)> {
-    let mut files: Vec<&String> = survey.files.iter().filter(|it| it.ends_with(".yaml") || it.ends_with(".yml")).collect();
+    let mut files: Vec<&String> =
+        survey.files.iter().filter(|it| it.ends_with(".yaml") || it.ends_with(".yml")).collect();
     // A folder with an overseal.yaml of its own is another repository.
-    let tops: BTreeSet<&str> = files.iter().filter(|it| path::file_name(it) == CONFIG_FILE).map(|it| path::parent(it)).collect();
+    let tops: BTreeSet<&str> =
+        files.iter().filter(|it| path::file_name(it) == CONFIG_FILE).map(|it| path::parent(it)).collect();
     files.retain(|file| !above(file).take_while(|folder| *folder != top).any(|folder| tops.contains(folder)));
     let run = run.for_unit(run.files);
     let read = |file: &&String| -> Option<Vec<(String, Declaration)>> {
@@ -84,7 +86,10 @@ fn declaration(survey: &Survey, top: &str, root: &Node) -> Option<Declaration> {
         ("helm.toolkit.fluxcd.io", "HelmRelease") => (at(&["spec", "values", "instance", "sync", "path"])?, true),
         ("fluxcd.controlplane.io", "ResourceSet") => return Some(Declaration::default()),
         ("argoproj.io", "Application" | "ApplicationSet") => {
-            return Some(Declaration { folders: argocd::declared_folders(survey, top, root)?, ..Declaration::default() });
+            return Some(Declaration {
+                folders: argocd::declared_folders(survey, top, root)?,
+                ..Declaration::default()
+            });
         }
         _ => return None,
     };

@@ -12,6 +12,7 @@ mod images;
 mod list;
 mod mask;
 mod pairing;
+mod traps;
 mod validate;
 
 use crate::gitops::UnitId;
@@ -22,7 +23,7 @@ use serde::Serialize;
 #[cfg(test)]
 pub use check::Report;
 pub use check::first_difference;
-pub use check::{CheckSettings, check};
+pub use check::{CheckSettings, Report, check, codes_page, explain_code};
 #[cfg(feature = "wasm")]
 pub use clear::clear_secrets;
 pub use diff::{Base, Diff, Pair, diff, diff_with_base};

@@ -3,6 +3,7 @@
 pub mod build;
 pub mod config;
 pub mod generate;
+mod lint;
 pub mod load;
 mod options;
 pub mod plugin;

@@ -28,7 +28,12 @@ fn cannot_run(error: io::Error) -> Fault {
 
 /// The command takes this process's place, and so gets its signals and gives its status. This returns only on
 /// failure, or when `in_background` has started it.
-pub fn with_variables(line: &str, variables: &[(String, Secret)], is_pristine: bool, in_background: bool) -> Result<()> {
+pub fn with_variables(
+    line: &str,
+    variables: &[(String, Secret)],
+    is_pristine: bool,
+    in_background: bool,
+) -> Result<()> {
     let mut shell = shell(line);
     if is_pristine {
         shell.env_clear();
@@ -54,7 +59,8 @@ pub fn with_file(line: &str, name: &str, content: Secret, as_pipe: bool) -> Resu
     if as_pipe {
         // The system call for this has no portable binding.
         let made = Command::new("mkfifo").args(["-m", "600", &path]).status();
-        made.and_then(|status| if status.success() { Ok(()) } else { Err(io::Error::other("mkfifo failed")) }).map_err(unwritable)?;
+        made.and_then(|status| if status.success() { Ok(()) } else { Err(io::Error::other("mkfifo failed")) })
+            .map_err(unwritable)?;
         // It waits for a reader, which may never come.
         std::thread::Builder::new().spawn(write).map_err(cannot_run)?;
     } else {

@@ -3,6 +3,7 @@
 //! An operation writes nothing. It returns each [`FileChange`], and the front end performs them.
 
 mod build;
+mod check;
 mod checkout;
 mod inspect;
 mod lock;
@@ -15,6 +16,7 @@ pub mod sops;
 mod typescript;
 
 pub use build::{Build, build, target};
+pub use check::{Check, check};
 pub use checkout::with_checkout;
 pub use inspect::{Diff, Explain, List, diff, explain, list};
 pub use lock::{Lock, LockGoal, lock};

@@ -39,7 +39,9 @@ enum Side {
 
 /// Whose version to take. `None` if both have changed it, and differently.
 fn choose<T>(base: Option<T>, ours: Option<T>, theirs: Option<T>, is_same: impl Fn(&T, &T) -> bool) -> Option<Side> {
-    let same = |a: &Option<T>, b: &Option<T>| a.as_ref().zip(b.as_ref()).map_or(a.is_none() && b.is_none(), |(a, b)| is_same(a, b));
+    let same = |a: &Option<T>, b: &Option<T>| {
+        a.as_ref().zip(b.as_ref()).map_or(a.is_none() && b.is_none(), |(a, b)| is_same(a, b))
+    };
     if same(&ours, &theirs) || same(&base, &theirs) {
         Some(Side::Ours)
     } else {
@@ -66,7 +68,8 @@ fn merge_settings(
         None => conflicts.push("the rule for which values are encrypted".to_owned()),
     }
     let (our_recipients, their_recipients) = (file.recipients(), theirs.recipients());
-    let side = choose(base.map(Decrypted::recipients).as_ref(), Some(&our_recipients), Some(&their_recipients), PartialEq::eq);
+    let side =
+        choose(base.map(Decrypted::recipients).as_ref(), Some(&our_recipients), Some(&their_recipients), PartialEq::eq);
     let has_their_key = |file: &Decrypted| file.draft.keys.data_key == theirs.draft.keys.data_key;
     let adds_reader = their_recipients.iter().any(|recipient| our_recipients.iter().all(|ours| ours != recipient));
     match side {
@@ -97,7 +100,8 @@ fn as_members(documents: &[Document], is_single: bool) -> Vec<Member> {
         Some(format!("{}/{namespace}{} ", text(document, "kind")?, text(metadata, "name")?))
     };
     let member = |(index, document): (usize, &Document)| {
-        let name = if is_single { String::new() } else { identity(document).unwrap_or(format!("document {} ", index + 1)) };
+        let name =
+            if is_single { String::new() } else { identity(document).unwrap_or(format!("document {} ", index + 1)) };
         Member::field(name, Pos::NONE, Content::Map(document.clone()), Pos::NONE)
     };
     documents.iter().enumerate().map(member).collect()
@@ -117,7 +121,10 @@ fn entries(members: &[Member]) -> Vec<(EntryId, Entry<'_>)> {
     for (position, member) in members.iter().enumerate() {
         if let Member::Field(field) = member {
             let count = seen.entry(&field.key).and_modify(|count| *count += 1).or_default();
-            entries.push((Some((field.key.clone(), *count)), Entry { comments: &members[start..position], field: Some(field) }));
+            entries.push((
+                Some((field.key.clone(), *count)),
+                Entry { comments: &members[start..position], field: Some(field) },
+            ));
             start = position + 1;
         }
     }

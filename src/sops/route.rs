@@ -92,7 +92,8 @@ impl<'a> Route<'a> {
 impl Step<'_> {
     /// Where its field stands among members, which may be comments too.
     fn position(self, members: &[Member]) -> Option<usize> {
-        let mut fields = members.iter().enumerate().filter_map(|(position, member)| Some((position, member.as_field()?)));
+        let mut fields =
+            members.iter().enumerate().filter_map(|(position, member)| Some((position, member.as_field()?)));
         match self {
             Step::Key(key) => fields.find(|(_, field)| field.key == key),
             Step::Index(index) => fields.nth(index),

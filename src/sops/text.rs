@@ -51,9 +51,17 @@ pub fn decrypt(run: &Run, keys: &Keys, path: &str, content: &[u8], options: Decr
 }
 
 /// The top-level keys and values of `content`, the file at `path`, as environment variables.
-pub fn variables(run: &Run, keys: &Keys, path: &str, content: &[u8], options: DecryptOptions) -> Result<Vec<(String, Secret)>> {
+pub fn variables(
+    run: &Run,
+    keys: &Keys,
+    path: &str,
+    content: &[u8],
+    options: DecryptOptions,
+) -> Result<Vec<(String, Secret)>> {
     let open_options = OpenOptions { verify_mac: !options.ignore_mac, ..OpenOptions::default() };
-    revise::variables(&read_encrypted(run, path, content, options.format.input)?.open(run, keys, open_options)?.documents)
+    revise::variables(
+        &read_encrypted(run, path, content, options.format.input)?.open(run, keys, open_options)?.documents,
+    )
 }
 
 /// It is a fault if `content` is no SOPS file.

@@ -110,7 +110,9 @@ impl Content {
     pub fn is_same_as(&self, other: &Content) -> bool {
         match (self, other) {
             (Content::Null, Content::Null) => true,
-            (Content::Leaf(a), Content::Leaf(b)) => a.type_name() == b.type_name() && a.clear_bytes() == b.clear_bytes(),
+            (Content::Leaf(a), Content::Leaf(b)) => {
+                a.type_name() == b.type_name() && a.clear_bytes() == b.clear_bytes()
+            }
             (Content::List(a), Content::List(b)) | (Content::Map(a), Content::Map(b)) => are_same(a, b),
             _ => false,
         }

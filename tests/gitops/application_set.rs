@@ -240,7 +240,10 @@ fn an_encrypted_value_stays_secret_in_a_template() {
         let finished = render_root(&tree, &["--secrets=seal", "--name=fleet"]);
         assert_eq!(finished.code, Some(i32::from(is_refused)), "{}", finished.stderr);
         let all = (finished.stdout + &finished.stderr).to_lowercase();
-        assert!(!all.contains(PASSWORD) && all.contains(if is_refused { "kept secret" } else { "shows: enc[" }), "{all}");
+        assert!(
+            !all.contains(PASSWORD) && all.contains(if is_refused { "kept secret" } else { "shows: enc[" }),
+            "{all}"
+        );
     }
 }
 

@@ -75,13 +75,17 @@ fn a_chart_that_passes_a_limit_is_refused() {
         }
         tree.overseal(&["build"]).refusal(&["error[limit]", expected]);
     }
-    let aliases: String = (0..50).map(|index| format!("- {{name: inner, version: 1.0.0, alias: a{index}}}\n")).collect();
+    let aliases: String =
+        (0..50).map(|index| format!("- {{name: inner, version: 1.0.0, alias: a{index}}}\n")).collect();
     let manifest = |name| format!("name: {name}\nversion: 1.0.0\ndependencies:\n{aliases}");
-    let tree = with_chart("", &[
-        ("Chart.yaml", &manifest("probe")),
-        ("charts/inner/Chart.yaml", &manifest("inner")),
-        ("charts/inner/charts/inner/Chart.yaml", "{name: inner, version: 1.0.0}"),
-    ]);
+    let tree = with_chart(
+        "",
+        &[
+            ("Chart.yaml", &manifest("probe")),
+            ("charts/inner/Chart.yaml", &manifest("inner")),
+            ("charts/inner/charts/inner/Chart.yaml", "{name: inner, version: 1.0.0}"),
+        ],
+    );
     tree.overseal(&["build"]).refusal(&["error[limit]", "2,000 subcharts"]);
 }
 

@@ -52,7 +52,8 @@ fn value(dice: &mut Dice, depth: usize) -> String {
 
 /// `subcharts` are keys whose values must be maps.
 fn map(dice: &mut Dice, depth: usize, subcharts: &[&str]) -> String {
-    let mut fields: Vec<_> = (0..dice.below(5)).map(|_| format!("{}: {}", dice.pick(&KEYS), value(dice, depth))).collect();
+    let mut fields: Vec<_> =
+        (0..dice.below(5)).map(|_| format!("{}: {}", dice.pick(&KEYS), value(dice, depth))).collect();
     for name in subcharts {
         if dice.chance(40) {
             fields.push(format!("{name}: {}", map(dice, depth + 1, if depth == 0 { &NAMES } else { &[] })));
@@ -76,7 +77,14 @@ fn write_chart(tree: &Tree, dice: &mut Dice, folder: &str, name: &str, depth: us
         for (chance, field) in [
             (30, format!("condition: '{}.{},{own_name}.enabled'", dice.pick(&[own_name, "global"]), dice.pick(&KEYS))),
             (30, format!("tags: [{}]", dice.pick(&["front", "back", "front, back"]))),
-            (40, format!("import-values: [a, {{child: {}, parent: {}}}]", dice.pick(&KEYS[..7]), dice.pick(&["a", "b.a", "."]))),
+            (
+                40,
+                format!(
+                    "import-values: [a, {{child: {}, parent: {}}}]",
+                    dice.pick(&KEYS[..7]),
+                    dice.pick(&["a", "b.a", "."])
+                ),
+            ),
         ] {
             if dice.chance(chance) {
                 fields += &format!(", {field}");
@@ -84,7 +92,8 @@ fn write_chart(tree: &Tree, dice: &mut Dice, folder: &str, name: &str, depth: us
         }
         dependencies.push(format!("{{{fields}}}"));
     }
-    let manifest = format!("{{apiVersion: v2, name: {name}, version: 1.0.0, dependencies: [{}]}}", dependencies.join(", "));
+    let manifest =
+        format!("{{apiVersion: v2, name: {name}, version: 1.0.0, dependencies: [{}]}}", dependencies.join(", "));
     tree.write(&format!("{folder}/Chart.yaml"), manifest);
     tree.write(&format!("{folder}/values.yaml"), map(dice, 0, &NAMES));
     tree.write(&format!("{folder}/templates/a.yaml"), config_map("{{ .Template.BasePath | quote }}", PRINTED));

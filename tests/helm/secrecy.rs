@@ -39,7 +39,10 @@ fn only_the_fields_that_are_made_from_a_secret_are_masked() {
         ("  a: {{ tpl .Values.url . }}\n  b: {{ .Values.url | quote }}", &["a"]),
         ("  a: |\n    user=shop\n    password={{ .Values.db.password }}\n  b: 1", &["a"]),
         ("  a: &a {{ .Values.db.password }}\n  b: *a\n  c: 1", &["a", "b"]),
-        ("  {{- print (include \"env\" . | replace \"secret: \" \"secret: &a \") \"\\nz: *a\\n<<: {}\" | fromYaml | toYaml | nindent 2 }}", &["clear", "secret", "z"]),
+        (
+            "  {{- print (include \"env\" . | replace \"secret: \" \"secret: &a \") \"\\nz: *a\\n<<: {}\" | fromYaml | toYaml | nindent 2 }}",
+            &["clear", "secret", "z"],
+        ),
         ("  a: {{ .Values.absent }}1\n  b: {{ .Values.db.password }}\n  c: 1", &["b"]),
         ("  a: {{ if hasPrefix \"s\" .Values.db.password }}1{{ else }}2{{ end }}\n  b: 1", &["a"]),
         ("  a: {{ if .Values.db.password }}1{{ end }}\n  b: {{ .Values.db.password }}", &["b"]),

@@ -2,10 +2,10 @@
 
 use std::net::{Shutdown, TcpStream};
 
+use crate::config_map;
 use crate::servers::Listener;
 use crate::servers::charts::{ChartRepository, Registry};
 use crate::support::{Tree, peer, run};
-use crate::config_map;
 
 /// A registry, reached through a relay that counts connections.
 struct Artifacts {

@@ -30,7 +30,10 @@ fn chart() -> Vec<u8> {
 }
 
 fn lock(tree: &Tree, repository: &str, version: &str) -> Finished {
-    tree.write("kustomization.yaml", format!("helmCharts: [{{name: demo, repo: '{repository}', version: '{version}'}}]"));
+    tree.write(
+        "kustomization.yaml",
+        format!("helmCharts: [{{name: demo, repo: '{repository}', version: '{version}'}}]"),
+    );
     tree.overseal(&["lock", "--enable-helm"])
 }
 
@@ -69,7 +72,8 @@ entries:
     for (range, expected) in [("1.x", "1.0.0"), ("1.x-0", "1.1.0-rc.1"), ("", "2024.09.1"), ("~2024.9", "2024.09.1")] {
         assert_eq!(resolved(&server.url, range), expected, "{range}");
     }
-    let json = r#"{"entries": {"demo": [{"name": "demo", "version": "1.0.0", "icon": "\ud83d\ude80", "urls": ["a"]}]}}"#;
+    let json =
+        r#"{"entries": {"demo": [{"name": "demo", "version": "1.0.0", "icon": "\ud83d\ude80", "urls": ["a"]}]}}"#;
     assert_eq!(resolved(&repository(json).url, ""), "1.0.0");
 }
 
@@ -117,7 +121,8 @@ fn in_a_registry_a_range_sees_strict_versions_and_a_version_is_a_tag() {
 fn a_busy_registry_is_tried_again_a_bounded_number_of_times() {
     let Some(_) = peer("helm") else { return };
     let (seen, busy) = (Mutex::new(HashSet::new()), |status| Response::new(status, "").with("Retry-After", "0"));
-    let (_server, address) = registry(move |request| seen.lock().unwrap().insert(request.target.clone()).then(|| busy(429)));
+    let (_server, address) =
+        registry(move |request| seen.lock().unwrap().insert(request.target.clone()).then(|| busy(429)));
     assert_eq!(resolved(&address, "1.0.0"), "1.0.0");
 
     let (server, address) = registry(move |_| Some(busy(503)));
@@ -128,7 +133,8 @@ fn a_busy_registry_is_tried_again_a_bounded_number_of_times() {
 fn challenge(request: &Request) -> Option<Response> {
     let realm = format!("http://{}/token?tenant=shop", request.header("host")?);
     let header = format!(r#"Bearer realm="{realm}",service=charts,scope="repository:upstream/demo:pull""#);
-    (request.header("authorization") != Some("Bearer good")).then(|| Response::new(401, "").with("WWW-Authenticate", &header))
+    (request.header("authorization") != Some("Bearer good"))
+        .then(|| Response::new(401, "").with("WWW-Authenticate", &header))
 }
 
 #[test]

@@ -51,7 +51,9 @@ fn an_https_request_goes_through_a_tunnel() {
     let (server, asked) = (pki.serve("server"), Arc::new(Mutex::new(Vec::new())));
     let (port, log) = (server.listener.port, asked.clone());
     let proxy = Listener::start(move |mut client| {
-        log.lock().unwrap().extend(BufReader::new(client).lines().map_while(Result::ok).take_while(|it| !it.is_empty()));
+        log.lock()
+            .unwrap()
+            .extend(BufReader::new(client).lines().map_while(Result::ok).take_while(|it| !it.is_empty()));
         client.write_all(b"HTTP/1.1 200 OK\r\n\r\n").unwrap();
         relay(client, port);
     });
@@ -111,7 +113,11 @@ fn a_proxy_that_cannot_be_used_is_named_without_its_password() {
 fn resolve(placeholder: &str, variables: &[(&str, &str)]) -> Finished {
     let map = format!("{}data:\n  value: '{placeholder}'\n", config_map("map"));
     let tree = Tree::new(&[("kustomization.yaml", "resources: [map.yaml]"), ("map.yaml", &map)]);
-    run(tree.command(OVERSEAL).args(["build", "--placeholders"]).env("VAULT_TOKEN", "t").envs(variables.iter().copied()))
+    run(tree
+        .command(OVERSEAL)
+        .args(["build", "--placeholders"])
+        .env("VAULT_TOKEN", "t")
+        .envs(variables.iter().copied()))
 }
 
 fn vault() -> HttpServer {
@@ -124,7 +130,8 @@ fn vaults_own_settings_choose_its_server_and_proxy() {
     for (variable, is_proxy) in [("VAULT_AGENT_ADDR", false), ("VAULT_PROXY_ADDR", true), ("VAULT_HTTP_PROXY", true)] {
         let (server, other) = (vault(), vault());
         let extra = [("VAULT_SKIP_VERIFY", "False"), ("VAULT_HEADERS", r#"{"X-Team": "shop"}"#)];
-        resolve("<path:kv/db#id>", &[("VAULT_ADDR", &server.url), (variable, &other.url), extra[0], extra[1]]).success();
+        resolve("<path:kv/db#id>", &[("VAULT_ADDR", &server.url), (variable, &other.url), extra[0], extra[1]])
+            .success();
         let request = other.requests().pop().unwrap();
         assert_eq!(request.target, format!("{}/v1/kv/db", if is_proxy { &server.url } else { "" }));
         assert_eq!((request.header("x-team"), server.listener.connections()), (Some("shop"), 0));
@@ -143,6 +150,7 @@ fn a_file_that_is_stored_compressed_is_unpacked() {
     let mut packed = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     packed.write_all(config_map("packed").as_bytes()).unwrap();
     let packed = packed.finish().unwrap();
-    let server = HttpServer::start(move |_: &Request| Response::new(200, packed.clone()).with("Content-Encoding", "gzip"));
+    let server =
+        HttpServer::start(move |_: &Request| Response::new(200, packed.clone()).with("Content-Encoding", "gzip"));
     assert_eq!(build_with(&format!("{}/map.yaml", server.url), &[]).success(), config_map("packed"));
 }

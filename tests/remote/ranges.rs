@@ -48,7 +48,9 @@ fn flux_passes_over_short_tags_and_argo_cd_does_not() {
     assert!(by_flux(&server, ">=1.0.0").contains("release-0"));
     assert!(by_flux(&server, "v1").contains("release-0"));
     let source = format!("{{repoURL: '{}/{NAME}', path: app, targetRevision: '1.*'}}", server.url);
-    let application = format!("apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {{name: shop}}\nspec: {{source: {source}}}");
+    let application = format!(
+        "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {{name: shop}}\nspec: {{source: {source}}}"
+    );
     assert!(render(&application).contains("release-2"));
 }
 

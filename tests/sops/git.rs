@@ -49,7 +49,8 @@ fn a_conflict_is_named_by_key_and_shows_no_value() {
     let fixture = Fixture::new();
     fixture.encrypt_secret();
 
-    let merged = merge(&fixture, &set("user", "left-hand"), &format!("{}; {}", set("user", "right-hand"), set("b", "2")));
+    let merged =
+        merge(&fixture, &set("user", "left-hand"), &format!("{}; {}", set("user", "right-hand"), set("b", "2")));
 
     let printed = merged.stdout + &merged.stderr;
     assert!(merged.code == Some(1) && printed.contains(r#"ours is kept for `["stringData"]["user"]`"#), "{printed}");
@@ -65,13 +66,23 @@ fn documents_are_paired_by_their_objects_and_comments_are_kept() {
     let named = |name: &str| MANIFEST.replace("name: db", &format!("name: {name}"));
     fixture.write("clear.yaml", [named("a"), named("b")].join("---\n"));
     fixture.encrypt_secret();
-    fixture.write("ours.txt", [named("new"), named("a"), named("b").replace("    user", "    # ours\n    user")].join("---\n"));
+    fixture.write(
+        "ours.txt",
+        [named("new"), named("a"), named("b").replace("    user", "    # ours\n    user")].join("---\n"),
+    );
     fixture.write("theirs.txt", named("b").replace("app", "admin"));
 
-    merge(&fixture, "EDITOR='cp ours.txt' overseal edit secret.yaml", "EDITOR='cp theirs.txt' overseal edit secret.yaml")
-        .success();
+    merge(
+        &fixture,
+        "EDITOR='cp ours.txt' overseal edit secret.yaml",
+        "EDITOR='cp theirs.txt' overseal edit secret.yaml",
+    )
+    .success();
 
-    assert_eq!(clear(&fixture), [named("new"), named("b").replace("    user: app", "    # ours\n    user: admin")].join("---\n"));
+    assert_eq!(
+        clear(&fixture),
+        [named("new"), named("b").replace("    user: app", "    # ours\n    user: admin")].join("---\n")
+    );
 }
 
 #[test]
@@ -106,7 +117,8 @@ fn a_removed_recipient_does_not_get_the_other_sides_values() {
 fn the_setup_finds_the_files_and_diffs_show_values_to_who_has_a_key() {
     let fixture = Fixture::new();
     fixture.write("a b/[x].yaml", fixture.encrypt_secret());
-    let added = shell(&fixture, "git init -q; overseal git-setup; overseal git-setup; git add .; git commit -qm a").success();
+    let added =
+        shell(&fixture, "git init -q; overseal git-setup; overseal git-setup; git add .; git commit -qm a").success();
     assert_eq!(added.lines().count(), 2, "{added}");
     assert_eq!(fixture.read(".gitattributes"), added);
     shell(&fixture, &set("user", "admin")).success();

@@ -81,7 +81,11 @@ fn git_can_use_it_to_show_files() {
 
 /// A call that changes FILE.
 fn call() -> impl Strategy<Value = String> {
-    let place = || prop::sample::select(&[r#"["name"]"#, r#"["login"]["user"]"#, r#"["new"]["deep"]"#, r#"["hosts"][0]"#, r#"["hosts"][7]"#][..]);
+    let place = || {
+        prop::sample::select(
+            &[r#"["name"]"#, r#"["login"]["user"]"#, r#"["new"]["deep"]"#, r#"["hosts"][0]"#, r#"["hosts"][7]"#][..],
+        )
+    };
     let value = || prop::sample::select(&[r#""text""#, r#""a\nb""#, "12", "1.5", "true", "null", "[1, \"x\"]"][..]);
     prop_oneof![
         (place(), value()).prop_map(|(place, value)| format!("sops set FILE '{place}' '{value}'")),

@@ -36,7 +36,8 @@ fn a_command_gets_the_values_as_variables_and_gives_the_status() {
     fixture.write("clear.yaml", "TEXT: \"a\\nb\"\nCOUNT: 2\nIS_ON: true\n");
     fixture.encrypt(OVERSEAL, &["--age", &fixture.recipient]);
 
-    let finished = fixture.ours(&["exec-env", "--pristine", "secret.yaml", r#"echo "$TEXT $COUNT $IS_ON $HOME"; exit 7"#]);
+    let finished =
+        fixture.ours(&["exec-env", "--pristine", "secret.yaml", r#"echo "$TEXT $COUNT $IS_ON $HOME"; exit 7"#]);
 
     assert_eq!((finished.code, &*finished.stdout), (Some(7), "a\nb 2 true \n"));
     fixture.write("clear.yaml", MANIFEST);
@@ -56,6 +57,9 @@ fn a_command_gets_a_private_file_that_is_then_gone() {
     };
     assert_eq!(exec(&[], "test -p {} && cat {}; exit 3"), (Some(3), MANIFEST.to_owned()));
     assert_eq!(exec(&[], "true"), (Some(0), String::new()));
-    assert_eq!(exec(&["--no-fifo", "--filename=a.yaml"], "ls -l {} | cut -c-10; basename {}").1, "-rw-------\na.yaml\n");
+    assert_eq!(
+        exec(&["--no-fifo", "--filename=a.yaml"], "ls -l {} | cut -c-10; basename {}").1,
+        "-rw-------\na.yaml\n"
+    );
     assert_eq!(exec(&["--no-fifo"], "kill -TERM $PPID; exec sleep 600").0, None);
 }

@@ -50,7 +50,10 @@ fn an_open_stream_is_written_to_and_not_replaced() {
 #[test]
 fn a_folder_of_output_is_written_whole_or_not_at_all() {
     let fixture = Fixture::new();
-    fixture.write("app/kustomization.yaml", "configMapGenerator: [{name: a}, {name: b}]\ngeneratorOptions: {disableNameSuffixHash: true}");
+    fixture.write(
+        "app/kustomization.yaml",
+        "configMapGenerator: [{name: a}, {name: b}]\ngeneratorOptions: {disableNameSuffixHash: true}",
+    );
     fixture.write("out/v1_configmap_a.yaml", "earlier");
     fs::create_dir(fixture.path("out/v1_configmap_b.yaml")).unwrap();
 

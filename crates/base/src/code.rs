@@ -52,8 +52,12 @@ pub enum Code {
     BadSchema,
     /// A label or annotation selector is malformed.
     BadSelector,
+    /// A selector, a pattern or a transformer reaches more than it seems to.
+    BroadMatch,
     /// A resource cannot be encrypted again without exposing a secret or changing who can read it.
     CannotSeal,
+    /// Items of a list stand in an order that changes what they do.
+    ChangedOrder,
     /// A chart must be rendered, and this build of Overseal leaves charts out.
     ChartsUnavailable,
     /// Flux Kustomizations or HelmReleases wait for each other through `dependsOn`.
@@ -74,6 +78,8 @@ pub enum Code {
     DeprecatedField,
     /// A line of an env file is neither `KEY=value` nor a comment.
     DotenvSyntax,
+    /// A patch or a generator removes content that it does not mention.
+    DroppedContent,
     /// Two configurations of the function have one name.
     DuplicateConfig,
     /// A map has the same key twice.
@@ -300,6 +306,8 @@ pub enum Code {
     RemoteUnsigned,
     /// A URL is malformed.
     RemoteUrl,
+    /// A kustomization has a field twice, and only the last counts.
+    RepeatedField,
     /// A resource replaces an earlier one with the same identity.
     RepeatedResource,
     /// The build has no resource of the name that was asked for.
@@ -348,10 +356,16 @@ pub enum Code {
     SopsValueChanged,
     /// A source or other object that Flux or Argo CD needs is not defined.
     SourceNotFound,
+    /// A resource keeps a name or an image that the build changes elsewhere.
+    StaleReference,
+    /// A piece of a patch's own syntax lands in the output as a key.
+    StrayKey,
     /// There are warnings, and strict mode turns them into a failure.
     Strict,
     /// A Flux variable is not set, or its expression is malformed.
     Substitution,
+    /// A value reaches the cluster in another form than it seems to have.
+    SuspectValue,
     /// A patch, replacement or other rule matches no resource.
     TargetNotFound,
     /// A Go template fails as it runs, or it calls `fail`.
@@ -376,12 +390,16 @@ pub enum Code {
     UnknownRef,
     /// A git revision does not exist or is not known.
     UnknownRevision,
+    /// A manifest lies beside a kustomization, but nothing lists it.
+    UnlistedFile,
     /// The input uses a feature that Overseal does not have.
     Unsupported,
     /// An `images` entry matches no image.
     UnusedImage,
     /// A patch's target matches no resource.
     UnusedPatch,
+    /// The `select` of a replacement matches no resource.
+    UnusedReplacement,
     /// A var is declared and never used.
     UnusedVar,
     /// A command or function was called in a way that is not allowed.
@@ -412,8 +430,12 @@ pub enum Code {
     VaultUnavailable,
     /// Vault cannot be reached.
     VaultUnreachable,
+    /// A label that changes with each release is put into a selector.
+    VersionInSelector,
     /// A Component is listed as a base, or a base as a Component.
     WrongKind,
+    /// A resource ends up with a namespace that it cannot have, or without the one that was meant.
+    WrongNamespace,
     /// A field holds a value of the wrong type.
     WrongType,
     /// A YAML file is malformed.
@@ -425,6 +447,12 @@ impl Code {
 
     pub fn as_str(self) -> &'static str {
         self.into()
+    }
+
+    /// The code that a user has typed.
+    pub fn named(name: &str) -> crate::Result<Code> {
+        let names = Code::ALL.iter().map(|code| code.as_str());
+        name.parse().map_err(|_| fault!(InvalidValue, "there is no code `{name}`").suggest(name, names))
     }
 
     /// What the code means, as the manual gives it.

@@ -4,7 +4,7 @@ use crate::cli::console::{Console, Outcome};
 use crate::gitops::{Selection, UnsetVariables};
 use crate::host::Files;
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Clusters")]
 pub struct ClusterFlags {
     /// The entry folder of a cluster, in place of those that are found; repeatable

@@ -1,12 +1,15 @@
 //! `overseal check`.
 
+use base::Code;
+
 use super::progress::Progress;
 use super::{json, versioned_json};
 use crate::cli::console::{Console, Exit, Outcome};
 use crate::cli::flags::BuildFlags;
+use crate::cli::gitops::ClusterFlags;
 use crate::host::{Diagnostic, Severity};
 use crate::inspect;
-use crate::kustomize::build::Builder;
+use crate::ops;
 use crate::secrets::SecretMode;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -23,7 +26,9 @@ enum Format {
 Examples:
   overseal check
   overseal check apps clusters --format sarif > overseal.sarif
-  overseal check --against kustomize")]
+  overseal check --against kustomize
+  overseal check --cluster clusters/prod --schemas crds
+  overseal check --explain stale-reference")]
 pub struct Check {
     /// Folders to search, or single files
     #[arg(value_name = "PATH", default_value = ".")]
@@ -37,6 +42,9 @@ pub struct Check {
     /// Do not look for what an API server would refuse
     #[arg(long, conflicts_with = "schemas")]
     no_validate: bool,
+    /// Say what a code means, why it matters and what to write; `all` gives every code
+    #[arg(long, value_name = "CODE")]
+    explain: Option<String>,
     /// Also compare each output, with SOPS files left encrypted, with that of `PROGRAM build`
     #[arg(long, value_name = "PROGRAM")]
     against: Option<String>,
@@ -45,28 +53,30 @@ pub struct Check {
     show_secrets: bool,
     #[command(flatten)]
     flags: BuildFlags,
+    #[command(flatten)]
+    clusters: ClusterFlags,
 }
 
 impl Check {
     pub fn run(self, console: &Console) -> Outcome {
+        if let Some(name) = &self.explain {
+            let text = match name.as_str() {
+                "all" => inspect::codes_page(),
+                _ => inspect::explain_code(Code::named(name).map_err(|fault| console.fail(&fault))?),
+            };
+            return console.print(text.as_bytes());
+        }
         let (machine, options) = self.flags.prepare(console, SecretMode::Redact)?;
-        let run = machine.start_run();
-        let paths: Vec<String> = self.paths.iter().map(|path| machine.files.absolute(path)).collect();
-        let settings = inspect::CheckSettings {
-            skips_validation: self.no_validate,
-            kube_version: Some(options.helm.kube_version.clone()),
-            schemas: self.schemas.iter().map(|path| machine.files.absolute(path)).collect(),
-        };
+        let selection = self.clusters.clone().selection(console, &*machine.files, &self.paths)?;
+        let (paths, schemas) = (self.paths.clone(), self.schemas.clone());
+        let request = ops::Check { paths, selection, schemas, validate: Some(!self.no_validate) };
 
         let bar = Progress::start("Building");
-        let checked = inspect::check(
-            &Builder::new(&run, &machine.services, options.clone()),
-            &paths,
-            &settings,
-            &|done, total| bar.show(done, total),
-        );
+        let checked = ops::check(&machine.services, &*machine.files, options.clone(), &request, &|done, total| {
+            bar.show(done, total)
+        });
         drop(bar);
-        let mut report = console.conclude(&run, checked)?;
+        let mut report = console.report(checked)?;
 
         if let Some(program) = &self.against {
             report.add(self.compare(console, program, &report.kustomizations)?);

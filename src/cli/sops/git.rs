@@ -61,10 +61,12 @@ impl GitMerge {
         let (base, ours, theirs) = (read(&self.base)?, read(&self.ours)?, read(&self.theirs)?);
         // A pattern may cover other files too.
         if !is_encrypted(&self.path, &ours) && !is_encrypted(&self.path, &theirs) {
-            let is_clean = git::merge_lines(&self.base, &self.ours, &self.theirs).map_err(|fault| console.fail(&fault))?;
+            let is_clean =
+                git::merge_lines(&self.base, &self.ours, &self.theirs).map_err(|fault| console.fail(&fault))?;
             return if is_clean { Ok(()) } else { Err(Exit(1)) };
         }
-        let file = SopsFile { path: self.path, content: Some(ours.into()), output: Some(self.ours), ..SopsFile::default() };
+        let file =
+            SopsFile { path: self.path, content: Some(ours.into()), output: Some(self.ours), ..SopsFile::default() };
         let merged = console.report(ops::merge(&machine.services, &*machine.files, &Merge { file, base, theirs }))?;
         console.apply(&merged.product.changes)?;
         merged.conflict.map_or(Ok(()), |conflict| Err(console.fail(&conflict)))

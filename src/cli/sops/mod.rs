@@ -182,11 +182,17 @@ impl Command {
             Command::Encrypt(Encrypt { keys, .. })
             | Command::Edit(Edit { keys, .. })
             | Command::UpdateKeys(rekey::UpdateKeys { keys, .. }) => keys.clone(),
-            Command::Set(values::Set { place, .. }) | Command::Unset(values::Unset { place, .. }) => place.open.keys.clone(),
+            Command::Set(values::Set { place, .. }) | Command::Unset(values::Unset { place, .. }) => {
+                place.open.keys.clone()
+            }
             Command::Rotate(rekey::Rotate { open, .. })
             | Command::ExecEnv(values::ExecEnv { open, .. })
             | Command::ExecFile(values::ExecFile { open, .. }) => open.keys.clone(),
-            Command::Keygen(_) | Command::FileStatus(_) | Command::GitSetup(_) | Command::GitMerge(_) | Command::GitShow(_) => Vec::new(),
+            Command::Keygen(_)
+            | Command::FileStatus(_)
+            | Command::GitSetup(_)
+            | Command::GitMerge(_)
+            | Command::GitShow(_) => Vec::new(),
         };
         Settings { key_files, ..Settings::default() }
     }

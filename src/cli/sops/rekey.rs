@@ -99,23 +99,33 @@ fn confirm(console: &Console) -> Outcome<bool> {
     console.print(b"Write these changes? [y/N] ")?;
     let answer = match console.platform.is_terminal(Stream::Input) {
         #[cfg(feature = "native")]
-        true => std::io::stdin().lines().next().and_then(std::result::Result::ok).map(|line| line + "\n").unwrap_or_default().into_bytes(),
+        true => std::io::stdin()
+            .lines()
+            .next()
+            .and_then(std::result::Result::ok)
+            .map(|line| line + "\n")
+            .unwrap_or_default()
+            .into_bytes(),
         #[cfg(not(feature = "native"))]
         true => Vec::new(),
         false => console.read(None)?,
     };
     if answer.is_empty() {
-        return Err(console.fail(&fault!(Usage, "there is no answer, so nothing is written").hint("`--yes` needs none")));
+        return Err(
+            console.fail(&fault!(Usage, "there is no answer, so nothing is written").hint("`--yes` needs none"))
+        );
     }
     Ok(matches!(answer.trim_ascii_start().first(), Some(b'y' | b'Y')))
 }
 
 impl Rotate {
     pub fn run(self, console: &Console, machine: &Machine) -> Outcome<Product> {
-        let rotation = Rotation { add: listed(&self.add_age, &self.add_pgp), remove: listed(&self.rm_age, &self.rm_pgp) };
+        let rotation =
+            Rotation { add: listed(&self.add_age, &self.add_pgp), remove: listed(&self.rm_age, &self.rm_pgp) };
         let (services, files) = (&machine.services, &*machine.files);
         if !self.is_one_file(files).map_err(|fault| console.fail(&fault))? {
-            let request = SopsFiles { paths: self.paths, input_type: self.open.input_type, config: self.config.search() };
+            let request =
+                SopsFiles { paths: self.paths, input_type: self.open.input_type, config: self.config.search() };
             return console.report(ops::rotate_all(services, files, &request, &rotation));
         }
         let file = SopsFile {

@@ -131,15 +131,19 @@ impl Call {
                     "--" => call.operands.extend(words.drain(..)),
                     name if is_first && COMMANDS.contains(&name) => call.command = Some(word),
                     "help" if is_first => call.flags.push((word, None)),
-                    name if is_first && MISSING_COMMANDS.contains(&name) => bail!(Usage, "`sops {name}` is not supported"),
+                    name if is_first && MISSING_COMMANDS.contains(&name) => {
+                        bail!(Usage, "`sops {name}` is not supported")
+                    }
                     _ => call.operands.push(word),
                 }
                 continue;
             };
-            let (name, value) = flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value.to_owned())));
+            let (name, value) =
+                flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value.to_owned())));
             let name = SHORT_FLAGS.iter().find(|(short, _)| *short == name).map_or(name, |(_, long)| long);
             if !lists(SWITCHES, name) {
-                let value = value.or_else(|| words.pop_front()).ok_or_else(|| fault!(Usage, "`--{name}` needs a value"))?;
+                let value =
+                    value.or_else(|| words.pop_front()).ok_or_else(|| fault!(Usage, "`--{name}` needs a value"))?;
                 call.flags.push((name.to_owned(), Some(value)));
             } else if value.as_deref().and_then(base::go::parse_bool) != Some(false) {
                 call.flags.push((name.to_owned(), None));
@@ -158,7 +162,8 @@ impl Call {
 
     /// Without a command, a flag names one, and a bare file is edited.
     fn choose_command(&mut self) -> Result<String> {
-        let named: Vec<&str> = ["encrypt", "decrypt", "rotate", "set"].into_iter().filter(|name| self.has(name)).collect();
+        let named: Vec<&str> =
+            ["encrypt", "decrypt", "rotate", "set"].into_iter().filter(|name| self.has(name)).collect();
         let name = match (&self.command, &named[..]) {
             (Some(command), _) => return Ok(command.clone()),
             (None, []) => "edit",

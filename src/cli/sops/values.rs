@@ -134,7 +134,8 @@ impl ExecEnv {
     pub fn run(self, console: &Console, machine: &Machine) -> Outcome {
         let file = self.open.read(console, &self.file)?;
         let variables = console.report(ops::variables(&machine.services, &*machine.files, &file))?;
-        exec::with_variables(&self.command, &variables, self.pristine, self.background).map_err(|fault| console.fail(&fault))
+        exec::with_variables(&self.command, &variables, self.pristine, self.background)
+            .map_err(|fault| console.fail(&fault))
     }
 }
 
@@ -142,7 +143,8 @@ impl ExecEnv {
 impl ExecFile {
     pub fn run(self, console: &Console, machine: &Machine) -> Outcome {
         let file = SopsFile { output_type: self.output_type, ..self.open.read(console, &self.file)? };
-        let clear = console.report(ops::decrypt(&machine.services, &*machine.files, &Decrypt { file, extract: None }))?;
+        let clear =
+            console.report(ops::decrypt(&machine.services, &*machine.files, &Decrypt { file, extract: None }))?;
         match exec::with_file(&self.command, &self.filename, clear.text, !self.no_fifo) {
             Ok(0) => Ok(()),
             Ok(status) => Err(Exit(status)),

@@ -88,7 +88,9 @@ fn build(job: &Job, artifact: &Artifact, spec: &Spec, variables: Option<&Variabl
     view.note_ignore_files();
     let Assembled { mut unfinished, layer } = assembled.map_err(|fault| match fault.code {
         Code::FileNotFound => fault.note("Flux leaves symbolic links and ignored files out of an artifact"),
-        Code::HelmDisabled | Code::PluginsDisabled => fault.note("Flux itself runs no plugins, and renders no `helmCharts`"),
+        Code::HelmDisabled | Code::PluginsDisabled => {
+            fault.note("Flux itself runs no plugins, and renders no `helmCharts`")
+        }
         _ => fault,
     })?;
 

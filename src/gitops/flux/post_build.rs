@@ -66,6 +66,21 @@ pub fn variables(job: &Job, spec: &Located<PostBuild>) -> Result<Option<Variable
     Ok(applies.then_some(Variables { values, unset: job.shared.cluster.unset_variables, pos: spec.pos }))
 }
 
+/// A ConfigMap takes only strings. A Secret gets the like warning from every build.
+fn warn_of_retyped_values(run: &Run, before: &Node, after: &Node) {
+    let is_config_map = after.text_at(&["kind"]) == "ConfigMap" && after.text_at(&["apiVersion"]) == "v1";
+    for entry in before.get("data").filter(|_| is_config_map).map_or(&[][..], Node::entries) {
+        let value = entry.value.text().contains("${").then(|| after.at(&["data", entry.key.text()])).flatten();
+        if value.is_some_and(|value| !value.is_null() && value.resolved_tag() != yaml::Tag::Str) {
+            let warning =
+                fault!(InvalidResource, "a variable makes `data.{}` of a ConfigMap no string", entry.key.shown());
+            run.warn(
+                warning.at(entry.value.pos).hint("Flux drops the quotes here, so put quotes into the variable's value"),
+            );
+        }
+    }
+}
+
 fn holds_dollar(node: &Node) -> bool {
     node.text().contains('$')
         || node.items().iter().any(holds_dollar)
@@ -96,7 +111,9 @@ impl Variables {
         }
         let substitution = Substitution { variables: self, run, traces };
         resource.edit(StepKind::Var.at(self.pos), |root| {
-            *root = substitution.apply(root)?;
+            let changed = substitution.apply(root)?;
+            warn_of_retyped_values(run, root, &changed);
+            *root = changed;
             Ok(())
         })?;
         resource.check_identity()

@@ -112,7 +112,11 @@ pub fn artifact(job: &Job, source: &Located<SourceRef>, namespace: &str, depth: 
 pub fn checkout_artifact(job: &Job) -> Artifact {
     let has_rules = |it: &Object| it.name() == BOOTSTRAP && it.namespace() == BOOTSTRAP && !ignore_of(it).is_empty();
     let defined = job.find_all(SOURCE_GROUP, "GitRepository", has_rules).pop();
-    of_folder(&format!("GitRepository/{BOOTSTRAP}"), job.shared.repository.top.clone(), defined.as_deref().map_or("", ignore_of))
+    of_folder(
+        &format!("GitRepository/{BOOTSTRAP}"),
+        job.shared.repository.top.clone(),
+        defined.as_deref().map_or("", ignore_of),
+    )
 }
 
 fn ignore_of(source: &Object) -> &str {
@@ -133,20 +137,14 @@ fn assemble(job: &Job, source: &SourceRef, key: &ObjectKey, depth: usize) -> Res
     let checkout = is_checkout.then(|| Checkout { root: job.shared.repository.top.clone(), commit: None });
     match (source.kind.as_str(), object, job.repositories.stand_in(&label)?.or(checkout)) {
         ("GitRepository", Some(object), stand_in) => git_repository(job, &label, &object, stand_in, depth),
-        (_, object, Some(checkout)) => Ok(of_folder(
-            &label,
-            checkout.root,
-            object.as_deref().map_or("", ignore_of),
-        )),
+        (_, object, Some(checkout)) => Ok(of_folder(&label, checkout.root, object.as_deref().map_or("", ignore_of))),
         ("ExternalArtifact", ..) => generator::artifact(job, key, depth)?
             .ok_or_else(|| source.with_hint(not_defined(job, &format!("an ArtifactGenerator for {label}")))),
         ("OCIRepository", Some(object), None) => {
             let checkout = Checkout::at(job.run.files, &super::oci::files(job, &object)?.0, None)?;
             Ok(of_folder(&label, checkout.root, ignore_of(&object)))
         }
-        ("Bucket", Some(_), None) => {
-            Err(source.with_hint(fault!(Unsupported, "fetching a Bucket is not supported")))
-        }
+        ("Bucket", Some(_), None) => Err(source.with_hint(fault!(Unsupported, "fetching a Bucket is not supported"))),
         ("GitRepository" | "OCIRepository" | "Bucket", None, None) => Err(source.with_hint(not_defined(job, &label))),
         (kind, ..) => bail!(InvalidValue, "a source of the kind `{kind}` cannot be used here"),
     }

@@ -60,7 +60,9 @@ impl Walk<'_> {
             self.admit(&found)?;
             match found.kind {
                 FileKind::Folder => self.folder(found.path, &(name + "/"))?,
-                FileKind::File => self.files.push(ChartFile { name, path: found.path, unpacked: None, usage: self.usage.clone() }),
+                FileKind::File => {
+                    self.files.push(ChartFile { name, path: found.path, unpacked: None, usage: self.usage.clone() })
+                }
             }
         }
         self.open.pop();

@@ -59,8 +59,12 @@ pub struct Content {
 impl Chart {
     /// Reads the folder or the archive at `place`.
     pub(super) fn read(run: &Run, place: &Resolved, check_link: LinkCheck) -> Result<Chart> {
-        let mut reader =
-            Reader { run, room: Room::new(MAX_CHART_BYTES, MAX_FILES), usage: Arc::default(), inputs: vec![place.path.clone()] };
+        let mut reader = Reader {
+            run,
+            room: Room::new(MAX_CHART_BYTES, MAX_FILES),
+            usage: Arc::default(),
+            inputs: vec![place.path.clone()],
+        };
         let files = match place.kind {
             FileKind::File => reader.unpack(&run.files.read(&place.path)?, &place.path)?,
             FileKind::Folder => {
@@ -103,7 +107,12 @@ impl Reader<'_> {
     fn unpack(&mut self, packed: &[u8], path: &str) -> Result<Vec<ChartFile>> {
         let members = archive::chart_files(packed, &self.run.files.label(path), &mut self.room)?.into_iter();
         Ok(members
-            .map(|(name, bytes)| ChartFile { path: format!("{path}/{name}"), name, unpacked: Some(bytes), usage: self.usage.clone() })
+            .map(|(name, bytes)| ChartFile {
+                path: format!("{path}/{name}"),
+                name,
+                unpacked: Some(bytes),
+                usage: self.usage.clone(),
+            })
             .collect())
     }
 

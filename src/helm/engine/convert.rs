@@ -39,7 +39,9 @@ pub fn to_node(evaluator: &Evaluator, value: &Value, outer: Secrecy) -> Node {
         key: Node::string(text_of(key), item.pos).with_secrecy(secrecy),
         value: to_node(evaluator, item, secrecy),
     };
-    let map = |entries: EcoVec<Entry>| Node::new(yaml::Value::Map { entries, style: Style::Plain }, pos).with_secrecy(secrecy);
+    let map = |entries: EcoVec<Entry>| {
+        Node::new(yaml::Value::Map { entries, style: Style::Plain }, pos).with_secrecy(secrecy)
+    };
     match &value.data {
         Data::Str(text) => scalar(text_of(text), Tag::Str),
         Data::Bool(truth) => scalar(if *truth { "true" } else { "false" }.into(), Tag::Bool),
@@ -48,7 +50,9 @@ pub fn to_node(evaluator: &Evaluator, value: &Value, outer: Secrecy) -> Node {
         // JSON refuses a complex number, as it does this one.
         Data::Complex(..) => scalar(".nan".into(), Tag::Float),
         Data::Bytes(bytes) => scalar(BASE64_STANDARD.encode(&bytes[..]).into(), Tag::Str),
-        Data::List(list) if !list.is_nil() => Node::seq(list.iter().map(|item| to_node(evaluator, item, secrecy)), pos).with_secrecy(secrecy),
+        Data::List(list) if !list.is_nil() => {
+            Node::seq(list.iter().map(|item| to_node(evaluator, item, secrecy)), pos).with_secrecy(secrecy)
+        }
         Data::Map(fields) if !fields.is_nil() => map(fields.entries().iter().map(|(key, it)| entry(key, it)).collect()),
         Data::Object(object) => match object.json().or_else(|| object.underlying().map(Value::from)) {
             Some(shown) => to_node(evaluator, &shown, secrecy),

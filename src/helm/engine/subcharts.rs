@@ -22,7 +22,8 @@ impl Default for Room {
 
 impl Room {
     fn take_chart(&mut self, chart: &Chart) -> Result<()> {
-        let too_many = || fault!(at chart.metadata.pos, Limit, "the release has more than the limit of 2,000 subcharts");
+        let too_many =
+            || fault!(at chart.metadata.pos, Limit, "the release has more than the limit of 2,000 subcharts");
         self.charts = self.charts.checked_sub(1).ok_or_else(too_many)?;
         self.take_values(&chart.defaults)
     }

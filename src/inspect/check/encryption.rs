@@ -8,13 +8,13 @@ use yaml::Node;
 use crate::gitops::survey::Survey;
 use crate::host::{File, Run};
 use crate::inspect::{for_each_node, is_real_value};
-use crate::sops::{Config, CreationRule, EncryptedFile, Recipients};
+use crate::sops::{Config, CreationRule, EncryptedFile, Keys, OpenOptions, Recipients};
 
 const MANIFEST_ENDINGS: [&str; 3] = [".yaml", ".yml", ".json"];
 const OTHER_ENDINGS: [&str; 4] = [".env", ".ini", ".enc", ".sops"];
 
 /// Looks at every file that a rule covers, whether or not a kustomization lists it.
-pub fn faults(run: &Run, survey: &Survey) -> Vec<Fault> {
+pub fn faults(run: &Run, keys: &Keys, survey: &Survey) -> Vec<Fault> {
     let sources: BTreeMap<&str, &str> = (survey.outlines.values())
         .flat_map(|outline| outline.secret_sources.iter().map(|source| (source.as_str(), outline.file.as_str())))
         .collect();
@@ -26,7 +26,7 @@ pub fn faults(run: &Run, survey: &Survey) -> Vec<Fault> {
     let folders: BTreeSet<&str> = files.iter().map(|file| path::parent(file)).collect();
     let configs: BTreeMap<&str, _> = folders.into_iter().map(|folder| (folder, Config::find(run, folder))).collect();
     let examine = |file: &&String| match &configs[path::parent(file)] {
-        Ok(Some(config)) => examine(run, config, file, sources.get(file.as_str()).copied()),
+        Ok(Some(config)) => examine(run, keys, config, file, sources.get(file.as_str()).copied()),
         Ok(None) => Ok(Vec::new()),
         Err(fault) => Err(fault.clone()),
     };
@@ -34,15 +34,14 @@ pub fn faults(run: &Run, survey: &Survey) -> Vec<Fault> {
 }
 
 /// `generator` is the kustomization file whose `secretGenerator` reads `file`.
-fn examine(run: &Run, config: &Config, file: &str, generator: Option<&str>) -> Result<Vec<Fault>> {
+fn examine(run: &Run, keys: &Keys, config: &Config, file: &str, generator: Option<&str>) -> Result<Vec<Fault>> {
     let Some(rule) = config.rule_for(file)? else { return Ok(Vec::new()) };
     let bytes = run.files.read(file)?;
     let label = run.files.label(file);
     if let Some(encrypted) = EncryptedFile::read(run, file, &bytes, None)? {
-        return Ok(wrong_recipients(&label, &encrypted.recipients(), rule)
-            .map(|fault| fault.in_file(file))
-            .into_iter()
-            .collect());
+        let recipients = wrong_recipients(&label, &encrypted.recipients(), rule);
+        let clear = clear_values(run, keys, &label, encrypted, generator.is_some());
+        return Ok(recipients.into_iter().chain(clear).map(|fault| fault.in_file(file)).collect());
     }
     let advise = |fault: Fault| {
         let fault = fault.note_at(rule.pos, "this rule says that the file is to be encrypted");
@@ -68,6 +67,21 @@ fn examine(run: &Run, config: &Config, file: &str, generator: Option<&str>) -> R
         for_each_node(document, &mut |node| faults.extend(clear_secret(node, rule).map(advise)));
     }
     Ok(faults)
+}
+
+/// A value that was added to a SOPS file by hand, or a Secret's source in which SOPS found nothing to encrypt.
+fn clear_values(run: &Run, keys: &Keys, label: &str, file: EncryptedFile, is_secret_source: bool) -> Option<Fault> {
+    let (field, pattern) = (file.scope().rule.kind.name(), file.scope().rule.pattern.to_string());
+    let opened = match file.open(run, keys, OpenOptions { redact: true, ..OpenOptions::default() }) {
+        Ok(opened) => opened,
+        Err(fault) => return Some(fault),
+    };
+    let text = opened.bytes().ok().filter(|_| is_secret_source)?;
+    let has_value = |line: &[u8]| !line.starts_with(b"#") && !matches!(line.trim_ascii(), [] | [.., b'='] | b"{}");
+    let is_clear = !base::holds(&text, yaml::REDACTED) && text.split(|byte| *byte == b'\n').any(has_value);
+    let fault = fault!(SecretNotEncrypted, "`{label}` has SOPS metadata, but holds a Secret's values in clear text");
+    let fault = fault.note(format!("its `{field}: {pattern}` selects none of its keys"));
+    is_clear.then(|| fault.hint("give such files a rule of their own in `.sops.yaml`, and encrypt it anew"))
 }
 
 /// A fault at the first value of a Secret that `rule` would encrypt.

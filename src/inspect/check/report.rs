@@ -16,18 +16,28 @@ use crate::inspect::{counted, one_line};
 pub struct Report {
     /// The folders of the kustomizations that were found, less the components.
     pub kustomizations: Vec<String>,
+    /// The entry folders of the clusters.
+    pub clusters: Vec<String>,
+    /// How many units they have.
+    pub units: usize,
     /// By file and line, each once however many builds ran into it.
     pub diagnostics: Vec<Diagnostic>,
+    /// How many more there are, which the repository has waived.
+    pub waived: usize,
     pub not_checked: Vec<Unchecked>,
     #[serde(skip_serializing_if = "Option::is_none")]
     #[cfg_attr(test, ts(optional))]
     pub validation: Option<Coverage>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Unchecked {
+    /// For a unit, the entry of its cluster.
     pub path: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub unit: Option<String>,
     pub reason: &'static str,
 }
 
@@ -55,14 +65,22 @@ impl Report {
 impl Display for Report {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         self.diagnostics.iter().try_for_each(|diagnostic| writeln!(f, "{diagnostic}\n"))?;
-        for Unchecked { path, reason } in &self.not_checked {
-            writeln!(f, "not checked: {}: {reason}", one_line(path))?;
+        for Unchecked { path, unit, reason } in &self.not_checked {
+            let subject = unit.as_ref().map_or_else(|| path.clone(), |unit| format!("{unit} of {path}"));
+            writeln!(f, "not checked: {}: {reason}", one_line(&subject))?;
         }
         if let Some(coverage) = &self.validation {
             write!(f, "{coverage}")?;
         }
         let (errors, warnings) = (self.count(Severity::Error), self.count(Severity::Warning));
-        let kustomizations = counted(self.kustomizations.len(), "kustomization");
-        writeln!(f, "{kustomizations}: {}, {}", counted(errors, "error"), counted(warnings, "warning"))
+        let mut subjects = Vec::new();
+        if !self.clusters.is_empty() {
+            subjects.extend([counted(self.clusters.len(), "cluster"), counted(self.units, "unit")]);
+        }
+        if self.clusters.is_empty() || !self.kustomizations.is_empty() {
+            subjects.push(counted(self.kustomizations.len(), "kustomization"));
+        }
+        let waived = if self.waived > 0 { format!(", {} waived", self.waived) } else { String::new() };
+        writeln!(f, "{}: {}, {}{waived}", subjects.join(", "), counted(errors, "error"), counted(warnings, "warning"))
     }
 }

@@ -16,7 +16,7 @@ impl Report {
         let notifications = self.not_checked.iter().map(|each| {
             json!({
                 "level": "note",
-                "message": { "text": format!("not checked: {}", each.reason) },
+                "message": { "text": format!("not checked: {}{}", each.unit.iter().map(|unit| format!("{unit}: ")).collect::<String>(), each.reason) },
                 "locations": [{ "physicalLocation": { "artifactLocation": { "uri": uri(&each.path) } } }],
             })
         });

@@ -20,6 +20,7 @@ use std::sync::Arc;
 use base::{Fault, Sources};
 use yaml::{Dialect, Node};
 
+use crate::host::Run;
 use crate::model::resource::Resource;
 use crate::model::schema::json::Patterns;
 use builtin::{Served, Version};
@@ -28,15 +29,14 @@ use custom::Definitions;
 use object::Object;
 
 /// Stands in for the API server of one cluster. A clone shares the compiled rules, but has definitions of its own.
-#[derive(Clone)]
-pub struct Validator<'a> {
+#[derive(Clone, Default)]
+pub struct Validator {
     version: Version,
     definitions: Definitions,
-    sources: &'a Sources,
+    /// They hold the types that SOPS records beside its ciphertext.
+    sources: Arc<Sources>,
     patterns: Arc<Patterns>,
     programs: Arc<cel::Programs>,
-    /// A file that needs a key was left out, so a missing field is no fault.
-    pub lacks_files: bool,
 }
 
 #[derive(Default)]
@@ -45,17 +45,10 @@ pub struct Findings {
     pub coverage: Coverage,
 }
 
-impl<'a> Validator<'a> {
-    /// Without a version, it is the newest one known. `sources` hold the types that SOPS records beside its ciphertext.
-    pub fn new(kube_version: Option<&str>, sources: &'a Sources) -> Validator<'a> {
-        Validator {
-            version: Version::new(kube_version),
-            definitions: Definitions::default(),
-            sources,
-            patterns: Arc::default(),
-            programs: Arc::default(),
-            lacks_files: false,
-        }
+impl Validator {
+    /// A clone for the resources of `run`. An empty version is the newest one known.
+    pub fn for_run(&self, run: &Run, kube_version: &str) -> Validator {
+        Validator { version: Version::new(kube_version), sources: run.sources.clone(), ..self.clone() }
     }
 
     /// Takes note of `object` if it is a CustomResourceDefinition, and tells whether it is. A later one of a kind wins.
@@ -63,15 +56,16 @@ impl<'a> Validator<'a> {
         self.definitions.add(object)
     }
 
-    pub fn validate(&self, resources: &[Resource]) -> Findings {
+    /// With `lacks_files`, a file that needs a key was left out of their build, so a missing field is no fault.
+    pub fn validate(&self, resources: &[Resource], lacks_files: bool) -> Findings {
         let mut findings = Findings::default();
         for resource in resources {
-            self.validate_one(resource, &mut findings);
+            self.validate_one(resource, lacks_files, &mut findings);
         }
         findings
     }
 
-    fn validate_one(&self, resource: &Resource, findings: &mut Findings) {
+    fn validate_one(&self, resource: &Resource, lacks_files: bool, findings: &mut Findings) {
         let id = resource.id();
         let served = builtin::find(self.version, &id.api_version, &id.kind);
         let definition =
@@ -87,7 +81,7 @@ impl<'a> Validator<'a> {
             Err(fault) => return findings.faults.push(fault),
         };
         findings.coverage.objects += 1;
-        let object = Object::new(self, resource, &root);
+        let object = Object::new(self, resource, &root, lacks_files);
         match (served, definition) {
             (Served::As(kind), _) => builtin::validate(object.root(), kind),
             (_, Some(definition)) => custom::validate(&object, definition, findings),

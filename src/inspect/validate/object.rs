@@ -15,10 +15,11 @@ use crate::model::schema::json::Known;
 const MAX_FAULTS: usize = 50;
 
 pub struct Object<'a> {
-    pub validator: &'a Validator<'a>,
+    pub validator: &'a Validator,
     pub resource: &'a Resource,
     /// As JSON has it, so that no two fields share a node.
     root: &'a Node,
+    pub lacks_files: bool,
     has_store: bool,
     faults: RefCell<Vec<Fault>>,
     /// The current rule has read a value that is not known, so its verdict does not count.
@@ -28,10 +29,10 @@ pub struct Object<'a> {
 }
 
 impl<'a> Object<'a> {
-    pub fn new(validator: &'a Validator<'a>, resource: &'a Resource, root: &'a Node) -> Object<'a> {
+    pub fn new(validator: &'a Validator, resource: &'a Resource, root: &'a Node, lacks_files: bool) -> Object<'a> {
         let has_store = metadata::annotation(root, "avp.kubernetes.io/path").is_some();
         let (faults, in_doubt, newer_fields) = Default::default();
-        Object { validator, resource, root, has_store, faults, in_doubt, newer_fields }
+        Object { validator, resource, root, lacks_files, has_store, faults, in_doubt, newer_fields }
     }
 
     pub fn root(&self) -> Field<'_> {
@@ -39,7 +40,7 @@ impl<'a> Object<'a> {
     }
 
     pub fn known(&self, node: &Node) -> Known {
-        match pending::known(node, self.has_store, self.validator.sources) {
+        match pending::known(node, self.has_store, &self.validator.sources) {
             _ if !node.is_scalar() => Known::Value,
             // A replacement gives its copy the type of the field that it overwrites.
             Known::Type(_) if !self.stands_where_written(node) => Known::Nothing,
@@ -76,7 +77,7 @@ impl<'a> Object<'a> {
 
     /// Reports a fault of `node`, a key or value of this object, or of the field that `missing` would lead to from it.
     pub fn report(&self, node: &Node, missing: &[&str], problem: &str, hint: Option<&str>) {
-        if self.faults.borrow().len() == MAX_FAULTS || (self.validator.lacks_files && !missing.is_empty()) {
+        if self.faults.borrow().len() == MAX_FAULTS || (self.lacks_files && !missing.is_empty()) {
             return;
         }
         let mut address = Vec::new();
@@ -98,7 +99,7 @@ impl<'a> Object<'a> {
     }
 
     fn add(&self, pos: Pos, field: String, problem: &str, hint: Option<&str>) {
-        let name = self.resource.describe();
+        let (name, problem) = (self.resource.describe(), problem.trim_end_matches(", but is a secret value"));
         let subject = if field.is_empty() { name.clone() } else { format!("`{field}` of {name}") };
         let mut fault =
             fault!(at pos.or(self.resource.pos()), InvalidResource, "{subject} {problem}").in_resource(name);

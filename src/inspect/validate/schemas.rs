@@ -5,9 +5,20 @@ use base::{Result, path};
 use super::Validator;
 use crate::host::{File, FileKind, Run, walk};
 
-impl Validator<'_> {
+impl Validator {
+    /// [`Validator::read_schemas`] for a path that is named for its definitions, and so must have one.
+    pub fn require_schemas(&mut self, run: &Run, path: &str) -> Result<()> {
+        if self.read_schemas(run, path)? {
+            return Ok(());
+        }
+        let fault = fault!(BadSchema, "`{}` holds no CustomResourceDefinition", run.files.label(path));
+        Err(fault.hint("`kubectl get crds -o yaml` prints those of a cluster"))
+    }
+
+    /// Returns whether there is a definition.
+    ///
     /// `path` is absolute. It names a file, or a folder whose YAML and JSON files are read at any depth.
-    pub fn read_schemas(&mut self, run: &Run, path: &str) -> Result<()> {
+    pub fn read_schemas(&mut self, run: &Run, path: &str) -> Result<bool> {
         let mut files = Vec::new();
         match run.files.resolve(path)? {
             Some(found) if found.kind == FileKind::File => files.push(found.path),
@@ -30,10 +41,6 @@ impl Validator<'_> {
                 }
             }
         }
-        if !has_definition {
-            let fault = fault!(BadSchema, "`{}` holds no CustomResourceDefinition", run.files.label(path));
-            return Err(fault.hint("`kubectl get crds -o yaml` prints those of a cluster"));
-        }
-        Ok(())
+        Ok(has_definition)
     }
 }

@@ -12,6 +12,7 @@ use crate::kustomize::config::{Generator, GeneratorOptions};
 use crate::kustomize::generate::{
     DataKind, absorb, charts, generate_data, generate_iam_policy, ksops, take_generator_annotations,
 };
+use crate::kustomize::lint;
 use crate::kustomize::load::Loader;
 use crate::kustomize::plugin;
 use crate::model::resource::Resource;
@@ -55,6 +56,9 @@ fn add(
         if build.loader.lacks_files() && built.resources.find_by_any_id(resource.id().borrow()).is_empty() {
             // What it would merge into or replace may have been left out.
             return built.resources.push(resource);
+        }
+        if build.loader.options.lint {
+            lint::generator_merge(build.loader.run, &mut built.resources, &resource);
         }
         let name = resource.id().name.clone();
         absorb(&mut built.resources, resource).map_err(|fault| match component_that_generates(build, &name) {

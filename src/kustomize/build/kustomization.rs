@@ -101,6 +101,9 @@ impl<'a> KustomizationBuild<'a> {
         mut inherited: Inherited,
     ) -> Result<KustomizationBuild<'a>> {
         let kustomization = Arc::new(Kustomization::from_node(root, &|warning| loader.run.warn(warning))?);
+        if loader.options.lint {
+            crate::kustomize::lint::kustomization(loader.run, root);
+        }
         if !kustomization.namespace.is_empty() {
             inherited.helm_namespace = kustomization.namespace.text.clone();
         }

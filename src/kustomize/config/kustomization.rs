@@ -69,7 +69,8 @@ pub struct Kustomization {
 impl Kustomization {
     /// Checks the document and moves the entries of deprecated fields into their successors, where that is exact.
     pub fn from_node(root: &Node, warn: &dyn Fn(Fault)) -> Result<Kustomization> {
-        let mut kustomization: Kustomization = yaml::from_node(root)?;
+        let mut kustomization: Kustomization =
+            yaml::from_node(root).map_err(|fault| super::indentation::with_hint(fault, root))?;
         if !root.entries().iter().any(|entry| has_content(entry.key.text(), &entry.value)) {
             let fault = fault!(at root.pos, EmptyKustomization, "the kustomization is empty");
             return Err(fault.hint("list files or folders under `resources`; `resources: []` builds nothing"));

@@ -3,6 +3,7 @@
 mod crds;
 mod default_specs;
 mod entries;
+mod indentation;
 mod kind_order;
 mod kustomization;
 mod specs;

@@ -10,6 +10,7 @@ use zeroize::Zeroizing;
 use super::parse_env_file;
 use crate::host::File;
 use crate::kustomize::config::{Generator, GeneratorOptions, Pairs, split_file_entry};
+use crate::kustomize::lint;
 use crate::kustomize::load::{Loader, Role};
 use crate::model::field::quote_if_ambiguous;
 use crate::model::resource::secret::is_valid_key;
@@ -193,6 +194,9 @@ fn read_env_file(loader: &Loader, file: File, opened: Option<Opened>, entry: Pos
         pairs.extend(parse_env_file(&text).map(|line| Pair { is_bare: line.is_bare, ..pair(line.key, line.value) }));
     } else {
         let source = file.into_source(loader.run)?;
+        if loader.options.lint {
+            lint::env_file(loader.run, &source, parse_env_file(&source.text).map(|it| (it.offset, it.key, it.value)));
+        }
         let lines = parse_env_file(&source.text);
         pairs.extend(lines.map(|line| Pair {
             is_bare: line.is_bare,

@@ -118,6 +118,9 @@ impl<'a> Loader<'a> {
     fn not_found(&self, entry: &str, local: &str) -> Fault {
         let shown = if path::is_absolute(entry) { self.label(local) } else { entry.to_owned() };
         let fault = fault!(FileNotFound, "`{shown}` does not exist");
+        if entry.contains(" - ") {
+            return fault.hint("a `- ` that is indented too far continues the entry above it; line up the dashes");
+        }
         let names = self.run.files.list(path::parent(local)).unwrap_or_default();
         let fault = fault.suggest(path::file_name(local), names.iter().map(String::as_str));
         if fault.hints.is_empty() && self.path != "/" && !path::is_absolute(entry) {

@@ -5,6 +5,7 @@ use yaml::{Located, Node, Text};
 
 use crate::host::inline_documents;
 use crate::kustomize::config::{self, PatchOptions};
+use crate::kustomize::lint;
 use crate::kustomize::load::{Loader, Role};
 use crate::model::field;
 use crate::model::patch::{JsonPatch, Merger, discards_annotations};
@@ -94,21 +95,25 @@ impl<'a> Patch<'a> {
             (Content::Json(operations), Some(target)) => {
                 let targets = select(loader, set, target)?;
                 targets.into_iter().try_for_each(|each| {
-                    loader
-                        .ignore_if_target_needs_key(set.update(each, |resource| self.apply_json(operations, resource)))
+                    loader.ignore_if_target_needs_key(
+                        set.update(each, |resource| self.apply_json(loader, operations, resource)),
+                    )
                 })
             }
             (Content::Merges(merges), None) => merges.iter().try_for_each(|patch| {
                 let target = own_target(set, patch, schema).via(self.entry);
                 loader.ignore_if_target_needs_key(
-                    target.and_then(|target| self.merge_into(merger, set, &[target], patch)),
+                    target.and_then(|target| self.merge_into(loader, merger, set, &[target], patch)),
                 )
             }),
             (Content::Merges(merges), Some(target)) => match &merges[..] {
                 [] => Ok(()),
                 [patch] => {
                     let targets = select(loader, set, target)?;
-                    self.merge_into(merger, set, &targets, patch)
+                    if loader.options.lint {
+                        lint::patch_target(loader.run, target, patch, targets.iter().map(|each| &set[*each]));
+                    }
+                    self.merge_into(loader, merger, set, &targets, patch)
                 }
                 [_, second, ..] => {
                     let fault = fault!(at second.pos(), BadPatch, "a patch with a `target` can have only one document");
@@ -118,15 +123,19 @@ impl<'a> Patch<'a> {
         }
     }
 
-    fn apply_json(&self, operations: &JsonPatch, resource: &mut Resource) -> Result<()> {
+    fn apply_json(&self, loader: &Loader, operations: &JsonPatch, resource: &mut Resource) -> Result<()> {
         if self.form == Form::Patches {
             resource.remember_id();
         }
+        let before = loader.options.lint.then(|| resource.root().clone());
         resource.edit(StepKind::JsonPatch.at(self.entry), |root| {
             operations.apply(root)?;
             metadata::make_textual(root, "annotations");
             Ok(())
         })?;
+        if let Some(before) = before {
+            lint::json_patch(loader.run, operations.operations(), &before, resource);
+        }
         resource.reserve_annotations();
         Ok(())
     }
@@ -137,7 +146,14 @@ impl<'a> Patch<'a> {
         self.target.is_some() || self.form == Form::StrategicMerge
     }
 
-    fn merge_into(&self, merger: Merger, set: &mut ResourceSet, targets: &[Handle], patch: &Resource) -> Result<()> {
+    fn merge_into(
+        &self,
+        loader: &Loader,
+        merger: Merger,
+        set: &mut ResourceSet,
+        targets: &[Handle],
+        patch: &Resource,
+    ) -> Result<()> {
         let is_rewritten = self.is_rewritten();
         let mut patch = patch.root().clone();
         if is_rewritten {
@@ -149,8 +165,11 @@ impl<'a> Patch<'a> {
                 let own = set[target].root().get("apiVersion").cloned();
                 patch.set("apiVersion", own.unwrap_or_else(|| Node::null(self.entry)));
             }
+            let before = loader.options.lint.then(|| set[target].root().clone());
             if !set.update(target, |resource| self.merge(merger, resource, &patch))? {
                 set.remove(target);
+            } else if let Some(before) = before {
+                lint::merge_patch(loader.run, merger.schema, &patch, &before, &set[target]);
             }
         }
         if is_rewritten { set.check_unique().via(self.entry) } else { Ok(()) }

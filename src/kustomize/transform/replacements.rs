@@ -6,6 +6,7 @@ use yaml::{Located, Node, Text, is_redacted};
 use super::embedded;
 use crate::host::Run;
 use crate::kustomize::config::{FieldOptions, Replacement, ReplacementSource, ReplacementTarget};
+use crate::kustomize::lint;
 use crate::kustomize::load::{Loader, Role};
 use crate::model::field::{self, FieldPath, Gvk, Shape};
 use crate::model::resource::{IdRef, Resource, ResourceSet, Selector, StepKind};
@@ -13,7 +14,7 @@ use crate::model::resource::{IdRef, Resource, ResourceSet, Selector, StepKind};
 pub fn apply(loader: &Loader, set: &mut ResourceSet, entries: &[Located<Replacement>]) -> Result<()> {
     for entry in entries {
         if entry.path.is_empty() {
-            loader.ignore_if_target_needs_key(replace(loader.run, set, entry))?;
+            loader.ignore_if_target_needs_key(replace(loader, set, entry))?;
             continue;
         } else if entry.source.is_some() || entry.targets.as_ref().is_some_and(|targets| !targets.is_empty()) {
             bail!(at entry.pos, BadReplacement, "a replacement has either `path` or `source` and `targets`, not both");
@@ -21,7 +22,7 @@ pub fn apply(loader: &Loader, set: &mut ResourceSet, entries: &[Located<Replacem
         let from_file = read_file(loader, &entry.path).via(entry.path.pos)?;
         from_file
             .iter()
-            .try_for_each(|each| loader.ignore_if_target_needs_key(replace(loader.run, set, each)))
+            .try_for_each(|each| loader.ignore_if_target_needs_key(replace(loader, set, each)))
             .via(entry.path.pos)?;
     }
     Ok(())
@@ -36,7 +37,7 @@ fn read_file(loader: &Loader, path: &Text) -> Result<Vec<Located<Replacement>>> 
     }
 }
 
-fn replace(run: &Run, set: &mut ResourceSet, entry: &Located<Replacement>) -> Result<()> {
+fn replace(loader: &Loader, set: &mut ResourceSet, entry: &Located<Replacement>) -> Result<()> {
     let (value, targets) = match (&entry.source, &entry.source_value, &entry.targets) {
         (Some(source), None, Some(targets)) => (source_value(set, source)?, targets),
         (None, Some(text), Some(targets)) => {
@@ -46,7 +47,7 @@ fn replace(run: &Run, set: &mut ResourceSet, entry: &Located<Replacement>) -> Re
             bail!(at entry.pos, BadReplacement, "a replacement needs `targets`, and either `source` or `sourceValue`")
         }
     };
-    targets.iter().try_for_each(|target| write_target(run, set, target, &value).at(target.pos))
+    targets.iter().try_for_each(|target| write_target(loader, set, target, &value).at(target.pos))
 }
 
 fn or_name(path: &Text, fallback: Pos) -> Text {
@@ -96,7 +97,12 @@ fn pick_part(value: &Node, FieldOptions { delimiter, index, .. }: &FieldOptions)
     }
 }
 
-fn write_target(run: &Run, set: &mut ResourceSet, target: &Located<ReplacementTarget>, value: &Node) -> Result<()> {
+fn write_target(
+    loader: &Loader,
+    set: &mut ResourceSet,
+    target: &Located<ReplacementTarget>,
+    value: &Node,
+) -> Result<()> {
     let Some(select) = &target.select else { bail!(BadReplacement, "a replacement's target needs `select`") };
     let select = Selector::new(select)?;
     let rejects = target.reject.iter().map(Selector::new).collect::<Result<Vec<_>>>()?;
@@ -108,12 +114,18 @@ fn write_target(run: &Run, set: &mut ResourceSet, target: &Located<ReplacementTa
     };
     let handles = select
         .select(set, |each| select.matches_any_identity(each) && select.matches_metadata(each) && !is_rejected(each));
+    if loader.options.lint {
+        lint::replacement_target(loader, target, handles.is_empty());
+    }
     let default_path = [Text::default()];
     for written in if target.field_paths.is_empty() { &default_path } else { &target.field_paths[..] } {
         let written = or_name(written, target.pos);
         let path = FieldPath::parse(&written).at(written.pos)?;
+        for each in handles.iter().filter(|_| loader.options.lint) {
+            lint::replacement_path(loader.run, &written, &set[*each]);
+        }
         field::check_copy(value, path.depth())?;
-        let copier = Copier { run, value, options: &target.options, path, written };
+        let copier = Copier { run: loader.run, value, options: &target.options, path, written };
         let step = StepKind::Replacement.at(copier.written.pos);
         handles
             .iter()

@@ -21,6 +21,10 @@ impl JsonPatch {
         Ok(JsonPatch(operations.items().to_vec()))
     }
 
+    pub fn operations(&self) -> &[Node] {
+        &self.0
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

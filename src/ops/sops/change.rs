@@ -68,7 +68,8 @@ pub fn set_value(services: &Services, files: &dyn Files, request: &SetValue) -> 
 /// The file's top-level keys and values, as environment variables.
 pub fn variables(services: &Services, files: &dyn Files, file: &SopsFile) -> Outcome<Vec<(String, Secret)>> {
     let run = services.start_run(files);
-    let read = || sops::variables(&run, &services.keys, &files.absolute(&file.path), &file.content(&run)?, file.options(None));
+    let read =
+        || sops::variables(&run, &services.keys, &files.absolute(&file.path), &file.content(&run)?, file.options(None));
     run.conclude(read(), false)
 }
 

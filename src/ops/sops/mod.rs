@@ -12,10 +12,10 @@ use super::{Earlier, FileChange};
 use crate::host::{Files, Outcome, Run};
 use crate::kustomize::Services;
 use crate::sops::{self, Config, DecryptOptions, Draft, Format, Keys, Secret, Store};
+pub use change::{Merge, SetValue, is_encrypted, merge, set_value, variables};
 #[cfg(feature = "wasm")]
 pub use keys::recipients_of;
 pub use keys::{GenerateKey, generate_key};
-pub use change::{Merge, SetValue, is_encrypted, merge, set_value, variables};
 pub use rekey::{KeyUpdate, Rotation, SopsFiles, find_files, rotate, rotate_all, update_keys};
 pub use rule::RuleOverrides;
 

@@ -100,7 +100,9 @@ pub fn update_keys(services: &Services, files: &dyn Files, request: &SopsFiles) 
         for (file, is_named) in request.read(&run)? {
             let config = file.config(&run)?;
             match update(&run, &services.keys, &file, config.as_ref()) {
-                Err(fault) if fault.code == Code::SopsConfig && !is_named => run.warn(fault.note("it is left as it is")),
+                Err(fault) if fault.code == Code::SopsConfig && !is_named => {
+                    run.warn(fault.note("it is left as it is"))
+                }
                 outcome => updates.extend(outcome?),
             }
         }
@@ -120,7 +122,8 @@ fn update(run: &Run, keys: &Keys, file: &SopsFile, config: Option<&Config>) -> R
     if old == *new {
         return Ok(None);
     }
-    let only_in = |a: &Recipients, b: &Recipients| a.iter().filter(|key| b.iter().all(|other| other != *key)).cloned().collect();
+    let only_in =
+        |a: &Recipients, b: &Recipients| a.iter().filter(|key| b.iter().all(|other| other != *key)).cloned().collect();
     let content = encrypted.with_recipients(run, keys, new, file.options(config).format.indents)?;
     let changes = file.deliver(content.into(), false).changes;
     Ok(Some(KeyUpdate { label, added: only_in(new, &old), removed: only_in(&old, new), changes }))
@@ -133,7 +136,12 @@ pub fn rotate(services: &Services, files: &dyn Files, file: &SopsFile, rotation:
 }
 
 /// [`rotate`] for each file, in place.
-pub fn rotate_all(services: &Services, files: &dyn Files, request: &SopsFiles, rotation: &Rotation) -> Outcome<Product> {
+pub fn rotate_all(
+    services: &Services,
+    files: &dyn Files,
+    request: &SopsFiles,
+    rotation: &Rotation,
+) -> Outcome<Product> {
     let run = services.start_run(files);
     let found = request.read(&run).map(|found| found.into_iter().map(|(file, _)| file).collect::<Vec<_>>());
     run.conclude(found.and_then(|found| rotation.apply(&run, &services.keys, &found)), false)
@@ -146,7 +154,9 @@ impl Rotation {
             let mut opened = file.open(run, keys, &file.content(run)?)?;
             let old = opened.recipients();
             unseen.retain(|removed| old.iter().all(|recipient| recipient != removed));
-            opened.rotate(run, keys, &self.recipients(&old)).map_err(|fault| fault.in_file(&run.files.absolute(&file.path)))?;
+            opened
+                .rotate(run, keys, &self.recipients(&old))
+                .map_err(|fault| fault.in_file(&run.files.absolute(&file.path)))?;
             let Product { text, changes } = file.deliver(opened.encrypt(run)?.into(), false);
             product.text = text;
             product.changes.extend(changes);

@@ -126,11 +126,12 @@ impl Keys {
             (count, _) => (shamir::split(data_key, count as u8, recipients.threshold())?, &[][..]),
         };
         let wrap_group = |(group, share): (&Vec<Recipient>, &Secret)| {
-            let entry = |recipient: &Recipient| {
-                match reusable.iter().find(|entry| recipient.kind.is_remote() && entry.recipient == *recipient) {
-                    Some(entry) => Ok(entry.clone()),
-                    None => Ok(WrappedKey::new(recipient, &wrap(self, recipient, share)?, date)),
-                }
+            let entry = |recipient: &Recipient| match reusable
+                .iter()
+                .find(|entry| recipient.kind.is_remote() && entry.recipient == *recipient)
+            {
+                Some(entry) => Ok(entry.clone()),
+                None => Ok(WrappedKey::new(recipient, &wrap(self, recipient, share)?, date)),
             };
             group.iter().map(entry).collect::<Result<Vec<_>>>()
         };

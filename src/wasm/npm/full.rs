@@ -26,7 +26,7 @@ pub enum Operation {
     Explain(ops::Explain),
     Diff(ops::Diff),
     List(ops::List),
-    Check { paths: Option<Vec<String>>, schemas: Option<Vec<String>>, validate: Option<bool> },
+    Check(ops::Check),
 }
 
 impl Operation {
@@ -71,14 +71,10 @@ impl Operation {
                 request.selection = ops::with_checkout(request.selection, files, &request.paths, &ask_git);
                 ops::list(services, files, options, &request).map(data)
             }
-            Operation::Check { paths, schemas, validate } => inspect(services, files, options, |builder| {
-                let settings = inspect::CheckSettings {
-                    skips_validation: validate == Some(false),
-                    kube_version: Some(builder.options.helm.kube_version.clone()),
-                    schemas: absolute(schemas.or(Some(Vec::new()))),
-                };
-                inspect::check(builder, &absolute(paths), &settings, &|_, _| {}).map(data)
-            }),
+            Operation::Check(mut request) => {
+                request.selection = ops::with_checkout(request.selection, files, &request.paths, &ask_git);
+                ops::check(services, files, options, &request, &|_, _| {}).map(data)
+            }
         }
     }
 }

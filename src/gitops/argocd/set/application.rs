@@ -15,8 +15,18 @@ const FINALIZER: &str = "resources-finalizer.argocd.argoproj.io";
 const METADATA: [&str; 4] = ["annotations", "finalizers", "labels", "name"];
 const TOOLS: [&str; 3] = ["directory", "helm", "kustomize"];
 /// The fields whose keys are the user's own, and whose values stay even when they are empty.
-const FREE_FORM: [&str; 10] =
-    ["annotations", "array", "commonAnnotations", "commonLabels", "env", "info", "labels", "map", "options", "valuesObject"];
+const FREE_FORM: [&str; 10] = [
+    "annotations",
+    "array",
+    "commonAnnotations",
+    "commonLabels",
+    "env",
+    "info",
+    "labels",
+    "map",
+    "options",
+    "valuesObject",
+];
 /// The fields for which an empty value differs from none.
 const STAYS_EMPTY: [&str; 22] = [
     "allowEmpty",

@@ -18,8 +18,8 @@ use rustc_hash::FxHashSet;
 use serde::Deserialize;
 use yaml::{Node, Text};
 
-use super::{Settings, manifests};
 use super::clusters::Clusters;
+use super::{Settings, manifests};
 use crate::gitops::checkout::Repositories;
 use crate::gitops::spec_without;
 use generator::Generators;

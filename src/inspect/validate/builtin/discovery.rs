@@ -31,7 +31,7 @@ const REMOVED: &[(&str, u8)] = &[
     ("storage.k8s.io/v1beta1", 27),
 ];
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Version {
     pub minor: u8,
     is_stated: bool,
@@ -39,8 +39,8 @@ pub struct Version {
 
 impl Version {
     /// Reads `1.34`, `v1.34.0` or `1.34.0-eks-1`. Any other text counts as none.
-    pub fn new(text: Option<&str>) -> Version {
-        let minor = text.and_then(|text| text.split(['.', '-', '+']).nth(1)?.parse().ok());
+    pub fn new(text: &str) -> Version {
+        let minor = text.split(['.', '-', '+']).nth(1).and_then(|minor| minor.parse().ok());
         // The table is not read until an object needs it, so the newest version is the largest number.
         Version { minor: minor.unwrap_or(u8::MAX), is_stated: minor.is_some() }
     }

@@ -33,7 +33,7 @@ pub fn validate(written: &Object, definition: &Node, findings: &mut Findings) {
     if version.at(&["subresources", "status"]).is_some_and(Node::is_map) {
         stored.remove("status");
     }
-    let object = Object::new(validator, written.resource, &stored);
+    let object = Object::new(validator, written.resource, &stored, written.lacks_files);
     let checker = Checker {
         draft: Draft::Kubernetes,
         patterns: &validator.patterns,
@@ -42,7 +42,7 @@ pub fn validate(written: &Object, definition: &Node, findings: &mut Findings) {
     };
     // A schema that cannot be followed is a fault of its definition, not of this object.
     let violations = checker.check(schema, "", &stored).unwrap_or_default();
-    for violation in violations.iter().filter(|each| !validator.lacks_files || each.keyword != "required") {
+    for violation in violations.iter().filter(|each| !written.lacks_files || each.keyword != "required") {
         object.report_field(violation.pos, &violation.field, &violation.problem, violation.hint.as_deref());
     }
     if !violations.iter().any(|violation| BLOCKING.contains(&violation.keyword)) {
