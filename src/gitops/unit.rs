@@ -44,9 +44,11 @@ pub enum Recipe {
 pub struct Destination {
     /// Empty for the cluster that holds the unit.
     #[serde(skip_serializing_if = "str::is_empty")]
+    #[cfg_attr(test, ts(as = "Option<String>", optional))]
     pub cluster: EcoString,
     /// The namespace of the objects that name none.
     #[serde(skip_serializing_if = "str::is_empty")]
+    #[cfg_attr(test, ts(as = "Option<String>", optional))]
     pub namespace: EcoString,
 }
 

@@ -15,15 +15,11 @@ mod pairing;
 mod traps;
 mod validate;
 
-use crate::gitops::UnitId;
 use std::fmt;
 
 use serde::Serialize;
 
-#[cfg(test)]
-pub use check::Report;
-pub use check::first_difference;
-pub use check::{CheckSettings, Report, check, codes_page, explain_code};
+pub use check::{CheckSettings, Report, check, codes_page, explain_code, first_difference};
 #[cfg(feature = "wasm")]
 pub use clear::clear_secrets;
 pub use diff::{Base, Diff, Pair, diff, diff_with_base};
@@ -33,6 +29,7 @@ pub use list::{Listing, list};
 use base::{Code, Result};
 use yaml::Node;
 
+use crate::gitops::UnitId;
 use crate::host::Run;
 use crate::kustomize::Options;
 use crate::kustomize::build::Builder;

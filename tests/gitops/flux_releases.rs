@@ -116,7 +116,7 @@ fn sources_are_fetched_pinned_and_vendored() {
     let digest = registry.push(&charts.publish("web", "1.2.0", &[("templates/values.yaml", SHOWS_VALUES)]));
     let (git_server, chart_server) = (HttpServer::start(git.handler()), HttpServer::start(charts.handler()));
     let tree = Tree::new(&[("manifests/b.yaml", &config_map("from-oci"))]);
-    let manifests = format!("{}/manifests", registry.url());
+    let manifests = format!("{}/manifests", registry.url);
     let push = [
         "push",
         "artifact",
@@ -136,16 +136,16 @@ fn sources_are_fetched_pinned_and_vendored() {
             SOURCES,
             "GitRepository",
             "team",
-            &format!("url: '{}/team.git', ref: {{branch: main}}", git_server.url()),
+            &format!("url: '{}/team.git', ref: {{branch: main}}", git_server.url),
         ),
         object(SOURCES, "OCIRepository", "manifests", &format!("url: '{manifests}', ref: {{tag: v1}}, insecure: true")),
         object(
             SOURCES,
             "OCIRepository",
             "web",
-            &format!("url: '{}/web', ref: {{semver: 1.x}}, insecure: true", registry.url()),
+            &format!("url: '{}/web', ref: {{semver: 1.x}}, insecure: true", registry.url),
         ),
-        object(SOURCES, "HelmRepository", "charts", &format!("url: '{}'", chart_server.url())),
+        object(SOURCES, "HelmRepository", "charts", &format!("url: '{}'", chart_server.url)),
         from("team", "GitRepository", "app"),
         from("manifests", "OCIRepository", "."),
         release("by-ref", "chartRef: {kind: OCIRepository, name: web}"),
