@@ -167,7 +167,7 @@ pub fn explain_code(code: Code) -> String {
 pub fn codes_page() -> String {
     let mut page = "# Error and warning codes\n\n\
         Every error and warning has one of these codes. `overseal check --explain CODE` prints the same text, and\n\
-        [validation.md](validation.md#waiving-a-finding) says how to waive a finding by its code. This page is the output of\n\
+        [check.md](check.md#waiving-a-finding) says how to waive a finding by its code. This page is the output of\n\
         `overseal check --explain all`.\n"
         .to_owned();
     let (long, short): (Vec<Code>, _) = Code::ALL.iter().partition(|code| ADVICE.iter().any(|(own, ..)| own == *code));
