@@ -12,7 +12,7 @@ use crate::ops::FileChange;
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum ErrorFormat {
     Text,
-    /// One JSON object a line
+    /// One JSON object per line
     Json,
 }
 

@@ -20,8 +20,9 @@ enum LoadRestrictor {
 }
 
 #[derive(clap::Args)]
+#[command(next_help_heading = "Building")]
 pub struct BuildFlags {
-    /// What to do with SOPS files; a command that prints resources decrypts them unless told otherwise
+    /// What to do with SOPS files. Commands that print resources decrypt them by default
     #[arg(long, value_name = "MODE")]
     pub secrets: Option<SecretMode>,
     /// Skip the MAC check of SOPS files, as Flux does
@@ -30,7 +31,7 @@ pub struct BuildFlags {
     /// Fail if there are warnings
     #[arg(long)]
     strict: bool,
-    /// Read nothing outside this folder
+    /// Read no file of the tree outside this folder, not even through a link. Plugins that you enable are not confined
     #[arg(long, value_name = "DIR")]
     root: Option<String>,
     /// Whether a kustomization may read files outside its folder

@@ -14,6 +14,8 @@ mod native;
 mod output;
 pub(crate) mod platform;
 mod plugin;
+#[cfg(all(test, feature = "native"))]
+mod reference;
 mod remote;
 mod sops;
 #[cfg(test)]
@@ -31,7 +33,7 @@ use console::{Console, ErrorFormat, Exit, Outcome};
 pub use native::main;
 use platform::{Platform, Stream};
 
-/// Renders kustomize overlays and decrypts SOPS secrets as it goes
+/// Renders, compares and checks kustomize overlays, Helm charts, and Flux and Argo CD clusters, with their SOPS secrets
 #[derive(Parser)]
 #[command(
     name = "overseal",
@@ -39,7 +41,9 @@ use platform::{Platform, Stream};
     args_override_self = true,
     after_help = "Examples:
   overseal build overlays/prod --key key.txt
+  overseal render clusters/prod
   overseal diff --base origin/main
+  overseal check
   overseal encrypt --help"
 )]
 struct Cli {

@@ -5,7 +5,7 @@ use crate::ops::OutputPath;
 
 #[derive(clap::Args)]
 pub struct Destination {
-    /// Write to this file; or, if it is a folder, one file for each resource
+    /// Write to this file. If it is a folder, write one file for each resource into it
     #[arg(short, long, value_name = "PATH")]
     output: Option<String>,
 }

@@ -11,7 +11,7 @@ pub struct PluginFlags {
     /// Run container functions and legacy exec plugins
     #[arg(long, alias = "enable_alpha_plugins")]
     enable_alpha_plugins: bool,
-    /// With --enable-alpha-plugins, run exec functions too; not for untrusted trees
+    /// With --enable-alpha-plugins, run exec functions too. Do not use it on files that you do not trust
     #[arg(long)]
     enable_exec: bool,
     /// Give the host's network to container functions that ask for it
@@ -23,7 +23,7 @@ pub struct PluginFlags {
     /// A mount for container functions, such as type=bind,src=DIR,dst=/data; repeatable
     #[arg(long, value_name = "OPTIONS")]
     mount: Vec<String>,
-    /// A variable for functions, as NAME=VALUE or NAME; repeatable
+    /// An environment variable for functions, as NAME=VALUE or NAME; repeatable
     #[arg(short, long, value_name = "VARIABLE")]
     env: Vec<String>,
     /// Run container functions as the current user, not as nobody

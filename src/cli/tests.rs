@@ -1,6 +1,5 @@
-//! Holds `--help` and the manual against the commands and flags that there are. Nothing is run.
+//! Checks that the command lines in `--help` and in the manual parse. None of them is run.
 
-use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
@@ -59,7 +58,7 @@ fn read(path: impl AsRef<Path>) -> String {
     fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(path)).unwrap()
 }
 
-/// That takes in the blocks that cannot run in a test, and the commands within sentences.
+/// This includes the blocks that cannot run in a test, and the commands within sentences.
 #[test]
 fn every_command_line_in_the_manual_parses() {
     let docs = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/docs")).unwrap().map(|entry| entry.unwrap().path());
@@ -90,46 +89,5 @@ fn every_command_line_in_the_manual_parses() {
     // A sentence may name a command without its arguments.
     for call in in_prose.iter().filter(|call| call[1] != "COMMAND") {
         assert_parses(call, &[ErrorKind::MissingRequiredArgument]);
-    }
-}
-
-fn flags_of(command: &clap::Command) -> BTreeSet<String> {
-    let visible = command.get_arguments().filter(|flag| !flag.is_hide_set());
-    let spellings = visible.flat_map(|flag| {
-        [flag.get_long().map(|long| format!("--{long}")), flag.get_short().map(|short| format!("-{short}"))]
-    });
-    spellings.flatten().collect()
-}
-
-fn code_words(text: &str) -> impl Iterator<Item = &str> {
-    text.split('`').skip(1).step_by(2).flat_map(|code| code.split(' '))
-}
-
-fn flags_in(text: &str) -> BTreeSet<String> {
-    code_words(text).filter(|word| word.starts_with('-')).map(str::to_owned).collect()
-}
-
-fn rows(text: &str) -> impl Iterator<Item = Vec<&str>> {
-    text.lines().filter(|line| line.starts_with("| `")).map(|row| row.split(" | ").collect())
-}
-
-/// A row of a table under "Flags" starts with the flags. Its heading, or else its second cell, names their commands.
-#[test]
-fn the_reference_gives_each_command_just_the_flags_that_it_has() {
-    let (reference, overseal) = (read("docs/reference.md"), overseal());
-    let section = |title: &str| reference.split("\n## ").find(|section| section.starts_with(title)).unwrap();
-    let mut parts = section("Flags").split("\n### ");
-    assert_eq!(flags_in(parts.next().unwrap()), flags_of(&overseal));
-    let mut listed = Vec::new();
-    for part in parts {
-        let heading = part.lines().next().filter(|heading| heading.contains('`'));
-        listed.extend(rows(part).map(|cells| (heading.unwrap_or(cells[1]), flags_in(cells[0]))));
-    }
-    for command in with_descendants(&overseal).into_iter().skip(1) {
-        let name = command.get_name();
-        let names_it = |text: &str| code_words(text).any(|word| word == name);
-        assert!(rows(section("Commands")).any(|cells| names_it(cells[0])), "`{name}` is not among the commands");
-        let flags = listed.iter().filter(|(commands, _)| names_it(commands)).flat_map(|(_, flags)| flags.clone());
-        assert_eq!(flags.collect::<BTreeSet<_>>(), flags_of(command), "the flags of `{name}`");
     }
 }

@@ -16,10 +16,10 @@ const VERSION: u32 = 1;
 #[cfg_attr(feature = "full", derive(clap::ValueEnum))]
 #[serde(rename_all = "lowercase")]
 pub enum UnsetVariables {
-    /// An error, as from Flux 2.9.
+    /// It is an error, as in Flux 2.9 and later.
     #[default]
     Error,
-    /// Nothing, as up to Flux 2.8.
+    /// It becomes an empty string, as in Flux 2.8 and earlier.
     Empty,
 }
 

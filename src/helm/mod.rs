@@ -30,7 +30,7 @@ use crate::secrets::placeholder::Resolver;
 #[cfg_attr(feature = "full", derive(clap::ValueEnum))]
 #[serde(rename_all = "lowercase")]
 pub enum EngineKind {
-    /// Overseal's own, which gives the bytes of helm 4.2.0.
+    /// Overseal's own engine, whose output is that of helm 4.2.0.
     Builtin,
     /// The helm program.
     Program,

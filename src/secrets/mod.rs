@@ -29,14 +29,14 @@ use crate::sops::Keys;
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum SecretMode {
-    /// Clear text.
+    /// Print the decrypted values.
     #[default]
     Decrypt,
-    /// Rendered, then encrypted again.
+    /// Render, and then encrypt the secret values again.
     Seal,
-    /// A marker for each encrypted value.
+    /// Print REDACTED for each secret value. Needs no key.
     Redact,
-    /// Still encrypted, as kustomize leaves them.
+    /// Leave the files encrypted, as kustomize does. Needs no key.
     Keep,
 }
 

@@ -132,12 +132,7 @@ fn sources_are_fetched_pinned_and_vendored() {
         unit(name, path, "").replace("GitRepository, name: flux-system", &format!("{kind}, name: {name}"))
     };
     let objects = [
-        object(
-            SOURCES,
-            "GitRepository",
-            "team",
-            &format!("url: '{}/team.git', ref: {{branch: main}}", git_server.url),
-        ),
+        object(SOURCES, "GitRepository", "team", &format!("url: '{}/team.git', ref: {{branch: main}}", git_server.url)),
         object(SOURCES, "OCIRepository", "manifests", &format!("url: '{manifests}', ref: {{tag: v1}}, insecure: true")),
         object(
             SOURCES,

@@ -7,10 +7,10 @@ use crate::host::Files;
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Clusters")]
 pub struct ClusterFlags {
-    /// The entry folder of a cluster, in place of those that are found; repeatable
+    /// Use the cluster with this entry folder instead of searching for clusters; repeatable
     #[arg(long, value_name = "DIR")]
     cluster: Vec<String>,
-    /// Only the units of this name, with what they make; repeatable
+    /// Select the Kustomizations, HelmReleases or Applications of this name, and those that they create; repeatable
     #[arg(long, value_name = "NAME")]
     name: Vec<String>,
     /// Use a local folder for the repository URL or URL@REF, or for the Flux source KIND/NAME; repeatable
@@ -19,10 +19,10 @@ pub struct ClusterFlags {
     /// A file with objects that the cluster has and the repository lacks; repeatable
     #[arg(long, value_name = "FILE")]
     with: Vec<String>,
-    /// Only warn of a source, Secret or ConfigMap that cannot be had, and leave its unit unrendered
+    /// If a source, Secret or ConfigMap is not available, warn and skip what needs it. This is the default when Overseal searches for the clusters
     #[arg(long)]
     allow_missing: bool,
-    /// What a Flux variable that is not set stands for [default: error]
+    /// What happens when a Flux variable is not set [default: error]
     #[arg(long, value_name = "RULE")]
     unset_variables: Option<UnsetVariables>,
 }

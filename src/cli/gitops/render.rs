@@ -14,7 +14,7 @@ use crate::secrets::SecretMode;
   overseal render application.yaml --source https://github.com/org/values=.
   overseal render clusters/prod/*.yaml --name apps --source GitRepository/flux-system=.")]
 pub struct Render {
-    /// The entry folder of a cluster; or files, whose Applications and Kustomizations are rendered one level deep
+    /// A cluster's entry folder. Or files, whose Applications and Kustomizations are rendered without following what they create
     #[arg(value_name = "PATH", required_unless_present = "cluster")]
     paths: Vec<String>,
     #[command(flatten)]

@@ -16,22 +16,22 @@ pub struct HelmFlags {
     /// Render charts with the helm on PATH if there is one, as kustomize does
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     enable_helm: Option<bool>,
-    /// What renders charts [default: OVERSEAL_HELM_ENGINE, or else builtin unless another flag asks for helm]
+    /// What renders charts. OVERSEAL_HELM_ENGINE sets it too. Without either, the built-in engine does, unless another flag asks for helm
     #[arg(long, value_name = "ENGINE")]
     helm_engine: Option<EngineKind>,
     /// Render charts with this helm program
     #[arg(long, value_name = "PATH")]
     helm_command: Option<PathBuf>,
-    /// An API version for Capabilities.APIVersions, where a chart's entry lists none; repeatable
+    /// An API version to add to Capabilities.APIVersions, for charts that are not given their own; repeatable
     #[arg(long, value_name = "VERSION")]
     helm_api_versions: Vec<String>,
-    /// The version for Capabilities.KubeVersion, where a chart's entry has none
+    /// The version of Kubernetes for validation, and for charts that are not given their own
     #[arg(long, value_name = "VERSION")]
     helm_kube_version: Option<String>,
     /// Run helm with --debug
     #[arg(long)]
     helm_debug: bool,
-    /// Resolve <path:...> placeholders; on by itself when AVP_TYPE is set
+    /// Resolve <path:...> placeholders. Setting AVP_TYPE turns this on too
     #[arg(long)]
     placeholders: bool,
 }

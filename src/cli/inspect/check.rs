@@ -16,7 +16,7 @@ use crate::secrets::SecretMode;
 enum Format {
     Text,
     Json,
-    /// For code scanning
+    /// SARIF 2.1.0, for code scanning
     Sarif,
 }
 
@@ -36,19 +36,19 @@ pub struct Check {
     /// How the report is printed
     #[arg(long, default_value = "text")]
     format: Format,
-    /// CustomResourceDefinitions to validate with, beside those that are rendered
+    /// Validate with these CustomResourceDefinitions as well as the rendered ones; repeatable
     #[arg(long, value_name = "FILE_OR_DIR")]
     schemas: Vec<String>,
-    /// Do not look for what an API server would refuse
+    /// Do not validate resources against the rules of the Kubernetes API server
     #[arg(long, conflicts_with = "schemas")]
     no_validate: bool,
-    /// Say what a code means, why it matters and what to write; `all` gives every code
+    /// Explain an error or warning code and how to fix it; `all` explains every code
     #[arg(long, value_name = "CODE")]
     explain: Option<String>,
     /// Also compare each output, with SOPS files left encrypted, with that of `PROGRAM build`
     #[arg(long, value_name = "PROGRAM")]
     against: Option<String>,
-    /// Quote the lines that differ under --against even where they are a Secret's
+    /// With --against, quote the lines that differ even if they hold a Secret's values
     #[arg(long)]
     show_secrets: bool,
     #[command(flatten)]

@@ -22,7 +22,7 @@ enum Format {
 #[derive(clap::Args)]
 #[command(
     override_usage = "overseal diff [OPTIONS] <A> <B>\n       overseal diff [OPTIONS] --base <REV> [DIR]...",
-    after_help = "Exit status: 0 no change, 1 a change, 2 a failure.
+    after_help = "Exit status: 0 if nothing changed, 1 if something did, and 2 on failure.
 
 Examples:
   overseal diff overlays/staging overlays/prod
@@ -30,7 +30,7 @@ Examples:
   overseal diff --base HEAD --cluster clusters/prod --allow-missing"
 )]
 pub struct Diff {
-    /// Two kustomizations; or with --base, the folders in which to find clusters and kustomizations [default: .]
+    /// Two kustomizations to compare. With --base, the folders to search for clusters and kustomizations [default: .]
     #[arg(value_name = "DIR")]
     targets: Vec<String>,
     /// Compare the working tree with this git revision
@@ -39,7 +39,7 @@ pub struct Diff {
     /// How the changes are printed
     #[arg(long, default_value = "text")]
     format: Format,
-    /// Print decrypted values and those of Secrets
+    /// Print decrypted values and the values of Secrets
     #[arg(long)]
     show_secrets: bool,
     /// Also show the labels and annotations that only repeat a chart's version or a checksum

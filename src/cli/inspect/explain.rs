@@ -20,18 +20,18 @@ enum Format {
   overseal explain overlays/prod Deployment/web 'spec.template.spec.containers[name=app].image'
   overseal explain --cluster clusters/prod Deployment/web spec.replicas")]
 pub struct Explain {
-    /// The folder or git URL of a kustomization; alone, it shows the tree of bases, components and files. Left out with --cluster [default: .]
+    /// The folder or git URL of a kustomization; leave it out with --cluster. Without a resource, its bases, components and files are shown [default: .]
     #[arg(value_name = "DIR")]
     target: Option<String>,
     /// A resource, by its final or any earlier name; `*` stands for any kind or name
     #[arg(value_name = "[NAMESPACE/]KIND/NAME")]
     resource: Option<String>,
-    /// The field whose writes to list
+    /// A field of that resource; each step that set it is listed
     field: Option<String>,
     /// How the answer is printed
     #[arg(long, default_value = "text")]
     format: Format,
-    /// Print decrypted values and those of Secrets
+    /// Print decrypted values and the values of Secrets
     #[arg(long)]
     show_secrets: bool,
     #[command(flatten)]

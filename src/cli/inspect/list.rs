@@ -11,7 +11,7 @@ use crate::secrets::SecretMode;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Subject {
-    /// Each unit with its owner, destination and state
+    /// Each overlay, Kustomization, HelmRelease, Application or set, with its owner, destination and state
     Units,
     /// Each container image with the units that use it
     Images,
@@ -30,7 +30,7 @@ enum Format {
 pub struct List {
     /// What to list
     subject: Subject,
-    /// The folders in which to find clusters and kustomizations [default: .]
+    /// The folders to search for clusters and kustomizations [default: .]
     #[arg(value_name = "PATH")]
     paths: Vec<String>,
     /// How the list is printed

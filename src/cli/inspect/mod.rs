@@ -17,11 +17,11 @@ use crate::inspect::FORMAT_VERSION;
 pub enum Command {
     /// Show where a field's value, or each line of a resource, comes from
     Explain(Box<explain::Explain>),
-    /// Compare two overlays, or the working tree with a git revision
+    /// Show how the rendered output differs from that of a git revision, or between two overlays
     Diff(Box<diff::Diff>),
-    /// Find the faults in every kustomization below some folders, without a key
+    /// Find errors in the clusters and kustomizations of a repository, without a key
     Check(Box<check::Check>),
-    /// List the units of a repository's clusters, or the images that they run
+    /// List the Kustomizations, HelmReleases and Applications of each cluster, or the images that they run
     List(Box<list::List>),
 }
 

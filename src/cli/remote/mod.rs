@@ -10,20 +10,21 @@ use crate::ops::LockGoal;
 use crate::remote::{Policy, Reach};
 
 #[derive(clap::Args)]
+#[command(next_help_heading = "Remote sources")]
 pub struct RemoteFlags {
-    /// A folder laid out like Flux's git Secret, for the URLs under the prefix; repeatable
+    /// A folder with the files of a Flux git Secret, used for the URLs that start with the prefix; repeatable
     #[arg(long, value_name = "[URL_PREFIX=]DIR")]
     git_credentials: Vec<String>,
-    /// Fetch only from under this prefix; repeatable
+    /// Fetch only URLs that start with this prefix; repeatable
     #[arg(long, value_name = "URL_PREFIX")]
     allow_remote: Vec<String>,
-    /// Refuse every remote that is not vendored
+    /// Refuse every remote source that is not vendored
     #[arg(long)]
     no_remote: bool,
-    /// Fail unless overseal.lock pins every remote
+    /// Fail unless overseal.lock pins every remote source
     #[arg(long)]
     locked: bool,
-    /// Take remotes from the cache, and open no connection
+    /// Take remote sources from the cache, and open no connection
     #[arg(long)]
     offline: bool,
     /// Require each repository's commit or tag to be signed by one of the SSH or PGP keys in this file
@@ -49,13 +50,13 @@ impl RemoteFlags {
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Pin each remote's commit and content in overseal.lock
+    /// Pin the version and content of each remote source in overseal.lock
     #[command(after_help = "Examples:
   overseal lock overlays/prod
   overseal lock --path overlays/dev --path overlays/prod --enable-helm
   overseal lock overlays/prod --locked")]
     Lock(Box<pin::Arguments>),
-    /// Copy the remotes into the tree, so that it builds with no network
+    /// Copy the remote sources into the repository, so that it builds without a network
     #[command(after_help = "Examples:
   overseal vendor overlays/prod
   overseal vendor --path overlays/dev --path overlays/prod --enable-helm")]

@@ -12,10 +12,10 @@ use crate::secrets::SecretMode;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The folder that gets overseal.lock
+    /// The folder in which to write overseal.lock
     #[arg(default_value = ".")]
     dir: String,
-    /// An overlay or a file of units below DIR to cover, in place of DIR's own kustomization and clusters; repeatable
+    /// Cover this overlay, or this file of Flux or Argo CD objects, instead of DIR's own kustomization and clusters; repeatable
     #[arg(long, value_name = "PATH")]
     path: Vec<String>,
     #[command(flatten)]
