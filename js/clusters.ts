@@ -1,8 +1,9 @@
 // Whole Flux and Argo CD clusters.
 
+import { CLUSTER } from "./cluster-options.ts";
 import { ask, type Call } from "./engine.ts";
 import type { Diagnostic, UnitOutput } from "./generated.ts";
-import { FLAG, listOf, OBJECT, oneOf, prepare, recordOf, RENDER, type Schema, SOURCE, TEXT } from "./options.ts";
+import { FLAG, listOf, OBJECT, prepare, SOURCE, TEXT } from "./options.ts";
 import { filesOf, withResources } from "./results.ts";
 import type { BuildResult, Files, FilesResult, RenderOptions, Resource, SourceOptions } from "./types.ts";
 import { MemoryVolume } from "./volume.ts";
@@ -58,17 +59,6 @@ export interface SearchOptions extends Omit<SourceOptions, "keys"> {
   /** What to look at and below. Default: the whole tree. */
   paths?: readonly string[] | undefined;
 }
-
-const CLUSTER: Schema<ClusterOptions> = {
-  ...RENDER,
-  clusters: listOf(TEXT),
-  names: listOf(TEXT),
-  sources: recordOf(TEXT),
-  with: listOf(TEXT),
-  allowMissing: FLAG,
-  unsetVariables: oneOf(["error", "empty"]),
-  remotes: listOf(TEXT),
-};
 
 const SEARCH = { files: SOURCE.files, root: SOURCE.root, signal: SOURCE.signal, paths: listOf(TEXT) };
 

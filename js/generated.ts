@@ -8,11 +8,40 @@ export type CheckResult = {
  */
 kustomizations: Array<string>, 
 /**
+ * The entry folders of the clusters.
+ */
+clusters: Array<string>, 
+/**
+ * How many units they have.
+ */
+units: number, 
+/**
  * By file and line, each once however many builds ran into it.
  */
-diagnostics: Array<Diagnostic>, notChecked: Array<Unchecked>, validation?: Coverage, };
+diagnostics: Array<Diagnostic>, 
+/**
+ * How many more there are, which the repository has waived.
+ */
+waived: number, notChecked: Array<Unchecked>, validation?: Coverage, };
 
-export type Comparison = { before: string | null, after: string | null, 
+/**
+ * A unit, and the cluster that it belongs to.
+ */
+export type ClusterUnit = { 
+/**
+ * The cluster's entry, from the repository's top. An overlay has none.
+ */
+cluster: string | null, kind: string, namespace?: string, 
+/**
+ * For an entry or an overlay, its folder from the repository's top.
+ */
+name: string, };
+
+export type Comparison = { 
+/**
+ * This field and the next are absent for an overlay.
+ */
+unit?: ClusterUnit, destination?: Destination, before: string | null, after: string | null, 
 /**
  * Only those that differ.
  */
@@ -20,7 +49,7 @@ resources: Array<ResourceChange>,
 /**
  * Only for redacted builds, where a change in such a file may show nowhere else.
  */
-encryptedFiles: Array<EncryptedFileChange>, };
+encryptedFiles: Array<EncryptedFileChange>, images?: Array<ImageChange>, warnings?: Array<DiffWarning>, };
 
 /**
  * How much was validated, and what was not.
@@ -42,6 +71,19 @@ unknownValues: number,
  * The CEL rules that could not be run.
  */
 skippedRules: Array<string>, };
+
+/**
+ * Where a unit's objects go.
+ */
+export type Destination = { 
+/**
+ * Empty for the cluster that holds the unit.
+ */
+cluster?: string, 
+/**
+ * The namespace of the objects that name none.
+ */
+namespace?: string, };
 
 /**
  * An error or a warning. It never holds a decrypted value or a key.
@@ -90,13 +132,19 @@ export type DiffReport = {
  */
 redacted: boolean, 
 /**
- * One for each pair, changed or not.
+ * One for each overlay, changed or not, and one for each unit of a cluster that has changed.
  */
-comparisons: Array<Comparison>, };
+comparisons: Array<Comparison>, notCompared?: Array<NotCompared>, };
+
+export type DiffWarning = { kind: WarningKind, resource?: ResourceName, field?: string, message: string, };
 
 export type EncryptedFileChange = { change: "added" | "removed" | "changed", file: string, };
 
-export type ExplainedField = { resource: ResourceName, field: string, 
+export type ExplainedField = { resource: ResourceName, 
+/**
+ * In a cluster, the unit that makes it.
+ */
+unit: ClusterUnit | null, field: string, 
 /**
  * As YAML. Absent where a step removed the field.
  */
@@ -123,7 +171,11 @@ step: string, };
 /**
  * A rendered resource, line by line.
  */
-export type ExplainedResource = { resource: ResourceName, lines: Array<ExplainedLine>, };
+export type ExplainedResource = { resource: ResourceName, 
+/**
+ * In a cluster, the unit that makes it.
+ */
+unit: ClusterUnit | null, lines: Array<ExplainedLine>, };
 
 export type ExplanationData = { "layers": Array<Layer> } | { "resources": Array<ExplainedResource> } | { "fields": Array<ExplainedField> };
 
@@ -135,7 +187,11 @@ before: string | null, after: string | null,
 /**
  * Whether either value holds a secret. Masked values look alike though they differ.
  */
-secret: boolean, };
+secret: boolean, 
+/**
+ * It only repeats a chart's version or a checksum, so the text leaves it out.
+ */
+folded: boolean, };
 
 export type FieldWrite = { step: string, 
 /**
@@ -163,6 +219,11 @@ value: string | null,
  */
 encryptedIn?: Array<string>, };
 
+/**
+ * The versions of one image that only one side runs.
+ */
+export type ImageChange = { before: Array<string>, after: Array<string>, };
+
 export type Layer = { folder: string, file: string, 
 /**
  * In the order of their entries.
@@ -182,6 +243,57 @@ entry: Place | null, encrypted: boolean,
  * For a folder, the index of its kustomization.
  */
 layer: number | null, };
+
+export type ListedImage = { image: string, units: Array<ClusterUnit>, };
+
+export type ListedUnit = { owner?: UnitId, destination: Destination, state: UnitState, 
+/**
+ * How many objects it renders.
+ */
+objects: number, 
+/**
+ * Where it is declared.
+ */
+place?: Place, 
+/**
+ * Why it is not rendered.
+ */
+reason?: Diagnostic, 
+/**
+ * The cluster's entry, from the repository's top. An overlay has none.
+ */
+cluster: string | null, kind: string, namespace?: string, 
+/**
+ * For an entry or an overlay, its folder from the repository's top.
+ */
+name: string, };
+
+export type Listing = { 
+/**
+ * The entry folders, from the repository's top.
+ */
+clusters: Array<string>, 
+/**
+ * Each stands after its owner.
+ */
+units: Array<ListedUnit>, images: Array<ListedImage>, };
+
+/**
+ * A unit that one side, or both, could not render.
+ */
+export type NotCompared = { state: UnitState, 
+/**
+ * Only the earlier version is at fault.
+ */
+inBase: boolean, reason: string, 
+/**
+ * The cluster's entry, from the repository's top. An overlay has none.
+ */
+cluster: string | null, kind: string, namespace?: string, 
+/**
+ * For an entry or an overlay, its folder from the repository's top.
+ */
+name: string, };
 
 /**
  * A further fact about a [`Diagnostic`].
@@ -237,7 +349,11 @@ export type ResourceName = { apiVersion: string, kind: string, name: string, nam
  */
 export type Severity = "error" | "warning";
 
-export type Unchecked = { path: string, reason: string, };
+export type Unchecked = { 
+/**
+ * For a unit, the entry of its cluster.
+ */
+path: string, unit?: string, reason: string, };
 
 /**
  * Tells a unit from the others of its cluster. A name that is secret is masked.
@@ -274,4 +390,6 @@ json?: string, kind: string, namespace?: string,
  */
 name: string, };
 
-export type UnitState = "rendered" | "suspended" | "missing" | "needs-key" | "failed";
+export type UnitState = "rendered" | "suspended" | "skipped" | "missing" | "needs-key" | "failed";
+
+export type WarningKind = "immutable-field" | "pruned" | "suspended";

@@ -8,7 +8,7 @@ import { fault, reason } from "./fault.ts";
 import type { Checkout, HttpHook, HttpRequest, PlaceholderHook, RemoteHook, RemoteRequest } from "./hooks.ts";
 import type { KeySource, MachineKeys } from "./platform.ts";
 import type { Content, Files } from "./types.ts";
-import { isContent, MemoryVolume, toBytes, type Volume } from "./volume.ts";
+import { isContent, isWithin, MemoryVolume, toBytes, type Volume } from "./volume.ts";
 
 export interface Surroundings {
   volume: Volume;
@@ -35,7 +35,7 @@ export interface Delivery {
 /** Each remote source appears as a numbered folder in here. */
 const REMOTES = "/.overseal-remotes/";
 
-function isCheckout(given: Files | Checkout): given is Checkout {
+export function isCheckout(given: Files | Checkout): given is Checkout {
   const { files } = given as Partial<Checkout>;
   return files !== undefined && !isContent(files);
 }
@@ -69,7 +69,7 @@ export class Host {
   #volume(path: string): Volume {
     const index = path.startsWith(REMOTES) ? parseInt(path.slice(REMOTES.length), 10) : -1;
     const remote = this.#remotes[index];
-    return remote && `${path}/`.startsWith(`${remote.cwd}/`) ? remote : this.around.volume;
+    return remote && isWithin(path, remote.cwd) ? remote : this.around.volume;
   }
 
   workingFolder(): string {

@@ -3,7 +3,7 @@ export * from "./clusters.ts";
 export { OversealError } from "./error.ts";
 export type * from "./generated.ts";
 export type * from "./hooks.ts";
-export { check, diff, explain } from "./inspect.ts";
+export { check, diff, explain, list } from "./inspect.ts";
 export type * from "./inspection.ts";
 export { decrypt, encrypt, generateKey, recipientsOf } from "./secrets.ts";
 export { setModules } from "./sources.ts";

@@ -1,11 +1,21 @@
-// The options and results of `explain`, `diff` and `check`. Values in them are YAML text, with secrets masked.
+// The options and results of `explain`, `diff`, `check` and `list`. Values in them are YAML text, with secrets masked.
 
-import type { Comparison, Diagnostic, ExplainedField, ExplainedResource, Layer } from "./generated.ts";
-import type { RenderOptions } from "./types.ts";
+import type { ClusterOptions } from "./clusters.ts";
+import type {
+  Comparison,
+  Diagnostic,
+  DiffReport,
+  ExplainedField,
+  ExplainedResource,
+  Layer,
+  Listing,
+} from "./generated.ts";
+import type { Checkout } from "./hooks.ts";
+import type { Files, RenderOptions } from "./types.ts";
 
 /** The options of `explain`. */
-export interface ExplainOptions extends RenderOptions {
-  /** The kustomization's folder. Default: the top of the tree. */
+export interface ExplainOptions extends ClusterOptions {
+  /** The kustomization's folder, unless `clusters` names a cluster. Default: the top of the tree. */
   path?: string | undefined;
   /** `KIND/NAME` or `NAMESPACE/KIND/NAME`, by its final or an earlier name. `*` stands for any. */
   resource?: string | undefined;
@@ -57,8 +67,36 @@ export interface DiffResult extends Pick<Comparison, "resources" | "encryptedFil
   diagnostics: Diagnostic[];
 }
 
+/** The options of `diff`, to compare a tree with an earlier version of it. */
+export interface BaseDiffOptions extends ClusterOptions {
+  /** The earlier version of the tree. `revision` from `overseal/node` reads it from git. */
+  baseFiles: Files | Checkout;
+  /** What to look at and below. Default: the whole tree. */
+  paths?: readonly string[] | undefined;
+  /** Shows secret values in clear text. */
+  showSecrets?: boolean | undefined;
+  /** Marks no field as `folded`, not even one that only repeats a chart's version or a checksum. */
+  all?: boolean | undefined;
+}
+
+/** What `diff` gives for `baseFiles`. A unit that fails is in `notCompared`, and its errors are among the diagnostics. */
+export interface BaseDiffResult extends Required<DiffReport> {
+  diagnostics: Diagnostic[];
+}
+
+/** The options of `list`. */
+export interface ListOptions extends ClusterOptions {
+  /** What to look at and below. Default: the whole tree. */
+  paths?: readonly string[] | undefined;
+}
+
+/** What `list` gives. */
+export interface ListResult extends Listing {
+  diagnostics: Diagnostic[];
+}
+
 /** The options of `check`. */
-export interface CheckOptions extends RenderOptions {
+export interface CheckOptions extends ClusterOptions {
   /** What to look at and below. Default: the whole tree. */
   paths?: readonly string[] | undefined;
   /** Files or folders with CustomResourceDefinitions to validate with, beside those that are rendered. */

@@ -44,6 +44,10 @@ export function toText(content: Content): string {
   return typeof content === "string" ? content : new TextDecoder("utf-8", { ignoreBOM: true }).decode(content);
 }
 
+export function isWithin(path: string, folder: string): boolean {
+  return folder === "/" || `${path}/`.startsWith(`${folder}/`);
+}
+
 function segmentsOf(path: string): string[] {
   return path.split("/").filter((segment) => segment !== "" && segment !== ".");
 }
@@ -129,8 +133,7 @@ export class MemoryVolume implements Volume {
   }
 
   #find(path: string): { entry: Folder | Content; names: string[] } | undefined {
-    const isInside = this.cwd === "/" || `${path}/`.startsWith(`${this.cwd}/`);
-    return isInside ? this.#walk(segmentsOf(path.slice(this.cwd.length))) : undefined;
+    return isWithin(path, this.cwd) ? this.#walk(segmentsOf(path.slice(this.cwd.length))) : undefined;
   }
 
   resolve(path: string): string | undefined {

@@ -5,10 +5,13 @@ import { fstatSync, lstatSync, mkdirSync, mkdtempSync, rmSync, statSync, writeFi
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
+import { BASE, VolumeWithBase } from "../base.ts";
 import { fault } from "../fault.ts";
 import type { Host } from "../host.ts";
-import { attempt, Disk, readFile, toLocal } from "../node/disk.ts";
+import { askGit } from "../node/checkout.ts";
+import { attempt, Disk, readFile, toCore, toLocal } from "../node/disk.ts";
 import { readKeyFile } from "../node/keys.ts";
+import { revision, topOf } from "../node/revision.ts";
 import type { KeySource } from "../platform.ts";
 import { MAX_FILE_BYTES } from "../volume.ts";
 import { complain, print, readInput, StagedFiles } from "./io.ts";
@@ -87,6 +90,18 @@ export class Machine {
 
   confineTo(root: string): void {
     this.#host.around.volume = new Disk(".", root);
+  }
+
+  /** Shows the revision `name` of the repository that holds `folder` below a folder, and gives that folder. */
+  showRevision(name: string, folder: string): string {
+    const { around } = this.#host;
+    if (!(around.volume instanceof VolumeWithBase)) {
+      const top = topOf(toLocal(folder));
+      const ignored = askGit(top, ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"]);
+      const shared = ignored.split("\0").flatMap((path) => (path === "" ? [] : [toCore(join(top, path))]));
+      around.volume = new VolumeWithBase(around.volume, { ...revision(name, top), top: toCore(top), name, shared });
+    }
+    return BASE;
   }
 
   /** Nothing if the path does not exist. A link that leads nowhere is no folder. */

@@ -2,3 +2,4 @@
 
 export { git } from "./git.ts";
 export { http } from "./http.ts";
+export { revision } from "./revision.ts";

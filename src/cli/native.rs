@@ -80,6 +80,13 @@ impl Platform for LocalSystem {
         start(settings).map(|machine| Machine { files: Box::new(machine.files), services: machine.services })
     }
 
+    fn start_with_revision(&self, settings: Settings, name: &str, folders: &[String]) -> Result<(Machine, String)> {
+        let native::Machine { files, services, .. } = start(settings)?;
+        let revision = git::Revision::export(files, name, folders)?;
+        let base = revision.base().0.to_owned();
+        Ok((Machine { files: Box::new(revision), services }, base))
+    }
+
     fn ignored_by_git(&self, folder: &str, files: &[&str]) -> Result<BTreeSet<String>> {
         git::ignored(folder, files)
     }

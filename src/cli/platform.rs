@@ -39,6 +39,10 @@ pub trait Platform: OutputPlace {
     /// A setting that cannot work here is refused with [`needs_native`].
     fn start(&self, settings: Settings) -> Result<Machine>;
 
+    /// A machine whose files also show the git revision `name` of the repository that holds `folders`. The earlier
+    /// version of each path lies at the same path below the folder that is returned.
+    fn start_with_revision(&self, settings: Settings, name: &str, folders: &[String]) -> Result<(Machine, String)>;
+
     /// Those of `files`, which are relative to `folder`, that git ignores.
     fn ignored_by_git(&self, folder: &str, files: &[&str]) -> Result<BTreeSet<String>>;
 

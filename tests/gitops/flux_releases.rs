@@ -116,7 +116,7 @@ fn sources_are_fetched_pinned_and_vendored() {
     let digest = registry.push(&charts.publish("web", "1.2.0", &[("templates/values.yaml", SHOWS_VALUES)]));
     let (git_server, chart_server) = (HttpServer::start(git.handler()), HttpServer::start(charts.handler()));
     let tree = Tree::new(&[("manifests/b.yaml", &config_map("from-oci"))]);
-    let manifests = format!("{}/manifests", registry.url);
+    let manifests = format!("{}/manifests", registry.url());
     let push = [
         "push",
         "artifact",
@@ -138,7 +138,7 @@ fn sources_are_fetched_pinned_and_vendored() {
             SOURCES,
             "OCIRepository",
             "web",
-            &format!("url: '{}/web', ref: {{semver: 1.x}}, insecure: true", registry.url),
+            &format!("url: '{}/web', ref: {{semver: 1.x}}, insecure: true", registry.url()),
         ),
         object(SOURCES, "HelmRepository", "charts", &format!("url: '{}'", chart_server.url)),
         from("team", "GitRepository", "app"),

@@ -9,3 +9,4 @@ mod fixture;
 mod servers;
 #[path = "../support/mod.rs"]
 mod support;
+mod traps;

@@ -28,6 +28,11 @@ pub struct ClusterFlags {
 }
 
 impl ClusterFlags {
+    /// The clusters that are named, as typed.
+    pub fn entries(&self) -> &[String] {
+        &self.cluster
+    }
+
     /// `paths` are the command's own, as typed. The first says which checkout is meant.
     pub fn selection(self, console: &Console, files: &dyn Files, paths: &[String]) -> Outcome<Selection> {
         // The value is not quoted, as a URL may hold a password.

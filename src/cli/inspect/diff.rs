@@ -1,14 +1,11 @@
 //! `overseal diff`.
 
-use crate::cli::gitops::ClusterFlags;
-use crate::host::Severity;
-use crate::ops;
-
 use super::versioned_json;
 use crate::cli::console::{Console, Exit, Outcome};
 use crate::cli::flags::BuildFlags;
-#[cfg(feature = "native")]
-use crate::native::git::Revision;
+use crate::cli::gitops::ClusterFlags;
+use crate::host::Severity;
+use crate::ops;
 use crate::secrets::SecretMode;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -67,18 +64,16 @@ impl Diff {
                 ops::diff(&machine.services, &*machine.files, options, &request)
             }
             (None, _) => return Err(console.fail(&fault!(Usage, "`diff` takes two kustomizations, or `--base REV`"))),
-            #[cfg(not(feature = "native"))]
-            (Some(_), _) => return Err(console.fail(&crate::cli::platform::needs_native("--base"))),
-            #[cfg(feature = "native")]
             (Some(name), paths) => {
-                let (machine, options) = self.flags.prepare_native(console, SecretMode::Decrypt)?;
-                let selection = self.clusters.selection(console, &machine.files, paths)?;
-                let folders = [&selection.clusters, paths].concat();
-                let revision =
-                    Revision::export(&machine.files, name, &folders).map_err(|fault| console.fail(&fault))?;
-                let base = Some(revision.base().0.to_owned());
-                let request = ops::Diff { base, paths: paths.to_vec(), selection, ..request };
-                ops::diff(&machine.services, &revision, options, &request)
+                let folders = [self.clusters.entries(), paths].concat();
+                let start = |(settings, options)| {
+                    Ok((console.platform.start_with_revision(settings, name, &folders)?, options))
+                };
+                let started = self.flags.settings(console, SecretMode::Decrypt).and_then(start);
+                let ((machine, base), options) = started.map_err(|fault| console.fail(&fault))?;
+                let selection = self.clusters.selection(console, &*machine.files, paths)?;
+                let request = ops::Diff { base: Some(base), paths: paths.to_vec(), selection, ..request };
+                ops::diff(&machine.services, &*machine.files, options, &request)
             }
         };
         let has_failed = outcome.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error);

@@ -1,12 +1,12 @@
 //! The files of a git revision, beside those of the working tree.
 
-use crate::inspect::Base;
 use std::path::Path;
 
 use base::{Code, Result, path};
 
 use super::Checkout;
 use crate::host::{DiskPath, Files, Resolved};
+use crate::inspect::Base;
 use crate::native::LocalFiles;
 use crate::native::files::{self, Disk};
 use crate::native::signals::{Hold, Temporary};
@@ -18,9 +18,9 @@ const SUBMODULE_MODE: &str = "160000 ";
 ///
 /// The revision's files are written to a scratch folder, because Helm and plugins read from the disk. What git does not
 /// track, such as an ignored env file or a base outside the repository, is the same on both sides.
-pub struct Revision<'a> {
-    machine: &'a LocalFiles,
-    name: &'a str,
+pub struct Revision {
+    machine: LocalFiles,
+    name: String,
     /// The top of the working tree.
     top: String,
     ignored: Vec<String>,
@@ -30,10 +30,10 @@ pub struct Revision<'a> {
     _scratch: Temporary,
 }
 
-impl<'a> Revision<'a> {
+impl Revision {
     /// Takes `name` from the repository that `folders` lie in, as typed; without any, the working folder.
     /// Neither its working tree nor its index is written to.
-    pub fn export(machine: &'a LocalFiles, name: &'a str, folders: &[String]) -> Result<Revision<'a>> {
+    pub fn export(machine: LocalFiles, name: &str, folders: &[String]) -> Result<Revision> {
         let checkout = Checkout::containing(&machine.absolute(folders.first().map_or(".", String::as_str)))?;
         for folder in folders.iter().map(|folder| machine.absolute(folder)) {
             let folder = machine.resolve(&folder)?.map_or(folder, |found| found.path);
@@ -59,7 +59,7 @@ impl<'a> Revision<'a> {
             checkout.ask(&["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"])?;
         let top = checkout.top;
         let ignored = ignored.split_terminator('\0').map(|entry| path::join(&top, entry)).collect();
-        Ok(Revision { machine, name, top, ignored, prefix, disk: Disk::default(), _scratch: scratch })
+        Ok(Revision { machine, name: name.to_owned(), top, ignored, prefix, disk: Disk::default(), _scratch: scratch })
     }
 
     pub fn base(&self) -> Base<'_> {
@@ -94,7 +94,7 @@ fn check_out(checkout: &Checkout, tree: &str, index: &str, prefix: &str) -> Resu
     Ok(())
 }
 
-impl Files for Revision<'_> {
+impl Files for Revision {
     fn resolve(&self, path: &str) -> Result<Option<Resolved>> {
         let now = self.base().working_path(path);
         if now == path {

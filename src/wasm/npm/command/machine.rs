@@ -18,6 +18,8 @@ extern "C" {
     pub fn add_key(path: &str) -> Result<Vec<u8>, JsValue>;
     #[wasm_bindgen(catch, js_name = confineTo)]
     pub fn confine_to(root: &str) -> Result<(), JsValue>;
+    #[wasm_bindgen(catch, js_name = showRevision)]
+    pub fn show_revision(name: &str, folder: &str) -> Result<String, JsValue>;
 
     #[wasm_bindgen(js_name = isFolder)]
     pub fn is_folder(path: &str) -> Option<bool>;

@@ -98,6 +98,12 @@ impl Platform for Node {
         Ok(Machine { files: Box::new(files), services: Services { plugins: Some(plugins), ..services } })
     }
 
+    fn start_with_revision(&self, settings: Settings, name: &str, folders: &[String]) -> Result<(Machine, String)> {
+        let started = self.start(settings)?;
+        let folder = started.files.absolute(folders.first().map_or(".", String::as_str));
+        Ok((started, machine::show_revision(name, &folder).map_err(host::failure)?))
+    }
+
     fn ignored_by_git(&self, folder: &str, files: &[&str]) -> Result<BTreeSet<String>> {
         files::ignored_by_git(folder, files)
     }
