@@ -13,13 +13,13 @@ jobs:
     strategy:
       matrix:
         include:
-          - { runner: ubuntu-latest, platform: linux-x86_64, flags: -C target-feature=+crt-static -C relocation-model=static }
-          - { runner: ubuntu-24.04-arm, platform: linux-aarch64, flags: -C target-feature=+crt-static -C relocation-model=static }
-          - { runner: macos-latest, platform: macos-aarch64, flags: "" }
+          - { runner: ubuntu-latest, platform: linux-x86_64 }
+          - { runner: ubuntu-24.04-arm, platform: linux-aarch64 }
+          - { runner: macos-latest, platform: macos-aarch64 }
     runs-on: ${{ matrix.runner }}
     steps:
       - uses: actions/checkout@v4
-      - run: cargo rustc --locked --release --bin overseal -- ${{ matrix.flags }}
+      - run: scripts/release-binary
       - run: target/release/overseal build examples/shop/overlays/prod --key examples/demo-key.txt --strict >/dev/null
       - run: mkdir release && tar -czf release/overseal-${{ matrix.platform }}.tar.gz LICENSE NOTICE -C target/release overseal
       - if: matrix.platform == 'linux-x86_64'

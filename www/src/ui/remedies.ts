@@ -21,7 +21,8 @@ const REMEDIES: [advice: string, label: string, action: (file: string) => unknow
 /** The dialog's code is loaded when it is asked for. */
 function missing({ code, message, hints, place }: Diagnostic): [label: string, action: () => unknown] | undefined {
   const [, source, chart] = /`--source (?!URL=)(\S+)=DIR`(.* chart)?/.exec(hints.join("\n")) ?? [];
-  if (source !== undefined) return ["Add its files", async () => (await import("./missing.ts")).addSource(source, chart !== undefined)];
+  if (source !== undefined)
+    return ["Add its files", async () => (await import("./missing.ts")).addSource(source, chart !== undefined)];
   const [, name, version] = /`[^`]*\/(\w[\w.-]*)(?:@([^`/]+))?`/.exec(message) ?? [];
   const isChart = code.startsWith("remote-") && name !== undefined && place && namesChart(place);
   return isChart
