@@ -1,6 +1,6 @@
 // Whole Flux and Argo CD clusters.
 
-import { CLUSTER } from "./cluster-options.ts";
+import { CLUSTER, withSession } from "./cluster-options.ts";
 import { ask, type Call } from "./engine.ts";
 import type { Diagnostic, UnitOutput } from "./generated.ts";
 import { FLAG, listOf, OBJECT, prepare, SOURCE, TEXT } from "./options.ts";
@@ -34,10 +34,12 @@ export interface RenderClusterOptions extends ClusterOptions {
   mask?: boolean | undefined;
   /** Gives the other units when one fails. Its errors are then among the diagnostics. */
   keepGoing?: boolean | undefined;
+  /** Renders again only the units that have changed since the last such call with the same options. */
+  incremental?: boolean | undefined;
 }
 
 /** The options of `renderFiles`. */
-export interface RenderFilesOptions extends Omit<RenderClusterOptions, "mask" | "keepGoing"> {
+export interface RenderFilesOptions extends Omit<RenderClusterOptions, "mask" | "keepGoing" | "incremental"> {
   /** The `files` of an earlier call. A sealed resource whose content and recipients are unchanged keeps its bytes. */
   previous?: Files | undefined;
 }
@@ -68,8 +70,10 @@ function withPaths(call: Call, path: string | undefined): Call {
 
 /** Renders all that Flux or Argo CD would make from a cluster's entry folder. */
 export async function render(options: RenderClusterOptions): Promise<RenderResult> {
-  const call = prepare("render", options, { ...CLUSTER, path: TEXT, mask: FLAG, keepGoing: FLAG });
-  const { value, diagnostics } = await ask<{ units: UnitOutput[] }>(withPaths(call, options.path));
+  const call = prepare("render", options, { ...CLUSTER, path: TEXT, mask: FLAG, keepGoing: FLAG, incremental: FLAG });
+  const { value, diagnostics } = await ask<{ units: UnitOutput[] }>(
+    withSession(withPaths(call, options.path), options.incremental),
+  );
   const units = value.units.map(({ documents, json = "[]", ...unit }) =>
     withResources(() => JSON.parse(json) as Resource[], { ...unit, yaml: documents.join("---\n") }),
   );

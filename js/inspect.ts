@@ -1,7 +1,7 @@
 // Showing what a build does.
 
 import { BASE, VolumeWithBase } from "./base.ts";
-import { CLUSTER } from "./cluster-options.ts";
+import { CLUSTER, withSession } from "./cluster-options.ts";
 import { ask } from "./engine.ts";
 import { fault } from "./fault.ts";
 import type { CheckResult, DiffReport, Listing } from "./generated.ts";
@@ -22,9 +22,16 @@ export async function explain(options: Data.ExplainOptions & { resource?: undefi
 /** The tree of kustomizations; with a `resource`, the origin of each of its lines; with a `field` too, that field's history. */
 export async function explain(options: Data.ExplainOptions): Promise<Data.Explanation>;
 export async function explain(options: Data.ExplainOptions): Promise<Data.Explanation> {
-  const call = prepare("explain", options, { ...CLUSTER, path: TEXT, resource: TEXT, field: TEXT, showSecrets: FLAG });
+  const call = prepare("explain", options, {
+    ...CLUSTER,
+    path: TEXT,
+    resource: TEXT,
+    field: TEXT,
+    showSecrets: FLAG,
+    incremental: FLAG,
+  });
   if (options.field !== undefined && options.resource === undefined) throw fault("usage", "`field` needs a `resource`");
-  const { value, diagnostics } = await ask<Data.Explanation>(call);
+  const { value, diagnostics } = await ask<Data.Explanation>(withSession(call, options.incremental));
   return { ...value, diagnostics };
 }
 

@@ -23,6 +23,8 @@ export interface ExplainOptions extends ClusterOptions {
   field?: string | undefined;
   /** Shows secret values in clear text. */
   showSecrets?: boolean | undefined;
+  /** In a cluster, renders again only the units that have changed since the last such call with the same options. */
+  incremental?: boolean | undefined;
 }
 
 /** What `explain` gives without a `resource`. */

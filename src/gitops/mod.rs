@@ -15,6 +15,7 @@ mod discovery;
 mod edit;
 mod flux;
 mod glob;
+mod incremental;
 mod index;
 mod inputs;
 mod job;
@@ -31,6 +32,9 @@ use base::{Fault, Pos, Result};
 use yaml::Node;
 
 pub use config::UnsetVariables;
+#[cfg(feature = "wasm")]
+pub use incremental::note_changes;
+pub use incremental::render_changed;
 pub use inputs::Earlier;
 pub use one_level::render_files;
 pub use rendered::{RenderedCluster, RenderedUnit};

@@ -16,6 +16,7 @@ use crate::kustomize::load::Layer;
 use crate::model::resource::Resource;
 use crate::secrets::Finished;
 
+#[derive(Clone)]
 pub struct RenderedCluster {
     pub cluster: Cluster,
     /// Each stands after its owner.
@@ -27,6 +28,7 @@ pub struct RenderedCluster {
     settings: Settings,
 }
 
+#[derive(Clone)]
 pub struct RenderedUnit {
     pub unit: Unit,
     pub state: State,
@@ -36,7 +38,7 @@ pub struct RenderedUnit {
 }
 
 /// What every unit depends on beside its inputs, with paths from the repository's top.
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 struct Settings {
     kube_version: String,
     api_versions: Vec<String>,

@@ -16,6 +16,8 @@ pub use engine::{TemplateHost, mark_output, to_value, to_yaml};
 pub use manifest::{Manifest, Role, resources};
 pub use program::{ChartFiles, HelmHost, Rendered, SchemaReference, Target};
 pub use release::{Release, render};
+#[cfg(feature = "wasm")]
+pub use source::forget_charts;
 pub use source::{ChartSource, RemoteChart, load, load_with};
 pub use values::{Parameter, ParameterKind, Values, normalize, read_values, secrets as secret_values};
 

@@ -53,6 +53,12 @@ pub type Overrides<'a> = &'a dyn Fn(&RemoteChart) -> Result<Option<String>>;
 #[derive(Default)]
 struct Loaded(Mutex<FxHashMap<String, Arc<OnceLock<Result<Chart>>>>>);
 
+/// The next release reads its chart again.
+#[cfg(feature = "wasm")]
+pub fn forget_charts(run: &crate::host::Run) {
+    run.cache::<Loaded>().0.lock().clear();
+}
+
 /// The chart with all its dependencies. A run reads each chart once, however many releases it has.
 pub fn load(renderer: Renderer, source: &ChartSource) -> Result<Chart> {
     load_with(renderer, source, &|_| Ok(None))

@@ -6,6 +6,8 @@ mod files;
 mod ignore;
 mod ledger;
 mod memory;
+#[cfg(feature = "wasm")]
+mod observed;
 mod run;
 mod walk;
 
@@ -15,6 +17,10 @@ pub use files::{Boundary, DiskPath, FileKind, Files, Resolved, file_too_large};
 pub use ignore::{IgnoreRules, go_pattern};
 pub use ledger::{Ledger, SecretOrigin};
 pub use memory::MemoryFiles;
+#[cfg(feature = "wasm")]
+pub use observed::{Observations, ObservedFiles};
+#[cfg(feature = "wasm")]
+pub use run::RunState;
 pub use run::{Run, strict_failure};
 pub use walk::walk;
 

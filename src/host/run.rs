@@ -29,6 +29,14 @@ pub struct Run<'a> {
     caches: Arc<Mutex<Vec<Arc<dyn Any + Send + Sync>>>>,
 }
 
+/// What a later run needs in order to use the nodes of this one.
+#[derive(Default)]
+pub struct RunState {
+    sources: Arc<Sources>,
+    ledger: Arc<Ledger>,
+    caches: Arc<Mutex<Vec<Arc<dyn Any + Send + Sync>>>>,
+}
+
 pub fn strict_failure() -> Fault {
     fault!(Strict, "warnings fail the build in strict mode")
 }
@@ -41,14 +49,19 @@ impl Diagnostic {
 
 impl<'a> Run<'a> {
     pub fn new(host: &'a dyn Host, files: &'a dyn Files) -> Run<'a> {
+        Run::resume(host, files, &RunState::default())
+    }
+
+    /// A run that goes on from `state`, and adds to it.
+    pub fn resume(host: &'a dyn Host, files: &'a dyn Files, state: &RunState) -> Run<'a> {
         Run {
             host,
             files,
-            sources: Arc::default(),
-            ledger: Arc::default(),
+            sources: state.sources.clone(),
+            ledger: state.ledger.clone(),
             warnings: Arc::default(),
             matched_rules: Arc::default(),
-            caches: Arc::default(),
+            caches: state.caches.clone(),
         }
     }
 

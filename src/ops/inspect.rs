@@ -77,13 +77,16 @@ pub fn diff(services: &Services, files: &dyn Files, options: Options, request: &
 }
 
 pub fn explain(services: &Services, files: &dyn Files, options: Options, request: &Explain) -> Outcome<Explanation> {
-    let run = services.start_run(files);
-    let builder = Builder::new(&run, services, options);
+    explain_with(&Builder::new(&services.start_run(files), services, options), request)
+}
+
+pub fn explain_with(builder: &Builder, request: &Explain) -> Outcome<Explanation> {
+    let run = builder.run;
     let Explain { resource, field, show_secrets, selection, .. } = request;
     let query = Query { resource: resource.clone(), field: field.clone(), show_secrets: *show_secrets };
     let result = match selection.clusters.is_empty() {
-        true => inspect::explain(&builder, &target(files, &request.path), &query),
-        false => inspect::explain_in_cluster(&builder, selection, &query),
+        true => inspect::explain(builder, &target(run.files, &request.path), &query),
+        false => inspect::explain_in_cluster(builder, selection, &query),
     };
     run.conclude(result, builder.options.strict)
 }

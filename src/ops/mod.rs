@@ -11,6 +11,8 @@ mod output;
 mod pack;
 pub mod project;
 mod render;
+#[cfg(feature = "wasm")]
+mod session;
 pub mod sops;
 #[cfg(test)]
 mod typescript;
@@ -23,3 +25,5 @@ pub use lock::{Lock, LockGoal, lock};
 pub use output::{Earlier, FileChange, OutputPath, OutputPlace};
 pub use pack::{Pack, pack};
 pub use render::{Render, render};
+#[cfg(feature = "wasm")]
+pub use {inspect::explain_with, render::render_with, session::Session};

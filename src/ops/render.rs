@@ -68,11 +68,13 @@ pub struct UnitOutput {
 }
 
 pub fn render(services: &Services, files: &dyn Files, options: Options, request: &Render) -> Outcome<RenderedUnits> {
+    render_with(&Builder::new(&services.start_run(files), services, options), request)
+}
+
+pub fn render_with(builder: &Builder, request: &Render) -> Outcome<RenderedUnits> {
     let (mut output, mut diagnostics) = (RenderedUnits::default(), Vec::new());
-    let run = services.start_run(files);
-    let builder = Builder::new(&run, services, options);
-    let result = render_all(&builder, request, &mut output, &mut diagnostics);
-    let (has_failed, diagnostics) = conclude(&builder, diagnostics, result);
+    let result = render_all(builder, request, &mut output, &mut diagnostics);
+    let (has_failed, diagnostics) = conclude(builder, diagnostics, result);
     let is_usable = !has_failed || (request.keep_going && !output.units.is_empty());
     Outcome { value: is_usable.then_some(output), diagnostics }
 }
@@ -115,7 +117,7 @@ fn render_all(
         let selection =
             Selection { clusters: [paths, request.selection.clusters.clone()].concat(), ..request.selection.clone() };
         let repository = Repository::open(run, &[run.files.working_folder()], &selection)?;
-        let each = repository.clusters.iter().map(|cluster| gitops::render(builder, &repository, cluster, None));
+        let each = repository.clusters.iter().map(|cluster| gitops::render_changed(builder, &repository, cluster));
         let rendered = each.collect::<Result<Vec<_>>>()?;
         (repository, rendered)
     };

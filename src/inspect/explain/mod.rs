@@ -99,7 +99,7 @@ pub fn explain_in_cluster(builder: &Builder, selection: &Selection, query: &Quer
     let mut repository = Repository::open(run, &[run.files.working_folder()], selection)?;
     repository.allow_missing = true;
     let clusters = with_history(builder, mask, |builder| {
-        let render = |cluster| gitops::render(builder, &repository, cluster, None)?.unless_a_key_is_missing();
+        let render = |cluster| gitops::render_changed(builder, &repository, cluster)?.unless_a_key_is_missing();
         repository.clusters.iter().map(render).collect::<Result<Vec<_>>>()
     })?;
     let units = || clusters.iter().flat_map(|cluster| cluster.units.iter().map(move |unit| (cluster, unit)));

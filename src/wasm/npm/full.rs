@@ -4,8 +4,8 @@ use base::Result;
 use serde::Deserialize;
 
 use super::files::{ask_git, ignored_by_git};
-use super::host;
 use super::operation::{Call, OUTPUT_FOLDER, Value, data, deliver_files};
+use super::{host, sessions};
 use crate::function;
 use crate::gitops::{Repository, Selection};
 use crate::host::{Files, Outcome};
@@ -30,14 +30,16 @@ pub enum Operation {
 }
 
 impl Operation {
-    pub fn perform(self, Call { services, files, options, input, .. }: Call) -> Outcome<Value> {
+    pub fn perform(self, Call { services, files, options, input, session, .. }: Call) -> Outcome<Value> {
         let absolute = |paths: Option<Vec<String>>| -> Vec<String> {
             paths.unwrap_or(vec![String::new()]).iter().map(|path| files.absolute(path)).collect()
         };
         match self {
             Operation::Render(mut request) => {
                 request.selection = ops::with_checkout(request.selection, files, &request.paths, &ask_git);
-                ops::render(services, files, options, &ops::Render { with_json: true, ..request }).map(data)
+                request.with_json = true;
+                let work = |builder: &Builder| ops::render_with(builder, &request).map(data);
+                sessions::RENDER.perform(session, services, files, options, work)
             }
             Operation::RenderFiles(mut request) => {
                 request.selection = ops::with_checkout(request.selection, files, &request.paths, &ask_git);
@@ -61,7 +63,8 @@ impl Operation {
                 .map(|changes| deliver_files(&changes, &files.working_folder())),
             Operation::Explain(mut request) => {
                 request.selection = ops::with_checkout(request.selection, files, &[], &ask_git);
-                ops::explain(services, files, options, &request).map(data)
+                let work = |builder: &Builder| ops::explain_with(builder, &request).map(data);
+                sessions::EXPLAIN.perform(session, services, files, options, work)
             }
             Operation::Diff(mut request) => {
                 request.selection = ops::with_checkout(request.selection, files, &request.paths, &ask_git);

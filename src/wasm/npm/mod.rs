@@ -12,6 +12,8 @@ mod operation;
 mod remotes;
 mod request;
 mod services;
+#[cfg(feature = "full")]
+mod sessions;
 
 use serde::Serialize;
 use wasm_bindgen::prelude::*;

@@ -29,6 +29,8 @@ pub struct Call<'a> {
     pub input: Secret,
     /// The input stands for the SOPS file that the operation names.
     pub has_content: bool,
+    /// With the option `incremental`, the settings that must stay the same from call to call.
+    pub session: Option<String>,
 }
 
 /// The data that an operation yields, as JSON. Long texts and files go through [`host::deliver`] and its like.
@@ -38,7 +40,7 @@ pub type Value = Option<String>;
 pub const OUTPUT_FOLDER: OutputPath = OutputPath { path: "/", place: &PreviousOutput };
 
 impl Operation {
-    pub fn perform(self, Call { services, files, options, input, has_content }: Call) -> Outcome<Value> {
+    pub fn perform(self, Call { services, files, options, input, has_content, .. }: Call) -> Outcome<Value> {
         let with_input = |file| SopsFile { content: has_content.then(|| input.clone()), ..file };
         let conclude = |result: Result<Value>| services.start_run(files).conclude(result, false);
         match self {

@@ -43,6 +43,7 @@ struct Settings {
     allow_remote: Option<Vec<String>>,
     vault: Option<BTreeMap<String, String>>,
     has_content: bool,
+    session: Option<String>,
 }
 
 impl Request {
@@ -66,7 +67,8 @@ impl Request {
         let policy = Policy { reach, locked: settings.locked, ..Policy::default() };
         let (files, services, keys) =
             Setup { hooks, policy, vault, key_hint: GivenKeys::HINT, is_command: false }.start();
-        let call = Call { services: &services, files: &files, options, input, has_content: settings.has_content };
+        let Settings { has_content, session, .. } = settings;
+        let call = Call { services: &services, files: &files, options, input, has_content, session };
         let outcome = match operation {
             AnyOperation::Small(operation) => operation.perform(call),
             #[cfg(feature = "full")]
