@@ -4,7 +4,7 @@ import { call, callInBackground, currentTree } from "./engine/client.ts";
 import { isExample } from "./examples.ts";
 import { latest } from "./latest.ts";
 import { sameSettings, SETTINGS, state, update, watch } from "./state.ts";
-import { likeliest, mainFile, mayHoldClusters } from "./workspace/targets.ts";
+import { mayHoldClusters } from "./workspace/targets.ts";
 
 /** How long typing must pause before all files are checked. */
 const PAUSE_MS = 300;
@@ -23,38 +23,29 @@ const render = latest(async () => {
   update({ rendering: value, diagnostics: value.diagnostics });
 });
 
+/** Settles when the output has caught up with the files. */
+let rendered = Promise.resolve();
+
 const check = latest(async () => {
-  const { generation, open, loadAnywhere } = state;
+  await rendered;
+  const { generation, open, loadAnywhere, emptyVariables } = state;
   if (mayHoldClusters(state.files) || state.clusters.length > 0) {
     const { value: clusters } = await callInBackground("clusters", undefined);
     if (generation === state.generation && clusters) update({ clusters });
   }
   // An example has no fault that its build does not show, and the first visit need not load the code that checks.
   if (isExample(state.files)) return update({ findings: [] });
-  const { value, diagnostics } = await callInBackground("check", { open, loadAnywhere });
+  const { value, diagnostics } = await callInBackground("check", { open, loadAnywhere, emptyVariables });
   if (generation === state.generation) update({ findings: value ?? diagnostics });
 });
-
-/** For files that were just opened: a cluster says more than any one of its overlays. */
-export async function chooseCluster(): Promise<void> {
-  const [stillWanted, { open }] = [sameSettings(), state];
-  const { value: clusters = [] } = await call("clusters", undefined);
-  const target = likeliest(state.files, clusters);
-  if (target.kind !== "cluster" || !stillWanted()) return;
-  update({
-    ...target,
-    clusters,
-    open: state.open === open ? mainFile(target, state.files) : state.open,
-  });
-}
 
 export function startBuilding(): void {
   // Output with clear secrets goes at once, and does not wait for a build that may be slow.
   watch(SETTINGS, () => state.rendering?.showsSecrets && !isCurrent() && update({ rendering: undefined }));
   watch(["overlay", "kind"], () => update({ rendering: undefined, diagnostics: [] }));
-  watch(["files", ...SETTINGS], render);
+  watch(["files", ...SETTINGS], () => (rendered = render()));
   let timer: ReturnType<typeof setTimeout> | undefined;
-  watch(["files", "open", "loadAnywhere", "generation"], () => {
+  watch(["files", "open", "loadAnywhere", "emptyVariables", "generation"], () => {
     clearTimeout(timer);
     timer = setTimeout(() => void check(), PAUSE_MS);
   });

@@ -3,7 +3,8 @@
 import * as overseal from "overseal";
 
 import { type Files, isKustomization, isTemplate } from "../workspace/workspace.ts";
-import { restrictor } from "./render.ts";
+import type { Tree } from "./protocol.ts";
+import { restrictor, unsetVariables } from "./render.ts";
 
 /** `check` reads only what a kustomization lists, so a file is read as the one resource of a build. */
 async function syntaxFaults(path: string, files: Files): Promise<overseal.Diagnostic[]> {
@@ -19,16 +20,20 @@ async function syntaxFaults(path: string, files: Files): Promise<overseal.Diagno
   }
 }
 
+type Rules = Pick<Tree, "loadAnywhere" | "emptyVariables">;
+
 /** Opening another file changes nothing that `check` looks at. */
-let last: { files: Files; loadAnywhere: boolean; findings: overseal.Diagnostic[] } | undefined;
+let last: { files: Files; rules: string; findings: overseal.Diagnostic[] } | undefined;
 
 export async function check(
-  { open, loadAnywhere }: { open: string; loadAnywhere: boolean },
+  { open, loadAnywhere, emptyVariables }: Rules & { open: string },
   files: Files,
 ): Promise<overseal.Diagnostic[]> {
-  if (last?.files !== files || last.loadAnywhere !== loadAnywhere) {
-    const { diagnostics } = await overseal.check({ files, loadRestrictor: restrictor(loadAnywhere) });
-    last = { files, loadAnywhere, findings: diagnostics };
+  const options = { loadRestrictor: restrictor(loadAnywhere), unsetVariables: unsetVariables(emptyVariables) };
+  const rules = JSON.stringify(options);
+  if (last?.files !== files || last.rules !== rules) {
+    const { diagnostics } = await overseal.check({ files, ...options });
+    last = { files, rules, findings: diagnostics };
   }
   const { findings } = last;
   const isKnown = findings.some(({ severity, place }) => severity === "error" && place?.file === open);

@@ -9,6 +9,7 @@ import workerUrl from "./worker.ts?worker&url";
 type Caller = <Name extends keyof Operations>(
   name: Name,
   input: Parameters<Operations[Name]>[0],
+  files?: Files,
 ) => Promise<Outcome<Awaited<ReturnType<Operations[Name]>>>>;
 
 const BROKEN: Outcome<never> = {
@@ -41,11 +42,11 @@ function startWorker(): Caller {
     isBroken = true;
     for (const resolve of waiting.values()) resolve(BROKEN);
   };
-  return (name, input) => {
+  return (name, input, files = state.files) => {
     if (isBroken) return Promise.resolve(BROKEN);
     const id = ++calls;
-    worker.postMessage({ id, name, input, changes: changesBetween(sent, state.files) } satisfies Call);
-    sent = state.files;
+    worker.postMessage({ id, name, input, changes: changesBetween(sent, files) } satisfies Call);
+    sent = files;
     return new Promise((resolve) => waiting.set(id, resolve));
   };
 }
@@ -55,7 +56,7 @@ export const call = startWorker();
 let background: Caller | undefined;
 
 /** For work on all the files, which must not keep the output waiting. */
-export const callInBackground: Caller = (name, input) => (background ??= startWorker())(name, input);
+export const callInBackground: Caller = (...call) => (background ??= startWorker())(...call);
 
 export function identities(): string[] {
   return state.keys.map(({ identity }) => identity);

@@ -23,11 +23,15 @@ async function markedTextOf(tree: Tree, files: Files, changes: overseal.Resource
   const { resources } = await render(tree, files);
   const changeOf = new Map(changes.map((change) => [identityOf(change.resource), change]));
   const isMarked = (resource: Rendered) => MASK.test(resource.text) && changeOf.has(identityOf(resource));
-  const blames = (resources.some(isMarked) && (await explain(tree, files, { resource: "*/*" })).resources) || [];
-  const marked = resources.map((resource, index) => {
-    const change = changeOf.get(identityOf(resource));
+  const linesOf = new Map<string, overseal.ExplainedLine[]>();
+  for (const kind of new Set(resources.filter(isMarked).map(({ kind }) => kind))) {
+    const { resources: blames = [] } = await explain(tree, files, { resource: `${kind}/*` });
+    for (const { resource, lines } of blames) linesOf.set(identityOf(resource), lines);
+  }
+  const marked = resources.map((resource) => {
+    const [change, lines] = [changeOf.get(identityOf(resource)), linesOf.get(identityOf(resource))];
     const differs = (line: string, at: number) =>
-      change && MASK.test(line) && isAffected(blames[index]?.lines[at]?.field ?? "", change);
+      change && MASK.test(line) && isAffected(lines?.[at]?.field ?? "", change);
     return resource.text
       .split("\n")
       .map((line, at) => (differs(line, at) ? `${line} # differs` : line))
@@ -36,9 +40,23 @@ async function markedTextOf(tree: Tree, files: Files, changes: overseal.Resource
   return marked.join("---\n");
 }
 
-function summarize(found: readonly Pick<overseal.DiffResult, "resources" | "encryptedFiles">[]) {
-  const encryptedFiles = found.flatMap(({ encryptedFiles }) => encryptedFiles.map(({ file }) => file));
-  return { changes: found.flatMap(({ resources }) => resources), encryptedFiles };
+function labelOf({ kind, namespace, name }: overseal.UnitId | overseal.ResourceName): string {
+  return `${kind} ${namespace ? `${namespace}/` : ""}${name}`;
+}
+
+function summarize(
+  found: readonly Omit<overseal.Comparison, "before" | "after">[],
+): Omit<Comparison, "left" | "right"> {
+  return {
+    changes: found.flatMap(({ resources, unit }) =>
+      resources.map((each) => ({ ...each, unit: unit && labelOf(unit) })),
+    ),
+    encryptedFiles: found.flatMap(({ encryptedFiles }) => encryptedFiles.map(({ file }) => file)),
+    notCompared: [],
+    warnings: found
+      .flatMap(({ warnings = [] }) => warnings)
+      .map(({ resource, message }) => (resource ? `${labelOf(resource)}: ${message}` : message)),
+  };
 }
 
 /** Each side is built in a folder of its own, since the two may be versions of the same files. */
@@ -66,13 +84,12 @@ export async function compare({ other, ...tree }: Tree & { other: string }, file
 }
 
 async function clusterDifference(tree: Tree, baseFiles: Files, files: Files) {
-  const { comparisons } = await overseal.diff({
-    ...clusterOptions(tree, files),
-    baseFiles,
-    clusters: [tree.path],
-    showSecrets: tree.revealed,
-  });
-  return summarize(comparisons);
+  const options = { ...clusterOptions(tree, files), baseFiles, showSecrets: tree.revealed };
+  const { comparisons, notCompared = [] } = await overseal.diff(options);
+  const unseen = notCompared.map(
+    (unit) => `${labelOf(unit)}${unit.inBase ? ", as it was opened" : ""}: ${unit.reason}`,
+  );
+  return { ...summarize(comparisons), notCompared: unseen };
 }
 
 /** `undo` leads from the files back to those that were opened. */

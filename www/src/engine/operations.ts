@@ -35,6 +35,8 @@ export const operations = {
   layers,
   check,
   clusters: async (_: undefined, files: Files) => (mayHoldClusters(files) ? overseal.findClusters({ files }) : []),
+  /** Has the full module loaded. */
+  prepare: () => overseal.findClusters({ files: {} }),
   clearSecrets,
   encryptNew,
   decrypt: (options: overseal.DecryptOptions) => overseal.decrypt(options),

@@ -92,7 +92,12 @@ export interface Trace {
 export interface Comparison {
   left: string;
   right: string;
-  changes: ResourceChange[];
+  /** In a cluster, each names its unit. */
+  changes: (ResourceChange & { unit?: string })[];
+  /** What a reviewer must not miss, such as a change that the API server would refuse. */
+  warnings: string[];
+  /** Each unit that a side could not render, with the reason. */
+  notCompared: string[];
   /** Encrypted files that differ, where no key showed how. */
   encryptedFiles: string[];
 }

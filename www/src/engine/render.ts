@@ -29,6 +29,10 @@ export function restrictor(loadAnywhere: boolean): overseal.RenderOptions["loadR
   return loadAnywhere ? "LoadRestrictionsNone" : undefined;
 }
 
+export function unsetVariables(areEmpty: boolean): overseal.ClusterOptions["unsetVariables"] {
+  return areEmpty ? "empty" : undefined;
+}
+
 /** The folder to build, and the options of the build. */
 export function overlayOptions({ kind, path, secrets, keys, ignoreMac, loadAnywhere }: Tree, files: Files) {
   const shared = { secrets, keys, ignoreMac, loadRestrictor: restrictor(loadAnywhere || kind === "chart") };
@@ -45,20 +49,21 @@ export function overlayOptions({ kind, path, secrets, keys, ignoreMac, loadAnywh
   };
 }
 
-export function clusterOptions({ secrets, keys, ignoreMac, emptyVariables }: Tree, files: Files) {
+export function clusterOptions({ path, secrets, keys, ignoreMac, emptyVariables }: Tree, files: Files) {
   return {
     files,
+    clusters: [path],
     secrets,
     keys,
     ignoreMac,
     allowMissing: true,
-    unsetVariables: emptyVariables ? ("empty" as const) : undefined,
+    unsetVariables: unsetVariables(emptyVariables),
   };
 }
 
 export function explain(tree: Tree, files: Files, query: { resource: string; field?: string; showSecrets?: boolean }) {
   const subject =
-    tree.kind === "cluster" ? { ...clusterOptions(tree, files), cluster: tree.path } : overlayOptions(tree, files);
+    tree.kind === "cluster" ? { ...clusterOptions(tree, files), incremental: true } : overlayOptions(tree, files);
   return overseal.explain({ ...subject, ...query }) as Promise<
     Partial<overseal.ResourcesExplained & overseal.FieldsExplained>
   >;
@@ -75,9 +80,9 @@ function split({ yaml, resources }: Pick<overseal.BuildResult, "yaml" | "resourc
 async function renderCluster(tree: Tree, files: Files): Promise<Omit<Rendering, "showsSecrets">> {
   const { units, diagnostics } = await overseal.render({
     ...clusterOptions(tree, files),
-    path: tree.path,
     mask: isMasked(tree),
     keepGoing: true,
+    incremental: true,
   });
   const key = (id?: { kind: string; namespace?: string; name: string }) =>
     [id?.kind, id?.namespace, id?.name].join("\n");

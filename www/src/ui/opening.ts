@@ -1,14 +1,14 @@
 // The ways in: folders, zip files, links and examples.
 
 import { openWorkspace } from "../actions.ts";
-import { chooseCluster } from "../building.ts";
+import { call } from "../engine/client.ts";
 import { isExample } from "../examples.ts";
 import { addKey } from "../keyring.ts";
-import { state } from "../state.ts";
+import { state, update } from "../state.ts";
 import { changesBetween } from "../workspace/changes.ts";
 import { fromFragment } from "../workspace/link.ts";
 import { keyFiles } from "../workspace/sensitive.ts";
-import { settle } from "../workspace/targets.ts";
+import { likeliest, settle } from "../workspace/targets.ts";
 import type { Files, Workspace } from "../workspace/workspace.ts";
 import { confirm } from "./dialog.ts";
 import { button, count, h } from "./dom.ts";
@@ -32,15 +32,18 @@ export async function replaceWorkspace(workspace: Workspace, what: string, mustA
 
 export async function openFiles(what: string, reading: Promise<Files>): Promise<void> {
   const done = toast(`Reading ${what}…`, "busy");
-  let files;
+  let files, clusters;
   try {
     files = await reading;
+    clusters = (await call("clusters", undefined, files)).value ?? [];
   } catch (error) {
     return void toast(`Could not open ${what}. ${messageOf(error)} Your files are unchanged.`, "error");
   } finally {
     done();
   }
-  if (!(await replaceWorkspace({ ...settle(files), secrets: state.secrets, edited: false }, what))) return;
+  const workspace = { ...settle(files, likeliest(files, clusters)), secrets: state.secrets, edited: false };
+  if (!(await replaceWorkspace(workspace, what))) return;
+  update({ clusters });
   const keys = keyFiles(files);
   const binary = [...files.values()].filter((content) => typeof content !== "string").length;
   const notes = [
@@ -49,7 +52,6 @@ export async function openFiles(what: string, reading: Promise<Files>): Promise<
     keys.length > 0 ? `${count(keys.length, "file")} with a private key will stay in memory only.` : "",
   ];
   toast(notes.join(" "));
-  await chooseCluster();
   for (const path of keys) {
     const content = files.get(path);
     if (typeof content === "string") await addKey(content, path);

@@ -1,5 +1,6 @@
 // Gets files from the user: a folder or an archive, picked or dropped.
 
+import { call } from "../engine/client.ts";
 import { readArchive, readDroppedFolder, readFolder } from "../workspace/archive.ts";
 import type { Files } from "../workspace/workspace.ts";
 import { h } from "./dom.ts";
@@ -14,6 +15,8 @@ function pick(attributes: Record<string, string | boolean>, use: (first: File, a
     if (files[0]) void use(files[0], files);
   });
   input.click();
+  // The time that the user takes to choose is enough to load what most repositories need.
+  void call("prepare", undefined);
 }
 
 export function pickFolder(receive: Receiver): void {
@@ -26,6 +29,7 @@ export function pickArchive(receive: Receiver): void {
 
 /** While a dialog that takes drops is open, it alone gets them. */
 export function acceptDrops(target: HTMLElement, receive: Receiver): void {
+  target.addEventListener("dragenter", () => void call("prepare", undefined), { once: true });
   target.addEventListener("dragover", (event) => event.dataTransfer?.types.includes("Files") && event.preventDefault());
   const drop = (event: DragEvent) => {
     const [item] = [...(event.dataTransfer?.items ?? [])].filter(({ kind }) => kind === "file");

@@ -12,7 +12,7 @@ import { remedies } from "./remedies.ts";
 const MOST = 100;
 
 /** Messages quote names in backticks. */
-function prose(message: string): Child[] {
+export function prose(message: string): Child[] {
   return withKeyLabels(message)
     .split("`")
     .map((part, index) => (index % 2 ? h("code", {}, part) : part));

@@ -10,11 +10,12 @@ import { SETTINGS, state, watch } from "../../state.ts";
 import { changesBetween } from "../../workspace/changes.ts";
 import { charts, exists, overlays } from "../../workspace/targets.ts";
 import { code, readOnly } from "../code.ts";
-import { count, fill, h, segmented, setOptions } from "../dom.ts";
+import { fill, h, segmented, setOptions } from "../dom.ts";
 import { icon } from "../icons.ts";
 import { problemList } from "../problems.ts";
 import { fieldTable } from "./fields.ts";
 import { diffTexts } from "./lines.ts";
+import { caveats, verdict } from "./summary.ts";
 
 const LAYOUTS = { fields: "Resources matched by identity, changes by field", text: "The two outputs, line by line" };
 
@@ -40,21 +41,12 @@ function comparison(
     fill(body);
   }
 
-  function draw(sides: [string, string], { left, right, changes, encryptedFiles }: Comparison): void {
+  function draw(sides: [string, string], found: Comparison): void {
+    const { left, right, changes } = found;
     clear();
-    const unseen =
-      encryptedFiles.length > 0 && h("small", {}, `${count(encryptedFiles.length, "encrypted file")} with differences`);
-    fill(
-      status,
-      h(
-        "span",
-        {},
-        changes.length > 0 ? `${count(changes.length, "resource")} with differences` : unseen ? "" : "No differences",
-      ),
-      unseen,
-    );
-    if (layout === "fields") return fill(body, changes.length > 0 && fieldTable(sides, changes));
-    fill(body, h("div", { class: "sides" }, ...sides.map((side) => h("span", {}, side))));
+    fill(status, ...verdict(found));
+    if (layout === "fields") return fill(body, ...caveats(found), changes.length > 0 && fieldTable(sides, changes));
+    fill(body, ...caveats(found), h("div", { class: "sides" }, ...sides.map((side) => h("span", {}, side))));
     const side = (label: string, doc: string) => ({
       doc,
       extensions: [code(label), readOnly, EditorView.lineWrapping],

@@ -1,7 +1,8 @@
 // The table of fields that differ.
 
-import type { FieldChange, ResourceChange } from "overseal";
+import type { FieldChange } from "overseal";
 
+import type { Comparison } from "../../engine/protocol.ts";
 import { type Child, count, h } from "../dom.ts";
 import { diffLines } from "./lines.ts";
 
@@ -56,14 +57,20 @@ function cells({ before, after, secret }: FieldChange): HTMLElement[] {
   return [cell("removed", before), cell("added", after, secret && before === after && h("small", {}, "another value"))];
 }
 
-export function fieldTable([left, right]: readonly [string, string], changes: readonly ResourceChange[]): HTMLElement {
+export function fieldTable([left, right]: readonly [string, string], changes: Comparison["changes"]): HTMLElement {
   const onlyIn = { added: `only in ${right}`, removed: `only in ${left}`, changed: "" };
-  function section({ resource: { kind, name, namespace }, change, fields }: ResourceChange): HTMLElement {
+  function section({
+    resource: { kind, name, namespace },
+    change,
+    fields,
+    unit,
+  }: (typeof changes)[number]): HTMLElement {
     const title = h(
       "th",
       { colspan: 3, scope: "rowgroup" },
       `${kind}/${name}`,
       namespace && h("small", {}, ` in ${namespace}`),
+      unit && h("small", {}, ` from ${unit}`),
       change !== "changed" && h("span", { class: `tag ${change}` }, onlyIn[change]),
     );
     return h(
