@@ -140,7 +140,7 @@ export class Disk implements Volume {
     );
     const root = this.#root;
     if (root !== undefined && root !== "/" && !`${found ?? path}/`.startsWith(`${root}/`)) {
-      throw fault("outside-root", `\`${this.label(path)}\` lies outside the root \`${this.label(root)}\``, {
+      throw fault("outside-root", `\`${this.label(path)}\` is outside the root \`${this.label(root)}\``, {
         hint: this.#hint,
       });
     }

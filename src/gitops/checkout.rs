@@ -147,7 +147,7 @@ impl Checkout {
         let is_inside = |path: &str| path::is_within(path, &self.root);
         match is_inside(&named).then(|| world.resolve(&named)).transpose()? {
             Some(found) if found.as_ref().is_none_or(|found| is_inside(&found.path)) => Ok(found),
-            _ => bail!(OutsideClone, "`{written}` lies outside the repository `{}`", world.label(&self.root)),
+            _ => bail!(OutsideClone, "`{written}` is outside the repository `{}`", world.label(&self.root)),
         }
     }
 

@@ -95,7 +95,7 @@ fn locate(run: &Run, top: &str, written: &Text) -> Result<String> {
             let fault = fault!(at written.pos, FileNotFound, "`{}` does not exist", &**written);
             Err(fault.suggest(path::file_name(&named), names.iter().map(String::as_str)))
         }
-        _ => Err(fault!(at written.pos, OutsideRepository, "`{}` lies outside the repository", &**written)
-            .hint(format!("paths start at the folder of {CONFIG_FILE}; a flag can name any path"))),
+        _ => Err(fault!(at written.pos, OutsideRepository, "`{}` is outside the repository", &**written)
+            .hint(format!("paths are relative to the folder of {CONFIG_FILE}; a flag can name any path"))),
     }
 }

@@ -9,7 +9,7 @@ pub fn is_pattern(text: &str) -> bool {
 }
 
 pub fn check(pattern: &str) -> Result<()> {
-    fast_glob::validate(pattern).map_err(|error| fault!(BadPattern, "`{pattern}` is no valid pattern: {error}"))
+    fast_glob::validate(pattern).map_err(|error| fault!(BadPattern, "`{pattern}` is not a valid pattern: {error}"))
 }
 
 /// `*` stays within a segment, and `**` spans any number of them.

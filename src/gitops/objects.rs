@@ -158,7 +158,7 @@ impl Object {
         let is_this = |node: &Node| identity.iter().all(|keys| node.text_at(keys) == self.root.text_at(keys));
         unpack_lists(documents).find(|node| is_this(node) && node.get("sops").is_none()).ok_or_else(|| {
             fault!(at self.name_pos(), NeedsKey, "this {} is needed, but stays encrypted", self.kind())
-                .hint("its name and namespace must be clear, and the secret mode other than `keep`")
+                .hint("its name and namespace must not be encrypted, and the secret mode must not be `keep`")
         })
     }
 

@@ -66,7 +66,9 @@ fn render_each(
 fn choose(listed: &[Arc<Object>], names: &[String]) -> Result<Vec<Unit>> {
     if let Some(set) = listed.iter().find(|object| object.is("argoproj.io", "ApplicationSet")) {
         let fault = unsupported(set.name_pos(), "an ApplicationSet");
-        return Err(fault.hint("`overseal render DIR` renders the folder that holds it, with all that it makes"));
+        return Err(
+            fault.hint("`overseal render DIR` renders the folder that holds it, and everything that it deploys")
+        );
     }
     let is_renderable = |unit: &Unit| matches!(unit.recipe, Recipe::Application | Recipe::FluxKustomization);
     let mut chosen: Vec<Unit> = listed.iter().filter_map(recipes::declared_by).filter(is_renderable).collect();

@@ -213,6 +213,6 @@ fn two_owners((first, kept): (&UnitId, &Resource), (second, dropped): (&UnitId, 
     let differs = !is_sealed && content(kept) != content(dropped);
     let what = if differs { "send different content for" } else { "both own" };
     let fault = fault!(at dropped.pos(), TwoOwners, "{first} and {second} {what} {}", dropped.describe());
-    let fault = fault.in_resource(dropped.describe()).note_at(kept.pos(), format!("that of {first} is shown"));
+    let fault = fault.in_resource(dropped.describe()).note_at(kept.pos(), format!("the version from {first} is shown"));
     (differs, fault.hint("in a cluster they overwrite each other in turn; let one of them own it"))
 }

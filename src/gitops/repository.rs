@@ -102,8 +102,10 @@ impl Repository {
             entries = discovery::entries(run, &repository.top, &repository.config, paths)?;
         } else if let Some(outside) = entries.iter().find(|entry| !path::is_within(entry, &repository.top)) {
             let (entry, top) = (run.files.label(outside), run.files.label(&repository.top));
-            let fault = fault!(OutsideRepository, "the cluster `{entry}` lies outside the repository `{top}`");
-            return Err(fault.hint(format!("work in its repository, or mark that one's top with an {CONFIG_FILE}")));
+            let fault = fault!(OutsideRepository, "the cluster `{entry}` is outside the repository `{top}`");
+            return Err(fault.hint(format!(
+                "run the command in its repository, or mark the top of that repository with an {CONFIG_FILE}"
+            )));
         }
         let mut seen = BTreeSet::new();
         entries.retain(|entry| seen.insert(entry.clone()));
@@ -150,7 +152,7 @@ impl Repository {
     pub fn check_names<'a>(&self, found: impl Iterator<Item = &'a str> + Clone) -> Result<()> {
         match self.names.iter().find(|name| !found.clone().any(|found| found == *name)) {
             Some(name) => {
-                Err(fault!(NothingToRender, "no unit is named `{name}`").hint("`overseal list units` names them"))
+                Err(fault!(NothingToRender, "no unit is named `{name}`").hint("`overseal list units` shows the names"))
             }
             None => Ok(()),
         }

@@ -59,7 +59,7 @@ fn choose_engine<'a>(renderer: Renderer<'a>, chart: &Chart) -> Result<Box<dyn En
     }
     if options.engine == Some(EngineKind::Program) {
         let fault = match host {
-            Some(_) => fault!(HelmUnavailable, "the helm program needs a folder on disk that holds this very chart"),
+            Some(_) => fault!(HelmUnavailable, "the helm program needs a folder on disk that holds exactly this chart"),
             None => fault!(HelmUnavailable, "the helm program cannot be run here"),
         };
         return Err(fault.hint("`--helm-engine builtin` needs no program"));

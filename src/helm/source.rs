@@ -153,7 +153,7 @@ fn locate(renderer: Renderer, parent: &str, repository: &str, name: &str, versio
         let found = renderer.boundary.admit(&path::join(parent, local))?;
         let mut fetched = renderer.fetcher.remotes.trees().into_iter().map(|(_, tree)| tree.folder);
         if fetched.any(|top| path::is_within(parent, &top) && !path::is_within(&found.path, &top)) {
-            bail!(OutsideClone, "`{repository}` lies outside the remote source of `{}`", renderer.label(parent));
+            bail!(OutsideClone, "`{repository}` is outside the remote source of `{}`", renderer.label(parent));
         }
         return Ok(ChartSource::Local(found.path));
     }

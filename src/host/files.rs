@@ -60,5 +60,5 @@ pub trait Boundary: Sync {
 }
 
 pub fn file_too_large(label: &str) -> Fault {
-    fault!(Limit, "`{label}` is larger than the limit of 256 MiB a file")
+    fault!(Limit, "`{label}` is larger than the limit of 256 MiB per file")
 }

@@ -126,7 +126,7 @@ impl Search<'_> {
             let (name, value) = line.split_once(['=', ':']).unwrap_or_default();
             let name = name.split_whitespace().last().unwrap_or_default();
             if is_credential(name, value.trim().trim_matches(['"', '\''])) || has_password_in_url(line) {
-                self.report(source.pos(offset), "a password or the like");
+                self.report(source.pos(offset), "a password or similar");
             }
             offset += line.len();
         }
@@ -159,7 +159,7 @@ fn secret_values(node: &Node, patches_secret: bool) -> Vec<(&Node, &'static str)
         } else if key == "literals" && node.text_at(&["kind"]) == "SecretGenerator" {
             values.push((value, "a literal of a Secret"));
         } else if is_credential(if key == "value" { node.text_at(&["name"]) } else { key }, value.text()) {
-            values.push((value, "a password or the like"));
+            values.push((value, "a password or similar"));
         }
     }
     values

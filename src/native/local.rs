@@ -39,7 +39,7 @@ impl LocalFiles {
     fn check_root(&self, path: &str) -> Result<()> {
         match &self.root {
             Some(root) if !path::is_within(path, root) && self.remote_label(path).is_none() => {
-                bail!(OutsideRoot, "`{}` lies outside the root `{}`", self.label(path), self.label(root))
+                bail!(OutsideRoot, "`{}` is outside the root `{}`", self.label(path), self.label(root))
             }
             _ => Ok(()),
         }

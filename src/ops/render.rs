@@ -126,7 +126,7 @@ fn render_all(
     told.extend(units().flat_map(|(_, unit)| unit.diagnostics(run, tolerated)));
     told.extend(clusters.iter().flat_map(|it| &it.warnings).map(|fault| run.diagnostic(fault, Severity::Warning)));
     if clusters.is_empty() {
-        return Err(fault!(NothingToRender, "no cluster is found").hint("name its entry folder"));
+        return Err(fault!(NothingToRender, "no cluster was found").hint("name its entry folder"));
     } else if !request.keep_going && told.iter().any(|it| it.severity == Severity::Error) {
         return Ok(());
     }

@@ -64,7 +64,7 @@ fn unpack(packed: &[u8], room: &mut Room, path_of: PathOf, code: Code, what: &st
 fn read_members(archive: &mut tar::Archive<impl Read>, room: &mut usize, path_of: PathOf) -> io::Result<Members> {
     let mut members = Members::new();
     // The library's messages quote the bytes of a damaged header.
-    let damaged = |_| io::Error::other("it is no tar archive, or a damaged one");
+    let damaged = |_| io::Error::other("it is not a tar archive, or is damaged");
     for entry in archive.entries()? {
         let mut entry = entry.map_err(damaged)?;
         let name = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
@@ -73,12 +73,12 @@ fn read_members(archive: &mut tar::Archive<impl Read>, room: &mut usize, path_of
         }
         let inner = path::clean(&path_of(&name));
         if path::is_absolute(&inner) || matches!(inner.split('/').next(), Some("" | "." | "..")) {
-            return Err(io::Error::other(format!("`{}` lies outside its top folder", name.escape_debug())));
+            return Err(io::Error::other(format!("`{}` is outside its top folder", name.escape_debug())));
         }
         *room = room.checked_sub(1).ok_or(io::ErrorKind::FileTooLarge)?;
         let mut content = Vec::new();
         if entry.read_to_end(&mut content).map_err(damaged)? as u64 != entry.size() {
-            return Err(io::Error::other("it is cut short"));
+            return Err(io::Error::other("it is truncated"));
         }
         members.insert(inner, content);
     }

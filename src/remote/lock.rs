@@ -164,7 +164,7 @@ pub fn read(run: &Run, path: &str) -> Result<Lock> {
     let (bytes, label) = (run.files.read(path)?, run.files.label(path));
     let invalid = |cause: Fault| {
         fault!(at cause.pos, LockInvalid, "`{label}` is malformed: {}", cause.message)
-            .hint("`overseal lock` writes it anew")
+            .hint("`overseal lock` writes it again")
     };
     let text = yaml::decode_text(bytes).map_err(invalid)?;
     let documents = yaml::read(&*run.sources.add(Provenance::File(path.to_owned()), text)?).map_err(invalid)?;
@@ -179,7 +179,7 @@ pub fn read(run: &Run, path: &str) -> Result<Lock> {
     let lock: Lock = yaml::from_node(document).map_err(invalid)?;
     match lock.remotes.iter().all(Pin::is_well_formed) {
         true => Ok(lock),
-        false => Err(invalid(Fault::new(Code::LockInvalid, "a remote has no whole commit or no sha256 hash"))),
+        false => Err(invalid(Fault::new(Code::LockInvalid, "an entry lacks its full commit id or its sha256 hash"))),
     }
 }
 

@@ -36,9 +36,9 @@ impl Policy {
     pub fn check(&self, url: &Url) -> Result<()> {
         match &self.reach {
             Reach::Nowhere => Err(fault!(RemoteDenied, "`--no-remote` forbids fetching `{url}`")
-                .hint("`overseal vendor` copies remotes into the tree")),
+                .hint("`overseal vendor` copies remote sources into the repository")),
             Reach::Within(prefixes) if !prefixes.iter().any(|prefix| prefix.matches(url)) => {
-                bail!(RemoteDenied, "`{url}` lies under no prefix that `--allow-remote` names")
+                bail!(RemoteDenied, "`{url}` does not match any `--allow-remote` prefix")
             }
             _ => Ok(()),
         }

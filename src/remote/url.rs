@@ -91,7 +91,7 @@ impl Url {
             None => match split_scp(text) {
                 Some((authority, path)) => (Scheme::Ssh, authority, path, false),
                 None => {
-                    bail!(RemoteUrl, "the URL starts with none of ssh://, https://, http://, file:// and USER@HOST:")
+                    bail!(RemoteUrl, "the URL does not start with ssh://, https://, http://, file:// or USER@HOST:")
                 }
             },
         };

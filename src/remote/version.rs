@@ -37,7 +37,8 @@ impl Range<'_> {
 
     /// See [`newest`].
     pub fn newest(self, names: &[&str]) -> Result<Vec<usize>> {
-        newest(names, self.text, self.tags).ok_or_else(|| fault!(RemoteUrl, "`{}` is no range of versions", self.text))
+        newest(names, self.text, self.tags)
+            .ok_or_else(|| fault!(RemoteUrl, "`{}` is not a range of versions", self.text))
     }
 }
 

@@ -76,7 +76,9 @@ pub fn bytes_under_key(secrets: Secrets, opened: &Opened, key: &str) -> Result<S
         Some(named) => opened.bytes_as(named),
         None if key == ".dockerconfigjson" && opened.store() != Store::Binary => opened.bytes_as(Store::Json),
         None if secrets.as_flux => opened.bytes_as(Store::Binary).map_err(|fault| {
-            fault.note(format!("Flux prints this file as binary, since the key `{key}` has no ending such as `.yaml`"))
+            fault.note(format!(
+                "Flux prints this file as binary, since the key `{key}` has no extension such as `.yaml`"
+            ))
         }),
         None => opened.bytes_as(opened.store()),
     }
@@ -89,7 +91,8 @@ fn open_value(secrets: Secrets, folder: &str, section: &str, key: &str, value: &
     }
     let decoded = (section == "data").then(|| decode_base64(value.text())).flatten();
     if decoded.as_ref().map_or(value.text().as_bytes(), |bytes| bytes).starts_with(ENVELOPE_START.as_bytes()) {
-        let fault = fault!(SopsDamaged, "`{section}.{key}` is encrypted, but has no `sops` metadata to open it with");
+        let fault =
+            fault!(SopsDamaged, "`{section}.{key}` is encrypted, but has no `sops` metadata to decrypt it with");
         return Err(fault.in_field(format!("{section}.{key}")).hint("restore the file from version control"));
     }
     let Some(bytes) = decoded.filter(|bytes| holds(bytes, ENVELOPE_START)) else {

@@ -27,8 +27,8 @@ pub fn leave_out(run: &Run, path: &str) {
     run.ledger.leave_out(path);
     let warning = fault!(NeedsKey, "`{}` is left out: it needs a key", run.files.label(path))
         .in_file(path)
-        .note("a kind, a name or another field that steers the build is encrypted")
-        .hint("with `encrypted_regex: ^(data|stringData)$` in `.sops.yaml`, only a Secret's values are");
+        .note("a kind, a name or another field that the build depends on is encrypted")
+        .hint("with `encrypted_regex: ^(data|stringData)$` in `.sops.yaml`, only a Secret's values are encrypted");
     run.warn(warning);
 }
 

@@ -156,7 +156,7 @@ impl<'a> Checker<'a> {
         let Some(Stored { section, node, bytes: Some(bytes) }) = self.values.get(key) else { return };
         let is_object = matches!(bytes.trim_ascii(), [b'{', ..] | b"null");
         if !is_object || serde_json::from_slice::<IgnoredAny>(bytes).is_err() {
-            self.warn(node, &format!("{section}.{key}"), "is no JSON object", "give it a Docker configuration file");
+            self.warn(node, &format!("{section}.{key}"), "is not a JSON object", "give it a Docker configuration file");
         }
     }
 }

@@ -70,7 +70,7 @@ fn in_ini(source: &Source, document: &Document, found: &mut Vec<Fault>) {
             let is_kept_whole = written.starts_with('`') || written.starts_with("\"\"\"") || written.ends_with('\\');
             let is_absent = matches!(written, "=" | ":");
             if !is_kept_whole && !is_absent && field.content.as_string() != Some(written.as_bytes()) {
-                let warning = changed(field.pos, "SOPS ends it at a `#` or `;`, and takes quotes off it");
+                let warning = changed(field.pos, "SOPS ends it at a `#` or `;`, and removes its quotes");
                 found.push(warning.hint("put it between backticks to keep it whole"));
             }
         }

@@ -42,7 +42,8 @@ impl<'a> Decryption<'a> {
             bail!(at metadata.mac_pos, SopsDamaged, "`{label}` is damaged: its `mac` is empty or incomplete");
         };
         let Some(stored) = cipher.open(&envelope, metadata.last_modified.as_bytes()) else {
-            let fault = fault!(SopsTampered, "`{label}` was changed after it was encrypted: its MAC does not open");
+            let fault =
+                fault!(SopsTampered, "`{label}` was changed after it was encrypted: its MAC cannot be decrypted");
             return Err(fault.at(metadata.mac_pos).note("`lastmodified` or `mac` was edited").hint(RESTORE));
         };
         if *stored == self.mac.finish() {
@@ -98,7 +99,7 @@ impl<'a> Decryption<'a> {
             Some(cipher) => {
                 let clear = cipher.open(&envelope, site.context()).ok_or_else(|| {
                     self.tampered(site, "does not decrypt")
-                        .note("it was altered, cut short, or moved here from another key or file")
+                        .note("it was altered, truncated, or moved here from another key or file")
                 })?;
                 self.remember(site, &envelope, &clear, stored.unwrap_or_default());
                 if is_comment {

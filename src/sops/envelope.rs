@@ -74,7 +74,7 @@ impl Cipher {
 }
 
 fn fill_random(bytes: &mut [u8]) -> Result<()> {
-    getrandom::fill(bytes).map_err(|error| fault!(NoRandomness, "this host gives no random bytes: {error}"))
+    getrandom::fill(bytes).map_err(|error| fault!(NoRandomness, "cannot get random bytes: {error}"))
 }
 
 pub fn random_secret(length: usize) -> Result<Secret> {

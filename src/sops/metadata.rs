@@ -23,7 +23,7 @@ impl Metadata {
     pub fn read(block: &Node) -> Result<Metadata> {
         let pos_of = |key| block.get(key).map_or(block.pos, |node| node.pos);
         let Some(last_modified) = Timestamp::parse(block.text_at(&["lastmodified"])) else {
-            bail!(at pos_of("lastmodified"), SopsDamaged, "`lastmodified` is missing or is no date");
+            bail!(at pos_of("lastmodified"), SopsDamaged, "`lastmodified` is missing or is not a date");
         };
         Ok(Metadata {
             wrapping: Wrapping::read(block)?,

@@ -94,7 +94,7 @@ impl PartialEq for Recipient {
 impl fmt::Display for Recipient {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if super::keys::holds_private_key(&self.id) {
-            return write!(f, "{} key that is a private one, and is not shown", self.kind.title());
+            return write!(f, "{} key that is private, and so is not shown", self.kind.title());
         }
         // A post-quantum recipient has some 2,000 characters.
         let shown = &self.id[..self.id.floor_char_boundary(160)];
@@ -143,7 +143,7 @@ impl Recipients {
             bail!(SopsRecipients, "there is no key to encrypt to{}", if count > 1 { " in one key group" } else { "" });
         }
         if count > 255 {
-            bail!(SopsRecipients, "there are {count} key groups, and the most is 255");
+            bail!(SopsRecipients, "there are {count} key groups, but the limit is 255");
         }
         if count > 1 && !(2..=count).contains(&threshold) {
             bail!(SopsRecipients, "`shamir_threshold` is {threshold}, but must be from 2 to {count}");

@@ -90,7 +90,9 @@ pub fn variables(documents: &[Document]) -> Result<Vec<(String, Secret)>> {
             Content::Null => Vec::new(),
             Content::Leaf(Leaf::Bool(value)) => value.to_string().into_bytes(),
             Content::Leaf(leaf) => leaf.clear_bytes().into_owned(),
-            _ => bail!(at field.key_pos, SopsUnsupported, "`{}` holds a map or list, which no variable can", field.key),
+            _ => {
+                bail!(at field.key_pos, SopsUnsupported, "`{}` holds a map or list, which an environment variable cannot hold", field.key)
+            }
         };
         if field.key.is_empty() || field.key.contains(['=', '\0']) || value.contains(&0) {
             bail!(at field.key_pos, SopsUnsupported, "the name or value of `{}` cannot be in a variable", field.key);

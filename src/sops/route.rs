@@ -17,7 +17,8 @@ enum Step<'a> {
 
 impl<'a> Route<'a> {
     pub fn parse(text: &'a str) -> Result<Route<'a>> {
-        let malformed = || fault!(SopsExtract, "`{text}` is no path").hint(r#"write it like `["hosts"][0]["name"]`"#);
+        let malformed =
+            || fault!(SopsExtract, "`{text}` is not a path").hint(r#"write it like `["hosts"][0]["name"]`"#);
         let (whole, mut steps) = (text.trim(), Vec::new());
         let mut rest = whole;
         while !rest.is_empty() || steps.is_empty() {
@@ -55,7 +56,7 @@ impl<'a> Route<'a> {
             let (members, key) = match (place, step) {
                 (Content::Map(members), Step::Key(key)) => (members, key),
                 (Content::List(members), Step::Index(_)) => (members, ""),
-                _ => bail!(SopsExtract, "`{walked}` takes a map for a list, or a list for a map"),
+                _ => bail!(SopsExtract, "`{walked}` treats a map as a list, or a list as a map"),
             };
             let position = step.position(members).unwrap_or_else(|| {
                 members.push(Member::field(key, Pos::NONE, Content::Null, Pos::NONE));

@@ -104,7 +104,7 @@ impl Rule {
 }
 
 pub fn compile(field: &str, pattern: &str) -> Result<Regex> {
-    Regex::new(pattern).map_err(|error| fault!(SopsRule, "`{field}` is no valid regular expression: {error}"))
+    Regex::new(pattern).map_err(|error| fault!(SopsRule, "`{field}` is not a valid regular expression: {error}"))
 }
 
 #[derive(Clone, Debug, Default)]

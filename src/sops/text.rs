@@ -71,7 +71,7 @@ pub fn read_encrypted(run: &Run, path: &str, content: &[u8], store: Option<Store
         let fault = if yaml::decode_text_lossy(content).contains(ENVELOPE_START) {
             fault!(SopsDamaged, "`{label}` is damaged: it has encrypted values, but no SOPS metadata with a `mac`")
                 .hint(
-                    "if the file is whole and its name gives the wrong format, name the right one with `--input-type`",
+                    "if the file is intact and its name gives the wrong format, name the right one with `--input-type`",
                 )
         } else {
             fault!(SopsNotEncrypted, "`{label}` is not a SOPS file")
@@ -210,7 +210,7 @@ impl Draft {
 
 fn check_no_metadata(document: &Document, store: Store) -> Result<()> {
     match tree::fields(document).find(|field| store.reserves(&field.key)) {
-        Some(field) => bail!(at field.key_pos, SopsUnsupported, "SOPS keeps the key `{}` for itself", field.key),
+        Some(field) => bail!(at field.key_pos, SopsUnsupported, "SOPS reserves the key `{}`", field.key),
         None => Ok(()),
     }
 }

@@ -110,7 +110,7 @@ impl Wrapping {
 /// The `shamir_threshold` of a file's metadata or a creation rule; 0 where it is not set.
 pub fn read_threshold(settings: &Node) -> Result<usize> {
     settings.get("shamir_threshold").filter(|node| !node.is_null()).map_or(Ok(0), |node| {
-        node.text().parse().map_err(|_| fault!(at node.pos, SopsRecipients, "`shamir_threshold` is no whole number"))
+        node.text().parse().map_err(|_| fault!(at node.pos, SopsRecipients, "`shamir_threshold` is not a whole number"))
     })
 }
 

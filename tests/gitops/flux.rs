@@ -127,7 +127,7 @@ fn a_substituted_secret_stays_secret() {
 fn a_failed_substitution_shows_no_secret() {
     let spec = format!("{DECRYPTION}, postBuild: {{substituteFrom: [{{kind: Secret, name: vars}}]}}");
     for (manifest, message) in [
-        (config_map("a") + "data:\n  a: ${v}\n", "no valid YAML"),
+        (config_map("a") + "data:\n  a: ${v}\n", "not valid YAML"),
         (config_map("a") + "data:\n  ${v}: a\n", "into a key"),
         (encrypted_secret("a", "a", "${horse}"), "secret value"),
     ] {

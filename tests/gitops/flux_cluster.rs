@@ -189,7 +189,7 @@ fn a_resource_is_decrypted_after_the_build() {
 fn the_key_of_an_encrypted_file_gives_its_format() {
     let tree = Tree::new(&[("cluster/values.yaml", &crate::encrypted("password: made-up", "password"))]);
     tree.write("cluster/kustomization.yaml", "secretGenerator: [{name: db, files: [config=values.yaml]}]");
-    render(&tree, &[]).refusal(&["the key `config` has no ending"]);
+    render(&tree, &[]).refusal(&["the key `config` has no extension"]);
     tree.write("cluster/kustomization.yaml", "secretGenerator: [{name: db, files: [config.yaml=values.yaml]}]");
     assert_eq!(parse(&render(&tree, &[]).success())[0]["data"]["config.yaml"], "cGFzc3dvcmQ6IG1hZGUtdXAK");
 }

@@ -70,7 +70,7 @@ fn ignored_files_are_left_out_and_included_ones_added() {
     }
     let circle = git_repository("main", REPOSITORY, "include: [{repository: {name: main}}]");
     tree.write("object.yaml", kustomization("") + &circle);
-    render(&tree, &[]).refusal(&["made of itself"]);
+    render(&tree, &[]).refusal(&["includes itself"]);
 }
 
 #[test]

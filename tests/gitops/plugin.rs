@@ -73,7 +73,7 @@ fn it_reads_nothing_outside_its_repository() {
         ("repo/chart", json!([{"name": "valueFiles", "array": ["../../other/kustomization.yaml"]}])),
         ("repo/chart", json!([{"name": "chart", "map": {"repoURL": local, "path": "."}}])),
     ] {
-        run(&mut generate(&tree, source, &parameters)).refusal(&["lies outside the r"]);
+        run(&mut generate(&tree, source, &parameters)).refusal(&["is outside the r"]);
     }
 }
 
@@ -120,7 +120,7 @@ fn a_part_of_the_repository_is_enough_and_is_the_limit() {
         run(command.env("ARGOCD_APP_SOURCE_PATH", format!("apps/shop/{name}")))
     };
     assert_eq!(names(&in_part("prod").success()), ["a"]);
-    in_part("test").refusal(&["lies outside the r"]);
+    in_part("test").refusal(&["is outside the r"]);
 }
 
 #[test]

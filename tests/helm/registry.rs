@@ -21,7 +21,7 @@ fn versions_and_ranges_are_pulled_and_pinned() {
         .refusal(&[&format!("no chart `{}/demo@3.0.0`", registry.url())]);
 
     let tree = with_remote_chart(&registry.url(), "^1");
-    build(&tree, &["--allow-remote", &format!("oci://{}/other", registry.host)]).refusal(&["lies under no prefix"]);
+    build(&tree, &["--allow-remote", &format!("oci://{}/other", registry.host)]).refusal(&["does not match any"]);
     tree.overseal(&["lock", "--enable-helm", "--allow-remote", &registry.url()]).success();
     assert_holds(&tree.read("overseal.lock"), "resolved: \"1.1.0+b\"");
     drop(registry);
@@ -52,7 +52,7 @@ fn a_stored_login_is_exchanged_for_a_token() {
     tree.write("../home/.config/helm/registry/config.json", json!({"auths": {host: {"auth": auth}}}).to_string());
     assert_holds(&build(&tree, &[]).success(), "chart: demo-1.0.0");
     assert_eq!(issuer.requests()[1].target, "/token?scope=repository%3Acharts%2Fdemo%3Apull&service=ours");
-    build(&tree, &["--allow-remote", &format!("oci://{host}")]).refusal(&["lies under no prefix", "refers there"]);
+    build(&tree, &["--allow-remote", &format!("oci://{host}")]).refusal(&["does not match any", "refers there"]);
     assert_eq!(issuer.requests().len(), 2);
 
     tree.write("../home/.config/helm/registry/config.json", "");
@@ -72,7 +72,7 @@ fn a_credentials_folder_gives_the_login_and_the_authority() {
     for (name, text) in [("username", "ann"), ("password", "open-sesame"), ("ca.crt", &certificates.read("ca.crt"))] {
         tree.write(&format!("login/{name}"), text);
     }
-    build(&tree, &["--git-credentials", "login"]).refusal(&["is no Helm chart"]);
+    build(&tree, &["--git-credentials", "login"]).refusal(&["is not a Helm chart"]);
 }
 
 #[test]

@@ -72,7 +72,7 @@ fn the_login_of_helm_repo_add_goes_to_its_server_alone_and_the_policy_covers_the
     build(&tree, &[]).refusal(&["401", "helm repo add"]);
     run(tree.command("helm").args(["repo", "add", "ours", &private.url, "--username=ann", "--password=open-sesame"]))
         .success();
-    build(&tree, &["--allow-remote", &private.url]).refusal(&["lies under no prefix"]);
+    build(&tree, &["--allow-remote", &private.url]).refusal(&["does not match any"]);
     assert!(elsewhere.requests().is_empty());
     assert_holds(&build(&tree, &[]).success(), "chart: demo-1.0.0");
     assert_eq!(elsewhere.requests()[0].header("authorization"), None);

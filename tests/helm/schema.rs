@@ -52,10 +52,10 @@ fn a_url_is_held_against_the_policy_and_even_an_allowed_one_is_not_followed() {
     let server = serve(outside(&tree));
     tree.write(SCHEMA, json!({"$ref": format!("{}/team/schema.json", server.url)}).to_string());
     build(&tree, &["--no-remote"]).refusal(&["helm-schema", SCHEMA, "`--no-remote` forbids"]);
-    build(&tree, &["--allow-remote", &format!("{}/other", server.url)]).refusal(&["lies under no prefix"]);
+    build(&tree, &["--allow-remote", &format!("{}/other", server.url)]).refusal(&["does not match any"]);
     let mut plugin = tree.command(OVERSEAL);
     plugin.args(["argocd", "--allow-remote", &format!("{}/other", server.url)]).env("ARGOCD_APP_NAME", "shop");
-    run(plugin.current_dir(tree.path("charts/demo"))).refusal(&["helm-schema", "lies under no prefix"]);
+    run(plugin.current_dir(tree.path("charts/demo"))).refusal(&["helm-schema", "does not match any"]);
     for flags in [
         &["--allow-remote", &server.url][..],
         &["--root", ".", "--helm-command", if peer("helm3").is_some() { "helm3" } else { "helm" }],

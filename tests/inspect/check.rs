@@ -128,7 +128,7 @@ fn holds_files_to_their_creation_rule() {
     );
     for format in ["--format=text", "--format=json", "--format=sarif"] {
         let printed = ended(tree.overseal(&["check", format]), 1);
-        assert!(printed.contains(&format!("{stranger} can open the file, but is not in the rule")), "{printed}");
+        assert!(printed.contains(&format!("{stranger} can decrypt the file, but is not in the rule")), "{printed}");
         assert!(!printed.contains("copper-finch") && !printed.contains("user: shop"), "{printed}");
     }
 }

@@ -51,14 +51,14 @@ fn nested_bases_submodules_and_redirects_meet_the_policy() {
     let trees = paths.map(|path| overlay(&[&format!("{}/{path}", inside.url)]));
 
     for tree in &trees {
-        build(tree, &["--allow-remote", &inside.url]).refusal(&["lies under no prefix"]);
+        build(tree, &["--allow-remote", &inside.url]).refusal(&["does not match any"]);
     }
     assert_eq!((outside.listener.connections(), web.listener.connections()), (0, 0));
 
     for tree in &trees {
         let all = ["--allow-remote", &inside.url, "--allow-remote", &outside.url, "--allow-remote", &web.url];
         assert_eq!(build(tree, &all).success(), config_map("one"));
-        build(tree, &["--offline", "--allow-remote", &inside.url]).refusal(&["lies under no prefix"]);
+        build(tree, &["--offline", "--allow-remote", &inside.url]).refusal(&["does not match any"]);
     }
 }
 

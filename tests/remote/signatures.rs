@@ -37,7 +37,7 @@ fn a_commit_or_its_tag_must_be_signed_by_a_listed_key() {
         tree.write("signers", &key);
         // Neither the cache nor the vendored tree stands in for the check.
         tree.overseal(&["vendor"]).success();
-        build(&tree, &VERIFY).refusal(&["is signed by no key in `signers`", "kustomization.yaml:2"]);
+        build(&tree, &VERIFY).refusal(&["is not signed by any key in `signers`", "kustomization.yaml:2"]);
     }
 }
 
@@ -59,7 +59,7 @@ fn pgp_keys_are_signers_too() {
     tree.write("signers", stranger);
     let with_users_keyring = repositories.0.home().join(".gnupg");
     run(tree.command(OVERSEAL).arg("build").args(VERIFY).env("GNUPGHOME", with_users_keyring))
-        .refusal(&["signed by no key"]);
+        .refusal(&["not signed by any key"]);
 }
 
 #[test]

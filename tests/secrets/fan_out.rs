@@ -43,7 +43,7 @@ fn a_request_that_cannot_be_met_is_refused() {
         (annotated("overseal.dev/namespace-selector: team=db"), "`team=db` matches no Namespace"),
         (annotated("overseal.dev/namespace-selector: team in"), "malformed"),
         (annotated("overseal.dev/namespaces: a b"), "`a b` in"),
-        (annotated("overseal.dev/namespaces: [a]"), "empty or no string"),
+        (annotated("overseal.dev/namespaces: [a]"), "empty or not a string"),
         (clash, "defined twice in the namespace `a`"),
         (cluster_scoped.to_owned(), "cluster-scoped"),
     ];

@@ -88,7 +88,7 @@ fn extracting_and_converting_print_what_sops_prints() {
         assert_eq!(ours, theirs, "{flags:?}");
     }
     fixture.ours(&["decrypt", "--extract", r#"["map"]["list"][7]"#, "deep.yaml"]).refusal(&["nothing at", "[7]"]);
-    fixture.ours(&["decrypt", "--extract", "map.list", "deep.yaml"]).refusal(&["is no path"]);
+    fixture.ours(&["decrypt", "--extract", "map.list", "deep.yaml"]).refusal(&["is not a path"]);
     fixture.ours(&["decrypt", "--output-type", "dotenv", "deep.yaml"]).refusal(&["nested value of `map`"]);
 }
 
@@ -142,7 +142,7 @@ fn a_rule_that_cannot_be_followed_is_refused_at_its_line() {
             format!("age: {age}\n  encrypted_regex: a\n  encrypted_suffix: b"),
             &["cannot both be set", ".sops.yaml:3"][..],
         ),
-        (format!("age: {age}\n  path_regex: '('"), &["`path_regex` is no valid", ".sops.yaml:3"]),
+        (format!("age: {age}\n  path_regex: '('"), &["`path_regex` is not a valid", ".sops.yaml:3"]),
         (format!("key_groups: [age: [{age}], age: [{age}]]\n  shamir_threshold: 3"), &["from 2 to 2", ".sops.yaml:2"]),
         ("path_regex: yaml".to_owned(), &["no key to encrypt to", ".sops.yaml:2"]),
         ("age: age1typo".to_owned(), &["age1typo", "no valid public key"]),

@@ -53,10 +53,13 @@ fn a_conflict_is_named_by_key_and_shows_no_value() {
         merge(&fixture, &set("user", "left-hand"), &format!("{}; {}", set("user", "right-hand"), set("b", "2")));
 
     let printed = merged.stdout + &merged.stderr;
-    assert!(merged.code == Some(1) && printed.contains(r#"ours is kept for `["stringData"]["user"]`"#), "{printed}");
+    assert!(
+        merged.code == Some(1) && printed.contains(r#"our version is kept for `["stringData"]["user"]`"#),
+        "{printed}"
+    );
     assert!(!printed.contains("-hand") && !printed.contains(PASSWORD), "{printed}");
     assert_eq!(clear(&fixture), MANIFEST.replace("app", "left-hand") + "    b: \"2\"\n");
-    let hint = line_with(&printed, "prints theirs").split('`').nth(1).unwrap();
+    let hint = line_with(&printed, "prints their version").split('`').nth(1).unwrap();
     assert!(shell(&fixture, hint).success().contains("right-hand"));
 }
 

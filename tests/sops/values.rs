@@ -24,7 +24,7 @@ fn a_change_that_is_none_or_is_wrong_writes_nothing() {
     fixture.ours(&["set", "secret.yaml", r#"["stringData"]["user"]"#, r#""app""#]).success();
     fixture.ours(&["unset", "--idempotent", "secret.yaml", r#"["other"]"#]).success();
     fixture.ours(&["unset", "secret.yaml", r#"["other"]"#]).refusal(&["has nothing at"]);
-    fixture.ours(&["set", "secret.yaml", r#"["stringData"][0]"#, "1"]).refusal(&["a map for a list"]);
+    fixture.ours(&["set", "secret.yaml", r#"["stringData"][0]"#, "1"]).refusal(&["a map as a list"]);
     let message = fixture.ours(&["set", "secret.yaml", r#"["a"]"#, PASSWORD]).refusal(&["a string needs quotes"]);
     assert!(!message.contains(PASSWORD), "{message}");
     assert_eq!(fixture.read("secret.yaml"), before);

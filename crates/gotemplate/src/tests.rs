@@ -229,8 +229,8 @@ fn what_passes_a_limit_is_refused() {
         (r#"{{ range 99 }}{{ printf "%999999d" 1 }}{{ end }}"#, "longer than"),
         (r#"{{ range 999 }}{{ $_ := printf "%99999d" 1 }}{{ end }}"#, "MiB of values"),
         ("{{ $x := 1 }}{{ range 64 }}{{ $x = list $x $x }}{{ end }}{{ $x }}", "longer than"),
-        ("{{ $x := 1 }}{{ range 50000 }}{{ $x = list $x }}{{ end }}{{ print $x }}", "holds itself"),
-        ("{{ set .map .map }}{{ .map }}", "holds itself"),
+        ("{{ $x := 1 }}{{ range 50000 }}{{ $x = list $x }}{{ end }}{{ print $x }}", "contains itself"),
+        ("{{ set .map .map }}{{ .map }}", "contains itself"),
     ] {
         let fault = fault(text);
         assert!(fault.code == Code::Limit && fault.message.contains(message), "{text:.80}: {fault:?}");

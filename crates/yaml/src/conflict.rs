@@ -9,5 +9,5 @@ pub fn merge_conflict(source: &Source) -> Option<Fault> {
         |marker| text.match_indices(marker).map(|(at, _)| at).find(|&at| at == 0 || text[..at].ends_with('\n'));
     let start = line_start("<<<<<<< ").filter(|_| line_start(">>>>>>> ").is_some())?;
     let fault = fault!(at source.pos(start), YamlSyntax, "git left an unresolved merge conflict here");
-    Some(fault.hint("resolve it; of an encrypted file keep one side whole, and make the other side's change again"))
+    Some(fault.hint("resolve it; in an encrypted file, keep one side whole and redo the other side's change"))
 }

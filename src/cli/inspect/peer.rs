@@ -43,7 +43,7 @@ impl Peer<'_> {
             (Ok((ours, _)), Some(theirs)) if ours == theirs => return Ok(None),
             (Ok((_, output)), Some(theirs)) => (self.difference(&output, folder, &theirs)?, Severity::Error),
             (Err(cause), Some(_)) => {
-                let fault = fault!(OutputDiffers, "`{program}` builds `{folder}`, and overseal does not");
+                let fault = fault!(OutputDiffers, "`{program}` builds `{folder}`, but overseal does not");
                 (fault.note_at(cause.pos, &cause.message).in_file(&target), Severity::Error)
             }
             // Its message may quote a Secret.
@@ -85,7 +85,7 @@ impl Peer<'_> {
     }
 
     fn difference(&self, output: &Output, folder: &str, theirs: &str) -> Result<Fault> {
-        let fault = fault!(OutputDiffers, "the output of `{folder}` is not that of `{}`", self.program);
+        let fault = fault!(OutputDiffers, "the output of `{folder}` differs from that of `{}`", self.program);
         Ok(inspect::first_difference(output, theirs, self.show_secrets, fault)?.in_file(&output.layer.file))
     }
 }

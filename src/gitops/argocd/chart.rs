@@ -136,7 +136,7 @@ impl HelmSource {
         match &self.values_object {
             Some(object) if self.values.is_empty() => values.push(object.clone()),
             Some(object) => {
-                home.run.warn(fault!(at self.values.pos, IgnoredField, "`values` has no effect beside `valuesObject`, as in Argo CD"));
+                home.run.warn(fault!(at self.values.pos, IgnoredField, "`values` has no effect when `valuesObject` is set, as in Argo CD"));
                 values.push(object.clone());
             }
             None => values.extend(inline_documents(home.run, &self.values, &self.values)?),

@@ -15,7 +15,7 @@ pub fn warning(run: &Run, mode: SecretMode, resources: &[Resource]) -> Option<Fa
         count => format!(" and {count} more"),
     };
     let warning = fault!(NeedsPlugin, "Argo CD without the plugin would not {work} {}{more}", first.describe());
-    Some(warning.hint("`plugin: {name: overseal}` makes the cluster get this output"))
+    Some(warning.hint("set `plugin: {name: overseal}` to have Argo CD deploy this output"))
 }
 
 fn work_done(run: &Run, mode: SecretMode, resource: &Resource) -> Option<&'static str> {

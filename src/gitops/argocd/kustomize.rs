@@ -67,9 +67,9 @@ pub fn render(job: &Job, options: &KustomizeSource, site: &Site) -> Result<Assem
         own.map(|own| BuildOptions::read(own.root())).or_else(|| job.settings.build_options())
     };
     if let Some(refusal) = refusal.filter(|_| !stated().is_some_and(|stated| stated.loads_anywhere)) {
-        return Err(
-            refusal.hint("so does that option in `kustomize.buildOptions`, once `argocd-cm` is among the objects")
-        );
+        return Err(refusal.hint(
+            "so does that option in `kustomize.buildOptions`, if `argocd-cm` is rendered or given with `--with`",
+        ));
     }
     let is_chart = |input: &Input| path::file_name(&input.path) == "Chart.yaml" && input.role == Role::Configuration;
     let has_charts = assembled.as_ref().is_ok_and(|assembled| assembled.layer.trace_to(&is_chart).is_some());

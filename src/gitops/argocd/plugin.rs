@@ -107,11 +107,14 @@ pub(super) fn render(job: &Job, plugin: &PluginSource, site: &Site) -> Result<As
         match source.tool()? {
             _ if !plugin.parameters.iter().any(|parameter| &*parameter.name == "chart") => job.render(&source, site),
             None | Some(Tool::Helm) => chart::render(&job, &source, &source.site(repositories)?, site),
-            Some(_) => bail!(TwoTools, "the parameter `chart` goes only with those for helm"),
+            Some(_) => bail!(TwoTools, "the parameter `chart` can be combined only with helm's parameters"),
         }
     })?;
     if assembled.unfinished.resources.is_empty() {
-        let fault = fault!(NothingToRender, "the source yields no resources, so Argo CD would prune all that it has");
+        let fault = fault!(
+            NothingToRender,
+            "the source yields no resources, so Argo CD would prune all of the Application's objects"
+        );
         return Err(fault.hint("check `path`; for manifests in folders below it, set the parameter `recurse`"));
     }
     Ok(assembled)

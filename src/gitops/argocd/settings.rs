@@ -54,7 +54,7 @@ impl<'a> Settings<'a> {
     pub fn read<T: DeserializeOwned>(self, run: &Run, written: &Node) -> Result<T> {
         match yaml::from_node(written) {
             Err(fault) if self.is_in_cluster() && fault.code == Code::UnknownField => {
-                run.warn(fault.note("Argo CD does not see this field"));
+                run.warn(fault.note("Argo CD ignores this field"));
                 yaml::from_node_lenient(written)
             }
             result => result,

@@ -93,7 +93,7 @@ impl Source {
         let world = repositories.home.run.files;
         if self.path.starts_with('/') {
             let fault = fault!(at self.path.pos, InvalidValue, "a source's `path` cannot start with a slash");
-            return Err(fault.hint("it starts at the top of the repository"));
+            return Err(fault.hint("it is relative to the top of the repository"));
         } else if self.chart.is_empty() {
             let checkout = self.checkout(repositories)?;
             return Ok(Site { folder: checkout.folder(world, &self.path)?, checkout });

@@ -63,7 +63,7 @@ pub fn render_set(job: &Job) -> Result<Made> {
     let mut generated = set::generate(job.repositories, &clusters, Settings::of(job), &set, namespace)?;
     let cause = generated.applications.is_empty().then(|| generated.left_out.pop()).flatten();
     for fault in generated.left_out {
-        job.run.warn(fault.note(format!("{} is rendered in part", job.unit.id)));
+        job.run.warn(fault.note(format!("{} is only partly rendered", job.unit.id)));
     }
     if let Some(cause) = cause {
         return Err(cause);

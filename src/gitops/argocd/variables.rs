@@ -93,7 +93,7 @@ impl Variables {
                 if self.get(REVISION).is_empty() {
                     return Err(fault.hint("put the full commit id in `targetRevision`, or leave out `--source`"));
                 }
-                run.warn(fault.note("zeros take its place"));
+                run.warn(fault.note("zeros are used instead"));
             }
             text.extend([before, if name == "$" { "$" } else { self.get(name) }]);
         }

@@ -182,7 +182,9 @@ impl LocatedChart {
                 None => {
                     let top = if self.artifact.is_some() { "the source's top" } else { "the chart's folder" };
                     let fault = fault!(at name.pos, FileNotFound, "there is no values file `{}`", &**name);
-                    return Err(fault.hint(format!("paths start at {top}; `ignoreMissingValuesFiles` passes over it")));
+                    return Err(fault.hint(format!(
+                        "paths are relative to {top}; `ignoreMissingValuesFiles` skips a missing file"
+                    )));
                 }
             }
         }

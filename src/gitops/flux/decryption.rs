@@ -51,7 +51,7 @@ pub fn keys(job: &Job, decryption: &Located<Decryption>) -> Result<Option<(Objec
             keys.add(&format!("`{name}` in Secret/{}", secret.name()), value.text());
         } else if name.starts_with("sops.") {
             let warning = unsupported(key.pos, &format!("`{name}` in a decryption Secret"));
-            home.run.warn(warning.hint("Vault takes `VAULT_TOKEN`, and a cloud's key service `--sops-command`"));
+            home.run.warn(warning.hint("for Vault, set `VAULT_TOKEN`; for a cloud KMS, pass `--sops-command`"));
         }
     }
     Ok(Some((secret.key.clone(), keys)))

@@ -19,10 +19,10 @@ pub fn findings(units: &[RenderedUnit]) -> Vec<Fault> {
             let mut fault =
                 fault!(at pos, MissingDependency, "{} depends on {wanted}, which is not in the cluster", unit.id);
             if is_partial {
-                fault = fault.note("a unit that is not rendered may make it");
+                fault = fault.note("a unit that is not rendered may create it");
             }
             findings.push(
-                fault.hint("Flux waits for it without end; without `namespace` it is looked for in the unit's own"),
+                fault.hint("Flux would wait for it forever; without `namespace`, Flux looks in the namespace of the dependent object"),
             );
         }
     }

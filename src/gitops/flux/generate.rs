@@ -69,7 +69,7 @@ pub fn kustomization(loader: &Loader, spec: &Spec) -> Result<Node> {
     edit::append(&mut root, "patches", spec.patches.iter().map(Patch::node));
     for entry in &spec.components {
         if remote::is_remote(entry) || path::is_absolute(entry) {
-            bail!(at entry.pos, InvalidValue, "Flux takes a component only by a relative path");
+            bail!(at entry.pos, InvalidValue, "Flux accepts only a relative path for a component");
         } else if !spec.ignore_missing_components
             || loader.run.files.resolve(&path::join(&loader.path, entry))?.is_some()
         {

@@ -72,8 +72,11 @@ fn warn_of_retyped_values(run: &Run, before: &Node, after: &Node) {
     for entry in before.get("data").filter(|_| is_config_map).map_or(&[][..], Node::entries) {
         let value = entry.value.text().contains("${").then(|| after.at(&["data", entry.key.text()])).flatten();
         if value.is_some_and(|value| !value.is_null() && value.resolved_tag() != yaml::Tag::Str) {
-            let warning =
-                fault!(InvalidResource, "a variable makes `data.{}` of a ConfigMap no string", entry.key.shown());
+            let warning = fault!(
+                InvalidResource,
+                "after variable substitution, `data.{}` of a ConfigMap is not a string",
+                entry.key.shown()
+            );
             run.warn(
                 warning.at(entry.value.pos).hint("Flux drops the quotes here, so put quotes into the variable's value"),
             );
@@ -139,9 +142,9 @@ impl Substitution<'_> {
         let changed =
             changed.and_then(|documents| yaml::through_json(documents.first().unwrap_or(root), Dialect::Yaml11));
         let mut changed = changed.map_err(|fault| {
-            let broken = fault!(at root.pos, Substitution, "with its variables put in, this is no valid YAML");
+            let broken = fault!(at root.pos, Substitution, "after variable substitution, this is not valid YAML");
             let broken = if secrecy.is_secret() { broken } else { broken.note(fault.message.clone()) };
-            broken.hint("a value that starts with a sign such as `*` or holds `: ` needs quotes of its own")
+            broken.hint("a value that starts with a character such as `*` or holds `: ` needs quotes of its own")
         })?;
         self.restore_marks(&yaml::through_json(root, Dialect::Resource)?, &mut changed)?;
         Ok(changed)

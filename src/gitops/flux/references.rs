@@ -21,9 +21,8 @@ pub fn data(job: &Job, kind: &str, name: &str, is_optional: bool, pos: Pos) -> R
 pub fn not_defined(job: &Job, what: &str) -> base::Fault {
     match job.shared.is_one_level {
         true => fault!(SourceNotFound, "none of the files defines {what}").hint("add its file with `--with`"),
-        false => {
-            fault!(SourceNotFound, "nothing in the cluster defines {what}").hint("`--with FILE` can stand in for it")
-        }
+        false => fault!(SourceNotFound, "nothing in the cluster defines {what}")
+            .hint("if the cluster gets it from elsewhere, supply it with `--with FILE`"),
     }
 }
 

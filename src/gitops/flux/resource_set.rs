@@ -164,7 +164,8 @@ fn static_input(job: &Job, provider: &Object) -> Result<Node> {
     let root = provider.open(job.home())?;
     if root.text_at(&["spec", "type"]) != "Static" {
         let name = provider.shown_names().1;
-        let fault = fault!(SourceNotFound, "the inputs of {PROVIDER}/{name} come from a service, which is not asked");
+        let fault =
+            fault!(SourceNotFound, "the inputs of {PROVIDER}/{name} come from a service that Overseal does not call");
         return Err(fault.note_at(provider.name_pos(), "only the type `Static` has its inputs in the repository"));
     }
     let values = root.at(&["spec", "defaultValues"]).cloned().unwrap_or_else(|| Node::empty_map(provider.name_pos()));

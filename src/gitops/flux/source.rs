@@ -86,7 +86,7 @@ impl SourceRef {
 /// `namespace` is that of the object which holds the reference, and `depth` counts the sources that lead here.
 pub fn artifact(job: &Job, source: &Located<SourceRef>, namespace: &str, depth: usize) -> Result<Arc<Artifact>> {
     if depth > MAX_NESTING {
-        bail!(at source.pos, Cycle, "{} is made of itself, or of more than {MAX_NESTING} levels of sources", source.label());
+        bail!(at source.pos, Cycle, "{} includes itself, or more than {MAX_NESTING} levels of sources", source.label());
     }
     let (key, artifacts) = (source.key(namespace), &job.shared.artifacts);
     let known = artifacts.lock().get(&key).cloned();

@@ -95,8 +95,10 @@ fn render(job: &Job, text: &str, pos: Pos, secrecy: Secrecy, inputs: &[Node]) ->
         Ok(documents)
     };
     // A message about a template may quote it.
-    let withheld =
-        |fault: base::Fault| base::Fault::new(fault.code, "this template, which holds a secret, fails").at(pos);
+    let withheld = |fault: base::Fault| {
+        base::Fault::new(fault.code, "this template fails, and the cause is not shown because it holds a secret")
+            .at(pos)
+    };
     rendered().map_err(|fault| if secrecy.is_secret() { withheld(fault) } else { fault }).via(pos)
 }
 

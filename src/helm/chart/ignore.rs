@@ -29,7 +29,7 @@ impl Ignore {
             let name = positive.strip_suffix('/').unwrap_or(positive);
             let pattern = with_literal_braces(name.strip_prefix('/').unwrap_or(name));
             fast_glob::validate(&pattern)
-                .map_err(|error| fault!(at pos, HelmFailed, "`{written}` is no valid pattern: {error}"))?;
+                .map_err(|error| fault!(at pos, HelmFailed, "`{written}` is not a valid pattern: {error}"))?;
             rules.push(Rule {
                 pattern,
                 is_anchored: name.contains('/'),

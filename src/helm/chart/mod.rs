@@ -120,7 +120,7 @@ impl Reader<'_> {
         let (run, inputs) = (self.run, std::mem::take(&mut self.inputs));
         let document = |name| all.iter().rfind(|file| file.name == name).map(|file| file.document(run)).transpose();
         let Some(manifest) = document("Chart.yaml")? else {
-            bail!(HelmChart, "`{}` is no chart: it has no Chart.yaml", run.files.label(&path));
+            bail!(HelmChart, "`{}` is not a chart: it has no Chart.yaml", run.files.label(&path));
         };
         if depth > MAX_NESTING {
             bail!(at manifest.pos, Limit, "subcharts nest deeper than the limit of 32 levels");

@@ -91,7 +91,9 @@ impl KubeVersion {
         let dotted = bare.split(|character: char| !character.is_ascii_digit() && character != '.').next();
         let numbers: Vec<u64> = dotted.unwrap_or_default().split('.').map_while(|part| part.parse().ok()).collect();
         let [major, minor, ..] = numbers[..] else {
-            return Err(fault!(HelmFailed, "`{given}` is no version of Kubernetes").hint("write one such as `1.34.0`"));
+            return Err(
+                fault!(HelmFailed, "`{given}` is not a version of Kubernetes").hint("write one such as `1.34.0`")
+            );
         };
         let numbers = numbers.iter().map(u64::to_string).collect::<Vec<_>>().join(".");
         Ok(KubeVersion { version: format!("v{bare}"), numbers: format!("v{numbers}"), major, minor })

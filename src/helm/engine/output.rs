@@ -50,7 +50,7 @@ impl Printed {
         }
         let text = String::from_utf8(bytes).map_err(|_| {
             fault!(HelmFailed, "the template `{template}` prints bytes that are not UTF-8")
-                .hint("`b64enc` makes text of them")
+                .hint("encode them with `b64enc`")
         })?;
         Ok(Printed { template, crd_path: None, text, spans, steering })
     }

@@ -23,10 +23,10 @@ pub fn withheld(chart: &str, complaint: &str, secrets: &[&Node], with_stand_ins:
         None => headline(chart),
     };
     match with_stand_ins {
-        Rendered::Complaint(safe) => with_lines(fault.note("with stand-ins for the secret values, helm says:"), &safe),
+        Rendered::Complaint(safe) => with_lines(fault.note("with dummies in place of the secret values, helm says:"), &safe),
         Rendered::Manifests(_) => fault
             .note("helm's message is not shown, as it may quote a secret value")
-            .hint("the chart renders with stand-ins, so a secret is the cause: one that needs `quote` or `toYaml` in the template, or that the chart rejects"),
+            .hint("the chart renders with dummy values, so a secret is the cause: one that needs `quote` or `toYaml` in the template, or that the chart rejects"),
     }
 }
 

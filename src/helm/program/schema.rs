@@ -40,7 +40,9 @@ pub(super) fn may_validate(renderer: Renderer, host: &dyn HelmHost, chart: &Char
     }
     if let Some(SchemaReference { schema, .. }) = references.first() {
         let warning = fault!(HelmSchemaSkipped, "the values of `{}` are not checked", renderer.label(&chart.folder))
-            .note(format!("`{schema}` may refer to other documents, which could lead helm out of this build's bounds"));
+            .note(format!(
+                "`{schema}` may refer to other documents, which could make helm read what this build may not"
+            ));
         renderer.run.warn(warning.hint(HINT));
     }
     Ok(references.is_empty())
@@ -58,7 +60,7 @@ fn allows_any_fetch(policy: &Policy) -> bool {
 
 /// The same whether or not the file exists, which is not the chart's to learn.
 fn outside(schema: &str, path: &str) -> Fault {
-    fault!(HelmSchema, "`{schema}` refers to `{path}`, which is no file that this build may read").hint(HINT)
+    fault!(HelmSchema, "`{schema}` refers to `{path}`, which this build may not read").hint(HINT)
 }
 
 fn denied(schema: &str, denial: Fault) -> Fault {

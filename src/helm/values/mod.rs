@@ -80,7 +80,7 @@ pub fn read_values(renderer: Renderer, file: File) -> Result<Node> {
     if is_encrypted && renderer.secrets.mode == SecretMode::Keep {
         let warning =
             fault!(EncryptedValues, "the chart gets the values in `{}` still encrypted", renderer.label(&file.path));
-        renderer.run.warn(warning.in_file(&file.path).hint("`--secrets decrypt` or `--secrets seal` opens them"));
+        renderer.run.warn(warning.in_file(&file.path).hint("`--secrets decrypt` or `--secrets seal` decrypts them"));
     }
     let has_merge_keys = !is_encrypted && tree::has_merge_keys(&file.bytes);
     let documents = match has_merge_keys {

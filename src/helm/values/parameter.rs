@@ -79,8 +79,8 @@ impl Parameter {
     /// The place in `values` that the name leads to, which is made if need be.
     pub(super) fn place<'a>(&self, values: &'a mut Node) -> Result<&'a mut Node> {
         let pos = self.value.pos;
-        let steps =
-            steps(&self.name).ok_or_else(|| fault!(at pos, HelmParameter, "`{}` is no path to a value", self.name))?;
+        let steps = steps(&self.name)
+            .ok_or_else(|| fault!(at pos, HelmParameter, "`{}` is not a path to a value", self.name))?;
         Ok(steps.iter().fold(values, |node, step| descend(node, step, pos)))
     }
 }

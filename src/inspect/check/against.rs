@@ -12,7 +12,9 @@ pub fn first_difference(output: &Output, theirs: &str, show_secrets: bool, fault
     for (index, resource) in output.resources.iter().enumerate() {
         let name = resource.describe();
         if index > 0 && their_lines.next().is_none_or(|line| line != "---\n") {
-            return Ok(fault.note_at(resource.pos(), format!("they part just before {name}")).in_resource(name));
+            return Ok(fault
+                .note_at(resource.pos(), format!("they first differ just before {name}"))
+                .in_resource(name));
         }
         let root = resource.root();
         let (mut text, mut traced) = (String::new(), Vec::new());
@@ -34,5 +36,5 @@ pub fn first_difference(output: &Output, theirs: &str, show_secrets: bool, fault
             return Ok(fault.in_resource(name).in_field(field));
         }
     }
-    Ok(fault.note("the other output goes on after the end of overseal's"))
+    Ok(fault.note("the other output continues after the end of overseal's"))
 }

@@ -45,8 +45,8 @@ fn report_states(run: &Run, repository: &Repository, rendered: &RenderedCluster,
         let reason = match unit.state {
             State::Rendered | State::Failed => continue,
             State::Suspended => "it is suspended",
-            State::Skipped => "Argo CD would need a service for it, or would pass it by",
-            State::Missing => "a source, ConfigMap or Secret cannot be had",
+            State::Skipped => "its generator must ask a server, or Argo CD does not watch its namespace",
+            State::Missing => "a source, ConfigMap or Secret is not available",
             State::NeedsKey => "it needs a key",
         };
         let path = run.files.label(&rendered.cluster.entry);

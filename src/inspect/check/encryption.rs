@@ -81,7 +81,7 @@ fn clear_values(run: &Run, keys: &Keys, label: &str, file: EncryptedFile, is_sec
     let is_clear = !base::holds(&text, yaml::REDACTED) && text.split(|byte| *byte == b'\n').any(has_value);
     let fault = fault!(SecretNotEncrypted, "`{label}` has SOPS metadata, but holds a Secret's values in clear text");
     let fault = fault.note(format!("its `{field}: {pattern}` selects none of its keys"));
-    is_clear.then(|| fault.hint("give such files a rule of their own in `.sops.yaml`, and encrypt it anew"))
+    is_clear.then(|| fault.hint("give such files a rule of their own in `.sops.yaml`, and encrypt it again"))
 }
 
 /// A fault at the first value of a Secret that `rule` would encrypt.
@@ -109,12 +109,12 @@ fn wrong_recipients(label: &str, actual: &Recipients, rule: &CreationRule) -> Op
     let only_in = |one: &Recipients, other: &Recipients, verdict: &str| -> Vec<String> {
         one.iter().filter(|key| other.iter().all(|own| own != *key)).map(|key| format!("{key} {verdict}")).collect()
     };
-    let mut notes = only_in(wanted, actual, "is in the rule, but cannot open the file");
-    notes.extend(only_in(actual, wanted, "can open the file, but is not in the rule"));
+    let mut notes = only_in(wanted, actual, "is in the rule, but cannot decrypt the file");
+    notes.extend(only_in(actual, wanted, "can decrypt the file, but is not in the rule"));
     if notes.is_empty() {
         notes.push("the keys are the same, but their groups or threshold differ".to_owned());
     }
     let fault = fault!(RecipientsDiffer, "`{label}` is not encrypted to the recipients of its rule");
     let fault = notes.into_iter().fold(fault, Fault::note).note_at(rule.pos, "the rule is here");
-    Some(fault.hint(format!("run `sops updatekeys {label}`")))
+    Some(fault.hint(format!("run `overseal updatekeys {label}`")))
 }

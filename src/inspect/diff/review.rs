@@ -118,7 +118,7 @@ pub fn pruned(resource: &Resource, name: ResourceName) -> Option<Warning> {
     let id = resource.id().borrow();
     let loss = match (id.group, id.kind) {
         ("", "Namespace") => "everything in it",
-        ("", "PersistentVolumeClaim" | "PersistentVolume") => "perhaps its data",
+        ("", "PersistentVolumeClaim" | "PersistentVolume") => "its data, unless the volume is retained",
         ("apiextensions.k8s.io", "CustomResourceDefinition") => "every object of its kind",
         _ => return None,
     };
@@ -129,7 +129,7 @@ pub fn pruned(resource: &Resource, name: ResourceName) -> Option<Warning> {
     };
     (!KEEPING.iter().any(says)).then(|| Warning {
         kind: WarningKind::Pruned,
-        message: format!("{name} would be pruned, and with it {loss}"),
+        message: format!("{name} would be pruned, which deletes {loss}"),
         resource: Some(name),
         field: None,
     })

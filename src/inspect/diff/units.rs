@@ -77,7 +77,7 @@ impl<'a> Clusters<'a> {
                     unit: self.label(id),
                     state: State::Missing,
                     is_in_base: old.is_none(),
-                    reason: format!("{owner}, which makes it, is not rendered"),
+                    reason: format!("{owner}, which creates it, is not rendered"),
                 }),
                 (None, None) if old.zip(new).is_some_and(|(old, new)| old.is_reused_from(new)) => {}
                 (None, None) => comparable.push(sides),

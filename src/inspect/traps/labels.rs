@@ -32,7 +32,7 @@ pub fn in_selectors(objects: &[&Resource], warnings: &mut Vec<Fault>) {
         {
             let warning = fault!(
                 VersionInSelector,
-                "`{}` goes into selectors, which the cluster never lets change",
+                "`{}` is added to selectors, which cannot be changed later",
                 label.key.shown()
             );
             warnings

@@ -57,7 +57,7 @@ pub fn of_subjects(objects: &[&Resource], warnings: &mut Vec<Fault>) {
             let id = account.id();
             if !present.contains(&(own.text(), place.text())) && !granted.contains(&(&*id.name, &*id.namespace)) {
                 let problem = format!(
-                    "{name} grants to `{}` in `{}`, but the build puts that account elsewhere",
+                    "{name} binds `{}` in `{}`, but the build moves that account to another namespace",
                     own.shown(),
                     place.shown()
                 );
@@ -77,10 +77,8 @@ pub fn of_subjects(objects: &[&Resource], warnings: &mut Vec<Fault>) {
                     && !own_namespaces.contains(it.text())
             };
             if let Some(place) = old.get("namespace").filter(is_foreign).filter(|it| !it.text().contains('$')) {
-                let problem = format!(
-                    "`namespace` makes {name} grant to its own `default` account, not to that of `{}`",
-                    place.shown()
-                );
+                let problem =
+                    format!("`namespace` makes {name} bind its own `default` account, not that of `{}`", place.shown());
                 let hint = "use a NamespaceTransformer with `setRoleBindingSubjects: none`, or name another account";
                 warnings.push(
                     fault!(at place.pos, BroadMatch, "{problem}")

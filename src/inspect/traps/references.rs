@@ -120,7 +120,7 @@ pub fn unused_namesakes(objects: &[&Resource], warnings: &mut Vec<Fault>) {
     for (unused, namesake) in pairs.into_iter().filter(|(each, _)| !used.contains(each.id().name.as_str())) {
         let (kind, name) = (&unused.id().kind, unused.original_id().name);
         let warning = fault!(at unused.pos(), WrongNamespace, "this makes a second {kind} `{name}`, with no namespace, which nothing uses");
-        let warning = warning.in_resource(unused.describe()).note_at(namesake.pos(), "the first is made here");
+        let warning = warning.in_resource(unused.describe()).note_at(namesake.pos(), "the first is generated here");
         warnings.push(warning.hint("to change the first, give its `namespace` and `behavior: merge`"));
     }
 }

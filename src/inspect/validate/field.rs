@@ -236,7 +236,7 @@ impl<'a> Field<'a> {
             let is_later = self.get(first).nearest.pos > self.get(second).nearest.pos;
             let (kept, added) = if is_later { (second, first) } else { (first, second) };
             let hint = format!("remove one of them; in a patch, write `{kept}: null`");
-            self.get(added).refuse_with_hint(&format!("must not be set beside `{kept}`"), Some(&hint));
+            self.get(added).refuse_with_hint(&format!("must not be set together with `{kept}`"), Some(&hint));
         }
     }
 
@@ -253,7 +253,7 @@ pub fn unique<'a>(fields: impl IntoIterator<Item = Field<'a>>) {
     let mut seen = FxHashSet::default();
     for field in fields {
         if field.known_node().is_some_and(|node| !node.text().is_empty() && !seen.insert(node.text())) {
-            field.refuse(format!("must be unique, but {} is there twice", field.shown()));
+            field.refuse(format!("must be unique, but {} appears twice", field.shown()));
         }
     }
 }

@@ -261,7 +261,7 @@ impl<'a> KustomizationBuild<'a> {
         loader.is_component = true;
         let build = KustomizationBuild::read(self.builder, &loader, Inherited { origin, ..self.inherited.clone() })?;
         if !build.kustomization.is_component() {
-            let fault = fault!(WrongKind, "`{}` is no Component", loader.label(&loader.path));
+            let fault = fault!(WrongKind, "`{}` is not a Component", loader.label(&loader.path));
             return Err(fault.hint("list it under `resources`, or give it `kind: Component`"));
         }
         let mut built = build.run(built)?;

@@ -54,6 +54,6 @@ pub fn is_builtin(config: &Resource) -> bool {
 
 /// `role` is "generator" or "transformer".
 pub fn unknown_builtin(config: &Resource, role: &str, known: &[&str]) -> Fault {
-    let fault = fault!(at config.pos(), UnknownPlugin, "{} is no built-in {role}", config.describe());
+    let fault = fault!(at config.pos(), UnknownPlugin, "{} is not a built-in {role}", config.describe());
     fault.suggest(&config.id().kind, known.iter().copied())
 }

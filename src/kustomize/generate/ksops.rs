@@ -116,7 +116,7 @@ fn make_secret(loader: &Loader, secrets: Secrets, entry: &Located<SecretFrom>) -
         let (key, path) = split_file_entry(source)?;
         let content = Content::read(loader, secrets, &path)?;
         if str::from_utf8(&content.bytes).is_err() {
-            let warning = fault!(at source.pos, InvalidSecret, "`{key}` is no UTF-8 text, so `stringData` garbles it");
+            let warning = fault!(at source.pos, InvalidSecret, "`{key}` is not UTF-8 text, so `stringData` garbles it");
             loader.run.warn(warning.hint("list the file under `binaryFiles`"));
         }
         string_data.insert(key.into(), content.value(&yaml::replace_invalid_bytes(&content.bytes), source.pos));

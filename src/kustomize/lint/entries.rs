@@ -69,7 +69,7 @@ pub fn env_file<'a>(run: &Run, source: &Source, lines: impl Iterator<Item = (usi
             run.warn(warning.hint("kustomize no longer takes a value from the environment; write `NAME=value`"));
         } else if is_quoted {
             let warning = fault!(at pos, SuspectValue, "the quotes become part of the value of `{key}`");
-            run.warn(warning.hint("kustomize takes each line as it stands, so remove them"));
+            run.warn(warning.hint("kustomize reads each line literally, so remove them"));
         }
     }
 }
@@ -159,7 +159,8 @@ pub fn chart_namespaces(run: &Run, pos: Pos, set: &ResourceSet) {
     if let Some(first) = lacking.next() {
         let (name, others) = (first.describe(), lacking.count());
         let others = if others == 0 { String::new() } else { format!(" and {others} more of a chart's resources") };
-        let warning = fault!(at pos, WrongNamespace, "`namespace` passes by {name}{others}, where the chart sets none");
+        let warning =
+            fault!(at pos, WrongNamespace, "`namespace` is not applied to {name}{others}, and the chart sets none");
         run.warn(
             warning
                 .in_resource(name)

@@ -34,7 +34,8 @@ pub fn json_patch(run: &Run, operations: &[Node], before: &Node, patched: &Resou
                     path.shown(),
                     named(lost)
                 );
-                let hint = "add each key by a path of its own, or write `op: replace` if the old keys are to go";
+                let hint =
+                    "add each key by a path of its own, or write `op: replace` if you mean to remove the old keys";
                 run.warn(warning.at(path.pos).in_resource(name).hint(hint));
             }
         }

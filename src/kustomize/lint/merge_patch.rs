@@ -104,7 +104,7 @@ impl<'a> Lint<'a> {
                 untouched().filter_map(|item| item.get(key)).filter(|it| !after.contains_key(it.text())).collect();
             if !lost.is_empty() {
                 let warning = fault!(at keyless.pos, DroppedContent, "this item has no `{key}`, so `{list}` of {name} loses {}", named(lost));
-                self.warn(warning.hint(format!("give each item its `{key}`; check that no `- ` is too many")));
+                self.warn(warning.hint(format!("give each item its `{key}`; check for an extra `- `")));
             }
         } else if place.after.items().len() < place.before.items().len() + in_patch.len() {
             let mut first_with = FxHashMap::default();
@@ -155,7 +155,7 @@ impl<'a> Lint<'a> {
         let Some(mut lost) = partial.filter(|_| place.patch.is_some()) else { return };
         lost.extend(lost_items());
         let hint = match builtin_key {
-            Some(_) => "`openapi` takes the place of the built-in schema, so its file must describe this kind too",
+            Some(_) => "`openapi` replaces the built-in schema, so its file must describe this kind too",
             None => "kustomize knows no merge key for this list; use a JSON patch, or give the whole list",
         };
         let (name, list) = (self.resource.describe(), field.shown());
@@ -170,9 +170,9 @@ impl<'a> Lint<'a> {
         }
         let left: FxHashSet<_> = left.iter().map(|key| key.pos).collect();
         for key in given.iter().filter(|key| left.contains(&key.pos)) {
-            let warning = fault!(at key.pos, StrayKey, "`{}` is not obeyed here, and lands in {}", key.shown(), self.resource.describe());
+            let warning = fault!(at key.pos, StrayKey, "`{}` has no effect here, and ends up in {}", key.shown(), self.resource.describe());
             self.warn(warning.hint(
-                "kustomize obeys only `$patch`, in a map or in a list whose merge key it knows; use a JSON patch",
+                "kustomize understands only `$patch`, in a map or in a list whose merge key it knows; use a JSON patch",
             ));
         }
     }

@@ -87,7 +87,8 @@ impl<'a> Loader<'a> {
             bail!(at entry.pos, FileNotFound, "this entry is empty, and must name a file or folder");
         } else if entry.secrecy.is_secret() {
             let found = self.find_written(entry);
-            return found.map_err(|fault| Fault::new(fault.code, "this encrypted path cannot be opened").at(entry.pos));
+            return found
+                .map_err(|fault| Fault::new(fault.code, "this path is encrypted, and cannot be read").at(entry.pos));
         }
         self.find_written(entry).at(entry.pos)
     }
@@ -98,11 +99,11 @@ impl<'a> Loader<'a> {
         let is_remote = remote::is_remote(entry);
         if let Some(found) = if is_remote && entry.contains("://") { None } else { world.resolve(&local)? } {
             if let Some(clone) = self.clone.as_ref().filter(|clone| !path::is_within(&found.path, clone)) {
-                bail!(OutsideClone, "`{}` lies outside the remote source `{}`", &**entry, self.label(clone));
+                bail!(OutsideClone, "`{}` is outside the remote source `{}`", &**entry, self.label(clone));
             } else if let Some(top) =
                 self.repository.filter(|top| self.clone.is_none() && !path::is_within(&found.path, top))
             {
-                bail!(OutsideClone, "`{}` lies outside the repository `{}`", &**entry, self.label(top));
+                bail!(OutsideClone, "`{}` is outside the repository `{}`", &**entry, self.label(top));
             }
             return Ok(Found { path: found.path, kind: found.kind, fetched: None });
         } else if !is_remote {
@@ -125,7 +126,7 @@ impl<'a> Loader<'a> {
         let fault = fault.suggest(path::file_name(local), names.iter().map(String::as_str));
         if fault.hints.is_empty() && self.path != "/" && !path::is_absolute(entry) {
             return fault
-                .hint(format!("paths start at the kustomization's folder, so this is `{}`", self.label(local)));
+                .hint(format!("paths are relative to the kustomization's folder, so this is `{}`", self.label(local)));
         }
         fault
     }
@@ -138,8 +139,7 @@ impl<'a> Loader<'a> {
     pub fn read_found(&self, entry: &Text, found: Found, role: Role) -> Result<File> {
         let is_restricted = found.fetched.is_none() && (!self.options.load_anywhere || self.clone.is_some());
         if is_restricted && found.kind == FileKind::File && !path::is_within(&found.path, &self.path) {
-            let fault =
-                fault!(LoadRestriction, "`{}` lies outside the kustomization's folder", self.label(&found.path));
+            let fault = fault!(LoadRestriction, "`{}` is outside the kustomization's folder", self.label(&found.path));
             let fault = fault.at(entry.pos).hint("list a folder that has a kustomization of its own, or move the file");
             return Err(fault.hint("`--load-restrictor LoadRestrictionsNone` lifts this rule for local files"));
         }
@@ -216,7 +216,7 @@ impl<'a> Loader<'a> {
         if names[0] == again {
             bail!(Cycle, "the bases form a cycle: {} -> {again}", names.join(" -> "));
         }
-        let fault = fault!(Cycle, "`{again}` cannot be a base of `{}`, which lies inside it", names[0]);
+        let fault = fault!(Cycle, "`{again}` cannot be a base of `{}`, which is inside it", names[0]);
         Err(fault.hint("move the base into a folder beside the overlay"))
     }
 

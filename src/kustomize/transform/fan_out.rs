@@ -45,13 +45,16 @@ fn copies(resource: &Resource, value: &Node, known: &[Resource]) -> Result<Vec<R
     if resource.id().is_cluster_scoped {
         bail!(BadFanOut, "{subject} is cluster-scoped, so it cannot be copied into namespaces");
     } else if value.is_null() || value.text().trim_matches([' ', ',', '\n']).is_empty() {
-        let fault = fault!(BadFanOut, "the fan-out annotation of {subject} is empty or no string");
+        let fault = fault!(BadFanOut, "the fan-out annotation of {subject} is empty or not a string");
         return Err(fault.hint(format!("write `{FAN_OUT_NAMESPACES}: a, b` or `{FAN_OUT_SELECTOR}: team=web`")));
     }
     let mut names =
         match [FAN_OUT_NAMESPACES, FAN_OUT_SELECTOR].map(|key| metadata::annotation(resource.root(), key).is_some()) {
             [true, true] => {
-                bail!(BadFanOut, "{subject} has both `{FAN_OUT_NAMESPACES}` and `{FAN_OUT_SELECTOR}`, and may have one")
+                bail!(
+                    BadFanOut,
+                    "{subject} has both `{FAN_OUT_NAMESPACES}` and `{FAN_OUT_SELECTOR}`, but may have only one"
+                )
             }
             [true, false] => listed(value, known)?,
             [false, _] => selected(value, known)?,
@@ -87,7 +90,7 @@ fn listed(list: &Node, known: &[Resource]) -> Result<Vec<Node>> {
         } else if is_dns_subdomain(item) && item.len() <= 63 && !item.contains('.') {
             names.push(name);
         } else {
-            let fault = fault!(BadFanOut, "`{}` in `{FAN_OUT_NAMESPACES}` is no namespace name", name.shown());
+            let fault = fault!(BadFanOut, "`{}` in `{FAN_OUT_NAMESPACES}` is not a valid namespace name", name.shown());
             return Err(fault.hint("separate the names with commas"));
         }
     }

@@ -234,7 +234,7 @@ impl<'a> Resolver<'a> {
         let fault = [first, second]
             .iter()
             .fold(fault, |fault, each| fault.note_at(each.pos(), format!("one is now {}", each.describe())));
-        Err(fault.hint("write the name that the one you mean has after its prefix or suffix"))
+        Err(fault.hint("write the final name of the one that you mean, with its prefix or suffix"))
     }
 }
 

@@ -104,7 +104,7 @@ pub fn check_copy(value: &Node, depth: usize) -> Result<()> {
         depth <= yaml::MAX_DEPTH && *nodes <= 1_000_000 && children.all(|child| fits(child, depth + 1, nodes))
     }
     if !fits(value, depth, &mut 0) {
-        bail!(Limit, "this copy would pass the limit of 1,000 levels of nesting or of 1,000,000 nodes");
+        bail!(Limit, "this copy would exceed the limit of 1,000 levels of nesting or of 1,000,000 nodes");
     }
     Ok(())
 }

@@ -41,7 +41,7 @@ impl Pattern {
     fn compile(expression: &str, as_written: &str) -> Result<Pattern> {
         match Regex::new(expression) {
             Ok(regex) => Ok(Pattern(Matcher::Regex(regex))),
-            Err(error) => bail!(BadPattern, "`{as_written}` is no valid regular expression: {error}"),
+            Err(error) => bail!(BadPattern, "`{as_written}` is not a valid regular expression: {error}"),
         }
     }
 

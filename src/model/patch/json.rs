@@ -133,7 +133,7 @@ impl Pointer<'_> {
         let why = match parent.items().len() {
             length if parent.is_seq() => format!("the list has {length} items and no item `{token}`"),
             _ if parent.is_map() => format!("the resource has no `{token}` there"),
-            _ => format!("`{token}` would lie inside {}", parent.shape()),
+            _ => format!("`{token}` would be inside {}", parent.shape()),
         };
         let mut fault = fault!(FieldNotFound, "the JSON patch cannot reach `{path}`: {why}");
         let is_split_key = path.contains(&format!("/{token}/"))
@@ -170,7 +170,7 @@ impl Pointer<'_> {
                 Value::Scalar { .. } => break,
             };
         }
-        bail!(BadPatch, "`{}` is no JSON pointer: it must start with `/`", self.0.shown())
+        bail!(BadPatch, "`{}` is not a JSON pointer: it must start with `/`", self.0.shown())
     }
 
     fn read(&self, root: &mut Node) -> Result<Node> {

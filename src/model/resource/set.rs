@@ -212,7 +212,7 @@ impl ResourceSet {
         let note = |fault: Fault, &each: &Handle| {
             fault.note_at(self[each].pos(), format!("one is now {}", self[each].describe()))
         };
-        found.iter().take(5).fold(fault, note).hint("use the present name, or add the namespace")
+        found.iter().take(5).fold(fault, note).hint("use the current name, or add the namespace")
     }
 
     /// Fails if changes have left two resources with one identity.

@@ -125,7 +125,7 @@ impl Pending<'_> {
         match earlier {
             Earlier::Nothing if self.old.is_some() => Err(self.replacement.failure(&ErrorKind::AlreadyExists.into())),
             Earlier::Content(content) if !fs::read(&self.place).is_ok_and(|now| *Zeroizing::new(now) == content) => {
-                bail!(FileChanged, "another program has changed `{path}` meanwhile, so it is not overwritten")
+                bail!(FileChanged, "another program has changed `{path}` since it was read, so it is not overwritten")
             }
             _ => Ok(()),
         }
@@ -135,7 +135,9 @@ impl Pending<'_> {
 impl Replacement<'_> {
     fn failure(&self, error: &io::Error) -> Fault {
         match error.kind() {
-            ErrorKind::AlreadyExists => fault!(FileExists, "`{}` exists by now, and is not overwritten", self.path),
+            ErrorKind::AlreadyExists => {
+                fault!(FileExists, "`{}` was created in the meantime, and is not overwritten", self.path)
+            }
             _ => failure("write", self.path, error),
         }
     }

@@ -40,7 +40,7 @@ impl Revision {
             if !path::is_within(&folder, &checkout.top) {
                 bail!(
                     Usage,
-                    "`{}` lies outside the repository `{}`",
+                    "`{}` is outside the repository `{}`",
                     machine.label(&folder),
                     machine.label(&checkout.top)
                 );
@@ -49,7 +49,7 @@ impl Revision {
         let tree = checkout.ask(&["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{name}^{{tree}}")]);
         let tree = tree.ok().filter(|tree| !tree.is_empty()).ok_or_else(|| {
             fault!(UnknownRevision, "git knows no revision `{name}`")
-                .hint("a shallow clone may lack it; `git fetch` brings it")
+                .hint("if this is a shallow clone, run `git fetch` to get it")
         })?;
         let scratch = Temporary::folder()?;
         let home = files::utf8(scratch.path().to_owned())?;

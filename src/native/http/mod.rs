@@ -118,7 +118,7 @@ fn failure(request: &Request, proxy: Option<&Proxy>, error: Error) -> Failure {
     match (&error, tls_error) {
         (_, Some(refusal @ rustls::Error::InvalidCertificate(_))) => Failure::Untrusted(format!("{refusal}{through}")),
         (_, Some(rustls::Error::AlertReceived(alert))) if format!("{alert:?}").contains("Certificate") => {
-            Failure::Untrusted(format!("the server wants another client certificate ({alert:?})"))
+            Failure::Untrusted(format!("the server requires a different client certificate ({alert:?})"))
         }
         (Error::Timeout(_), _) => Failure::Timeout,
         (Error::Io(error), _) if error.kind() == io::ErrorKind::TimedOut => Failure::Timeout,

@@ -72,7 +72,7 @@ impl NativeRemotes {
         // Git adds a missing `.git` to the name.
         let places = ["", ".git"].map(|suffix| std::fs::canonicalize(format!("/{}{suffix}", url.segments().join("/"))));
         if url.path().contains('\\') || places.iter().flatten().any(|place| !place.starts_with(root)) {
-            bail!(OutsideRoot, "`{url}` lies outside the root `{root}`");
+            bail!(OutsideRoot, "`{url}` is outside the root `{root}`");
         }
         Ok(())
     }

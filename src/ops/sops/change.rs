@@ -96,7 +96,7 @@ pub fn merge(services: &Services, files: &dyn Files, Merge { file, base, theirs 
 fn conflict(path: &str, places: &[String]) -> Fault {
     let fault = fault!(SopsConflict, "`{path}` is merged, except where both sides have changed the same thing");
     let path = shell_words::quote(path);
-    (places.iter().fold(fault, |fault, place| fault.note(format!("ours is kept for {place}"))))
-        .hint(format!("`git show :3:{path} | overseal decrypt --filename-override {path}` prints theirs"))
+    (places.iter().fold(fault, |fault, place| fault.note(format!("our version is kept for {place}"))))
+        .hint(format!("`git show :3:{path} | overseal decrypt --filename-override {path}` prints their version"))
         .hint(format!("decide with `overseal edit {path}`, and then run `git add {path}`"))
 }

@@ -64,7 +64,7 @@ pub fn recipients_of(key: &[u8]) -> Result<Vec<String>> {
                 Ok(false) => bail!(SopsKey, "this PGP key has a passphrase, which cannot be given here"),
                 Err(problem) => bail!(SopsKey, "{problem}"),
             },
-            _ => bail!(SopsKey, "this key needs a passphrase or a plugin, and neither can be had here"),
+            _ => bail!(SopsKey, "this key needs a passphrase or a plugin, and neither is available here"),
         }
     }
     Ok(recipients)

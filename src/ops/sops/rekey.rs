@@ -163,7 +163,7 @@ impl Rotation {
         }
         // A mistyped key would otherwise keep its access in silence.
         for recipient in unseen {
-            run.warn(fault!(SopsRecipients, "the {recipient} is no recipient, so it was not removed"));
+            run.warn(fault!(SopsRecipients, "the {recipient} is not a recipient, so it was not removed"));
         }
         Ok(product)
     }

@@ -37,7 +37,7 @@ pub fn download(downloader: &Downloader, origin: &Origin, wanted: &str) -> Resul
 
 fn newest_tag(registry: &mut Registry, origin: &Origin, range: Range) -> Result<String> {
     let filter = Regex::new(&origin.tag_filter).map_err(|error| {
-        fault!(RemoteUrl, "the filter for the tags of `{origin}` is no regular expression: {error}")
+        fault!(RemoteUrl, "the filter for the tags of `{origin}` is not a valid regular expression: {error}")
     })?;
     let listed = registry.versions()?;
     let versions: Vec<&str> =

@@ -74,7 +74,7 @@ pub fn from_registry(downloader: &Downloader, origin: &Origin, chart: &Url, want
     };
     let manifest = registry.manifest(digest.unwrap_or(&version))?;
     let Some(layer) = manifest.layers.iter().find(|layer| CHART_LAYERS.contains(&layer.media_type.as_str())) else {
-        bail!(HelmRepository, "`{origin}` is in the registry, but is no Helm chart");
+        bail!(HelmRepository, "`{origin}` is in the registry, but is not a Helm chart");
     };
     let packed = registry.blob(layer)?;
     unpack(origin, &version, &packed, "", registry.also_contacted)

@@ -89,7 +89,7 @@ impl Downloader<'_> {
                         .hint("give a username and password, or a bearerToken, with `--git-credentials`"));
                 }
                 (404 | 410, _) => bail!(RemoteNotFound, "{answered} Not Found"),
-                (407, _) => bail!(RemoteFailed, "the proxy for `{url}` wants a login (status 407)"),
+                (407, _) => bail!(RemoteFailed, "the proxy for `{url}` requires a login (status 407)"),
                 _ => bail!(RemoteFailed, "{answered}"),
             }
         }

@@ -117,7 +117,8 @@ impl<'a> Registry<'a> {
     fn get_by_digest(&mut self, section: &str, digest: &str) -> Result<Vec<u8>> {
         let origin = self.origin;
         let Some(stated) = digest.strip_prefix("sha256:").filter(|digits| is_hex(digits, 64)) else {
-            let message = format!("`{}` is no tag, nor `sha256:` with 64 hexadecimal digits", digest.escape_debug());
+            let message =
+                format!("`{}` is neither a tag nor `sha256:` with 64 hexadecimal digits", digest.escape_debug());
             return Err(self.fault(Code::HelmChart, Code::RemoteUrl, message));
         };
         let content = self.get(&format!("{section}/{digest}"))?.body;

@@ -45,7 +45,7 @@ fn read_with(source: &Source, on_repeated_key: fn(Pos) -> Result<()>) -> Result<
         } else if !line.is_empty() {
             let (key, rest) = split_key(line).map_err(|problem| syntax(pos, problem))?;
             let rest = rest.trim_start();
-            let value = reader.value(rest).ok_or_else(|| syntax(pos, "the quote round this value is not closed"))?;
+            let value = reader.value(rest).ok_or_else(|| syntax(pos, "the quote around this value is not closed"))?;
             let value_pos = source.pos(start + whole_line.len() - rest.len().max(1));
             if section.indexes.contains_key(key) {
                 on_repeated_key(pos)?;
@@ -92,10 +92,10 @@ impl<'a> Section<'a> {
 
 /// A line's key, and what follows its delimiter.
 fn split_key(line: &str) -> std::result::Result<(&str, &str), &'static str> {
-    const NO_KEY: &str = "this line is no section, `key = value` or comment";
+    const NO_KEY: &str = "this line is not a section, `key = value` or comment";
     let (key, rest) = match [TRIPLE_QUOTE, "\"", "`"].into_iter().find(|quote| line.starts_with(quote)) {
         Some(quote) => {
-            let (key, rest) = line[quote.len()..].split_once(quote).ok_or("the quote round this key is not closed")?;
+            let (key, rest) = line[quote.len()..].split_once(quote).ok_or("the quote around this key is not closed")?;
             (key, rest.split_once(DELIMITERS).ok_or(NO_KEY)?.1)
         }
         None => line.split_once(DELIMITERS).ok_or(NO_KEY)?,
@@ -173,7 +173,7 @@ pub fn write(document: &[Member]) -> Result<Vec<u8>> {
     let mut out = Vec::new();
     for (index, section) in tree::fields(document).enumerate() {
         let Content::Map(members) = &section.content else {
-            bail!(at section.key_pos, SopsUnsupported, "INI holds only sections, and `{}` is none", section.key);
+            bail!(at section.key_pos, SopsUnsupported, "INI holds only sections, and `{}` is not one", section.key);
         };
         if !out.is_empty() {
             out.push(b'\n');

@@ -97,7 +97,7 @@ impl Store {
             Store::Ini => Ok(vec![ini::read(source)?]),
             Store::Json | Store::Binary => match json::read(source)? {
                 Content::Map(document) => Ok(vec![document]),
-                _ => bail!(at source.pos(0), SopsUnsupported, "SOPS takes JSON only if it is an object"),
+                _ => bail!(at source.pos(0), SopsUnsupported, "SOPS accepts JSON only if it is an object"),
             },
         }
     }

@@ -108,7 +108,7 @@ impl Evaluator<'_> {
     #[cold]
     fn too_deep(&self) -> Fault {
         fault!(Limit, "templates, blocks and function calls nest deeper than the limit of {}", self.limits().depth)
-            .hint("a template may be calling itself without end")
+            .hint("a template may be calling itself in an endless loop")
     }
 
     #[cold]
@@ -134,7 +134,7 @@ impl Evaluator<'_> {
     pub fn check_value_depth(&self, depth: usize) -> Result<()> {
         let limit = self.limits().value_depth;
         if depth > limit {
-            bail!(Limit, "a value holds itself, or nests deeper than the limit of {limit}");
+            bail!(Limit, "a value contains itself, or nests deeper than the limit of {limit}");
         }
         Ok(())
     }

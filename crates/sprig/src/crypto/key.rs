@@ -83,7 +83,7 @@ impl Key {
         };
         let key = key.filter(|key| !matches!(key, Key::Rsa(key) if key.n().bit_width() > MAX_RSA_BITS));
         key.ok_or_else(|| {
-            failure("the private key is damaged, or is none of RSA up to 8192 bits, P-256, P-384 and Ed25519")
+            failure("the private key is damaged, or is not RSA of up to 8192 bits, P-256, P-384 or Ed25519")
         })
     }
 

@@ -75,7 +75,7 @@ pub static FUNCTIONS: &[Function] = &[
 ];
 
 fn out_of_range(_: jiff::Error) -> base::Fault {
-    failure("the time lies outside the years -9999 to 9999")
+    failure("the time is outside the years -9999 to 9999")
 }
 
 fn now(evaluator: &Evaluator) -> Result<Timestamp> {

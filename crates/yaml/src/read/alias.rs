@@ -58,7 +58,7 @@ impl Reader<'_> {
         let mut node = match self.anchors.get(name) {
             Some(Anchor::Complete(node)) => node.clone(),
             Some(&Anchor::Open(anchor)) => {
-                let fault = self.fault_at(start, "this alias lies inside the value that its anchor names");
+                let fault = self.fault_at(start, "this alias is inside the value that its anchor names");
                 return Err(fault.note_at(self.source.pos(anchor), "the anchor is here"));
             }
             None => {

@@ -252,7 +252,7 @@ impl Reader<'_> {
     fn key(&mut self, indent: isize) -> Result<Node> {
         let start = self.start();
         if self.at_indicator(b'-') {
-            let fault = self.fault("a list item stands where the next key of a map should be");
+            let fault = self.fault("a list item is where the next key of a map should be");
             return Err(fault.hint("indent it below a key that has no other value"));
         }
         let mut properties = Properties::default();
@@ -300,13 +300,13 @@ impl Reader<'_> {
         match self.peek() {
             b'\t' => self.tab_fault(),
             b':' if !self.may_open_block => self
-                .fault("a `:` stands inside a value, where no key can start")
+                .fault("a `:` is inside a value, where no key can start")
                 .hint("if this line holds a key, check its indentation and the line above; if not, quote the value"),
             _ if !self.may_open_block => self
                 .fault("more text follows a value that has already ended")
                 .hint("put the whole value in quotes, and escape the quotes inside it"),
             _ if indent == OUTSIDE => self
-                .fault("this line lies outside the document above it")
+                .fault("this line is outside the document above it")
                 .hint("check the indentation of the document's first line, or put `---` between documents"),
             _ => self
                 .fault("the indentation of this line matches no map or list above it")

@@ -111,7 +111,7 @@ impl Reader<'_> {
             b':' => self.fault("this `:` has no key before it"),
             b',' if in_flow => self.fault("this `,` has no value before it"),
             b']' | b'}' => self.fault("this bracket closes nothing that is open"),
-            b'-' => self.fault("a `- ` list cannot stand inside brackets").hint("is a bracket above left open?"),
+            b'-' => self.fault("a `- ` list cannot be inside brackets").hint("is a bracket above left open?"),
             _ => self.fault("a value cannot start with this character").hint("put the value in quotes"),
         }
     }

@@ -94,7 +94,7 @@ impl Reader<'_> {
                 return self.fold_breaks(true, 0);
             }
             _ => {
-                let fault = self.fault("this backslash starts no known escape");
+                let fault = self.fault("this backslash does not start a known escape");
                 return Err(fault.hint("double the backslash, or use single quotes"));
             }
         };

@@ -42,7 +42,11 @@ fn slugify(_: &mut Evaluator, args: &[Value]) -> Result<Value> {
             (Some(_), Some(Data::Int(length, _)), Some(Data::Bool(keeps))) => {
                 (usize::try_from(*length).unwrap_or(0), *keeps)
             }
-            _ => return Err(failure("it takes a whole number, a boolean and a string, and may lack the first two")),
+            _ => {
+                return Err(failure(
+                    "it takes a whole number, a boolean and a string, of which the first two are optional",
+                ));
+            }
         };
     let name = normalize(&name.text());
     let slug = name.split(['-', '.']).filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-");

@@ -105,7 +105,10 @@ impl<'a> Generators<'a> {
             }
             "matrix" => self.matrix(&self.read(options)?, depth + 1),
             "merge" => self.merge(&self.read(options)?, depth + 1),
-            _ => bail!(NeedsService, "the `{kind}` generator needs a service, so its Applications are not rendered"),
+            _ => bail!(
+                NeedsService,
+                "the `{kind}` generator needs a service that Overseal does not call, so its Applications are not rendered"
+            ),
         }
     }
 

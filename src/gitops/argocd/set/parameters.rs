@@ -48,7 +48,7 @@ impl Parameters {
                 let fault = fault!(at value.pos, AlreadySet, "the generators of a matrix set `{key}` to two values");
                 return Err(fault
                     .note_at(first.pos, "the other value")
-                    .hint("`pathParamPrefix` renames a git generator's"));
+                    .hint("`pathParamPrefix` renames a git generator's parameters"));
             }
         }
         Ok(Parameters { map, pos: self.pos.or(other.pos) })

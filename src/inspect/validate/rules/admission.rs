@@ -110,12 +110,15 @@ fn rule(rule: Field) {
         item.required();
     }
     for list in ["operations", "apiGroups", "apiVersions"].map(|name| rule.get(name)) {
-        list.refuse_if(list.count() > 1 && list.items().any(|item| item.is("*")), "must have no other item beside `*`");
+        list.refuse_if(
+            list.count() > 1 && list.items().any(|item| item.is("*")),
+            "must have no other item besides `*`",
+        );
     }
     let resources = rule.get("resources");
     resources.refuse_if(
         resources.count() > 1 && resources.items().any(|it| it.is("*/*")),
-        "must have no other item beside `*/*`",
+        "must have no other item besides `*/*`",
     );
 }
 

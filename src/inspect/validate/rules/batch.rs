@@ -83,7 +83,7 @@ fn restarts(spec: Field) {
         policy.refuse("must be `OnFailure` or `Never` in a Job");
     }
     if spec.get("podFailurePolicy").is_set() {
-        policy.refuse_if(policy.is("OnFailure"), "must be `Never` beside a `podFailurePolicy`");
+        policy.refuse_if(policy.is("OnFailure"), "must be `Never` if there is a `podFailurePolicy`");
         spec.get("podReplacementPolicy").one_of(&["Failed"]);
     }
     for rule in spec.at("podFailurePolicy.rules").at_most_items(20).items() {
@@ -96,7 +96,7 @@ fn restarts(spec: Field) {
             "must name a container of the pod",
         );
         let lacks_limit = rule.get("action").is("FailIndex") && !spec.get("backoffLimitPerIndex").is_set();
-        rule.get("action").refuse_if(lacks_limit, "can be `FailIndex` only beside `backoffLimitPerIndex`");
+        rule.get("action").refuse_if(lacks_limit, "can be `FailIndex` only together with `backoffLimitPerIndex`");
     }
 }
 

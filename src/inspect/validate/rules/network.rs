@@ -61,7 +61,7 @@ pub const RULES: Rules = &[
     ("networking.v1.NetworkPolicyPeer", |peer| {
         let has_selector = peer.get("podSelector").is_set() || peer.get("namespaceSelector").is_set();
         if has_selector {
-            peer.get("ipBlock").forbid("beside a selector; start a new item with `- `");
+            peer.get("ipBlock").forbid("together with a selector; start a new item with `- `");
         }
         peer.refuse_if(
             !has_selector && !peer.get("ipBlock").is_set(),

@@ -136,7 +136,7 @@ fn dns(spec: Field) {
 
 fn namespaces(spec: Field) {
     let shared = spec.get("shareProcessNamespace");
-    shared.refuse_if(shared.is_given() && spec.get("hostPID").is_given(), "cannot be true beside `hostPID`");
+    shared.refuse_if(shared.is_given() && spec.get("hostPID").is_given(), "cannot be true together with `hostPID`");
     if spec.get("hostUsers").is("false") && spec.is_since(33) {
         for name in ["hostNetwork", "hostPID", "hostIPC"] {
             spec.get(name).forbid_given("beside `hostUsers: false`");

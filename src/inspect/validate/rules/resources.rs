@@ -94,7 +94,7 @@ fn requirements(requirements: Field) {
     let names = || limits.entries().chain(requests.entries()).map(|(name, _)| name.text());
     let lacks_basics =
         names().any(|name| name.starts_with("hugepages-")) && !names().any(|it| it == "cpu" || it == "memory");
-    requirements.refuse_if(lacks_basics, "needs `cpu` or `memory` beside huge pages");
+    requirements.refuse_if(lacks_basics, "needs `cpu` or `memory` in addition to huge pages");
 }
 
 fn quota(spec: Field) {

@@ -70,7 +70,7 @@ fn toleration(toleration: Field) {
     }
     if toleration.get("tolerationSeconds").is_set() {
         let effect = toleration.get("effect");
-        effect.refuse_if(!effect.is("NoExecute"), "must be `NoExecute` beside `tolerationSeconds`");
+        effect.refuse_if(!effect.is("NoExecute"), "must be `NoExecute` if `tolerationSeconds` is set");
     }
 }
 

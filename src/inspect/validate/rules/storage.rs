@@ -51,7 +51,7 @@ fn common(spec: Field, size: Field) {
     size.present().refuse_if(size.quantity().is_some_and(|size| size <= Quantity::ZERO), "must be more than zero");
     let is_exclusive = |mode: Field| mode.is("ReadWriteOncePod");
     let is_mixed = modes.items().any(is_exclusive) && !modes.items().all(is_exclusive);
-    modes.refuse_if(is_mixed, "must not have another mode beside `ReadWriteOncePod`");
+    modes.refuse_if(is_mixed, "must not have another mode besides `ReadWriteOncePod`");
 }
 
 fn claim(spec: Field) {

@@ -44,7 +44,7 @@ fn running_pods(spec: Field) {
     spec.get("minReadySeconds").at_least(0);
     let pod = spec.get("template").present().get("spec");
     pod.get("restartPolicy").one_of(&["Always"]);
-    pod.get("activeDeadlineSeconds").forbid("in a pod that is to keep running");
+    pod.get("activeDeadlineSeconds").forbid("in a long-running pod");
 }
 
 /// Checks a count or a percentage, and returns its number.

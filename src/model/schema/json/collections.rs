@@ -103,7 +103,7 @@ impl Walk<'_> {
                 let present = Fields::new(Some(value), argument.entries().len());
                 for rule in argument.entries().iter().filter(|rule| present.get(rule.key.text()).is_some()) {
                     if rule.value.is_seq() {
-                        self.require(site, &rule.value, &format!("is required beside `{}`", rule.key.text()));
+                        self.require(site, &rule.value, &format!("is required together with `{}`", rule.key.text()));
                     } else {
                         self.check(&rule.value, scope, value, path, seen)?;
                     }

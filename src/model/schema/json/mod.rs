@@ -131,7 +131,7 @@ impl Walk<'_> {
     fn check(&mut self, schema: &Node, scope: &Scope, value: &Node, path: &Path, seen: &mut Evaluated) -> Result<()> {
         self.steps += 1;
         if self.depth == MAX_DEPTH {
-            bail!(at schema.pos, Limit, "the schema's references go in a circle, or more than {MAX_DEPTH} deep");
+            bail!(at schema.pos, Limit, "the schema's references form a cycle, or nest more than {MAX_DEPTH} deep");
         } else if self.steps > MAX_STEPS {
             bail!(at schema.pos, Limit, "the schema takes more than {MAX_STEPS} steps to check");
         }

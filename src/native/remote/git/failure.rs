@@ -53,7 +53,7 @@ pub fn explain(url: &Url, access: &Access, printed: &str) -> Fault {
     ]) {
         fault!(RemoteUnreachable, "cannot reach `{server}`")
     } else if says(&["not found", "a git repository", "dumb http transport", "error: 404"]) {
-        fault!(RemoteNotFound, "there is no git repository at `{url}`, or these credentials may not see it")
+        fault!(RemoteNotFound, "there is no git repository at `{url}`, or these credentials have no access to it")
     } else {
         fault!(RemoteFailed, "git could not fetch `{url}`")
     };

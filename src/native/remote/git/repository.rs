@@ -131,7 +131,7 @@ impl<'a> Repository<'a> {
         let target = redirect::follow(&self.remotes.policy, &asked, location.trim())?;
         match target.path().strip_suffix("/info/refs") {
             Some(path) => target.with_path(path).map(Some),
-            None => bail!(RemoteNotFound, "`{}` redirects to `{target}`, which is no git repository", self.url),
+            None => bail!(RemoteNotFound, "`{}` redirects to `{target}`, which is not a git repository", self.url),
         }
     }
 }

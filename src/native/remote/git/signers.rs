@@ -25,7 +25,7 @@ impl Signers {
         let text = String::from_utf8(files::read(path, || path.to_owned())?).unwrap_or_default();
         if text.contains("PRIVATE KEY") || !(text.contains(PGP_ARMOR) || text.split_whitespace().any(is_ssh_key_type)) {
             return Err(fault!(RemoteCredentials, "`{path}` is not a list of public keys")
-                .hint("give SSH keys, one a line, or the output of `gpg --armor --export`"));
+                .hint("give SSH keys, one per line, or the output of `gpg --armor --export`"));
         }
         Ok(Signers { label: path.to_owned(), text })
     }
@@ -51,7 +51,7 @@ impl Signers {
             }
             printed += &String::from_utf8_lossy(&output.stderr);
         }
-        let fault = fault!(RemoteUnsigned, "`{origin}` (commit {commit}) is signed by no key in `{}`", self.label);
+        let fault = fault!(RemoteUnsigned, "`{origin}` (commit {commit}) is not signed by any key in `{}`", self.label);
         Err(failure::quote(fault, &printed))
     }
 

@@ -41,7 +41,7 @@ fn fetch_one(parent: &Repository, address: &str, commit: &str, folder: &Path, co
         bail!(OutsideRepository, "a submodule may not read `{url}` on this machine");
     }
     if !folder.canonicalize().is_ok_and(|real| real == folder) {
-        bail!(OutsideRepository, "a link stands where `{url}` belongs");
+        bail!(OutsideRepository, "a symbolic link is where `{url}` belongs");
     }
     if contacted.len() >= MAX_SUBMODULES {
         bail!(Limit, "the repository has more than the limit of {MAX_SUBMODULES} submodules");
