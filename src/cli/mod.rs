@@ -89,7 +89,7 @@ pub(crate) fn run(platform: &'static dyn Platform, words: Vec<OsString>) -> u8 {
     dispatch(&mut Console::new(platform), &words).map_or_else(|exit| exit.0, |()| 0)
 }
 
-/// Prints the help or the mistake, if that is all that `words` call for.
+/// Parses `words`. If they ask for help or are wrong, prints the help or the error and returns the exit status.
 fn parse<Flags: Parser>(console: &Console, words: &[OsString]) -> Outcome<Flags> {
     let command = if cfg!(feature = "native") { Flags::command() } else { with_variables(Flags::command(), console) };
     let parsed = command.try_get_matches_from(words).and_then(|mut found| Flags::from_arg_matches_mut(&mut found));

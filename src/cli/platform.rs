@@ -19,15 +19,15 @@ pub enum Stream {
 }
 
 pub trait Platform: OutputPlace {
-    /// The environment, less what is not Unicode.
+    /// The environment, without what is not Unicode.
     fn variables(&self) -> Vec<(String, String)>;
 
     fn is_terminal(&self, stream: Stream) -> bool;
 
-    /// Reads a file that the command line names, wherever it lies, or else standard input.
+    /// Reads a file that the command line names, wherever it is, or else standard input.
     fn read_input(&self, file: Option<&str>) -> Result<Vec<u8>>;
 
-    /// A reader that has seen enough, such as `head`, is no failure.
+    /// It is not a failure if the reader closes the pipe, as `head` does.
     fn print(&self, parts: &mut dyn Iterator<Item = &[u8]>) -> Result<()>;
 
     /// Writes to standard error.
@@ -46,7 +46,7 @@ pub trait Platform: OutputPlace {
     /// Those of `files`, which are relative to `folder`, that git ignores.
     fn ignored_by_git(&self, folder: &str, files: &[&str]) -> Result<BTreeSet<String>>;
 
-    /// What git prints in the checkout whose top is `top`. Nothing if that is none, or if git fails.
+    /// What git prints in the checkout whose top is `top`. `None` if that is not a checkout, or if git fails.
     fn ask_git(&self, top: &str, arguments: &[&str]) -> Option<String>;
 }
 

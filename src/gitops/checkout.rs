@@ -133,30 +133,30 @@ pub fn identity(source: &str) -> String {
 }
 
 impl Checkout {
-    pub fn at(world: &dyn Files, folder: &str, commit: Option<String>) -> Result<Checkout> {
-        match world.resolve(folder)? {
+    pub fn at(files: &dyn Files, folder: &str, commit: Option<String>) -> Result<Checkout> {
+        match files.resolve(folder)? {
             Some(Resolved { path, kind: FileKind::Folder }) => Ok(Checkout { root: path, commit }),
-            _ => bail!(FileNotFound, "there is no folder `{}`", world.label(folder)),
+            _ => bail!(FileNotFound, "there is no folder `{}`", files.label(folder)),
         }
     }
 
-    /// What `written` names, seen from `folder`, or from the top if it starts with a slash. It must lie inside.
-    pub fn locate(&self, world: &dyn Files, folder: &str, written: &str) -> Result<Option<Resolved>> {
+    /// What `written` names, seen from `folder`, or from the top if it starts with a slash. It must be inside.
+    pub fn locate(&self, files: &dyn Files, folder: &str, written: &str) -> Result<Option<Resolved>> {
         let start = if path::is_absolute(written) { &self.root } else { folder };
         let named = path::join(start, written.trim_start_matches('/'));
         let is_inside = |path: &str| path::is_within(path, &self.root);
-        match is_inside(&named).then(|| world.resolve(&named)).transpose()? {
+        match is_inside(&named).then(|| files.resolve(&named)).transpose()? {
             Some(found) if found.as_ref().is_none_or(|found| is_inside(&found.path)) => Ok(found),
-            _ => bail!(OutsideClone, "`{written}` is outside the repository `{}`", world.label(&self.root)),
+            _ => bail!(OutsideClone, "`{written}` is outside the repository `{}`", files.label(&self.root)),
         }
     }
 
     /// The folder that a `path` field names.
-    pub fn folder(&self, world: &dyn Files, written: &Text) -> Result<String> {
-        match self.locate(world, &self.root, written).at(written.pos)? {
+    pub fn folder(&self, files: &dyn Files, written: &Text) -> Result<String> {
+        match self.locate(files, &self.root, written).at(written.pos)? {
             Some(Resolved { path, kind: FileKind::Folder }) => Ok(path),
             _ => {
-                bail!(at written.pos, FileNotFound, "`{}` has no folder `{}`", world.label(&self.root), &**written)
+                bail!(at written.pos, FileNotFound, "`{}` has no folder `{}`", files.label(&self.root), &**written)
             }
         }
     }

@@ -1,4 +1,4 @@
-//! overseal.yaml. It lies in a repository that others may change, so it can name nothing outside it.
+//! overseal.yaml. It is in a repository that others may change, so it can name nothing outside it.
 
 use std::collections::BTreeMap;
 

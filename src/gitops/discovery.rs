@@ -134,7 +134,7 @@ fn add_found(survey: &Survey, top: &str, declarations: &[(String, Declaration)],
     found.retain(|folder| parents.is_empty() || parents.contains(path::parent(folder)));
     entries.extend(found.into_iter().map(str::to_owned));
     if entries.is_empty() {
-        // The first unit is applied by hand, and may lie in a folder that it goes on to deploy without it.
+        // The first unit is applied by hand, and may be in a folder that it goes on to deploy without it.
         let declaring: BTreeSet<&str> = declarations.iter().flat_map(|(file, _)| above(file)).collect();
         let unused = declarations.iter().filter(|(file, _)| !reached.files.contains(file.as_str()));
         let folders = unused.flat_map(|(_, it)| &it.folders).map(|folder| path::join(top, folder));

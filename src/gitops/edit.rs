@@ -18,7 +18,7 @@ pub fn append(root: &mut Node, key: &str, added: impl IntoIterator<Item = Node>)
     if list.is_null() {
         *list = Node::seq([], pos);
     }
-    // What is no list is left for the build to complain of.
+    // What is not a list is left for the build to complain of.
     if let Some(items) = list.items_mut() {
         items.extend(added);
     }

@@ -8,7 +8,7 @@ use ecow::EcoString;
 
 use super::objects::{Object, ObjectKey, Origin};
 
-/// Who defines an object. Of several definitions, the lowest counts.
+/// Who defines an object. If there are several definitions, the one with the lowest owner is used.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Owner {
     /// By the order of its kind, its namespace and its name. The last number tells the entry from its namesake.

@@ -1,4 +1,4 @@
-//! The rendering of one unit, and all that it can draw on.
+//! The rendering of one unit, and its inputs.
 
 use std::sync::Arc;
 
@@ -66,7 +66,7 @@ pub struct Rendering {
     pub inputs: Inputs,
     /// The unit has built the cluster's entry folder.
     pub builds_entry: bool,
-    /// The top of the repository that its paths lie in.
+    /// The top of the repository that its paths are in.
     pub top: String,
 }
 
@@ -197,7 +197,7 @@ impl<'a> Job<'a> {
         self.ask(Query::All(ObjectKey::new(group, kind, "", ""), is_wanted))
     }
 
-    /// Stops the unit while others can move, since they may make what it could use. That only spares work.
+    /// Defers the unit while others can still be rendered, since they may create what it needs. This only saves work.
     pub fn wait_for_others(&self) -> Result<()> {
         if self.may_wait {
             self.recorder.inputs.lock().waits = true;

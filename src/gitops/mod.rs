@@ -46,7 +46,7 @@ fn unsupported(pos: Pos, what: &str) -> Fault {
     fault!(at pos, Unsupported, "{what} is not supported")
 }
 
-/// The `spec` of an object, less the fields that have no bearing on what is rendered.
+/// The `spec` of an object, without the fields that have no bearing on what is rendered.
 fn spec_without(object: &Node, irrelevant: &[&str]) -> Result<Node> {
     let Some(mut spec) = object.get("spec").cloned() else {
         bail!(at object.pos, MissingField, "the field `spec` is missing");

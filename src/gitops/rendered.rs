@@ -21,9 +21,9 @@ pub struct RenderedCluster {
     pub cluster: Cluster,
     /// Each stands after its owner.
     pub units: Vec<RenderedUnit>,
-    /// About no one unit: two owners send different content to one place.
+    /// Warnings about the whole cluster: two owners send different content to one place.
     pub warnings: Vec<Fault>,
-    /// What only `check` reports: a `dependsOn` that stalls, or two owners that agree on an object.
+    /// What only `check` reports: a missing or circular `dependsOn`, or two owners of identical objects.
     pub findings: Vec<Fault>,
     settings: Settings,
 }
@@ -86,7 +86,7 @@ impl RenderedUnit {
         self.rendering.inputs.reads.iter().flat_map(|read| &read.found).map(|object| object.root())
     }
 
-    /// Whether this is the very result of the earlier render, so that nothing in it can differ.
+    /// Whether this result was reused from the earlier render, so that nothing in it can differ.
     pub fn is_reused_from(&self, earlier: &RenderedUnit) -> bool {
         Arc::ptr_eq(&self.rendering, &earlier.rendering) && self.resources.len() == earlier.resources.len()
     }
@@ -130,7 +130,7 @@ impl RenderedCluster {
         rendered
     }
 
-    /// Fails with the first fault that a key would cure, so that the caller can render again without keys.
+    /// Fails with the first fault that a missing key caused, so that the caller can render again without keys.
     pub fn unless_a_key_is_missing(self) -> Result<RenderedCluster, Fault> {
         match self.units.iter().filter_map(RenderedUnit::fault).find(|fault| fault.code == base::Code::SopsNoKey) {
             Some(fault) => Err(fault.clone()),
@@ -142,7 +142,7 @@ impl RenderedCluster {
         self.settings == Settings::of(shared)
     }
 
-    /// Keeps the units of these names, with all that they make. A fault stays in sight while a name is not found.
+    /// Keeps the units of these names, with all that they make. Failed units are kept too if a name is not found.
     pub(super) fn keep_named(&mut self, names: &[String]) {
         if names.is_empty() {
             return;

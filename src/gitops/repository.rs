@@ -15,7 +15,7 @@ use crate::host::{Files, Run};
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Selection {
-    /// Entry folders, in the place of those that would be found.
+    /// Entry folders, in place of those that would be found.
     pub clusters: Vec<String>,
     /// If there are any, only the units of these names count, with what they make.
     pub names: Vec<String>,
@@ -23,7 +23,7 @@ pub struct Selection {
     pub sources: BTreeMap<String, String>,
     /// Files with objects that the cluster has and the repository lacks.
     pub with: Vec<String>,
-    /// A source, Secret or ConfigMap that cannot be had is only a warning.
+    /// A source, Secret or ConfigMap that is not available is only a warning.
     pub allow_missing: bool,
     pub unset_variables: Option<UnsetVariables>,
     /// The URLs of the checkout's git remotes. A source with one of them is the checkout.
@@ -179,7 +179,7 @@ impl Repository {
 }
 
 impl Survey {
-    /// The kustomizations that can be built, less those that the folders in `used` are or use.
+    /// The kustomizations that can be built, without those that the folders in `used` are or use.
     pub fn unused_overlays(&self, used: &BTreeSet<String>) -> Vec<&str> {
         let below = self.used_by(&used.iter().map(String::as_str).collect::<Vec<_>>());
         self.buildable().into_iter().filter(|folder| !used.contains(*folder) && !below.contains(folder)).collect()

@@ -67,7 +67,7 @@ impl Survey {
         let mut pending = vec![top];
         while let Some(folder) = pending.pop() {
             let names = run.files.list(&folder).map_err(|fault| self.faults.push(fault)).unwrap_or_default();
-            // A chart's templates are no YAML until Helm has run.
+            // A chart's templates are not YAML until Helm has run.
             let is_chart = names.iter().any(|name| name == "Chart.yaml");
             for name in names
                 .iter()
@@ -95,7 +95,7 @@ impl Survey {
         self.outlines.get(folder).is_some_and(|outline| outline.is_component)
     }
 
-    /// The kustomizations that were found, less the components.
+    /// The kustomizations that were found, without the components.
     pub fn buildable(&self) -> Vec<&str> {
         self.found.iter().filter(|folder| !self.is_component(folder)).map(String::as_str).collect()
     }

@@ -71,7 +71,7 @@ pub enum State {
     Suspended,
     /// Its generators need a service, or Argo CD does not look in its namespace.
     Skipped,
-    /// A source, ConfigMap or Secret cannot be had.
+    /// A source, ConfigMap or Secret is not available.
     Missing,
     NeedsKey,
     Failed,

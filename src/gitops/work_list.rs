@@ -155,7 +155,7 @@ impl WorkList<'_> {
         if rendering.inputs.waits {
             self.waiting.insert(at);
         } else if slot.changes == MAX_CHANGES {
-            // Its objects stay as they are, so that the units which read them come to rest.
+            // Its objects stay as they are, so that the units which read them stop being rendered again.
             let id = &slot.unit.id;
             let fault =
                 fault!(at slot.unit.declared_at(), Cycle, "{id} keeps changing the objects that it is made from");
@@ -167,7 +167,7 @@ impl WorkList<'_> {
         self.slots[at].rendering = Some(rendering);
     }
 
-    /// Puts `objects` in the place of the unit's earlier ones.
+    /// Puts `objects` in place of the unit's earlier ones.
     fn publish(&mut self, at: usize, objects: Vec<Arc<Object>>, changed: &mut Vec<ObjectKey>) {
         let slot = &mut self.slots[at];
         let owner = Owner::of(&slot.unit);
@@ -205,7 +205,7 @@ impl WorkList<'_> {
         self.publish(at, Vec::new(), changed);
     }
 
-    /// Readies the units that the changed objects declare or are read by, and retires those that are declared no more.
+    /// Queues the units that the changed objects declare or are read by, and removes those that are no longer declared.
     fn follow(&mut self, mut changed: Vec<ObjectKey>) {
         let (mut names, mut next) = (FxHashSet::default(), 0);
         while let Some(key) = changed.get(next).cloned() {
@@ -240,7 +240,7 @@ impl WorkList<'_> {
         }
     }
 
-    /// Each unit after its owner. Units that only each other declare are no part of the cluster.
+    /// Each unit after its owner. Units that only each other declare are not part of the cluster.
     fn in_order(&self) -> Vec<(Unit, Arc<Rendering>)> {
         let (mut units, mut seen) = (Vec::new(), FxHashSet::from_iter([self.root]));
         let mut pending = vec![(self.root, None)];

@@ -48,8 +48,8 @@ pub struct HelmOptions {
     pub prefers_program: bool,
     /// The user's own choice.
     pub engine: Option<EngineKind>,
-    /// The built-in engine's clock stands at these seconds since 1970, and its random numbers follow from the names of
-    /// the release and the template. Two renders can then be compared.
+    /// The built-in engine's clock is fixed at these seconds since 1970, and its random numbers follow from the names
+    /// of the release and the template. Two renders can then be compared.
     pub frozen_at: Option<i64>,
     /// This field and the next hold for a chart that does not set its own.
     pub kube_version: String,

@@ -28,7 +28,7 @@ pub struct RemoteChart {
     pub name: String,
     /// A version or a range. Without one the newest release is taken.
     pub version: String,
-    /// A folder of helm's settings, whose logins count in the place of the user's own.
+    /// A folder of helm's settings, whose logins count in place of the user's own.
     pub config_home: Option<String>,
 }
 

@@ -52,7 +52,7 @@ pub trait Files: Sync {
 
 /// The limits on what one build may read, and its record of what it did read.
 pub trait Boundary: Sync {
-    /// Resolves an absolute path. Fails if it is missing or lies outside the limits.
+    /// Resolves an absolute path. Fails if it is missing or is outside the limits.
     fn admit(&self, path: &str) -> Result<Resolved>;
 
     /// Notes that the build depends on the file at `path`.

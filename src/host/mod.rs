@@ -43,7 +43,7 @@ pub trait Host: Send + Sync {
     fn for_each_parallel(&self, count: usize, job: &(dyn Fn(usize) + Sync));
 }
 
-/// A host with one thread, whose clock stands at the given time.
+/// A host with one thread, whose clock is fixed at the given time.
 #[derive(Clone, Copy, Default)]
 pub struct SingleThread {
     pub now: i64,

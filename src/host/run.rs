@@ -12,13 +12,13 @@ use super::{Diagnostic, Files, Host, Ledger, Outcome, Place, Severity};
 /// Enough short jobs to be worth handing to another thread.
 const BATCH_ITEMS: usize = 64;
 
-/// A run that has read less text than this is over before a second thread has paid for itself.
+/// A run that has read less text than this is too short to gain from a second thread.
 const SMALL_RUN_BYTES: usize = 64 << 10;
 
-/// Warnings that tell of no fault in the input, and so pass in strict mode.
+/// Warnings that are not about a fault in the input, and so do not fail strict mode.
 const NOTICES: [Code; 2] = [Code::NeedsPlugin, Code::RedactedHash];
 
-/// Positions and secret marks are indexes into a run, so whatever holds a node must end with it.
+/// Positions and secret marks are indexes into a run, so no node may outlive its run.
 pub struct Run<'a> {
     pub host: &'a dyn Host,
     pub files: &'a dyn Files,
@@ -103,7 +103,8 @@ impl<'a> Run<'a> {
         self.warnings.lock().push(warning);
     }
 
-    /// Notes that the patch or image rule at `pos` matched something, which excuses it in the builds where it does not.
+    /// Notes that the patch or image rule at `pos` matched something, so that it is not reported as unused in other
+    /// builds.
     pub fn note_match(&self, pos: Pos) {
         self.matched_rules.lock().push(pos);
     }
@@ -121,7 +122,7 @@ impl<'a> Run<'a> {
         warnings
     }
 
-    /// The outcome of some work with everything to tell about it: the warnings, then the error if it failed.
+    /// The outcome of some work with its diagnostics: the warnings, then the error if it failed.
     pub fn conclude<T>(&self, result: Result<T>, strict: bool) -> Outcome<T> {
         let mut diagnostics = self.take_warnings();
         let result = match result {

@@ -11,7 +11,7 @@ pub struct Child {
     pub kind: Option<FileKind>,
 }
 
-/// Visits what lies below `top` by name, except git's own folder. A folder is entered if `visit` returns true.
+/// Visits what is below `top` by name, except git's own folder. A folder is entered if `visit` returns true.
 pub fn walk(files: &dyn Files, top: &str, visit: &mut dyn FnMut(&Child) -> Result<bool>) -> Result<()> {
     let children = |folder: &str| -> Result<Vec<String>> {
         let names = files.list(folder)?.into_iter().rev().filter(|name| name != ".git");

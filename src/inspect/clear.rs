@@ -1,7 +1,7 @@
 //! Finds secret values that files show in clear text, before those files are shared or taken for encrypted.
 //!
 //! Unlike `check`, it needs no rule in `.sops.yaml`, and it also goes by names such as `password`. So it may name a
-//! value that is no secret, and cannot know of one under an innocent name.
+//! value that is not a secret, and cannot know of one under an innocent name.
 
 use std::collections::BTreeSet;
 
@@ -133,7 +133,7 @@ impl Search<'_> {
     }
 }
 
-/// Every document of a SOPS file has an encrypted MAC, which is no value.
+/// Every document of a SOPS file has an encrypted MAC, which is not a value.
 fn has_encrypted_value(text: &str) -> bool {
     let is_mac = |line: &str| ["mac:", "\"mac\":", "mac ", "sops_mac="].iter().any(|name| line.starts_with(name));
     text.lines().any(|line| line.contains(ENVELOPE_START) && !is_mac(line.trim_start()))

@@ -18,7 +18,7 @@ impl Mask {
         if self == Mask::Secrets { scalar.shown() } else { scalar.text() }
     }
 
-    /// `node` with a marker in the place of each hidden value.
+    /// `node` with a marker in place of each hidden value.
     pub fn apply(self, node: &Node) -> Node {
         let mut masked = node.clone();
         if self == Mask::Secrets && holds_secret(node) {

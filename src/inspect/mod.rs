@@ -98,7 +98,7 @@ impl fmt::Display for ResourceName {
     }
 }
 
-/// `document` with a marker in the place of each secret value.
+/// `document` with a marker in place of each secret value.
 pub fn masked(document: &Node) -> Node {
     let mut masked = Mask::Secrets.apply(document);
     crate::model::resource::secret::redact_keys(&mut masked);

@@ -33,7 +33,7 @@ pub struct Options {
     pub managed_by_label: bool,
     /// Keeps each resource's earlier states, for `explain`.
     pub record_history: bool,
-    /// Also warns of what kustomize passes over in silence, such as a patch that matches nothing.
+    /// Also warns of what kustomize skips silently, such as a patch that matches nothing.
     pub lint: bool,
     pub plugins: crate::kustomize::plugin::PluginOptions,
     pub helm: crate::helm::HelmOptions,

@@ -1,4 +1,4 @@
-//! What a front end lends to the core for one command.
+//! What a front end provides to the core for one command.
 
 use std::sync::Arc;
 

@@ -42,7 +42,7 @@ pub fn with_variables(
     if in_background { shell.spawn().map(drop).map_err(cannot_run) } else { Err(cannot_run(shell.exec())) }
 }
 
-/// Puts a path to `content` in the place of each `{}`, and returns the command's status. A pipe can be read once,
+/// Puts a path to `content` in place of each `{}`, and returns the command's status. A pipe can be read once,
 /// and keeps the content off the disk.
 pub fn with_file(line: &str, name: &str, content: Secret, as_pipe: bool) -> Result<u8> {
     if name.contains('/') || matches!(name, "" | "." | "..") {
@@ -71,7 +71,7 @@ pub fn with_file(line: &str, name: &str, content: Secret, as_pipe: bool) -> Resu
         if let Some(status) = child.try_wait().map_err(cannot_run)? {
             return Ok(status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8);
         }
-        // The terminal sends Ctrl-C to the command too, and many programs take a second one for an order to abort.
+        // The terminal sends Ctrl-C to the command too, and many programs abort at once on a second one.
         if !is_told && hold.signal().is_some_and(|signal| signal != libc::SIGINT) {
             is_told = kill_process(Pid::from_child(&child), Signal::TERM).is_ok();
         }

@@ -88,7 +88,7 @@ impl Machine {
     }
 }
 
-/// The environment, less what is not Unicode.
+/// The environment, without what is not Unicode.
 pub fn variables() -> impl Iterator<Item = (String, String)> {
     std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()))
 }

@@ -1,4 +1,4 @@
-//! What Argo CD's repo-server lends to the programs that it starts: its certificates, and an Application's login.
+//! What Argo CD's repo-server passes to the programs that it starts: its certificates, and an Application's login.
 
 use std::env;
 use std::path::Path;
@@ -23,7 +23,7 @@ pub fn authority(url: &Url) -> Option<String> {
     Path::new(&path).is_file().then_some(path)
 }
 
-/// Keeps what was lent for the Application's repository from a `git` that connects to another server.
+/// Withholds the credentials of the Application's repository from a `git` that connects to another server.
 pub fn confine_login(git: &mut Command, url: &Url) {
     if env::var_os(LENT_FOR_GIT[0]).is_none() {
         return;

@@ -87,7 +87,7 @@ fn remove(path: &Path) -> io::Result<()> {
     }
 }
 
-/// While one lives, a signal waits. It ends the process when the last one is dropped.
+/// Delays signals while it exists. A pending signal ends the process when the last one is dropped.
 pub struct Hold(());
 
 impl Hold {
@@ -143,7 +143,7 @@ impl Temporary {
         &self.0
     }
 
-    /// Removes it now, and tells if that fails.
+    /// Removes it now, and returns whether that fails.
     pub fn close(self) -> io::Result<()> {
         remove(&self.0)
     }

@@ -16,7 +16,7 @@ use crate::remote;
 pub struct Build<'a> {
     /// The folder or git URL of a kustomization.
     pub path: String,
-    /// Puts a marker in the place of each secret value.
+    /// Puts a marker in place of each secret value.
     pub mask: bool,
     /// Also gives the resources as JSON.
     pub with_json: bool,

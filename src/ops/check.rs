@@ -21,7 +21,7 @@ pub struct Check {
     pub validate: Option<bool>,
 }
 
-/// `progress` hears how many clusters and overlays are done, of how many.
+/// `progress` is called with the number of finished clusters and overlays, and the total.
 ///
 /// What is found is in the report. The outcome has a diagnostic only if nothing could be checked.
 pub fn check(

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use crate::gitops::{Repository, Selection};
 use crate::host::Files;
 
-/// Takes the top of a checkout and git's arguments, and gives what git prints. Nothing if that is no checkout.
+/// Takes the top of a checkout and git's arguments, and gives what git prints. Nothing if that is not a checkout.
 pub type AskGit<'a> = &'a dyn Fn(&str, &[&str]) -> Option<String>;
 
 /// The branch that is checked out, and the default one of each remote.

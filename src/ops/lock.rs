@@ -62,7 +62,7 @@ fn obtain_all(builder: &Builder, request: &Lock, told: &mut Vec<Diagnostic>) -> 
         LockGoal::Check => {}
     }
 
-    // A unit's variables and values need something in the place of each secret.
+    // A unit's variables and values need something in place of each secret.
     let secrets =
         if builder.options.secrets == SecretMode::Keep { SecretMode::Redact } else { builder.options.secrets };
     let of_units = builder.with_options(Options { secrets, ..builder.options.clone() });
@@ -109,7 +109,7 @@ fn faults(run: &Run, cluster: &RenderedCluster, allows_undefined: bool, allows_u
     cluster.units.iter().filter_map(of_unit).collect()
 }
 
-/// A malformed lock file may be written anew, but not one that a newer version wrote.
+/// A malformed lock file may be written again, but not one that a newer version wrote.
 fn refuse_newer_formats(run: &Run, lock_file: &LockFile) -> Result<()> {
     match lock_file.lock_path().map(|path| lock::read(run, path)) {
         Some(Err(fault)) if fault.code == Code::LockVersion => Err(fault),

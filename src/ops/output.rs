@@ -8,7 +8,7 @@ use crate::kustomize::build::{Builder, Output};
 use crate::secrets::SecretMode;
 use crate::sops::Secret;
 
-/// Paths are absolute, or start at the working folder. What is private is for its owner's eyes only.
+/// Paths are absolute, or start at the working folder. A private file is readable only by its owner.
 pub enum FileChange {
     /// Creates a folder and those above it, unless they exist.
     Folder { path: String, is_private: bool },
@@ -32,7 +32,7 @@ impl FileChange {
     }
 }
 
-/// What is already there where output goes. Unlike the input, it may lie outside the root.
+/// What is already there where output goes. Unlike the input, it may be outside the root.
 pub trait OutputPlace: Sync {
     /// A link that leads nowhere counts as a file.
     fn kind(&self, path: &str) -> Option<FileKind>;

@@ -10,7 +10,7 @@ use crate::kustomize::{Options, Services};
 use crate::secrets::SecretMode;
 use crate::sops::{GivenKeys, Keys};
 
-/// A tree of files and the keys that open its secrets. Rendering it reads no disk, network or environment.
+/// A tree of files and the keys that decrypt its secrets. Rendering it reads no disk, network or environment.
 ///
 /// ```
 /// let rendered = overseal::Project::new()

@@ -22,7 +22,7 @@ pub struct Render<'a> {
     pub selection: Selection,
     /// Gives the units that are rendered also where others have failed.
     pub keep_going: bool,
-    /// Puts a marker in the place of each secret value in the units' documents.
+    /// Puts a marker in place of each secret value in the units' documents.
     pub mask: bool,
     /// Also gives each unit's resources as JSON.
     pub with_json: bool,
@@ -79,7 +79,7 @@ pub fn render_with(builder: &Builder, request: &Render) -> Outcome<RenderedUnits
     Outcome { value: is_usable.then_some(output), diagnostics }
 }
 
-/// Whether the work has failed, and all to tell about it, with the errors last.
+/// Whether the work has failed, and its diagnostics, with the errors last.
 pub(super) fn conclude(
     builder: &Builder,
     mut diagnostics: Vec<Diagnostic>,

@@ -165,12 +165,12 @@ mod tests {
         let pin = format!(
             "{{kind: git, url: 'git@host:org/base.git', ref: v1, resolved: '{commit}', hash: 'sha256:{digest}'}}"
         );
-        let world = MemoryFiles::from_iter([
+        let files = MemoryFiles::from_iter([
             ("overseal.lock", format!("version: 1\nremotes: [{pin}]\n")),
             ("overseal.vendor/v1/base-aaaaaaaaaaaaaaaa/app/map.yaml", String::new()),
         ]);
         let (host, remotes) = (SingleThread::default(), Remotes::default());
-        let run = Run::new(&host, &world);
+        let run = Run::new(&host, &files);
         let lock_file = LockFile::find(&run, &remotes, "/overlays/prod").unwrap();
         let fetch = |entry| {
             fetch(Fetcher { run: &run, remotes: &remotes, lock_file: &lock_file }, entry, Pos::NONE)

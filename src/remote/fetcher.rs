@@ -42,7 +42,7 @@ impl Remotes {
         self.host.as_deref()
     }
 
-    /// Makes every build obey `lock_file` and pass over vendored trees, so that all they need comes from the host.
+    /// Makes every build obey `lock_file` and skip vendored trees, so that all they need comes from the host.
     pub fn impose(&self, lock_file: LockFile) {
         self.imposed_lock_file.get_or_init(|| lock_file);
     }
@@ -117,7 +117,8 @@ impl Request {
         let Some(found) = run.files.resolve(&path::join(vendored_folder, &pin.vendored_name(&self.origin)))? else {
             return Ok(None);
         };
-        // Other hosts may be handed a part of the tree, or reformatted files, so only a real disk is held to the hash.
+        // Other hosts may be handed a part of the tree, or reformatted files, so the hash is verified only on a real
+        // disk.
         if let Some(host) = remotes.host()
             && let Some(on_disk) = run.files.on_disk(&found.path)
             && host.hash_folder(&on_disk.0)?.is_some_and(|hash| hash != pin.hash)

@@ -11,7 +11,7 @@ pub struct Policy {
     pub locked: bool,
     /// Only the cache and vendored trees are used.
     pub offline: bool,
-    /// Every repository must be signed. A vendored tree has no signatures, so it is passed over.
+    /// Every repository must be signed. A vendored tree has no signatures, so it is skipped.
     pub signed: bool,
 }
 

@@ -70,7 +70,7 @@ pub struct Url {
     pub port: Option<u16>,
     /// The user and password that an http(s) URL was written with.
     pub login: Option<Login>,
-    /// Everything before the path, less the login.
+    /// Everything before the path, without the login.
     origin: String,
     path_and_query: String,
 }
@@ -229,7 +229,7 @@ pub fn is_name(text: &str) -> bool {
     !text.is_empty() && !text.starts_with('-') && text.chars().all(is_name_character)
 }
 
-/// `HELPER::ADDRESS` and `OTHER://ADDRESS` would make git run a program, so they are no scp addresses.
+/// `HELPER::ADDRESS` and `OTHER://ADDRESS` would make git run a program, so they are not scp addresses.
 fn split_scp(text: &str) -> Option<(&str, &str)> {
     text.split_once(':').filter(|(_, path)| !path.starts_with(':') && !path.starts_with("//"))
 }

@@ -51,7 +51,7 @@ pub fn is_range(text: &str) -> bool {
 }
 
 /// The places in `names` of the newest version in `range`: none, one, or several that differ only in their spelling
-/// or build metadata. `None` if `range` is no range.
+/// or build metadata. `None` if `range` is not a range.
 pub fn newest(names: &[&str], range: &str, tags: Tags) -> Option<Vec<usize>> {
     let range = semver::Range::parse(if range.is_empty() { "*" } else { range }).ok()?;
     let mut matching = newest_first(names, tags);

@@ -80,7 +80,7 @@ impl Finished {
         self.resources.retain(is_kept);
     }
 
-    /// Whether the resource at `index` is for its owner's eyes only.
+    /// Whether the resource at `index` may be written only to a file that no one but its owner can read.
     pub fn holds_clear_secret(&self, index: usize, mode: SecretMode) -> bool {
         holds_clear_secret(mode, &self.resources[index])
     }

@@ -33,7 +33,7 @@ pub fn holds_only_sops_files(root: &Node) -> bool {
         && root.get("data").is_some_and(|data| data.is_map() && data.entries().iter().all(|it| is_sops_file(&it.value)))
 }
 
-/// Opens what was no SOPS file of its own: an item of a list, a chart's output, or a file within a Secret.
+/// Decrypts what was not a SOPS file of its own: an item of a list, a chart's output, or a file within a Secret.
 pub fn decrypt_what_is_left(secrets: Secrets, folder: &str, resource: &mut Resource) -> Result<()> {
     if is_encrypted(resource.root()) && !is_exempt(resource.root()) {
         let path = file_at(secrets, folder, resource.pos());

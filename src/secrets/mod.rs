@@ -58,7 +58,7 @@ pub struct Secrets<'a> {
 /// The fields that tell one resource from another.
 const IDENTITY: [&[&str]; 4] = [&["apiVersion"], &["kind"], &["metadata", "name"], &["metadata", "namespace"]];
 
-/// Whether a finished resource is for its owner's eyes only.
+/// Whether a finished resource may be written only to a file that no one but its owner can read.
 fn holds_clear_secret(mode: SecretMode, resource: &Resource) -> bool {
     match mode {
         SecretMode::Decrypt => needs_protection(resource.root()),

@@ -1,4 +1,4 @@
-//! Opens SOPS files as a build reads them.
+//! Decrypts or redacts SOPS files as a build reads them.
 
 use base::{Code, Result};
 use yaml::{Node, Secrecy};
@@ -10,7 +10,7 @@ use crate::secrets::SecretMode;
 use crate::sops::{EncryptedFile, OpenOptions, Opened};
 
 impl Secrets<'_> {
-    /// Opens `file` as the mode says. `None` if it is no SOPS file or stays encrypted.
+    /// Opens `file` as the mode says. `None` if it is not a SOPS file or stays encrypted.
     pub fn open(self, file: &File) -> Result<Option<Opened>> {
         if self.mode == SecretMode::Keep {
             return Ok(None);

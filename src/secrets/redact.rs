@@ -10,7 +10,7 @@ use crate::model::resource::metadata::{self, BEHAVIOR, FAN_OUT_NAMESPACES, FAN_O
 use crate::model::resource::{Resource, StepKind};
 use crate::secrets::SecretMode;
 
-/// Whether markers have replaced something in this document that steers the build.
+/// Whether markers have replaced something in this document that the build depends on.
 pub fn needs_key(root: &Node) -> bool {
     let identity = IDENTITY.iter().filter_map(|path| root.at(path));
     let annotations = [BEHAVIOR, NEEDS_HASH, FAN_OUT_NAMESPACES, FAN_OUT_SELECTOR];

@@ -173,7 +173,7 @@ pub fn annotate(run: &Run, sealings: &mut Sealings, resource: &mut Resource, key
     replace(resource, annotated)
 }
 
-/// Puts `earlier` in the place of a sealed resource if it has the same clear text and recipients, so that version
+/// Puts `earlier` in place of a sealed resource if it has the same clear text and recipients, so that version
 /// control shows no change. One that is damaged, or that no key opens, counts as changed.
 pub fn keep_if_unchanged(
     secrets: Secrets,

@@ -30,7 +30,7 @@ impl<'a> KeyChooser<'a> {
             return Ok(only.clone());
         }
 
-        // A file's list of recipients lies outside its MAC, so only `.sops.yaml` can name those of a new data key.
+        // A file's list of recipients is outside its MAC, so only `.sops.yaml` can name those of a new data key.
         let rules = self.rules(resource, &sources)?;
         let generate = |rule: &CreationRule| {
             FileKeys::generate(run, self.secrets.keys, &resource.describe(), &rule.recipients)
@@ -86,7 +86,7 @@ fn different_recipients(resource: &Resource, sources: &[Arc<FileKeys>]) -> Fault
         .hint("encrypt them to the same recipients and key groups, or name in `.sops.yaml` recipients that each has")
 }
 
-/// Whether any keys that open a file for `new` would also open one for `source`.
+/// Whether any keys that decrypt a file for `new` would also decrypt one for `source`.
 fn is_no_wider(new: &Recipients, source: &Recipients) -> bool {
     let is_within = |group: &[Recipient], outer: &[Recipient]| group.iter().all(|key| outer.contains(key));
     if let [only] = source.groups() {

@@ -33,7 +33,7 @@ pub struct EncryptedFile {
     had_byte_order_mark: bool,
 }
 
-/// Decrypts `content`, the file at `path`. `None` means that it is no SOPS file.
+/// Decrypts `content`, the file at `path`. `None` means that it is not a SOPS file.
 pub fn open(run: &Run, keys: &Keys, path: &str, content: &[u8], options: OpenOptions) -> Result<Option<Opened>> {
     EncryptedFile::read(run, path, content, options.store)?.map(|file| file.open(run, keys, options)).transpose()
 }
@@ -104,7 +104,7 @@ impl EncryptedFile {
         Ok(EncryptedFile { path, label, store, documents, metadata, had_byte_order_mark: false })
     }
 
-    /// As the file lists them. The list lies outside the MAC.
+    /// As the file lists them. The list is outside the MAC.
     pub fn recipients(&self) -> Recipients {
         self.metadata.wrapping.recipients()
     }
@@ -198,7 +198,7 @@ impl EncryptedFile {
         }))
     }
 
-    /// Fails unless the file opens, MAC and all, under a data key that the caller holds.
+    /// Fails unless the file decrypts, and its MAC matches, under a data key that the caller holds.
     pub(super) fn check(mut self, cipher: &Cipher) -> Result<()> {
         let mut decryption = Decryption::new(&self.label, &self.metadata, Some(cipher));
         decryption.run(&mut self.documents)?;

@@ -1,4 +1,4 @@
-//! SOPS files: their five stores, their MAC and the keys that open them.
+//! SOPS files: their five stores, their MAC and the keys that decrypt them.
 //!
 //! A `store` reads a file into a `tree`. `decrypt` and `encrypt` `walk` that tree under the data key, which `keys`
 //! unwraps with what the host offers. Builds enter through [`open`], and the commands through `text`.

@@ -17,7 +17,7 @@ use super::tree::{self, Document, Field};
 #[derive(Clone, Copy, Debug)]
 pub struct OpenOptions {
     pub verify_mac: bool,
-    /// Use no key, and put [`REDACTED`](yaml::REDACTED) in the place of each encrypted value.
+    /// Use no key, and put [`REDACTED`](yaml::REDACTED) in place of each encrypted value.
     pub redact: bool,
     /// Overrides the store that the file's name or content gives.
     pub store: Option<Store>,

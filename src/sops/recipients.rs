@@ -1,4 +1,4 @@
-//! Who can open a file: its public keys, in groups.
+//! Who can decrypt a file: its public keys, in groups.
 
 use std::fmt;
 
@@ -102,7 +102,8 @@ impl fmt::Display for Recipient {
     }
 }
 
-/// Any one key opens its group, and `threshold` groups open the file. Order does not count in comparisons.
+/// Any one key of a group is enough for that group, and `threshold` groups are needed to decrypt the file. Order does
+/// not count in comparisons.
 #[derive(Clone, Debug)]
 pub struct Recipients {
     groups: Vec<Vec<Recipient>>,

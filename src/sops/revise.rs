@@ -27,7 +27,7 @@ impl Decrypted {
         Ok(Decrypted { draft, documents })
     }
 
-    /// Puts the value of the JSON text `json` at `route`, and tells whether that has changed anything.
+    /// Puts the value of the JSON text `json` at `route`, and returns whether that has changed anything.
     pub fn set(&mut self, route: &Route, json: &str) -> Result<bool> {
         let mut value = store::read_json_value(&Source::detached(json)).map_err(|cause| {
             fault!(JsonSyntax, "the value is not valid: {}", cause.message).hint(r#"a string needs quotes: '"text"'"#)

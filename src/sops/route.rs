@@ -1,4 +1,4 @@
-//! The place of one value, written like `["hosts"][0]`. As in sops, it lies in the first document.
+//! The place of one value, written like `["hosts"][0]`. As in sops, it is in the first document.
 
 use base::{Pos, Result};
 

@@ -64,7 +64,7 @@ pub fn variables(
     )
 }
 
-/// It is a fault if `content` is no SOPS file.
+/// It is a fault if `content` is not a SOPS file.
 pub fn read_encrypted(run: &Run, path: &str, content: &[u8], store: Option<Store>) -> Result<EncryptedFile> {
     EncryptedFile::read(run, path, content, store)?.ok_or_else(|| {
         let label = run.files.label(path);

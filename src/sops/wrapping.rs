@@ -65,7 +65,7 @@ pub fn azure_key_name(vault_url: &str, name: &str, version: &str) -> String {
 #[derive(Clone)]
 pub struct Wrapping {
     pub groups: Vec<Vec<WrappedKey>>,
-    /// How many groups it takes to open the file.
+    /// How many groups are needed to decrypt the file.
     pub threshold: usize,
 }
 

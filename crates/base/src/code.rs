@@ -34,7 +34,7 @@ pub enum Code {
     BadKustomization,
     /// A generator's literal does not have the form `KEY=value`.
     BadLiteral,
-    /// A function's mount lies outside the kustomization's folder.
+    /// A function's mount is outside the kustomization's folder.
     BadMount,
     /// The `openapi` field, or the document that it names, is malformed.
     BadOpenapi,
@@ -52,11 +52,11 @@ pub enum Code {
     BadSchema,
     /// A label or annotation selector is malformed.
     BadSelector,
-    /// A selector, a pattern or a transformer reaches more than it seems to.
+    /// A selector, a pattern or a transformer matches more than it seems to.
     BroadMatch,
     /// A resource cannot be encrypted again without exposing a secret or changing who can read it.
     CannotSeal,
-    /// Items of a list stand in an order that changes what they do.
+    /// A patch reorders the items of a list whose order matters.
     ChangedOrder,
     /// A chart must be rendered, and this build of Overseal leaves charts out.
     ChartsUnavailable,
@@ -162,7 +162,7 @@ pub enum Code {
     JsonSyntax,
     /// A resource would reach the cluster with an `ENC[...]` value.
     LeftoverCiphertext,
-    /// An input is past one of the stated limits.
+    /// An input exceeds one of the documented limits.
     Limit,
     /// A kustomization reads a file outside its own folder.
     LoadRestriction,
@@ -190,7 +190,7 @@ pub enum Code {
     NeedsKey,
     /// Argo CD decrypts these values, or resolves these placeholders, only through the plugin.
     NeedsPlugin,
-    /// A generator of an ApplicationSet asks a service, so its Applications are not rendered.
+    /// A generator of an ApplicationSet needs an external service, so its Applications are not rendered.
     NeedsService,
     /// A function asks for the network, and `--network` was not given.
     NetworkDisabled,
@@ -214,7 +214,7 @@ pub enum Code {
     NotCompared,
     /// `pack` left something out of the package.
     NotPacked,
-    /// An Application or ApplicationSet lies in a namespace where Argo CD does not look for it.
+    /// An Application or ApplicationSet is in a namespace where Argo CD does not look for it.
     NotWatched,
     /// The input holds nothing that could be rendered.
     NothingToRender,
@@ -228,7 +228,7 @@ pub enum Code {
     OutsidePackage,
     /// A remote source refers to something outside its repository.
     OutsideRepository,
-    /// A path lies outside the folder that the build is confined to.
+    /// A path is outside the folder that the build is confined to.
     OutsideRoot,
     /// A packed file differs from the file that it was packed from.
     PackStale,
@@ -252,7 +252,7 @@ pub enum Code {
     PlaceholderStore,
     /// A placeholder is malformed.
     PlaceholderSyntax,
-    /// A placeholder's value has a type that cannot stand in that place.
+    /// A placeholder's value has a type that is not allowed in that place.
     PlaceholderType,
     /// A placeholder asks for a version of a secret that has no versions.
     PlaceholderVersion,
@@ -352,19 +352,19 @@ pub enum Code {
     SopsTampered,
     /// A file holds something that the SOPS format cannot store.
     SopsUnsupported,
-    /// A value that is being encrypted will decrypt to other characters than those written.
+    /// A value that is being encrypted will decrypt to different text than was written.
     SopsValueChanged,
     /// A source or other object that Flux or Argo CD needs is not defined.
     SourceNotFound,
     /// A resource keeps a name or an image that the build changes elsewhere.
     StaleReference,
-    /// A piece of a patch's own syntax lands in the output as a key.
+    /// A piece of a patch's own syntax ends up in the output as a key.
     StrayKey,
     /// There are warnings, and strict mode turns them into a failure.
     Strict,
     /// A Flux variable is not set, or its expression is malformed.
     Substitution,
-    /// A value reaches the cluster in another form than it seems to have.
+    /// A value reaches the cluster in a different form than it seems to have.
     SuspectValue,
     /// A patch, replacement or other rule matches no resource.
     TargetNotFound,
@@ -374,7 +374,7 @@ pub enum Code {
     TemplateSyntax,
     /// A folder has more than one kustomization file.
     TwoKustomizations,
-    /// Two units of a cluster make the same object.
+    /// Two units of a cluster create the same object.
     TwoOwners,
     /// An Application refers to one repository at two revisions.
     TwoRevisions,
@@ -390,7 +390,7 @@ pub enum Code {
     UnknownRef,
     /// A git revision does not exist or is not known.
     UnknownRevision,
-    /// A manifest lies beside a kustomization, but nothing lists it.
+    /// A manifest is next to a kustomization, but nothing lists it.
     UnlistedFile,
     /// The input uses a feature that Overseal does not have.
     Unsupported,

@@ -64,7 +64,7 @@ pub fn file_name(path: &str) -> &str {
     last_slash(path).map_or(path, |slash| &path[slash + 1..])
 }
 
-/// Whether `path` is `folder` or lies below it. Both are clean.
+/// Whether `path` is `folder` or is below it. Both are clean.
 pub fn is_within(path: &str, folder: &str) -> bool {
     folder == "/" || path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }

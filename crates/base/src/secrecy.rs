@@ -1,6 +1,6 @@
 //! The mark of a secret value.
 
-/// Marks a value that was decrypted or made from one. The session's ledger knows from where.
+/// Marks a value that was decrypted or made from one. The run's ledger records which files it came from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Secrecy(u32);
 

@@ -10,7 +10,7 @@ use crate::Result;
 pub const MAX_FILE_BYTES: usize = 256 << 20;
 pub const MAX_BUILD_BYTES: usize = 1 << 30;
 
-/// A byte in one of a session's sources. The sources lie end to end, so one number names both file and offset.
+/// A byte in one of a run's sources. The sources are numbered end to end, so one number names both file and offset.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Pos(u32);
 
@@ -66,7 +66,7 @@ pub struct Source {
 }
 
 impl Source {
-    /// A source outside any session, for text whose positions are never shown.
+    /// A source outside any run, for text whose positions are never shown.
     pub fn detached(text: impl Into<String>) -> Source {
         let provenance = Provenance::Generated { label: String::new(), by: Pos::NONE };
         Source { provenance, text: text.into(), origins: Vec::new(), start: 0, line_starts: OnceLock::new() }

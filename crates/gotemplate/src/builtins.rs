@@ -45,7 +45,7 @@ fn is_among(evaluator: &mut Evaluator, args: &[Value], wanted: bool) -> Result<V
     let is_flag = |value: &Value| matches!(value.data, Data::Bool(_));
     let mut result = Value::from(!wanted);
     for other in &args[1..] {
-        // A comparison with an empty value or a boolean tells no more than `if` does.
+        // A comparison with an empty value or a boolean reveals no more than `if` does.
         for (side, against) in [(&args[0], other), (other, &args[0])] {
             let tells_little = is_nothing(against) || is_flag(side);
             let mark = if tells_little { evaluator.steering_of(side) } else { side.secrecy };

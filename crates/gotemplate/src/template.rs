@@ -23,7 +23,7 @@ impl Syntax {
     }
 }
 
-/// Where a text lies among the sources.
+/// Where a text is among the sources.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Origin {
     /// The text is that of a source from this position on.

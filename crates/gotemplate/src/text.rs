@@ -106,7 +106,7 @@ impl Text {
         &self.bytes
     }
 
-    /// Adds bytes that tell nothing of any secret.
+    /// Adds bytes that reveal nothing about any secret.
     #[inline]
     pub fn push(&mut self, bytes: &[u8]) {
         self.bytes.extend_from_slice(bytes);

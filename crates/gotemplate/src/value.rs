@@ -20,7 +20,7 @@ pub struct Value {
 
 #[derive(Clone, Default)]
 pub enum Data {
-    /// "No value": what a nil becomes in a pipeline. Its fields are no value again. Functions get it as `Nil`.
+    /// "No value": what a nil becomes in a pipeline. Its fields are "no value" too. Functions get it as `Nil`.
     Missing,
     /// A nil `interface {}`. To ask for its fields is an error.
     #[default]

@@ -30,7 +30,7 @@ impl Host for Counting {
     }
 }
 
-/// A fault must lie within the text.
+/// A fault must be within the text.
 pub fn parse(text: &[u8]) -> Result<Template> {
     Template::parse(text, Origin::From(Pos::from_bits(1)), &SYNTAX).inspect_err(|fault| {
         assert!((1..=text.len() + 1).contains(&(fault.pos.to_bits() as usize)), "{fault:?}");

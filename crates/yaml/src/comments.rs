@@ -43,7 +43,7 @@ impl Owner {
     }
 }
 
-/// A side table, looked up by position: it fits only nodes of a source that belongs to a session, and it still fits a
+/// A side table, looked up by position: it fits only nodes of a source that belongs to a run, and it still fits a
 /// scalar that has been replaced by another with the same position.
 #[derive(Clone, Debug, Default)]
 pub struct Comments {

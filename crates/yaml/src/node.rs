@@ -243,13 +243,13 @@ impl Node {
         self.at(keys).filter(|node| !node.is_null()).map_or("", Node::text)
     }
 
-    /// Replaces or appends a field. A node that is no map becomes one.
+    /// Replaces or appends a field. A node that is not a map becomes one.
     pub fn set(&mut self, key: &str, value: Node) {
         let pos = value.pos;
         *self.get_or_insert(key, || Node::null(pos)) = value;
     }
 
-    /// The field `key`, appended first if it is missing. A node that is no map becomes one.
+    /// The field `key`, appended first if it is missing. A node that is not a map becomes one.
     pub fn get_or_insert(&mut self, key: &str, make: impl FnOnce() -> Node) -> &mut Node {
         if !self.is_map() {
             *self = Node::empty_map(self.pos);

@@ -55,7 +55,8 @@ impl Node {
         }
     }
 
-    /// A scalar's value in a resource. It is a fault if the text does not fit a stated tag, or the node is no scalar.
+    /// A scalar's value in a resource. It is a fault if the text does not fit a stated tag, or the node is not a
+    /// scalar.
     pub fn typed(&self) -> Result<Scalar<'_>> {
         self.typed_in(Dialect::Resource)
     }

@@ -71,7 +71,7 @@ pub fn render(job: &Job, source: &Source, chart: &Site, values: &Site) -> Result
         options.parameters(&files)?.iter().try_for_each(|parameter| layers.set(renderer, parameter))?;
         let rendered = helm::render(renderer, &loaded, &release, &layers)?;
         let documents: Vec<Node> = rendered.into_iter().map(|manifest| manifest.document).collect();
-        // The rules for sealing lie with the values, and not with an upstream chart.
+        // `.sops.yaml` is looked for near the values files, and not near an upstream chart.
         let finisher =
             if source.chart.is_empty() && std::ptr::eq(chart, values) { folder } else { job.repositories.home };
         let layer = folder.take_layer(String::new());
@@ -196,18 +196,18 @@ impl Files<'_> {
     }
 
     fn find_in(&self, checkout: &Checkout, folder: &str, written: &str) -> Result<Matches> {
-        let world = self.job.run().files;
+        let files = self.job.run().files;
         if !written.contains(['*', '?', '[']) {
-            let found = checkout.locate(world, folder, written)?;
+            let found = checkout.locate(files, folder, written)?;
             return Ok(Matches { paths: found.into_iter().map(|found| found.path).collect(), is_pattern: false });
         }
         glob::check(written)?;
         let (fixed, pattern) = glob::split_fixed(written);
         let mut paths = Vec::new();
-        if let Some(top) = checkout.locate(world, folder, fixed)?.filter(|top| top.kind == FileKind::Folder) {
-            walk(world, &top.path, &mut |child| {
+        if let Some(top) = checkout.locate(files, folder, fixed)?.filter(|top| top.kind == FileKind::Folder) {
+            walk(files, &top.path, &mut |child| {
                 if glob::matches_path(pattern, &child.relative) {
-                    let found = checkout.locate(world, &top.path, &child.relative)?;
+                    let found = checkout.locate(files, &top.path, &child.relative)?;
                     paths.extend(found.filter(|found| found.kind == FileKind::File).map(|found| found.path));
                 }
                 Ok(true)

@@ -47,15 +47,15 @@ impl DirectorySource {
     }
 
     fn files(&self, loader: &Loader, site: &Site) -> Result<Vec<String>> {
-        let world = loader.run.files;
+        let files = loader.run.files;
         let mut paths = Vec::new();
-        walk(world, &loader.path, &mut |child| {
+        walk(files, &loader.path, &mut |child| {
             if child.kind != Some(FileKind::Folder) && self.selects(&child.relative) {
                 if child.relative.ends_with(".jsonnet") {
                     let fault = fault!(Unsupported, "`{}` is Jsonnet, which is not supported", child.relative);
                     return Err(fault.hint("`exclude` leaves it out"));
                 }
-                let found = site.checkout.locate(world, &loader.path, &child.relative)?;
+                let found = site.checkout.locate(files, &loader.path, &child.relative)?;
                 paths.extend(found.filter(|found| found.kind == FileKind::File).map(|found| found.path));
             }
             Ok(self.recurse)
@@ -71,7 +71,7 @@ impl DirectorySource {
     }
 }
 
-/// As in Argo CD, a YAML file that neither starts with a manifest nor looks like one is passed over.
+/// As in Argo CD, a YAML file that neither starts with a manifest nor looks like one is skipped.
 fn documents(loader: &Loader, path: &str, passes_over_json: bool) -> Result<Vec<Node>> {
     let bytes = loader.run.files.read(path)?;
     // A file that is not text is left for the reader to complain of.

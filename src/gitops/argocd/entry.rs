@@ -29,7 +29,8 @@ pub fn render_entry(job: &Job, folder: &str, as_flux: fn(&Job, &str) -> Result<M
     } else if !has_kustomization && names.iter().any(declares_units) {
         Some(render(job, folder, false)?).filter(is_ours).map_or_else(|| as_flux(job, folder), Ok)?
     } else {
-        // Whose entry it is shows only in its output. Flux labels that, and refuses charts and links.
+        // Only the output shows which tool the entry belongs to. A Flux build would label it, and refuse charts and
+        // links.
         match as_flux(job, folder) {
             Ok(made) if !is_ours(&made) => made,
             Ok(_) => render(job, folder, true)?,

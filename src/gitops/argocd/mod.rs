@@ -60,7 +60,7 @@ struct Site {
     folder: String,
 }
 
-/// What the rendering of one source can draw on.
+/// The inputs for rendering one source.
 struct Job<'a> {
     repositories: &'a Repositories<'a>,
     settings: Settings<'a>,

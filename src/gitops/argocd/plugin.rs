@@ -64,7 +64,7 @@ struct Parameter {
     map: Option<Node>,
 }
 
-/// Renders the working folder, which lies in the repository at `root`, as Argo CD's `environment` asks.
+/// Renders the working folder, which is in the repository at `root`, as Argo CD's `environment` asks.
 pub fn generate(builder: &Builder, root: &str, environment: &BTreeMap<String, String>) -> Result<Output> {
     let run = builder.run;
     if let Some(name) = environment.keys().find_map(|name| name.strip_prefix("ARGOCD_ENV_")) {

@@ -40,7 +40,7 @@ impl<'a> Settings<'a> {
         Settings(Some(job))
     }
 
-    /// In a whole cluster, what Argo CD would pass over, or only it can know, is a warning and no error.
+    /// In a whole cluster, what Argo CD would skip, or only it can know, is a warning and no error.
     pub fn is_in_cluster(self) -> bool {
         self.0.is_some_and(|job| !job.shared.is_one_level)
     }

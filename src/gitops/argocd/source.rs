@@ -90,13 +90,13 @@ impl Source {
     }
 
     pub fn site(&self, repositories: &Repositories) -> Result<Site> {
-        let world = repositories.home.run.files;
+        let files = repositories.home.run.files;
         if self.path.starts_with('/') {
             let fault = fault!(at self.path.pos, InvalidValue, "a source's `path` cannot start with a slash");
             return Err(fault.hint("it is relative to the top of the repository"));
         } else if self.chart.is_empty() {
             let checkout = self.checkout(repositories)?;
-            return Ok(Site { folder: checkout.folder(world, &self.path)?, checkout });
+            return Ok(Site { folder: checkout.folder(files, &self.path)?, checkout });
         }
         let chart = self.remote_chart();
         let folder = match repositories.chart_stand_in(&chart).at(self.chart.pos)? {
@@ -106,7 +106,7 @@ impl Source {
                 obtained.map_err(|fault| with_source_hint(fault, &self.repo_url).at(self.chart.pos))?
             }
         };
-        let checkout = Checkout::at(world, &folder, None)?;
+        let checkout = Checkout::at(files, &folder, None)?;
         Ok(Site { folder: checkout.root.clone(), checkout })
     }
 

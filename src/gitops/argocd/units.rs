@@ -116,7 +116,7 @@ fn check_is_watched(job: &Job) -> Result<()> {
     let has_project = |namespace| job.find(GROUP, "AppProject", namespace, "default").is_some();
     let is_added = |settings: Arc<Object>| {
         let mut patterns = settings.root().text_at(&["data", "application.namespaces"]).split(',').map(str::trim);
-        // Between slashes is a regular expression, which is given the benefit of the doubt.
+        // A pattern between slashes is a regular expression, and is assumed to match.
         patterns.any(|pattern| pattern.starts_with('/') || glob::matches_text(pattern, namespace))
     };
     if job.shared.is_one_level

@@ -51,7 +51,7 @@ impl Variables {
         Ok(Variables(all.into_iter().map(|(name, value)| (name.to_owned(), value.to_owned())).collect()))
     }
 
-    /// No Application has made the entry, so its folder lends the name.
+    /// No Application has made the entry, so it is named after its folder.
     pub fn of_entry(folder: &str) -> Variables {
         let name = if is_dns_subdomain(folder) { folder } else { "root" };
         let all = [("ARGOCD_APP_NAME", name), ("ARGOCD_APP_NAMESPACE", USUAL_NAMESPACE)];

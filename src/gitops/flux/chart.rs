@@ -42,11 +42,11 @@ struct HelmRepository {
     url: Text,
 }
 
-/// A chart whose files are at hand.
+/// A chart whose files are available locally.
 pub struct LocatedChart {
     /// A folder or an archive.
     path: String,
-    /// The artifact that it lies in, if it is no package.
+    /// The artifact that it is in, if it is not a package.
     artifact: Option<Arc<Artifact>>,
     /// What Flux puts after a `+` in the chart's version. A local folder has no such thing.
     build: Option<String>,

@@ -1,4 +1,4 @@
-//! What would stall a cluster, though every unit renders.
+//! Finds `dependsOn` entries that would block Flux, though every unit renders.
 
 use base::Fault;
 use rustc_hash::FxHashMap;

@@ -82,7 +82,7 @@ pub fn kustomization(loader: &Loader, spec: &Spec) -> Result<Node> {
     Ok(root)
 }
 
-/// Flux reads the top kustomization leniently and writes it anew. Past the limit, the build reports the next one.
+/// Flux reads the top kustomization leniently and writes it again. Past the limit, the build reports the next one.
 fn without_unknown_fields(loader: &Loader, mut root: Node) -> Node {
     for _ in 0..MAX_UNKNOWN_FIELDS {
         match yaml::from_node::<Kustomization>(&root) {

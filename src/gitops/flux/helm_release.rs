@@ -145,7 +145,7 @@ fn shortened(name: String) -> String {
     format!("{}-{digest}", &name[..name.floor_char_boundary(MAX_NAME_BYTES - 1 - digest.len())])
 }
 
-/// A chart that gets markers in the place of secrets needs a key, unless it fails in the same way without those values.
+/// A chart that gets markers in place of secrets needs a key, unless it fails in the same way without those values.
 fn blame_markers(renderer: Renderer, chart: &Chart, release: &Release, values: &Values, fault: Fault) -> Fault {
     let Some((marker, others)) = values::without_markers(renderer, values) else { return fault };
     match helm::render(renderer, chart, release, &others) {

@@ -12,7 +12,7 @@ use crate::kustomize::Options;
 use crate::kustomize::build::Builder;
 use crate::model::resource::Resource;
 
-/// They are followed, but are no part of any unit's output.
+/// They are followed, but are not part of any unit's output.
 pub fn sync_objects(job: &Job, objects: &[Arc<Object>]) -> Result<Vec<Arc<Object>>> {
     let mut made = Vec::new();
     for instance in objects.iter().filter(|object| object.is(OPERATOR_GROUP, "FluxInstance")) {

@@ -85,7 +85,7 @@ pub fn may_replace_entry(shared: &Shared, unit: &Unit) -> bool {
     is_bootstrap(unit) || (unit.recipe == Recipe::FluxKustomization && folder() == shared.cluster.entry)
 }
 
-/// The `spec` of `object`, less the fields that say only when and how its result is applied.
+/// The `spec` of `object`, without the fields that say only when and how its result is applied.
 fn read_spec<T: DeserializeOwned>(job: &Job, object: &Object, irrelevant: &[&str]) -> Result<T> {
     let spec = spec_without(&object.open(job.home())?, irrelevant)?;
     refuse_misplaced_secret(&spec)?;

@@ -66,7 +66,7 @@ pub fn variables(job: &Job, spec: &Located<PostBuild>) -> Result<Option<Variable
     Ok(applies.then_some(Variables { values, unset: job.shared.cluster.unset_variables, pos: spec.pos }))
 }
 
-/// A ConfigMap takes only strings. A Secret gets the like warning from every build.
+/// A ConfigMap takes only strings. A Secret gets a similar warning from every build.
 fn warn_of_retyped_values(run: &Run, before: &Node, after: &Node) {
     let is_config_map = after.text_at(&["kind"]) == "ConfigMap" && after.text_at(&["apiVersion"]) == "v1";
     for entry in before.get("data").filter(|_| is_config_map).map_or(&[][..], Node::entries) {

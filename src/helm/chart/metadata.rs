@@ -155,7 +155,7 @@ impl Import {
     }
 }
 
-/// A map that is read as Go reads JSON into a struct: the case of a key does not matter, and null is no value.
+/// A map that is read as Go reads JSON into a struct: the case of a key does not matter, and null is not a value.
 #[derive(Clone, Copy)]
 struct Fields<'a>(&'a Node);
 

@@ -78,7 +78,8 @@ pub fn to_yaml(evaluator: &mut Evaluator, value: &Value, traces: bool) -> Result
     Ok(evaluator.finish(text))
 }
 
-/// The length of the indentation, dashes and key with which `line` starts the value at `path`, if the key is no secret.
+/// The length of the indentation, dashes and key with which `line` starts the value at `path`, if the key is not a
+/// secret.
 fn clear_prefix(root: &Node, path: &[PathStep], line: &str) -> usize {
     let Some((last, above)) = path.split_last() else { return 0 };
     let holder = above.iter().try_fold(root, |node, step| match step {

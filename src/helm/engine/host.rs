@@ -22,7 +22,7 @@ impl<'a> TemplateHost<'a> {
         TemplateHost { renderer, traces, state: Cell::default() }
     }
 
-    /// Each template starts anew, so that one more random value in it changes nothing in the others.
+    /// Each template starts again, so that one more random value in it changes nothing in the others.
     pub fn seed(&self, names: &[&str]) {
         if self.renderer.options.frozen_at.is_some() {
             self.state.set(Sha256::digest(names.join("\0")).into());

@@ -8,7 +8,8 @@ use super::defaults::{Nulls, coalesce};
 use crate::helm::chart::{Chart, Dependency, is_in_range};
 use crate::helm::values::tree;
 
-/// What a release may still grow by. Aliases of aliases multiply, and each subchart gets a copy of the globals.
+/// How much a release may still grow before it exceeds the limits. Aliases of aliases multiply, and each subchart gets
+/// a copy of the globals.
 pub struct Room {
     charts: usize,
     values: usize,

@@ -58,7 +58,7 @@ fn allows_any_fetch(policy: &Policy) -> bool {
     matches!(policy.reach, Reach::Anywhere) && !(policy.offline || policy.locked || policy.signed)
 }
 
-/// The same whether or not the file exists, which is not the chart's to learn.
+/// The same whether or not the file exists, because the chart must not learn that.
 fn outside(schema: &str, path: &str) -> Fault {
     fault!(HelmSchema, "`{schema}` refers to `{path}`, which this build may not read").hint(HINT)
 }

@@ -107,7 +107,7 @@ pub fn quotes_any(text: &str, secrets: &[&Node]) -> bool {
         .any(|secret| secret.len() >= SHORTEST_TELLING_SECRET && text.contains(secret))
 }
 
-/// `values` with something of the same type in the place of each secret.
+/// `values` with something of the same type in place of each secret.
 pub fn with_stand_ins(values: &Node) -> Node {
     let mut values = values.clone();
     values.for_each_scalar_mut(&mut |scalar| {

@@ -10,7 +10,7 @@ const MAX_INDEX: usize = 65536;
 const MAX_STEPS: usize = 30;
 
 pub struct Parameter {
-    /// Such as `hosts[0].name`. A backslash takes the meaning from the next character.
+    /// Such as `hosts[0].name`. A backslash escapes the next character.
     pub name: String,
     /// One value, commas included, unless it is a list in braces. It may be secret or hold placeholders.
     pub value: Text,

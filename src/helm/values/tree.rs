@@ -68,7 +68,7 @@ pub fn at<'a>(map: &'a Node, path: &str) -> Option<&'a Node> {
     path.split('.').try_fold(map, get)
 }
 
-/// The value of `key`, which is null if it is new. A node that is no map becomes one.
+/// The value of `key`, which is null if it is new. A node that is not a map becomes one.
 pub fn slot<'a>(map: &'a mut Node, key: &str) -> &'a mut Node {
     if !map.is_map() {
         *map = Node::empty_map(map.pos);

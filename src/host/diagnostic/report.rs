@@ -22,7 +22,7 @@ pub enum Severity {
 #[non_exhaustive]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Place {
-    /// The file, relative to the working folder where it lies near it.
+    /// The file, relative to the working folder where it is near it.
     pub file: String,
     /// The line, from 1 at the top of the file. Absent where the whole file is meant.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -62,7 +62,7 @@ pub struct Diagnostic {
     pub code: &'static str,
     /// The cause, in one sentence.
     pub message: String,
-    /// Where the cause lies.
+    /// Where the cause is.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[cfg_attr(test, ts(optional))]
     pub place: Option<Place>,

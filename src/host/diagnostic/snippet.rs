@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 const MASK: &str = "<hidden>";
 const MAX_LINE_BYTES: usize = 240;
 
-/// Words that show that a document, or a section of a kustomization, may hold secrets in clear text.
+/// Words that indicate that a document, or a section of a kustomization, may hold secrets in clear text.
 const SENSITIVE_WORDS: [&str; 12] = [
     "Secret",
     "SecretGenerator",
@@ -130,7 +130,7 @@ fn starts_part(line: &str, is_kustomization: bool) -> bool {
 fn is_harmless_part(part: &[&str], is_kustomization: bool) -> bool {
     let words = || part.iter().flat_map(|line| line.split(|letter: char| !letter.is_alphanumeric()));
     let has = |word: &str| words().any(|found| found == word);
-    // A patch can reach a Secret without naming the kind, and a file that is no resource can hold anything.
+    // A patch can reach a Secret without naming the kind, and a file that is not a resource can hold anything.
     let is_known = is_kustomization || part.iter().any(|line| line.starts_with("kind:"));
     is_known
         && !words().any(|word| SENSITIVE_WORDS.contains(&word))

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use base::Code;
 
-/// Why a finding matters and what to write, for the codes whose message alone may leave a user wondering.
+/// Why a finding matters and what to write, for the codes whose message alone is not enough.
 const ADVICE: &[(Code, &str, &str)] = &[
     (
         Code::BroadMatch,
@@ -18,7 +18,7 @@ const ADVICE: &[(Code, &str, &str)] = &[
     (
         Code::ChangedOrder,
         "A merge patch puts its own items first. Init containers run in order, and `$(NAME)` is expanded only from the \
-         variables above it, so the pod starts in the wrong order or gets the text `$(NAME)` as it stands.",
+         variables above it, so the pod starts in the wrong order or gets the literal text `$(NAME)`.",
         "List the earlier items in the patch too. Their `name` is enough.",
     ),
     (
@@ -32,7 +32,7 @@ const ADVICE: &[(Code, &str, &str)] = &[
          holds for custom resources, and for built-in kinds under an `openapi` file that lacks them. It drops items that \
          lack or repeat their merge key. A JSON patch's `add` replaces a map that exists. `behavior: merge` keeps only the \
          `data` of a Secret.",
-        "Change one item with a JSON patch, or give the whole list. Add a map's keys one by one. Where the content is to go, \
+        "Change one item with a JSON patch, or give the whole list. Add a map's keys one by one. To remove the content on purpose, \
          say so with `$patch: replace` or `op: replace`.",
     ),
     (
@@ -43,8 +43,8 @@ const ADVICE: &[(Code, &str, &str)] = &[
     ),
     (
         Code::InvalidResource,
-        "The apply fails, often after other objects have gone in, and Flux or Argo CD stops until the next commit. A client \
-         that does not ask for strict validation loses an unknown field in silence.",
+        "The apply fails, often after other objects have been applied, and Flux or Argo CD stops until the next commit. A client \
+         that does not ask for strict validation silently loses an unknown field.",
         "Change the line that the error points at. If the cluster runs another version of Kubernetes, set its `kubeVersion` \
          in overseal.yaml, or pass `--helm-kube-version`.",
     ),
@@ -66,7 +66,7 @@ const ADVICE: &[(Code, &str, &str)] = &[
     ),
     (
         Code::MissingKey,
-        "The API server takes the pod, but its container does not start.",
+        "The API server accepts the pod, but its container does not start.",
         "Correct the key, add it to the Secret or ConfigMap, or set `optional: true` on the reference.",
     ),
     (
@@ -82,7 +82,7 @@ const ADVICE: &[(Code, &str, &str)] = &[
     (
         Code::RepeatedField,
         "kustomize keeps the last one and says nothing, so every patch or resource under the first is left out.",
-        "Join the two into one field.",
+        "Merge the two into one field.",
     ),
     (
         Code::SecretNotEncrypted,
@@ -121,7 +121,7 @@ const ADVICE: &[(Code, &str, &str)] = &[
     (
         Code::UnlistedFile,
         "The file looks deployed to whoever reads the repository, and a change to it has no effect.",
-        "Add it to `resources` or `patches`, or delete it. A file whose name stands in a comment of the kustomization counts \
+        "Add it to `resources` or `patches`, or delete it. A file that is named in a comment of the kustomization counts \
          as left out on purpose.",
     ),
     (
@@ -136,7 +136,7 @@ const ADVICE: &[(Code, &str, &str)] = &[
     ),
     (
         Code::UnusedReplacement,
-        "The field keeps the value of the base, which is often a stand-in.",
+        "The field keeps the value of the base, which is often a dummy.",
         "Correct the `select`, or remove the target.",
     ),
     (

@@ -60,7 +60,7 @@ fn examine(run: &Run, keys: &Keys, config: &Config, file: &str, generator: Optio
     {
         return Ok(Vec::new());
     }
-    // A file that is no YAML is a fault only to a build that reads it.
+    // A file that is not YAML is a fault only to a build that reads it.
     let documents = File { path: file.to_owned(), bytes }.documents(run).unwrap_or_default();
     let mut faults = Vec::new();
     for document in &documents {

@@ -30,17 +30,17 @@ use waivers::Waiver;
 
 /// Its paths are absolute.
 pub struct CheckSettings<'a> {
-    /// All that lies at or below these is checked.
+    /// All that is at or below these is checked.
     pub paths: Vec<String>,
     pub selection: &'a Selection,
     /// Files and folders with CustomResourceDefinitions.
     pub schemas: Vec<String>,
     pub validates: bool,
-    /// It hears how many builds are done, of how many.
+    /// Called with the number of finished builds and the total.
     pub progress: &'a (dyn Fn(usize, usize) + Sync),
 }
 
-/// What each part of a check draws on. Each cluster, and each batch of overlays, has a run of its own.
+/// The inputs that all parts of a check share. Each cluster, and each batch of overlays, has a run of its own.
 struct Checker<'a> {
     /// Its run holds only what describes the repository.
     builder: Builder<'a>,

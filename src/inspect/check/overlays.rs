@@ -97,7 +97,7 @@ fn build(checker: &Checker, builder: &Builder, folder: &str, is_base: bool) -> R
     Ok(Built { inputs, lacks_files, examined: Examined::of(&output.resources, validator.as_ref(), lacks_files) })
 }
 
-/// A component cannot be built alone, so of one that no build took in, only the form is checked.
+/// A component cannot be built alone, so if no build uses it, only its syntax is checked.
 fn account_for_components(checker: &Checker, of_clusters: &BTreeSet<String>, tally: &mut Tally) {
     let (run, survey) = (checker.builder.run, &checker.survey);
     let used = survey.used_by(&survey.buildable());

@@ -15,7 +15,8 @@ pub fn leftover_ciphertext(resources: &[Resource]) -> Vec<Fault> {
     let leftover = |resource: &Resource| {
         let root = resource.root();
 
-        // An operator in the cluster opens these, and a ConfigMap may carry a whole SOPS file for its pod to open.
+        // An operator in the cluster decrypts these, and a ConfigMap may carry a whole SOPS file for its pod to
+        // decrypt.
         let is_meant = secrets::is_exempt(root) || root.get("sops").is_some();
         let is_leftover = |text: &str| text.contains(sops::ENVELOPE_START) && !sops::is_encrypted("", text.as_bytes());
         let mut first = None;

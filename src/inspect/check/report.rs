@@ -14,7 +14,7 @@ use crate::inspect::{counted, one_line};
 #[serde(rename_all = "camelCase")]
 #[cfg_attr(test, derive(ts_rs::TS), ts(rename = "CheckResult"))]
 pub struct Report {
-    /// The folders of the kustomizations that were found, less the components.
+    /// The folders of the kustomizations that were found, without the components.
     pub kustomizations: Vec<String>,
     /// The entry folders of the clusters.
     pub clusters: Vec<String>,

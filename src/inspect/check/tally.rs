@@ -35,7 +35,8 @@ pub struct Examined {
 }
 
 impl Examined {
-    /// A unit `lacks_files` if one was left out for want of a key. That may hold whatever seems to be missing.
+    /// A unit `lacks_files` if one was left out because it needs a key. That file may hold whatever seems to be
+    /// missing.
     pub fn of(resources: &[Resource], validator: Option<&Validator>, lacks_files: bool) -> Examined {
         let mut examined = Examined::of_base(resources);
         if let Some(validator) = validator {

@@ -1,4 +1,4 @@
-//! Manifests that lie beside a kustomization, but that nothing lists.
+//! Manifests that are beside a kustomization, but that nothing lists.
 
 use std::collections::BTreeSet;
 
@@ -30,7 +30,7 @@ fn warning(run: &Run, survey: &Survey, file: &str) -> Option<Fault> {
     let documents = File { path: file.to_owned(), bytes: run.files.read(file).ok()? }.documents(run).ok()?;
     let first = documents.iter().find(|document| !document.is_null())?;
     let (kind, name) = (first.get("kind")?, first.at(&["metadata", "name"])?);
-    // These configure tools, or apply the folder that they lie in.
+    // These configure tools, or apply the folder that they are in.
     let tools = ["kustomize.", "kpt.dev/", "skaffold/", "builtin", "backstage.io/", "argoproj.io/v1alpha1"];
     if tools.iter().any(|start| first.text_at(&["apiVersion"]).starts_with(start)) || first.get("apiVersion").is_none()
     {

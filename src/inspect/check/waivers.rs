@@ -1,4 +1,4 @@
-//! Findings that a repository has chosen to live with: by code and path in overseal.yaml, or by a comment.
+//! Findings that a repository has waived: by code and path in overseal.yaml, or by a comment.
 
 use base::{Code, Result, path};
 use rustc_hash::FxHashMap;
@@ -48,7 +48,7 @@ pub fn apply(run: &Run, top: &str, waivers: &[Waiver], diagnostics: &mut Vec<Dia
         }
         let Some(file) = file else { return true };
         let comments = comments_of.entry(file).or_insert_with_key(|file| {
-            // A remote file, or a program's output, has a label that is no path.
+            // A remote file, or a program's output, has a label that is not a path.
             comments(&run.files.read(file).and_then(yaml::decode_text).unwrap_or_default())
         });
         let line = diagnostic.place.as_ref().and_then(|place| place.line).unwrap_or(1);

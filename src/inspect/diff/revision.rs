@@ -16,7 +16,7 @@ use crate::inspect::{ClusterUnit, with_history};
 use crate::kustomize::build::Builder;
 use crate::kustomize::config::KUSTOMIZATION_FILE_NAMES;
 
-/// Where the files of a run show the earlier version: that of each path lies at the same path below this folder.
+/// Where the files of a run show the earlier version: that of each path is at the same path below this folder.
 #[derive(Clone, Copy)]
 pub struct Base<'a>(pub &'a str);
 
@@ -100,7 +100,7 @@ fn open(
     selection: &Selection,
     locate: &dyn Fn(&str) -> String,
 ) -> Result<Repository> {
-    // What lies outside the repository, or is new in it, is the same on both sides.
+    // What is outside the repository, or is new in it, is the same on both sides.
     let shared = |written: &String| {
         let working = run.files.absolute(written);
         Some(locate(&working)).filter(|it| path::is_within(&working, top) && exists(run, it)).unwrap_or(working)
@@ -205,7 +205,7 @@ impl Sides<'_> {
             match comparison {
                 Ok(comparison) => diff.comparisons.push(comparison),
                 Err(fault) if !has_clusters || fault.code == Code::SopsNoKey => return Err(fault),
-                // Beside clusters, a stray overlay must not hide what they get.
+                // If there are clusters, a broken overlay that none uses must not hide their changes.
                 Err(fault) => {
                     let (kind, name) = (Recipe::Overlay(String::new()).kind(), path::relative(folder, &self.after.top));
                     let id = UnitId { kind, namespace: <_>::default(), name: name.into() };

@@ -231,7 +231,7 @@ impl Change<'_> {
     }
 }
 
-/// The empty map that [`Resource::reserve_annotations`] adds is no write of the user's.
+/// The empty map that [`Resource::reserve_annotations`] adds is not a write of the user's.
 fn without_reserved_annotations(state: &Node) -> Node {
     let mut state = state.clone();
     if metadata::annotations(&state).is_some_and(|map| map.is_map() && map.entries().is_empty()) {

@@ -1,4 +1,4 @@
-//! What validation could not judge, so that "0 errors" never stands for "not looked at".
+//! What validation could not judge, so that "0 errors" never hides what was skipped.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display, Formatter};

@@ -20,7 +20,7 @@ pub struct Field<'a> {
     missing: [&'a str; 3],
 }
 
-/// Reading. To read what is not known puts the current rule in doubt, which silences [`Field::refuse`].
+/// Reading. Reading a value that is not known marks the current rule as uncertain, which silences [`Field::refuse`].
 impl<'a> Field<'a> {
     pub fn new(object: &'a Object<'a>, node: &'a Node) -> Field<'a> {
         Field { object, nearest: node, missing: [""; 3] }
@@ -258,7 +258,7 @@ pub fn unique<'a>(fields: impl IntoIterator<Item = Field<'a>>) {
     }
 }
 
-/// Runs a rule whose doubts do not concern the caller's other rules.
+/// Runs a rule so that reading an unknown value in it does not silence the caller's other rules.
 pub fn separately<'a>(field: Field<'a>, rule: impl FnOnce(Field<'a>)) {
     let before = field.object.in_doubt.get();
     rule(field);

@@ -1,6 +1,6 @@
 //! Finds the objects that an API server would refuse to create, without asking one.
 //!
-//! A false alarm blocks a good change, so whatever cannot be known is no fault, and is counted instead.
+//! A false alarm blocks a good change, so whatever cannot be known is not a fault, and is counted instead.
 
 mod builtin;
 mod cel;
@@ -51,12 +51,13 @@ impl Validator {
         Validator { version: Version::new(kube_version), sources: run.sources.clone(), ..self.clone() }
     }
 
-    /// Takes note of `object` if it is a CustomResourceDefinition, and tells whether it is. A later one of a kind wins.
+    /// Takes note of `object` if it is a CustomResourceDefinition, and returns whether it is. A later one of a kind
+    /// wins.
     pub fn define(&mut self, object: &Node) -> bool {
         self.definitions.add(object)
     }
 
-    /// With `lacks_files`, a file that needs a key was left out of their build, so a missing field is no fault.
+    /// With `lacks_files`, a file that needs a key was left out of their build, so a missing field is not a fault.
     pub fn validate(&self, resources: &[Resource], lacks_files: bool) -> Findings {
         let mut findings = Findings::default();
         for resource in resources {

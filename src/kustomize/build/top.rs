@@ -55,7 +55,8 @@ pub fn complete(loader: &Loader, built: Accumulator, top: Option<&Kustomization>
     Ok(loader.unfinished(resources))
 }
 
-/// [`complete`], less what only kustomize does: no object is dropped or refused as a repetition, and no annotation goes.
+/// [`complete`], without what only kustomize does: no object is dropped or refused as a repetition, and no annotation
+/// goes.
 pub fn complete_manifests(loader: &Loader, built: Accumulator) -> Result<Unfinished> {
     let mut set = settle_names(loader, built)?;
     placeholder::resolve(loader.placeholders(), &mut set)?;

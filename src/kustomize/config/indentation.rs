@@ -1,4 +1,4 @@
-//! Tells whether a field that a kustomization does not have is only at the wrong depth.
+//! Returns whether a field that a kustomization does not have is only at the wrong depth.
 
 use base::{Code, Fault, Pos};
 use yaml::Node;

@@ -176,25 +176,25 @@ impl ChartEntry {
         Ok(resources)
     }
 
-    /// A chart that lies where kustomize would have unpacked it is used as it is.
+    /// A chart that is where kustomize would have unpacked it is used as it is.
     fn source(&self, loader: &Loader, globals: &Globals) -> Result<ChartSource> {
-        let world = loader.run.files;
+        let files = loader.run.files;
         let mut home =
             path::join(&loader.path, if globals.chart_home.is_empty() { "charts" } else { &globals.chart_home });
         if !self.version.is_empty() && !self.repo.is_empty() {
             home = format!("{home}/{}-{}", self.name, self.version);
         }
         let local = path::clean(&format!("{home}/{}", self.name));
-        if world.resolve(&local)?.is_some_and(|found| found.kind == FileKind::Folder) {
+        if files.resolve(&local)?.is_some_and(|found| found.kind == FileKind::Folder) {
             return Ok(ChartSource::Local(loader.find(&Text { text: local.into(), ..Text::default() })?.path));
         } else if self.repo.is_empty() {
             let fault =
                 fault!(HelmChart, "there is no chart at `{}`, and no `repo` to fetch it from", loader.label(&local));
-            return Err(fault.suggest(&self.name, world.list(&home).unwrap_or_default().iter().map(String::as_str)));
+            return Err(fault.suggest(&self.name, files.list(&home).unwrap_or_default().iter().map(String::as_str)));
         }
         let config_home = match globals.config_home.as_str() {
             "" => None,
-            written => world.resolve(&path::join(&world.working_folder(), written))?.map(|found| found.path),
+            written => files.resolve(&path::join(&files.working_folder(), written))?.map(|found| found.path),
         };
         let version = if self.version.is_empty() && self.devel { ANY_VERSION } else { &self.version }.to_owned();
         Ok(ChartSource::Remote(RemoteChart {
@@ -215,7 +215,7 @@ impl ChartEntry {
         }
         let renderer = loader.charts();
         let own_file = || match source {
-            // kustomize reads it as any other file, so it must exist and lie in the kustomization's folder.
+            // kustomize reads it as any other file, so it must exist and be in the kustomization's folder.
             ChartSource::Local(top) => {
                 let entry = Text { text: path::join(top, "values.yaml").into(), pos, ..Text::default() };
                 loader.read(&entry, Role::Configuration).map(Some)

@@ -1,4 +1,4 @@
-//! Entries of a kustomization, and lines of its env files, that do less or more than they say.
+//! Warns of entries of a kustomization, and lines of its env files, that do not do what they seem to.
 
 use base::{Pos, Source};
 use rustc_hash::FxHashMap;
@@ -61,7 +61,7 @@ pub fn env_file<'a>(run: &Run, source: &Source, lines: impl Iterator<Item = (usi
                 .and_then(|rest| rest.strip_suffix(quote))
                 .is_some_and(|it| !it.contains(quote))
         });
-        // A line that is no name may be a piece of a secret, which validation reports without showing it.
+        // A line that is not a name may be a piece of a secret, which validation reports without showing it.
         if !key.bytes().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b'_') && !is_quoted {
             continue;
         } else if !source.text[offset + key.len()..].starts_with('=') {
@@ -147,7 +147,7 @@ pub fn replacement_path(run: &Run, path: &Text, resource: &Resource) {
     }
 }
 
-/// Runs after the `namespace` at `pos` has passed by the resources of charts.
+/// Runs after the `namespace` at `pos` has been applied to all but the resources of charts.
 pub fn chart_namespaces(run: &Run, pos: Pos, set: &ResourceSet) {
     // The scope of a custom kind is not known.
     let is_builtin =

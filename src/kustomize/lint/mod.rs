@@ -1,4 +1,4 @@
-//! Warns of entries that kustomize obeys without a word, though they do not do what they seem to. Only `check` asks.
+//! Warns of entries that kustomize accepts silently, though they do not do what they seem to. Only `check` asks.
 //!
 //! These need to see an entry beside its effect. The traps that show in the output are found in `inspect::traps`.
 

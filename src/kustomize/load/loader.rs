@@ -29,7 +29,7 @@ pub struct Loader<'a> {
     pub options: &'a Options,
     pub lock_file: &'a LockFile,
     pub path: String,
-    /// The top of the remote source that this folder lies in. Nothing outside it can be named.
+    /// The top of the remote source that this folder is in. Nothing outside it can be named.
     clone: Option<String>,
     /// The same limit for local files, where the build is that of one repository.
     repository: Option<&'a str>,
@@ -94,10 +94,10 @@ impl<'a> Loader<'a> {
     }
 
     fn find_written(&self, entry: &Text) -> Result<Found> {
-        let world = self.run.files;
+        let files = self.run.files;
         let local = path::join(&self.path, entry);
         let is_remote = remote::is_remote(entry);
-        if let Some(found) = if is_remote && entry.contains("://") { None } else { world.resolve(&local)? } {
+        if let Some(found) = if is_remote && entry.contains("://") { None } else { files.resolve(&local)? } {
             if let Some(clone) = self.clone.as_ref().filter(|clone| !path::is_within(&found.path, clone)) {
                 bail!(OutsideClone, "`{}` is outside the remote source `{}`", &**entry, self.label(clone));
             } else if let Some(top) =
@@ -110,7 +110,7 @@ impl<'a> Loader<'a> {
             return Err(self.not_found(entry, &local));
         }
         let fetched = remote::fetch(self.fetcher(), entry, entry.pos)?;
-        match world.resolve(&fetched.path)?.filter(|found| path::is_within(&found.path, &fetched.root)) {
+        match files.resolve(&fetched.path)?.filter(|found| path::is_within(&found.path, &fetched.root)) {
             Some(found) => Ok(Found { path: found.path, kind: found.kind, fetched: Some(fetched) }),
             None => bail!(OutsideClone, "`{}` is not inside its remote source", self.label(&fetched.path)),
         }
@@ -131,7 +131,7 @@ impl<'a> Loader<'a> {
         fault
     }
 
-    /// Reads the file that `entry` names, which must lie in or below this folder.
+    /// Reads the file that `entry` names, which must be in or below this folder.
     pub fn read(&self, entry: &Text, role: Role) -> Result<File> {
         self.read_found(entry, self.find(entry)?, role)
     }
@@ -146,7 +146,7 @@ impl<'a> Loader<'a> {
         self.read_unrestricted(entry, found, role)
     }
 
-    /// Reads a file wherever it lies, as a plugin could.
+    /// Reads a file wherever it is, as a plugin could.
     pub fn read_unrestricted(&self, entry: &Text, found: Found, role: Role) -> Result<File> {
         if found.kind == FileKind::Folder {
             bail!(at entry.pos, NotAFile, "`{}` is a folder, and a file is needed here", self.label(&found.path));
@@ -158,10 +158,10 @@ impl<'a> Loader<'a> {
 
     /// The kustomization file, if the folder has one.
     pub fn kustomization_file(&self) -> Result<Option<File>> {
-        let world = self.run.files;
+        let files = self.run.files;
         let mut present = Vec::new();
         for name in KUSTOMIZATION_FILE_NAMES {
-            let found = world.resolve(&path::join(&self.path, name))?;
+            let found = files.resolve(&path::join(&self.path, name))?;
             let is_allowed = |path: &str| match &self.clone {
                 None if self.options.load_anywhere => self.repository.is_none_or(|top| path::is_within(path, top)),
                 _ => path::is_within(path, &self.path),
@@ -172,7 +172,7 @@ impl<'a> Loader<'a> {
             [] => Ok(None),
             [name] => {
                 let path = path::join(&self.path, name);
-                Ok(Some(File { bytes: world.read(&path)?, path }))
+                Ok(Some(File { bytes: files.read(&path)?, path }))
             }
             _ => {
                 let fault =
@@ -206,7 +206,7 @@ impl<'a> Loader<'a> {
         })
     }
 
-    /// kustomize takes any folder that holds one under way for a cycle, not only that folder itself.
+    /// kustomize also reports a cycle for a folder above one that is being built, not only for that folder itself.
     pub fn check_cycle(&self, folder: &str) -> Result<()> {
         let chain = || std::iter::successors(Some(self), |loader| loader.parent);
         let Some(steps) = chain().position(|outer| path::is_within(&outer.path, folder)) else { return Ok(()) };

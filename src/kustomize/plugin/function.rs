@@ -67,7 +67,7 @@ impl FunctionSpec {
             .map(|image| FunctionSpec { container: container(image), ..<_>::default() }))
     }
 
-    /// `None`, with a warning, where kustomize would skip the function without a word.
+    /// `None`, with a warning, where kustomize would skip the function silently.
     pub fn program(self, options: &PluginOptions, warn: &dyn Fn(Fault)) -> Result<Option<Program>> {
         let FunctionSpec { container, exec: Exec { path, args, envs }, .. } = self;
         let leaves_folder = |mount: &&Mount| {

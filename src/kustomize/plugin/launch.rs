@@ -36,7 +36,7 @@ pub trait Processes: Send + Sync {
 
     fn variable(&self, name: &str) -> Option<String>;
 
-    /// What is at `path`, which may start at the working folder and lie outside the root.
+    /// What is at `path`, which may start at the working folder and be outside the root.
     fn locate(&self, path: &str) -> Option<Resolved>;
 
     /// The user and the group, as `UID:GID`.

@@ -78,7 +78,7 @@ struct Call<'a> {
 }
 
 impl<'a> Call<'a> {
-    /// `None` for a function that kustomize would pass over.
+    /// `None` for a function that kustomize would skip.
     fn new(loader: &'a Loader<'a>, config: &'a Resource) -> Result<Option<Call<'a>>> {
         let options = &loader.options.plugins;
         if !options.enabled {

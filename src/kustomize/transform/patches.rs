@@ -218,7 +218,7 @@ fn select(loader: &Loader, set: &mut ResourceSet, target: &Located<Target>) -> R
     if found.is_empty() && !loader.lacks_files() {
         let of_kind = set.iter().filter(|resource| target.kind.is_empty() || resource.id().kind == *target.kind);
         let near = nearest(&target.name, of_kind.filter_map(Resource::clear_name)).filter(|_| !target.name.is_empty());
-        // A shared component often aims at resources that only some builds have, so this is no error.
+        // A shared component often aims at resources that only some builds have, so this is not an error.
         let unused = fault!(at target.name.pos.or(target.pos), UnusedPatch, "this patch's target matches nothing");
         match near {
             Some(near) => loader.run.warn(unused.hint(format!("did you mean `{near}`?"))),

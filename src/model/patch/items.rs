@@ -88,7 +88,7 @@ impl<'k> Items<'k> {
         self.find(wanted, has_all).first().copied()
     }
 
-    /// Puts `new` in the place of each item with `values`, or at the end; `None` removes them. An empty value matches
+    /// Puts `new` in place of each item with `values`, or at the end; `None` removes them. An empty value matches
     /// any item that has the key. Empty items are dropped along the way, and with no values at all, every item is.
     pub fn put(&mut self, values: &[EcoString], new: Option<&Node>) {
         if std::mem::take(&mut self.has_void) || values.is_empty() {

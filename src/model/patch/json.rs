@@ -1,4 +1,4 @@
-//! JSON patches (RFC 6902), with the liberties that kustomize takes: `replace` may add a key, an index may be
+//! JSON patches (RFC 6902), with kustomize's deviations: `replace` may add a key, an index may be
 //! negative, and a missing key reads as null.
 
 use base::{Fault, Pos, Result};
@@ -59,7 +59,7 @@ fn reread(scalar: &mut Node) {
     }
 }
 
-/// Whether a string cannot be plain. That matters only if a number later overwrites it, so long ones are let go.
+/// Whether a string cannot be plain. That matters only if a number later overwrites it, so long ones are not checked.
 fn needs_quotes(text: &str) -> bool {
     let starts_oddly = text.bytes().next().is_none_or(|first| b" #,[]{}&*!|>'\"%@`".contains(&first));
     let is_timestamp = || {

@@ -39,7 +39,7 @@ pub struct Lineage {
     /// Set on what a generator made.
     pub behavior: Option<Behavior>,
     pub needs_hash: bool,
-    /// A chart places its own resources, so `namespace` passes them by.
+    /// A chart places its own resources, so `namespace` is not applied to them.
     pub from_helm: bool,
 }
 

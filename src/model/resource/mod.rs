@@ -1,4 +1,4 @@
-//! Kubernetes objects during a build: their identity, their past, and sets of them.
+//! Kubernetes objects during a build: their identity, their history, and sets of them.
 
 mod history;
 mod id;

@@ -1,4 +1,4 @@
-//! What kustomize knows of API types: which lists merge by key, and which kinds lie outside namespaces.
+//! What kustomize knows of API types: which lists merge by key, and which kinds are outside namespaces.
 
 mod custom;
 pub mod json;

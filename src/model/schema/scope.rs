@@ -1,4 +1,4 @@
-//! The kinds that kustomize knows to lie outside namespaces. It takes any other for namespaced.
+//! The kinds that kustomize knows to be outside namespaces. It takes any other for namespaced.
 
 pub fn is_builtin_cluster_scoped(api_version: &str, kind: &str) -> bool {
     const V1: &[&str] = &["v1"];

@@ -64,7 +64,7 @@ pub fn folder_of(place: &Path) -> &Path {
 }
 
 pub fn write_to_stream(place: &Path, content: &[u8]) -> io::Result<()> {
-    // Opening a descriptor anew would give it a position of its own, and fails for a socket.
+    // Opening a descriptor again would give it a position of its own, and fails for a socket.
     let own = Path::new("/dev/fd").canonicalize().ok();
     let mut stream: Box<dyn Write> = match own.and_then(|own| place.strip_prefix(own).ok()?.to_str()) {
         Some("1") => Box::new(Blocking(io::stdout().lock())),
@@ -176,7 +176,7 @@ fn copy_attributes(from: &Path, to: &File) {
     }
 }
 
-/// A file system that cannot sync is no reason to fail.
+/// A file system that cannot sync is not a reason to fail.
 pub fn sync(file: &File) -> io::Result<()> {
     match file.sync_all() {
         Err(error) if matches!(error.kind(), ErrorKind::InvalidInput | ErrorKind::Unsupported) => Ok(()),

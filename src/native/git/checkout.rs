@@ -19,7 +19,7 @@ pub struct Checkout {
 }
 
 impl Checkout {
-    /// The working tree that `path` lies in, or would if it existed.
+    /// The working tree that `path` is in, or would if it existed.
     pub fn containing(path: &str) -> Result<Checkout> {
         let existing = Path::new(path).ancestors().find(|folder| folder.is_dir()).and_then(Path::to_str).unwrap_or("/");
         let top = ask(&mut in_folder(existing), &["rev-parse", "--show-toplevel"], "")?;
@@ -40,7 +40,7 @@ impl Checkout {
     }
 }
 
-/// What git prints in the working tree whose top is `top`. Nothing if that is none, or if git fails.
+/// What git prints in the working tree whose top is `top`. `None` if that is not a working tree, or if git fails.
 pub fn ask_checkout(top: &str, arguments: &[&str]) -> Option<String> {
     Path::new(top).join(".git").exists().then(|| Checkout { top: top.to_owned() }.ask(arguments).ok())?
 }

@@ -55,7 +55,7 @@ fn quoted(pattern: &str) -> String {
     format!("\"{}\"", pattern.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"))
 }
 
-/// Merges three files line by line into `ours`, as git does without a driver. Tells whether that left no conflict.
+/// Merges three files line by line into `ours`, as git does without a driver. Returns whether that left no conflict.
 pub fn merge_lines(base: &str, ours: &str, theirs: &str) -> Result<bool> {
     let mut git = super::command();
     git.args(["merge-file", "-L", "ours", "-L", "base", "-L", "theirs", "--", ours, base, theirs]);

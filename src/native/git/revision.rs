@@ -31,7 +31,7 @@ pub struct Revision {
 }
 
 impl Revision {
-    /// Takes `name` from the repository that `folders` lie in, as typed; without any, the working folder.
+    /// Takes `name` from the repository that `folders` are in, as typed; without any, the working folder.
     /// Neither its working tree nor its index is written to.
     pub fn export(machine: LocalFiles, name: &str, folders: &[String]) -> Result<Revision> {
         let checkout = Checkout::containing(&machine.absolute(folders.first().map_or(".", String::as_str)))?;

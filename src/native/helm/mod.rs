@@ -85,8 +85,8 @@ impl HelmHost for NativeHelm {
         }))
     }
 
-    fn schema_references(&self, world: &dyn Files, chart: &ChartFiles) -> Result<Vec<SchemaReference>> {
-        schema::references(world, chart)
+    fn schema_references(&self, files: &dyn Files, chart: &ChartFiles) -> Result<Vec<SchemaReference>> {
+        schema::references(files, chart)
     }
 
     fn repository_named(&self, name: &str) -> Result<Option<String>> {

@@ -1,7 +1,7 @@
 //! Fetched trees on disk, named by their content.
 //!
 //! Everything is made in a scratch folder and appears by one rename, so no process waits for another, and a kill leaves
-//! only scratch behind. A tree is held against its hash whenever it is taken out.
+//! only scratch behind. A tree's hash is verified each time it is used.
 
 use std::fs::{self, DirBuilder, File};
 use std::os::unix::fs::DirBuilderExt;

@@ -46,12 +46,12 @@ pub struct NativeRemotes {
 struct Provenance {
     /// See [`Pin::resolved`].
     resolved: String,
-    /// The submodules and the targets of redirects. A later build holds them against its own policy.
+    /// The submodules and the targets of redirects. A later build checks them against its own policy.
     also_contacted: Vec<Url>,
 }
 
 impl NativeRemotes {
-    /// The URL of a path that lies in a fetched source. Such a path is readable whatever `--root` says.
+    /// The URL of a path that is in a fetched source. Such a path is readable whatever `--root` says.
     pub fn label(&self, path: &str) -> Option<String> {
         let handed_out = self.handed_out.read();
         let (folder, origin) = handed_out.iter().find(|(folder, _)| path::is_within(path, folder))?;
@@ -195,7 +195,7 @@ impl RemoteHost for NativeRemotes {
         };
         thread::scope(|scope| {
             for _ in 1..count.min(CONCURRENT_FETCHES) {
-                // Where no thread can be had, the others do its share.
+                // If a thread cannot be started, the others do its share.
                 thread::Builder::new().stack_size(super::threads::STACK_BYTES).spawn_scoped(scope, work).ok();
             }
             work();

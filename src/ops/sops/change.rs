@@ -16,7 +16,7 @@ pub struct SetValue {
     pub path: String,
     /// The new value as JSON. Without one, the value is removed.
     pub json: Option<String>,
-    /// It is no fault if there is nothing to remove.
+    /// It is not a fault if there is nothing to remove.
     pub idempotent: bool,
 }
 

@@ -109,7 +109,7 @@ pub fn start_editing(run: &Run, keys: &Keys, file: &SopsFile, rule: &RuleOverrid
     if run.files.resolve(&path)?.is_some() {
         return Draft::open(run, keys, &path, &file.content(run)?, options);
     }
-    // Better to learn now than after typing that the file cannot be written.
+    // Fail before the editor opens if the file cannot be written.
     if run.files.resolve(path::parent(&path))?.is_none() {
         bail!(FileNotFound, "the folder of `{}` does not exist", file.path);
     }

@@ -129,7 +129,7 @@ fn update(run: &Run, keys: &Keys, file: &SopsFile, config: Option<&Config>) -> R
     Ok(Some(KeyUpdate { label, added: only_in(new, &old), removed: only_in(&old, new), changes }))
 }
 
-/// Encrypts one file anew, under a new data key.
+/// Encrypts one file again, under a new data key.
 pub fn rotate(services: &Services, files: &dyn Files, file: &SopsFile, rotation: &Rotation) -> Outcome<Product> {
     let run = services.start_run(files);
     run.conclude(rotation.apply(&run, &services.keys, std::slice::from_ref(file)), false)
@@ -161,7 +161,7 @@ impl Rotation {
             product.text = text;
             product.changes.extend(changes);
         }
-        // A mistyped key would otherwise keep its access in silence.
+        // A mistyped key would otherwise keep its access silently.
         for recipient in unseen {
             run.warn(fault!(SopsRecipients, "the {recipient} is not a recipient, so it was not removed"));
         }

@@ -134,7 +134,7 @@ impl<'a> Registry<'a> {
         Ok(content)
     }
 
-    /// `path` lies below the repository's place in the API. The login goes along only once the registry asks for one.
+    /// `path` is below the repository's place in the API. The login goes along only once the registry asks for one.
     fn get(&mut self, path: &str) -> Result<Response> {
         let (origin, path) = (self.origin, format!("/v2{}/{path}", self.repository.path()));
         let (mut response, answered_by) = match self.get_from_api(&path) {

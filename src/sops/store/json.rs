@@ -29,7 +29,7 @@ impl<'a> Reader<'a> {
         &self.source.text[self.at..]
     }
 
-    /// The next byte that is no white space.
+    /// The next byte that is not white space.
     fn peek(&mut self) -> Option<u8> {
         self.at += self.rest().bytes().take_while(|byte| b" \t\r\n".contains(byte)).count();
         self.rest().bytes().next()

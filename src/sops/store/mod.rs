@@ -89,7 +89,7 @@ impl Store {
         }
     }
 
-    /// Reads a clear text. A clear binary file is no text: see [`binary_document`].
+    /// Reads a clear text. A clear binary file is not text: see [`binary_document`].
     pub(super) fn read(self, source: &Source) -> Result<Vec<Document>> {
         match self {
             Store::Yaml => yaml::read(source),

@@ -34,7 +34,7 @@ extern "C" fn resume() {
     let result = if event.get("id") == Value::number(PROCESS) {
         process(&event.get("args").index(0).bytes())
     } else {
-        // kpt takes this for the output if that is no ResourceList. Were it empty, kpt would delete every file.
+        // kpt takes this for the output if that is not a ResourceList. Were it empty, kpt would delete every file.
         "overseal returned no ResourceList".to_owned()
     };
     event.set("result", Value::string(&result));
@@ -45,7 +45,7 @@ fn process(input: &[u8]) -> String {
     let response = function::run(&services, &MemoryFiles::default(), &Invocation::default(), input);
     response.diagnostics.iter().for_each(|diagnostic| go::write_standard_error(&format!("{diagnostic}\n")));
     if !response.succeeded {
-        // kpt passes over errors in the results, but not over the exit status of Node.
+        // kpt skips errors in the results, but not over the exit status of Node.
         Value::GLOBAL.get("process").set("exitCode", Value::number(1.0));
     }
     response.output

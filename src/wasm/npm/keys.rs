@@ -30,7 +30,7 @@ struct Place {
 #[derive(Default)]
 struct Places {
     keys: GivenKeys,
-    /// Some content is no list of age keys, so it may be an SSH or PGP key.
+    /// Some content is not a list of age keys, so it may be an SSH or PGP key.
     has_other_keys: bool,
 }
 

@@ -55,7 +55,7 @@ pub struct Options {
 pub struct Rendered {
     pub bytes: Vec<u8>,
     pub spans: Vec<Span>,
-    /// A secret that decided when a loop ended, in this run or an earlier one. Any of the output may then tell of it.
+    /// A secret that decided when a loop ended, in this run or an earlier one. Any of the output may then reveal it.
     pub steering: Secrecy,
 }
 

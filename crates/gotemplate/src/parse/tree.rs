@@ -1,4 +1,4 @@
-//! A parsed text. Its parts lie in flat lists and refer to each other by index, so parsing allocates little.
+//! A parsed text. Its parts are in flat lists and refer to each other by index, so parsing allocates little.
 
 use std::marker::PhantomData;
 use std::ops::Range;

@@ -30,7 +30,7 @@ impl Expansion {
         Expansion { nodes: MAX_ALIASED_NODES, ..Expansion::default() }
     }
 
-    /// Counts `node`, which lies inside `depth` collections. False as soon as a limit is passed.
+    /// Counts `node`, which is inside `depth` collections. False as soon as a limit is passed.
     fn add(&mut self, node: &Node, depth: usize) -> bool {
         // Far enough to the right, the writer starts a line at every space.
         let starts_line = |byte: &u8| *byte == b'\n' || (*byte == b' ' && depth > 20);

@@ -264,7 +264,7 @@ impl<'a> Attacher<'a> {
         }
     }
 
-    /// Moves past one token that is no scalar.
+    /// Moves past one token that is not a scalar.
     fn pass_indicator(&mut self) {
         let reader = &mut self.reader;
         let start = reader.at;

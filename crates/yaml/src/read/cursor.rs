@@ -1,4 +1,4 @@
-//! Moves over what lies between tokens: spaces, line breaks and comments.
+//! Moves over what is between tokens: spaces, line breaks and comments.
 
 use base::Result;
 

@@ -38,7 +38,7 @@ pub fn read(source: &Source) -> Result<Vec<Node>> {
     read_with_warnings(source, &mut drop)
 }
 
-/// [`read`], which also warns of text that it passes over because kustomize does.
+/// [`read`], which also warns of text that it skips because kustomize does.
 pub fn read_with_warnings(source: &Source, warn: &mut dyn FnMut(Fault)) -> Result<Vec<Node>> {
     Reader::new(source, None)?.documents(warn)
 }
@@ -72,7 +72,7 @@ struct Reader<'a> {
     /// The members of all open collections, so that each is allocated once and at its final size.
     items: Vec<Node>,
     entries: Vec<Entry>,
-    /// Scratch space for a scalar that is no plain slice of the source.
+    /// Scratch space for a scalar that is not a plain slice of the source.
     buffer: String,
     anchors: FxHashMap<&'a str, alias::Anchor>,
     expansion: alias::Expansion,

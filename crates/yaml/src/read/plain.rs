@@ -43,7 +43,7 @@ impl Reader<'_> {
         self.plain_lines::<IN_FLOW>(start, end, indent).map(|()| None)
     }
 
-    /// The cursor is at the break after the first line's text, which lies between `start` and `end`.
+    /// The cursor is at the break after the first line's text, which is between `start` and `end`.
     #[inline(never)]
     fn plain_lines<const IN_FLOW: bool>(&mut self, start: usize, end: usize, indent: isize) -> Result<()> {
         self.buffer.clear();

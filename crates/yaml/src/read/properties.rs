@@ -23,7 +23,7 @@ impl Properties {
 }
 
 impl<'a> Reader<'a> {
-    /// Reads the properties on this line, and tells whether nothing but a comment follows them.
+    /// Reads the properties on this line, and returns whether nothing but a comment follows them.
     pub(super) fn properties_end_line(&mut self, properties: &mut Properties) -> Result<bool> {
         self.may_open_block = false;
         while matches!(self.peek(), b'&' | b'!') {

@@ -12,7 +12,7 @@ pub(super) fn shared(text: &str) -> EcoString {
     copy
 }
 
-/// Fills an empty `slot` where it lies, because moving a string that has just been put together stalls the processor.
+/// Fills an empty `slot` where it is, because moving a string that has just been put together stalls the processor.
 #[inline(always)]
 pub(super) fn fill(slot: &mut EcoString, source: &str, part: Range<usize>) {
     // A copy of fixed size is a few instructions, where one of the exact size is a call.

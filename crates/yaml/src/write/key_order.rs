@@ -14,7 +14,7 @@ pub fn sort_as_printed(entries: &mut EcoVec<Entry>) {
 
 /// Compares at the first differing character: letters come last, and runs of digits go by their value.
 ///
-/// This is no total order (`a12 < a22 < a2a < a12`), so the standard library's sorts may panic on it.
+/// This is not a total order (`a12 < a22 < a2a < a12`), so the standard library's sorts may panic on it.
 #[inline]
 pub fn compare(a: &str, b: &str) -> Ordering {
     let (left, right) = (a.as_bytes(), b.as_bytes());

@@ -166,7 +166,7 @@ impl<'a> Writer<'a> {
         node.is_map() && node.entries().is_empty() && !self.comment(node).head.is_empty()
     }
 
-    /// Writes anything but a block collection. `step` is how far `indent` lies beyond the parent's.
+    /// Writes anything but a block collection. `step` is how far `indent` is beyond the parent's.
     #[inline(never)]
     fn inline(&mut self, node: &'a Node, role: Role, indent: usize, step: usize, beside: &str) {
         let (text, style) = (node.text(), scalar_style(node, role));

@@ -151,7 +151,7 @@ impl Cache {
         Ok(listing.iter().filter(is_wanted).cloned().collect())
     }
 
-    /// The files that lie at or below the start of `pattern` that has no wildcard.
+    /// The files that are at or below the start of `pattern` that has no wildcard.
     fn listing(&mut self, files: &dyn Files, checkout: &Checkout, pattern: &str) -> Result<Rc<[String]>> {
         let start = if glob::is_pattern(pattern) { glob::split_fixed(pattern).0 } else { pattern };
         let key = (checkout.root.clone(), start.to_owned());

@@ -48,7 +48,7 @@ pub struct Generated {
     pub left_out: Vec<Fault>,
 }
 
-/// The Applications of `set`, which lies in `namespace`.
+/// The Applications of `set`, which is in `namespace`.
 pub fn generate(
     repositories: &Repositories,
     clusters: &Clusters,

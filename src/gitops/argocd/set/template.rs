@@ -86,7 +86,7 @@ impl<'a> Templater<'a> {
         Ok(Node::tagged(text, Tag::Str, written.pos).with_secrecy(secrecy))
     }
 
-    /// A name that is unknown, or whose value is no string, stays as it is written.
+    /// A name that is unknown, or whose value is not a string, stays as it is written.
     fn substitute(&self, written: &Node, parameters: &Parameters) -> (String, yaml::Secrecy) {
         let (mut text, mut secrecy, mut rest) = (String::new(), written.secrecy, written.text());
         while let Some((before, (name, after))) =

@@ -129,7 +129,7 @@ fn of_text<'a>(name: &str, text: &str, rest: &[Value]) -> Outcome<'a> {
         ("ip", []) => converted(ip(text).map(Ip), "an IP address")?,
         ("isCIDR", []) => Bool(cidr(text).is_some()),
         ("cidr", []) => converted(cidr(text), "a range of addresses")?,
-        // Go refuses some more, so only a sure no and a plain yes are given.
+        // Go refuses some more, so the answer is given only where it is certain.
         ("isURL", []) if !has_scheme(text) && !text.starts_with(['/', '*']) => Bool(false),
         ("isURL", []) if text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b":/.-_?=&".contains(&byte)) => {
             Bool(true)

@@ -120,7 +120,7 @@ fn member<'a>(schema: Option<&'a Node>, entry: &'a yaml::Entry) -> Value<'a> {
     Value::of(&entry.value, schema.and_then(declared))
 }
 
-/// A field whose name is no identifier, or is a keyword, is written with escapes.
+/// A field whose name is not an identifier, or is a keyword, is written with escapes.
 fn unescaped(name: &str) -> String {
     let mut parts = name.split("__");
     let mut plain = parts.next().unwrap_or_default().to_owned();

@@ -44,7 +44,7 @@ fn is_range(text: &str, least: u32, most: u32, names: &[&str]) -> bool {
     step.parse::<u64>().is_ok_and(|step| step > 0) && (matches!(first, "*" | "?") || is_within)
 }
 
-/// Goes by the form of the names in the time zone database, which is not at hand.
+/// Goes by the form of the names in the time zone database, which is not available here.
 pub fn may_be_time_zone(name: &str) -> bool {
     let areas = "Africa America Antarctica Arctic Asia Atlantic Australia Brazil Canada Chile Etc Europe Indian Mexico Pacific US";
     let lone = "CET CST6CDT Cuba EET EST EST5EDT Egypt Eire Factory GB GB-Eire GMT GMT+0 GMT-0 GMT0 Greenwich HST Hongkong \

@@ -1,4 +1,4 @@
-//! The server's rules for built-in kinds, which no schema holds. Each hangs on a type, and runs wherever that occurs.
+//! The server's rules for built-in kinds, which no schema holds. Each belongs to a type, and runs wherever that occurs.
 //!
 //! The table of types lists the values that a choice may have, so the rules repeat only those that it lacks.
 

@@ -67,7 +67,7 @@ impl JsonType {
         }
     }
 
-    /// What to write where `value`, of this type, stands in the place of a `wanted` one.
+    /// What to write where `value`, of this type, stands in place of a `wanted` one.
     pub fn advice(self, wanted: JsonType, value: &Node) -> Option<&'static str> {
         use JsonType::*;
         let unquoted = || JsonType::of(&Node::plain(value.shared_text(), Pos::NONE));
@@ -148,7 +148,7 @@ pub enum Path<'a> {
 }
 
 impl Path<'_> {
-    /// Where a fault of `value`, which lies at this path, is shown. A collection starts below its key, which says more.
+    /// Where a fault of `value`, which is at this path, is shown. A collection starts below its key, which says more.
     pub fn pos_of(&self, value: &Node) -> Pos {
         match self {
             Path::Key(_, key) if !value.is_scalar() => key.pos.or(value.pos),

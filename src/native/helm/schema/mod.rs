@@ -11,21 +11,21 @@ use crate::host::{FileKind, Files};
 
 const SCHEMA_FILE: &str = "values.schema.json";
 
-pub fn references(world: &dyn Files, chart: &ChartFiles) -> Result<Vec<SchemaReference>> {
+pub fn references(files: &dyn Files, chart: &ChartFiles) -> Result<Vec<SchemaReference>> {
     let (mut found, mut pending, mut seen) = (Vec::new(), folders(chart), FxHashSet::default());
     let find = |folder: &str, name: &str, kind| -> Result<Option<String>> {
-        Ok(world.resolve(&path::join(folder, name))?.filter(|found| found.kind == kind).map(|found| found.path))
+        Ok(files.resolve(&path::join(folder, name))?.filter(|found| found.kind == kind).map(|found| found.path))
     };
     while let Some(current) = pending.pop() {
         if let Some(schema) = find(&current, SCHEMA_FILE, FileKind::File)? {
-            found.extend(references::in_schema(&world.label(&schema), &world.read(&schema)?));
+            found.extend(references::in_schema(&files.label(&schema), &files.read(&schema)?));
         }
         let Some(charts) = find(&current, "charts", FileKind::Folder)? else { continue };
-        for name in world.list(&charts)? {
-            match world.resolve(&path::join(&charts, &name))? {
+        for name in files.list(&charts)? {
+            match files.resolve(&path::join(&charts, &name))? {
                 Some(child) if !seen.insert(child.path.clone()) => {}
                 Some(child) if child.kind == FileKind::Folder => pending.push(child.path),
-                Some(child) => found.extend(packed::references(&world.label(&child.path), &world.read(&child.path)?)),
+                Some(child) => found.extend(packed::references(&files.label(&child.path), &files.read(&child.path)?)),
                 None => {}
             }
         }

@@ -16,7 +16,7 @@ const GZIP_MAGIC: [u8; 2] = [0x1F, 0x8B];
 const MAX_NESTING: usize = 32;
 const HEADER_BYTES: usize = 512;
 
-/// There are none in a file that is no archive.
+/// There are none in a file that is not an archive.
 pub fn references(label: &str, packed: &[u8]) -> Vec<SchemaReference> {
     let mut search = Search { found: Vec::new(), room: MAX_FILE_BYTES };
     if search.archive(label, packed, 0).is_err() {

@@ -46,7 +46,7 @@ fn classify(url: &Url) -> Option<Target> {
 
 #[derive(Default)]
 struct Scan {
-    /// `None` for one that is no URL.
+    /// `None` for one that is not a URL.
     outward: Vec<Option<Url>>,
     ids: FxHashSet<Url>,
     has_fragment: bool,

@@ -40,7 +40,7 @@ impl<'a> Access<'a> {
         for (key, value) in [("maintenance.auto", "false"), ("gc.auto", "0"), ("fetch.unpackLimit", "1")] {
             config.set(key, value);
         }
-        // Redirects are followed by starting git anew, once the policy and the credentials have had their say.
+        // Redirects are followed by starting git again, after the policy is checked and the credentials are chosen.
         config.set("http.followRedirects", "false");
         if self.url.scheme.is_web() {
             self.apply_web(&mut config);

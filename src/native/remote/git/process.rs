@@ -34,8 +34,8 @@ pub fn run(command: &mut Command, timeout: Duration) -> io::Result<Output> {
     }
 }
 
-/// A process group whose leader kills it when its input closes without a word. That happens on drop, and also when
-/// this process is killed, so no git or ssh is left waiting for a silent server.
+/// A process group whose leader kills it when its input closes with nothing written. That happens on drop, and also
+/// when this process is killed, so no git or ssh is left waiting for a silent server.
 struct Group(Child);
 
 impl Group {
@@ -45,7 +45,7 @@ impl Group {
         leader.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().map(Group)
     }
 
-    /// Spares what a finished git left running on purpose, such as its credential cache.
+    /// Does not kill what a finished git left running on purpose, such as its credential cache.
     fn release(mut self) {
         self.0.stdin.iter_mut().for_each(|input| drop(input.write_all(b"done\n")));
     }
