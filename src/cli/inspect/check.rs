@@ -94,9 +94,9 @@ impl Check {
     #[cfg(feature = "native")]
     fn compare(&self, console: &Console, program: &str, folders: &[String]) -> Outcome<Vec<Diagnostic>> {
         let (machine, options) = &self.flags.prepare_native(console, SecretMode::Redact)?;
-        let peer = super::peer::Peer { program, machine, options, show_secrets: self.show_secrets };
+        let other = super::against::OtherProgram { program, machine, options, show_secrets: self.show_secrets };
         let bar = Progress::start("Comparing");
-        let compared = peer.compare_all(folders, &|| bar.advance(folders.len()));
+        let compared = other.compare_all(folders, &|| bar.advance(folders.len()));
         drop(bar);
         compared.map_err(|fault| console.fail(&fault))
     }

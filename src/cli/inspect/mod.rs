@@ -1,11 +1,11 @@
 //! The commands that show what a build does.
 
+#[cfg(feature = "native")]
+mod against;
 mod check;
 mod diff;
 mod explain;
 mod list;
-#[cfg(feature = "native")]
-mod peer;
 mod progress;
 
 use serde::Serialize;

@@ -19,7 +19,7 @@ pub use metadata::{Dependency, Metadata};
 use super::Values;
 use super::values::tree;
 use crate::host::{File, FileKind, Resolved, Run};
-use crate::remote::archive::{self, Room};
+use crate::remote::archive::{self, Budget};
 use crate::remote::version::{self, Tags};
 use file::Usage;
 
@@ -61,7 +61,7 @@ impl Chart {
     pub(super) fn read(run: &Run, place: &Resolved, check_link: LinkCheck) -> Result<Chart> {
         let mut reader = Reader {
             run,
-            room: Room::new(MAX_CHART_BYTES, MAX_FILES),
+            budget: Budget::new(MAX_CHART_BYTES, MAX_FILES),
             usage: Arc::default(),
             inputs: vec![place.path.clone()],
         };
@@ -98,14 +98,14 @@ impl Chart {
 
 struct Reader<'a> {
     run: &'a Run<'a>,
-    room: Room,
+    budget: Budget,
     usage: Arc<Usage>,
     inputs: Vec<String>,
 }
 
 impl Reader<'_> {
     fn unpack(&mut self, packed: &[u8], path: &str) -> Result<Vec<ChartFile>> {
-        let members = archive::chart_files(packed, &self.run.files.label(path), &mut self.room)?.into_iter();
+        let members = archive::chart_files(packed, &self.run.files.label(path), &mut self.budget)?.into_iter();
         Ok(members
             .map(|(name, bytes)| ChartFile {
                 path: format!("{path}/{name}"),

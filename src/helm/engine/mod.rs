@@ -59,7 +59,7 @@ impl Engine for Builtin<'_> {
         let kube_version = KubeVersion::parse(&release.kube_version)?;
         let top = subcharts::select(chart, given)?;
         let values = defaults::coalesce(&top, given, Nulls::Remove)?;
-        subcharts::Room::default().take_values(&values)?;
+        subcharts::Budget::default().take_values(&values)?;
         if !release.skip_schema_validation {
             schema::check(renderer, &top, &values)?;
         }

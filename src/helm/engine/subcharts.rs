@@ -10,18 +10,18 @@ use crate::helm::values::tree;
 
 /// How much a release may still grow before it exceeds the limits. Aliases of aliases multiply, and each subchart gets
 /// a copy of the globals.
-pub struct Room {
+pub struct Budget {
     charts: usize,
     values: usize,
 }
 
-impl Default for Room {
-    fn default() -> Room {
-        Room { charts: 2000, values: 2_000_000 }
+impl Default for Budget {
+    fn default() -> Budget {
+        Budget { charts: 2000, values: 2_000_000 }
     }
 }
 
-impl Room {
+impl Budget {
     fn take_chart(&mut self, chart: &Chart) -> Result<()> {
         let too_many =
             || fault!(at chart.metadata.pos, Limit, "the release has more than the limit of 2,000 subcharts");
@@ -57,24 +57,24 @@ pub fn select<'a>(chart: &'a Chart, given: &Node) -> Result<Instance<'a>> {
             return Err(fault.hint("put it there, or give it a `repository`"));
         }
     }
-    let mut room = Room::default();
-    let mut top = Instance::new(chart, &mut room)?;
-    top.resolve(given, "", &mut room)?;
+    let mut budget = Budget::default();
+    let mut top = Instance::new(chart, &mut budget)?;
+    top.resolve(given, "", &mut budget)?;
     top.import_values()?;
     Ok(top)
 }
 
 impl<'a> Instance<'a> {
     /// With every subchart, each under its own name.
-    fn new(chart: &'a Chart, room: &mut Room) -> Result<Instance<'a>> {
-        room.take_chart(chart)?;
+    fn new(chart: &'a Chart, budget: &mut Budget) -> Result<Instance<'a>> {
+        budget.take_chart(chart)?;
         Ok(Instance {
             chart,
             name: chart.metadata.name.clone(),
             defaults: chart.defaults.clone(),
             dependencies: chart.metadata.dependencies.iter().flatten().collect(),
             is_resolved: false,
-            children: chart.subcharts.iter().map(|subchart| Instance::new(subchart, room)).collect::<Result<_>>()?,
+            children: chart.subcharts.iter().map(|subchart| Instance::new(subchart, budget)).collect::<Result<_>>()?,
         })
     }
 
@@ -89,7 +89,7 @@ impl<'a> Instance<'a> {
     }
 
     /// `given` is the values of the whole release, and `prefix` the path of this chart's in them.
-    fn resolve(&mut self, given: &Node, prefix: &str, room: &mut Room) -> Result<()> {
+    fn resolve(&mut self, given: &Node, prefix: &str, budget: &mut Budget) -> Result<()> {
         if self.chart.metadata.dependencies.is_none() {
             return Ok(());
         }
@@ -98,18 +98,20 @@ impl<'a> Instance<'a> {
         };
         let before = self.children.len();
         self.children.retain(|child| !self.dependencies.iter().any(|dependency| fits(dependency, child.chart)));
-        room.charts += before - self.children.len();
+        budget.charts += before - self.children.len();
         for dependency in &self.dependencies {
             if let Some(chart) = self.chart.subcharts.iter().find(|chart| fits(dependency, chart)) {
                 self.children
-                    .push(Instance { name: dependency.name_in_parent().clone(), ..Instance::new(chart, room)? });
+                    .push(Instance { name: dependency.name_in_parent().clone(), ..Instance::new(chart, budget)? });
             }
         }
         let values = coalesce(self, given, Nulls::Remove)?;
         let (on, off): (Vec<_>, Vec<_>) = self.dependencies.iter().partition(|it| is_on(it, &values, prefix));
         self.children.retain(|child| !off.iter().any(|it: &&Dependency| *it.name_in_parent() == child.name));
         (self.dependencies, self.is_resolved) = (on, true);
-        self.children.iter_mut().try_for_each(|child| child.resolve(&values, &format!("{prefix}{}.", child.name), room))
+        self.children
+            .iter_mut()
+            .try_for_each(|child| child.resolve(&values, &format!("{prefix}{}.", child.name), budget))
     }
 
     /// Only defaults are imported, and the parent's own win.

@@ -33,7 +33,7 @@ pub fn check(checker: &Checker, repository: &Repository, tally: &mut Tally) -> R
     }
     repository.check_names(names.iter().map(|name| name.as_str()))?;
     let unbuilt: Vec<&str> = used.iter().filter(|folder| !tally.read.contains(*folder)).map(String::as_str).collect();
-    tally.excused.extend(checker.survey.used_by(&unbuilt).into_iter().map(str::to_owned));
+    tally.incomplete.extend(checker.survey.used_by(&unbuilt).into_iter().map(str::to_owned));
     Ok(used)
 }
 

@@ -63,13 +63,13 @@ fn build_wave<'a>(
         match outcome {
             Ok(built) => {
                 if built.lacks_files {
-                    tally.excused.extend(below().chain([folder]).map(str::to_owned));
+                    tally.incomplete.extend(below().chain([folder]).map(str::to_owned));
                 }
                 tally.add_examined(&run, built.examined);
                 tally.read.extend(built.inputs.into_iter().chain([folder.to_owned()]));
             }
             Err(fault) => {
-                tally.excused.extend(below().filter(|used| survey.is_component(used)).map(str::to_owned));
+                tally.incomplete.extend(below().filter(|used| survey.is_component(used)).map(str::to_owned));
                 tally.add(&run, &[fault], Severity::Error);
             }
         }

@@ -21,7 +21,7 @@ pub struct Tally {
     /// Each file and folder that a successful build read.
     pub read: BTreeSet<String>,
     /// The folders whose rules may match in a build that could not be seen whole.
-    pub excused: BTreeSet<String>,
+    pub incomplete: BTreeSet<String>,
     /// Where the patches, replacements and image rules are that matched something.
     matched: BTreeSet<(String, Option<usize>, Option<usize>)>,
 }
@@ -98,7 +98,7 @@ impl Tally {
             let folder = path::parent(&file);
             // A component outside the checked paths has users that were not built.
             let has_other_users = survey.is_component(folder) && !survey.found.contains(folder);
-            self.matched.contains(&key(place.clone())) || self.excused.contains(folder) || has_other_users
+            self.matched.contains(&key(place.clone())) || self.incomplete.contains(folder) || has_other_users
         };
         self.diagnostics.retain(|each| {
             let is_about_rule =

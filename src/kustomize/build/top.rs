@@ -28,7 +28,7 @@ const TRANSIENT: [&str; 11] = [
 
 /// Without a `top` kustomization the resources keep their order.
 pub fn complete(loader: &Loader, built: Accumulator, top: Option<&Kustomization>) -> Result<Unfinished> {
-    let mut set = settle_names(loader, built)?;
+    let mut set = finalize_names(loader, built)?;
     set.iter().try_for_each(Resource::check_identity)?;
     set.retain(|resource| {
         metadata::annotation(resource.root(), metadata::LOCAL_CONFIG).is_none_or(|value| value.text() == "false")
@@ -58,12 +58,12 @@ pub fn complete(loader: &Loader, built: Accumulator, top: Option<&Kustomization>
 /// [`complete`], without what only kustomize does: no object is dropped or refused as a repetition, and no annotation
 /// goes.
 pub fn complete_manifests(loader: &Loader, built: Accumulator) -> Result<Unfinished> {
-    let mut set = settle_names(loader, built)?;
+    let mut set = finalize_names(loader, built)?;
     placeholder::resolve(loader.placeholders(), &mut set)?;
     Ok(loader.unfinished(set.into_vec()))
 }
 
-fn settle_names(loader: &Loader, built: Accumulator) -> Result<ResourceSet> {
+fn finalize_names(loader: &Loader, built: Accumulator) -> Result<ResourceSet> {
     let Accumulator { resources: mut set, specs, vars, .. } = built;
     if !loader.options.as_flux {
         fan_out::apply(loader, &mut set)?;

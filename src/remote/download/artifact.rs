@@ -24,7 +24,7 @@ pub fn download(downloader: &Downloader, origin: &Origin, wanted: &str) -> Resul
     // Argo CD unpacks a chart so that `path: .` is the chart. Flux leaves the chart's own folder in place.
     let is_chart = origin.layer == CONTENT_LAYER && manifest.config.media_type == CHART_CONFIG;
     let files = if is_chart {
-        archive::chart_files(&packed, &origin.to_string(), &mut archive::Room::default())?
+        archive::chart_files(&packed, &origin.to_string(), &mut archive::Budget::default())?
     } else {
         archive::artifact_files(&packed, &origin.to_string())?
     };

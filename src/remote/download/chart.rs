@@ -100,6 +100,6 @@ fn unpack(origin: &Origin, version: &str, packed: &[u8], digest: &str, also_cont
         return Err(fault!(HelmDigest, "the chart `{origin}` does not have the digest that its server states")
             .note(format!("stated {stated}, found {}", sha256_hex(packed))));
     }
-    let files = archive::chart_files(packed, &origin.to_string(), &mut archive::Room::default())?;
+    let files = archive::chart_files(packed, &origin.to_string(), &mut archive::Budget::default())?;
     Ok(Download { files, resolved: version.to_owned(), also_contacted })
 }

@@ -159,15 +159,15 @@ impl Evaluator<'_> {
         let value = self.pipeline(tree, arm.pipeline, dot)?;
         self.assign(arm.second, &value).at(pos)?;
         let entries = value.as_map().map_or(Ok(Vec::new()), |map| self.entries(map)).at(pos)?;
-        let mut turns = Turns::of(&value, entries, arm.second != Target::None).at(pos)?;
-        self.allocate(size_of_val(turns.entries.as_slice())).at(pos)?;
+        let mut iterations = Iterations::of(&value, entries, arm.second != Target::None).at(pos)?;
+        self.allocate(size_of_val(iterations.entries.as_slice())).at(pos)?;
         let outer = self.steer(self.surface_secrecy(&value));
         let mut flow = Flow::Next;
-        if turns.count == 0 {
+        if iterations.count == 0 {
             // As in Go, a `break` in the `else` ends only this loop.
             flow = Some(self.nodes(tree, otherwise, dot)?).filter(|flow| *flow == Flow::Continue).unwrap_or(Flow::Next);
         }
-        while let Some(item) = self.next_turn(&mut turns, &value, arm)? {
+        while let Some(item) = self.next_iteration(&mut iterations, &value, arm)? {
             if self.nodes(tree, arm.body, &item).at(pos)? == Flow::Break {
                 break;
             }
@@ -178,18 +178,18 @@ impl Evaluator<'_> {
 
     /// Sets the variables of a loop, and returns its next item.
     #[inline(never)]
-    fn next_turn(&mut self, turns: &mut Turns, over: &Value, arm: &Arm) -> Result<Option<Value>> {
-        if turns.done >= turns.count {
+    fn next_iteration(&mut self, iterations: &mut Iterations, over: &Value, arm: &Arm) -> Result<Option<Value>> {
+        if iterations.done >= iterations.count {
             return Ok(None);
         }
-        let (index, at) = (Value::int(turns.done), turns.done as usize);
+        let (index, at) = (Value::int(iterations.done), iterations.done as usize);
         let (mut key, mut item) = match &over.data {
             Data::List(list) => (index, list[at].clone()),
             Data::Bytes(bytes) => (index, Data::Int(bytes[at].into(), IntType::Uint8).into()),
-            Data::Int(_, ty) => (index, Data::Int(turns.done, *ty).into()),
-            _ => turns.entries.next().map(|(key, item)| (Value::string(key), item)).unwrap_or_default(),
+            Data::Int(_, ty) => (index, Data::Int(iterations.done, *ty).into()),
+            _ => iterations.entries.next().map(|(key, item)| (Value::string(key), item)).unwrap_or_default(),
         };
-        turns.done += 1;
+        iterations.done += 1;
         self.inherit(&mut item, over);
         if arm.second == Target::None {
             self.assign(arm.pipeline.target, &item)?;
@@ -213,15 +213,15 @@ impl Evaluator<'_> {
 }
 
 /// The state of a loop.
-struct Turns {
+struct Iterations {
     count: i64,
     done: i64,
     /// A map's entries as they were at the start.
     entries: std::vec::IntoIter<(EcoBytes, Value)>,
 }
 
-impl Turns {
-    fn of(value: &Value, entries: Vec<(EcoBytes, Value)>, has_two_variables: bool) -> Result<Turns> {
+impl Iterations {
+    fn of(value: &Value, entries: Vec<(EcoBytes, Value)>, has_two_variables: bool) -> Result<Iterations> {
         let count = match &value.data {
             Data::Missing | Data::Map(_) => entries.len() as i64,
             Data::List(list) => list.len() as i64,
@@ -233,6 +233,6 @@ impl Turns {
                 return Err(super::call::blame(fault, value));
             }
         };
-        Ok(Turns { count, done: 0, entries: entries.into_iter() })
+        Ok(Iterations { count, done: 0, entries: entries.into_iter() })
     }
 }

@@ -18,7 +18,7 @@ const HEADER_BYTES: usize = 512;
 
 /// There are none in a file that is not an archive.
 pub fn references(label: &str, packed: &[u8]) -> Vec<SchemaReference> {
-    let mut search = Search { found: Vec::new(), room: MAX_FILE_BYTES };
+    let mut search = Search { found: Vec::new(), budget: MAX_FILE_BYTES };
     if search.archive(label, packed, 0).is_err() {
         search.found.push(SchemaReference { schema: label.to_owned(), target: Target::Unclear });
     }
@@ -28,7 +28,7 @@ pub fn references(label: &str, packed: &[u8]) -> Vec<SchemaReference> {
 struct Search {
     found: Vec<SchemaReference>,
     /// How many more bytes may be unpacked.
-    room: usize,
+    budget: usize,
 }
 
 impl Search {
@@ -42,7 +42,8 @@ impl Search {
         for entry in archive.entries()?.raw(true) {
             let mut entry = entry?;
             let size = usize::try_from(entry.size()).map_err(io::Error::other)?;
-            self.room = self.room.checked_sub(size.saturating_add(HEADER_BYTES)).ok_or(io::ErrorKind::FileTooLarge)?;
+            self.budget =
+                self.budget.checked_sub(size.saturating_add(HEADER_BYTES)).ok_or(io::ErrorKind::FileTooLarge)?;
             let mut content = Vec::new();
             entry.read_to_end(&mut content)?;
             headers.extend(entry.header().as_bytes());

@@ -12,14 +12,14 @@ use crate::kustomize::{Options, Reorder};
 use crate::native::Machine;
 use crate::secrets::SecretMode;
 
-pub struct Peer<'a> {
+pub struct OtherProgram<'a> {
     pub program: &'a str,
     pub machine: &'a Machine,
     pub options: &'a Options,
     pub show_secrets: bool,
 }
 
-impl Peer<'_> {
+impl OtherProgram<'_> {
     /// `folders` are written as on the command line. It fails only if the program cannot be run.
     pub fn compare_all(&self, folders: &[String], tick: &(dyn Fn() + Sync)) -> Result<Vec<Diagnostic>> {
         // The warnings of these builds are in the report already.
