@@ -1,4 +1,4 @@
-//! Renders kustomize overlays byte for byte as kustomize 5.8.1 does, and decrypts SOPS secrets as it goes.
+//! Renders kustomize overlays byte for byte as kustomize 5.8.1 does, and decrypts their SOPS secrets.
 // Each wasm module, and the bare library, uses only a part of the core.
 #![cfg_attr(not(feature = "native"), allow(dead_code, unused_imports))]
 #![warn(missing_docs)]

@@ -58,15 +58,25 @@ fn sentence(help: impl ToString) -> String {
     help.split('`').enumerate().map(escape).collect::<Vec<_>>().join("`").trim_end_matches('.').to_owned() + "."
 }
 
+/// A line for each value where any is explained, and otherwise one sentence.
+fn choices(argument: &Arg) -> Vec<String> {
+    let values = argument.get_possible_values();
+    let names = values.iter().filter(|value| !value.is_hide_set()).map(|value| (value.get_name(), value.get_help()));
+    if values.is_empty() {
+        Vec::new()
+    } else if names.clone().all(|(_, help)| help.is_none()) {
+        vec![format!("One of `{}`.", names.map(|(name, _)| name).collect::<Vec<_>>().join("`, `"))]
+    } else {
+        let meaning = |help| format!(": {}", sentence(help));
+        names.map(|(name, help)| format!("<br>`{name}`{}", help.map(meaning).unwrap_or_default())).collect()
+    }
+}
+
 fn row(argument: &Arg) -> String {
     let mut sentences = Vec::from_iter(argument.get_help().map(sentence));
     if argument.get_num_args().is_some_and(|count| count.min_values() > 0) {
-        for value in argument.get_possible_values().iter().filter(|value| !value.is_hide_set()) {
-            let meaning = value.get_help().map(|help| format!(": {}", sentence(help))).unwrap_or_default();
-            sentences.push(format!("<br>`{}`{meaning}", value.get_name()));
-        }
-        let end = if argument.get_possible_values().is_empty() { "" } else { "<br>" };
-        sentences.extend(argument.get_default_values().iter().map(|it| format!("{end}Default: `{}`.", it.display())));
+        sentences.extend(argument.get_default_values().iter().map(|it| format!("Default: `{}`.", it.display())));
+        sentences.extend(choices(argument));
     }
     sentences.extend(argument.get_env().map(|name| format!("`{}` sets it too.", name.display())));
     let short = argument.get_short().filter(|_| argument.get_long().is_some()).map(|short| format!("`-{short}`, "));
@@ -78,7 +88,7 @@ fn table(rows: &[String]) -> String {
     if rows.is_empty() { String::new() } else { format!("\n| Argument | Meaning |\n| --- | --- |\n{}", rows.concat()) }
 }
 
-/// A group has only the rows that are the same in all of its commands.
+/// A group has the rows of its first command.
 fn groups<'a>(commands: &'a [(String, &Command)]) -> Vec<Group<'a>> {
     let mut groups: Vec<Group> = Vec::new();
     for (name, command) in commands {
@@ -89,10 +99,7 @@ fn groups<'a>(commands: &'a [(String, &Command)]) -> Vec<Group<'a>> {
                 arguments(command).filter(|it| it.get_help_heading() == Some(heading)).map(row).collect();
             match groups.iter_mut().find(|group| group.heading == heading) {
                 Some(group) if group.commands.contains(&name.as_str()) => {}
-                Some(group) => {
-                    group.commands.push(name);
-                    group.rows.retain(|row| rows.contains(row));
-                }
+                Some(group) => group.commands.push(name),
                 None => groups.push(Group { heading, commands: vec![name], rows }),
             }
         }
@@ -123,7 +130,11 @@ fn section() -> String {
         write!(text, "\n### `{name}`\n\n{about}\n{}", table(&rows)).unwrap();
         if !shared.is_empty() {
             let links: Vec<_> = shared.iter().map(|group| link(group.heading)).collect();
-            write!(text, "\nMore flags: {}.\n", links.join(", ")).unwrap();
+            let own: Vec<_> = arguments(command).map(|argument| format!("`{argument}`")).collect();
+            let spellings = shared.iter().flat_map(|group| &group.rows).filter_map(|row| row.split(" | ").next());
+            let lacking = spellings.filter(|cell| !own.iter().any(|flag| cell.ends_with(flag)));
+            let except: String = lacking.map(|cell| format!(", but not {}", cell.trim_start_matches("| "))).collect();
+            write!(text, "\nMore flags: {}{except}.\n", links.join(", ")).unwrap();
         }
     }
     for Group { heading, commands, rows } in &groups {

@@ -10,6 +10,7 @@
 //!
 //! Any other block fails the test. `OVERSEAL_UPDATE_DOCS=1` rewrites the output that the pages show.
 
+mod links;
 mod page;
 mod scene;
 mod sites;
