@@ -4,7 +4,7 @@ export type AnyChange = "added" | "removed" | "changed" | "reordered";
 
 export type CheckResult = { 
 /**
- * The folders of the kustomizations that were found, less the components.
+ * The folders of the kustomizations that were found, without the components.
  */
 kustomizations: Array<string>, 
 /**
@@ -102,7 +102,7 @@ code: string,
  */
 message: string, 
 /**
- * Where the cause lies.
+ * Where the cause is.
  */
 place?: Place, 
 /**
@@ -313,7 +313,7 @@ place?: Place, };
  */
 export type Place = { 
 /**
- * The file, relative to the working folder where it lies near it.
+ * The file, relative to the working folder where it is near it.
  */
 file: string, 
 /**
