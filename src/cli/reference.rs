@@ -48,6 +48,9 @@ fn arguments(command: &Command) -> impl Iterator<Item = &Arg> {
 fn sentence(help: impl ToString) -> String {
     let help = help.to_string().replace('\n', " ");
     let help = match help.split_once(" [default: ") {
+        Some((start, default)) if default.contains(' ') => {
+            format!("{start}. Default: {}", default.trim_end_matches(']'))
+        }
         Some((start, default)) => format!("{start}. Default: `{}`", default.trim_end_matches(']')),
         None => help,
     };

@@ -29,12 +29,12 @@ use crate::sops::Keys;
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum SecretMode {
-    /// Print the decrypted values.
+    /// Output the decrypted values.
     #[default]
     Decrypt,
     /// Render, and then encrypt the secret values again.
     Seal,
-    /// Print REDACTED for each secret value. Needs no key.
+    /// Output REDACTED for each secret value. Needs no key.
     Redact,
     /// Leave the files encrypted, as kustomize does. Needs no key.
     Keep,

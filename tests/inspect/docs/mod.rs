@@ -17,7 +17,7 @@ mod sites;
 
 use std::{fs, thread};
 
-use crate::support::project_path;
+use crate::support::{Tree, project_path};
 
 #[test]
 fn every_page_works_and_shows_real_output() {
@@ -35,7 +35,7 @@ fn every_page_works_and_shows_real_output() {
 fn check(name: &str) {
     let written = fs::read_to_string(project_path(name)).unwrap();
     let Some(real) = replay(name, &written) else { return };
-    if std::env::var_os("OVERSEAL_UPDATE_DOCS").is_some() {
+    if std::env::var_os("OVERSEAL_UPDATE_DOCS").is_some() && real != written {
         fs::write(project_path(name), real).unwrap();
     } else {
         let difference = written.lines().zip(real.lines()).zip(1..).find(|((shown, printed), _)| shown != printed);
@@ -77,5 +77,16 @@ fn no_block_escapes_unmarked() {
         "```sh\necho https://unknown.example.com\n```\n",
     ] {
         assert!(is_refused(text), "{text}");
+    }
+}
+
+#[test]
+fn the_page_of_codes_is_up_to_date() {
+    let (file, expected) =
+        (project_path("docs/codes.md"), Tree::new(&[]).overseal(&["check", "--explain", "all"]).success());
+    if std::env::var_os("OVERSEAL_UPDATE_DOCS").is_some() {
+        fs::write(file, expected).unwrap();
+    } else {
+        assert!(fs::read_to_string(file).unwrap() == expected, "docs/codes.md is stale; set OVERSEAL_UPDATE_DOCS=1");
     }
 }
