@@ -94,7 +94,8 @@ function check(one: Case, scratch: string): string {
 
   const output = join(tree, "rendered");
   const rendered = (existsSync(output) ? filesBelow(output) : []).map((file) => readFileSync(file, "utf8"));
-  if (normalize(scratch, rendered.join("---\n")) !== normalize(scratch, built)) throw new Error("the resources differ");
+  const unmarked = rendered.join("---\n").replace(/^ {2}overseal_(rendered_by|digest): .*\n/gm, "");
+  if (normalize(scratch, unmarked) !== normalize(scratch, built)) throw new Error("the resources differ");
   return readFileSync(join(tree, config), "utf8");
 }
 

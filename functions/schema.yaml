@@ -31,8 +31,13 @@ spec:
             additionalProperties: false
             properties:
               path:
-                description: The kustomization to render. Without it, the items themselves are decrypted.
+                description: The kustomization to render. Without it and `resources`, the items themselves are decrypted.
                 type: string
+              resources:
+                description: In place of `path`, the encrypted files to render, in a package that has no kustomization.
+                type: array
+                items:
+                  type: string
               output:
                 description: Under kpt, the folder that the result replaces. The default is rendered/NAME.
                 type: string
@@ -40,6 +45,20 @@ spec:
                 description: What to do with SOPS files. The default is seal under kpt, and decrypt under kustomize.
                 type: string
                 enum: [decrypt, seal, redact, keep]
+              macOnlyEncrypted:
+                description: Under kpt, the MAC of sealed output covers only the encrypted values, so that later steps may change the others.
+                type: boolean
+              verifySops:
+                description: Under kpt, the step renders nothing, and verifies that sops can decrypt the output of earlier steps.
+                type: boolean
+              kubeVersion:
+                description: Capabilities.KubeVersion, for a chart whose entry has none.
+                type: string
+              apiVersions:
+                description: Added to Capabilities.APIVersions, for a chart whose entry lists none.
+                type: array
+                items:
+                  type: string
               loadRestrictor:
                 description: Whether a kustomization may read files outside its folder.
                 type: string

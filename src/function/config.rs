@@ -10,6 +10,7 @@ use yaml::{Entry, Node};
 
 use super::item;
 use super::list::ResourceList;
+use crate::kustomize::Options;
 use crate::kustomize::generate::ksops;
 use crate::secrets::SecretMode;
 use crate::sops::keys::holds_private_key;
@@ -25,7 +26,22 @@ pub const MODES: [(&str, SecretMode); 4] = [
 
 pub const LOAD_ANYWHERE: &str = "LoadRestrictionsNone";
 
-const FIELDS: [&str; 7] = ["path", "output", "secrets", "loadRestrictor", "files", "binaryFiles", "keys"];
+pub const VERIFY: &str = "verifySops";
+
+const FIELDS: [&str; 12] = [
+    "path",
+    "resources",
+    "output",
+    "secrets",
+    "macOnlyEncrypted",
+    VERIFY,
+    "loadRestrictor",
+    "kubeVersion",
+    "apiVersions",
+    "files",
+    "binaryFiles",
+    "keys",
+];
 /// What kpt calls every ConfigMap that it makes of arguments or of a Kptfile's `configMap`.
 const INLINE_NAME: &str = "function-input";
 
@@ -37,9 +53,16 @@ pub struct Config {
     /// Marks the output.
     pub name: String,
     pub path: Option<String>,
+    /// The encrypted files to render, in a package that has no kustomization.
+    pub resources: Option<Vec<String>>,
     output: Option<String>,
     pub secrets: Option<SecretMode>,
+    pub mac_only_encrypted: bool,
+    /// The step renders nothing, and verifies the output of those before it.
+    pub verifies: bool,
     pub load_anywhere: bool,
+    pub kube_version: String,
+    pub api_versions: Vec<String>,
     pub files: Files,
     pub keys: Vec<String>,
     /// The whole object, if it configures ksops.
@@ -100,6 +123,22 @@ impl Config {
         Ok(config)
     }
 
+    pub fn renders(&self) -> bool {
+        self.path.is_some() || self.resources.is_some()
+    }
+
+    /// `options` with the settings for builds that this configuration adds.
+    pub fn apply(&self, mut options: Options) -> Options {
+        options.load_anywhere |= self.load_anywhere;
+        if options.helm.kube_version.is_empty() {
+            options.helm.kube_version.clone_from(&self.kube_version);
+        }
+        if options.helm.api_versions.is_empty() {
+            options.helm.api_versions.clone_from(&self.api_versions);
+        }
+        options
+    }
+
     /// The folder that the result replaces.
     pub fn output(&self) -> String {
         path::clean(&self.output.clone().unwrap_or_else(|| format!("rendered/{}", self.name)))
@@ -130,9 +169,13 @@ impl Config {
         for Entry { key, value } in settings.entries() {
             self.read_setting(key, value).map_err(|fault| self.blame(fault, shown(key)))?;
         }
-        if self.output.is_some() && self.path.is_none() {
+        if self.output.is_some() && !self.renders() {
             let fault = fault!(InvalidValue, "`output` is set, but no `path` says what to render");
             return Err(self.blame(fault, "output"));
+        } else if self.path.is_some() && self.resources.is_some() {
+            return Err(self.blame(fault!(InvalidValue, "`path` and `resources` cannot both be set"), "resources"));
+        } else if self.verifies && self.renders() {
+            return Err(self.blame(fault!(InvalidValue, "a step either renders or verifies"), VERIFY));
         }
         Ok(())
     }
@@ -149,10 +192,12 @@ impl Config {
             },
             "files" => self.read_files(value, |text| Some(text.into()))?,
             "binaryFiles" => self.read_files(value, |text| BASE64_STANDARD.decode(text).ok())?,
-            "keys" => {
-                let keys = if value.is_seq() { value.items() } else { std::slice::from_ref(value) };
-                self.keys = keys.iter().map(|key| string(key).map(str::to_owned)).collect::<Result<_>>()?;
-            }
+            "keys" => self.keys = strings(value)?,
+            "resources" => self.resources = Some(strings(value)?.iter().map(|file| path::clean(file)).collect()),
+            "macOnlyEncrypted" => self.mac_only_encrypted = boolean(value)?,
+            VERIFY => self.verifies = boolean(value)?,
+            "kubeVersion" => string(value)?.clone_into(&mut self.kube_version),
+            "apiVersions" => self.api_versions = strings(value)?,
             _ => return Err(unknown_field(key, &FIELDS)),
         }
         Ok(())
@@ -179,6 +224,16 @@ impl Config {
 
 fn string(value: &Node) -> Result<&str> {
     if value.is_scalar() { Ok(value.text()) } else { Err(wrong_type("a string", value)) }
+}
+
+/// A ConfigMap can hold no list, so one string stands for a list of one.
+fn strings(value: &Node) -> Result<Vec<String>> {
+    let items = if value.is_seq() { value.items() } else { std::slice::from_ref(value) };
+    items.iter().map(|item| string(item).map(str::to_owned)).collect()
+}
+
+fn boolean(value: &Node) -> Result<bool> {
+    string(value)?.parse().map_err(|_| fault!(InvalidValue, "the value must be `true` or `false`"))
 }
 
 fn wrong_type(expected: &str, found: &Node) -> Fault {

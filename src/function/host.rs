@@ -96,6 +96,9 @@ impl Host {
                     .hints
                     .push("`loadRestrictor: LoadRestrictionsNone` in the configuration lifts this rule".to_owned());
             }
+            (Ok(Code::RemoteUnavailable), Host::KptRender | Host::KptEval) => {
+                diagnostic.hints = vec!["run `overseal pack`, which packs remote sources".to_owned()];
+            }
             (Ok(Code::FileNotFound | Code::NoKustomization), Host::KptRender | Host::KptEval) if !has_disk => {
                 diagnostic.hints.push("if it is on disk, kpt did not send it: run `overseal pack`".to_owned());
             }

@@ -8,6 +8,12 @@ use crate::model::resource::metadata;
 pub const KPTFILE: &str = "Kptfile";
 /// Holds the name of the configuration that rendered the item.
 pub const RENDERED_BY: &str = "overseal.dev/rendered-by";
+/// Takes the place of that annotation, in the `sops` block of an item that stays encrypted.
+pub const KEPT_MARK: &str = "overseal_rendered_by";
+/// Beside it: the digest of what the MAC covers, if the MAC is valid.
+pub const KEPT_DIGEST: &str = "overseal_digest";
+/// `kpt pkg get` adds it to each resource, and `kpt pkg update` takes two that share its value for the same one.
+pub const UPSTREAM_IDENTIFIER: &str = "internal.kpt.dev/upstream-identifier";
 
 /// Hosts read the first of each pair, and older ones the second.
 const PATH: [&str; 2] = ["internal.config.kubernetes.io/path", "config.kubernetes.io/path"];
@@ -42,7 +48,7 @@ pub fn package_path(item: &Node) -> Option<&str> {
 }
 
 pub fn rendered_by(item: &Node) -> Option<&str> {
-    annotation(item, &[RENDERED_BY])
+    annotation(item, &[RENDERED_BY]).or_else(|| item.at(&["sops", KEPT_MARK]).map(Node::text))
 }
 
 pub fn name(item: &Node) -> &str {
@@ -51,6 +57,10 @@ pub fn name(item: &Node) -> &str {
 
 pub fn kind(item: &Node) -> &str {
     item.text_at(&["kind"])
+}
+
+pub fn identity(item: &Node) -> [String; 4] {
+    [item.text_at(&["apiVersion"]), kind(item), item.text_at(&["metadata", "namespace"]), name(item)].map(str::to_owned)
 }
 
 pub fn is_namesake(a: &Node, b: &Node) -> bool {

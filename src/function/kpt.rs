@@ -9,21 +9,29 @@ use yaml::Node;
 
 use super::config::{is_overseal, stays_inside};
 use super::host::Host;
-use super::item::{self, KPTFILE, RENDERED_BY};
+use super::item::{self, KPTFILE, RENDERED_BY, UPSTREAM_IDENTIFIER};
 use super::list::ResourceList;
+use super::pipeline::Neighbours;
 use super::render::Job;
+use super::{kept, setters, verify};
 use crate::host::{File, FileKind, Files};
 use crate::kustomize::build::Output;
 use crate::kustomize::load::{Layer, Role};
+use crate::model::resource::metadata;
 use crate::secrets::{SecretMode, is_encrypted};
 
 pub fn run(job: &Job, list: &ResourceList, host: Host) -> Result<Vec<Node>> {
-    match (source_folder(job, list)?, job.mode()) {
-        (Some(folder), SecretMode::Decrypt) => render_to_print(job, list, host, &folder),
-        (Some(folder), _) => render_in_place(job, list, &folder),
-        (None, SecretMode::Seal | SecretMode::Keep) => refuse_encrypted_json(job).map(|()| list.items.clone()),
-        (None, SecretMode::Decrypt | SecretMode::Redact) => open_items(job, list, host),
+    let items = match (source_folder(job, list)?, job.mode()) {
+        _ if job.config.verifies => return verify::run(job, list),
+        (Some(folder), SecretMode::Decrypt) => render_to_print(job, list, host, &folder)?,
+        (Some(folder), _) => render_in_place(job, list, &folder)?,
+        (None, SecretMode::Seal | SecretMode::Keep) => refuse_encrypted_json(job).map(|()| list.items.clone())?,
+        (None, SecretMode::Decrypt | SecretMode::Redact) => open_items(job, list, host)?,
+    };
+    if let Some(neighbours) = Neighbours::find(job, list).filter(|_| host == Host::KptRender) {
+        neighbours.warn(job, &items);
     }
+    Ok(items)
 }
 
 /// The folder to build, or the one that a ksops configuration's paths start at.
@@ -32,6 +40,9 @@ fn source_folder(job: &Job, list: &ResourceList) -> Result<Option<String>> {
         let file = list.config.as_ref().and_then(|config| job.package.file_of(config));
         let file = file.filter(|file| job.package.sent.contains_key(file));
         return Ok(Some(file.map_or_else(|| job.package.root.clone(), |file| path::parent(&file).to_owned())));
+    } else if let Some(files) = &job.config.resources {
+        files.iter().try_for_each(|file| inside_package(job, file, "resources").map(drop))?;
+        return Ok(Some(job.package.root.clone()));
     }
     job.config.path.as_deref().map(|folder| inside_package(job, folder, "path")).transpose()
 }
@@ -58,8 +69,18 @@ fn outside_package(job: &Job, relative: &str, setting: &str) -> Fault {
 
 fn build_marked(job: &Job, folder: &str) -> Result<Output> {
     let mut output = job.build(folder)?;
-    output.resources.annotate(job.run, RENDERED_BY, &job.config.name)?;
+    kept::refuse_encrypted_names(&output)?;
+    output.resources.amend(job.run, job.config.mac_only_encrypted, &|root| {
+        metadata::remove_annotation(root, UPSTREAM_IDENTIFIER);
+        metadata::set_annotation(root, RENDERED_BY, Node::string(&job.config.name, root.pos));
+    })?;
     Ok(output)
+}
+
+fn marked_items(job: &Job, list: &ResourceList, output: &Output) -> Result<Vec<Node>> {
+    let mut items = job.items(output)?;
+    kept::mark(job, output, &mut items)?;
+    setters::carry_over(job, list, &mut items).map(|()| items)
 }
 
 /// A path that leads through a file. kpt prints an item with such a path, but an attempt to write it fails before
@@ -71,10 +92,10 @@ fn unwritable_file(job: &Job, list: &ResourceList, host: Host) -> String {
     format!("{obstacle}/{}.yaml", job.config.name.replace('/', "-"))
 }
 
-/// Clear text: the Kptfile, and resources that cannot be written.
+/// Clear text: the Kptfile, and resources that cannot be written. Without a kustomization the other items stay too.
 fn render_to_print(job: &Job, list: &ResourceList, host: Host, folder: &str) -> Result<Vec<Node>> {
     inside_package(job, &job.config.output(), "output")?;
-    let rendered = job.items(&build_marked(job, folder)?)?;
+    let rendered = marked_items(job, list, &build_marked(job, folder)?)?;
     let file = unwritable_file(job, list, host);
     // Earlier steps of the pipeline, and subpackages, may have rendered other overlays.
     let is_clear_output = |other: &Node| {
@@ -87,7 +108,11 @@ fn render_to_print(job: &Job, list: &ResourceList, host: Host, folder: &str) -> 
             .note("with nothing to stop it, kpt would delete the files of the package");
         return Err(job.config.blame(fault, "path"));
     }
-    let kept = list.items.iter().filter(|other| item::path(other) == Some(KPTFILE) || is_clear_output(other));
+    let output = path::join(&job.package.root, &job.config.output());
+    let is_replaced = |other: &Node| job.package.file_of(other).is_some_and(|file| path::is_within(&file, &output));
+    let stays = |other: &Node| job.config.resources.is_some() && !is_overseal(other) && !is_replaced(other);
+    let kept =
+        list.items.iter().filter(|other| item::path(other) == Some(KPTFILE) || is_clear_output(other) || stays(other));
     let rendered = rendered.into_iter().enumerate().map(|(index, clear)| item::placed(clear, &file, index));
     Ok(kept.cloned().chain(rendered).collect())
 }
@@ -134,45 +159,46 @@ fn render_in_place(job: &Job, list: &ResourceList, folder: &str) -> Result<Vec<N
     let replaced = replaced_files(job, &destination, &inputs);
     let is_replaced = |item: &&Node| job.package.file_of(item).is_some_and(|file| replaced.contains(file.as_str()));
     let (earlier, kept): (Vec<&Node>, Vec<&Node>) = list.items.iter().partition(is_replaced);
-    let earlier: FxHashMap<_, _> = earlier.into_iter().map(|item| (identity(item), item)).collect();
-    for index in 0..output.resources.len() {
+    // A later step may have renamed a resource, but its file keeps its name.
+    let by_file: FxHashMap<_, _> = earlier.iter().map(|item| (item::path(item), item)).collect();
+    let earlier: FxHashMap<_, _> = earlier.iter().map(|item| (item::identity(item), item)).collect();
+    let files: Vec<String> = output.file_names().iter().map(|name| format!("{}/{name}", job.config.output())).collect();
+    for (index, file) in files.iter().enumerate() {
         let resource = &output.resources[index];
         if output.resources.holds_clear_secret(index, job.mode()) {
             let fault = fault!(at resource.pos(), ClearSecret, "kpt would write a secret value into the tree");
             return Err(fault.in_resource(resource.describe()).hint("use `secrets: seal`"));
-        } else if let Some(earlier) = earlier.get(&identity(resource.root())) {
+        } else if let Some(earlier) =
+            earlier.get(&item::identity(resource.root())).or(by_file.get(&Some(file.as_str())))
+        {
             output.resources.keep_if_unchanged(job.builder.secrets(), index, earlier)?;
         }
     }
 
     let mut items: Vec<Node> = kept.into_iter().cloned().collect();
-    let mut counts = FxHashMap::<String, usize>::default();
-    for (name, rendered) in output.file_names().into_iter().zip(job.items(&output)?) {
-        let file = format!("{}/{name}", job.config.output());
-        let count = counts.entry(name).or_default();
-        items.push(item::placed(rendered, &file, *count));
+    let mut counts = FxHashMap::<&str, usize>::default();
+    for (file, rendered) in files.iter().zip(marked_items(job, list, &output)?) {
+        let count = counts.entry(file).or_default();
+        items.push(item::placed(rendered, file, *count));
         *count += 1;
     }
     Ok(items)
-}
-
-fn identity(object: &Node) -> [String; 4] {
-    let (api_version, namespace) = (object.text_at(&["apiVersion"]), object.text_at(&["metadata", "namespace"]));
-    [api_version, item::kind(object), namespace, item::name(object)].map(str::to_owned)
 }
 
 /// The files that a build read, each with whether a generator did.
 pub fn inputs(top: &Layer) -> BTreeMap<String, bool> {
     let (mut files, mut seen, mut pending) = (BTreeMap::new(), FxHashSet::default(), vec![top]);
     while let Some(layer) = pending.pop() {
-        files.entry(layer.file.clone()).or_default();
+        if !layer.file.is_empty() {
+            files.entry(layer.file.clone()).or_default();
+        }
         for input in &layer.inputs {
             match &input.layer {
                 Some(below) => pending.extend(seen.insert(Arc::as_ptr(below)).then_some(&**below)),
                 // No entry names the files of a chart, which are text to it even where they look like resources.
                 None => {
-                    *files.entry(input.path.clone()).or_default() |=
-                        input.role == Role::GeneratorData || input.entry == base::Pos::NONE
+                    let is_in_chart = input.entry == base::Pos::NONE && !layer.file.is_empty();
+                    *files.entry(input.path.clone()).or_default() |= input.role == Role::GeneratorData || is_in_chart
                 }
             }
         }

@@ -16,7 +16,7 @@ pub fn run(job: &Job, list: &ResourceList) -> Result<Vec<Node>> {
     let mut items: Vec<Node> = list.items.iter().filter(|other| !is_config(other)).cloned().collect();
     match &job.config.path {
         Some(folder) => items.extend(job.items(&job.build(&path::join(root, folder))?)?),
-        None if job.config.ksops.is_some() && mode == SecretMode::Seal => {
+        None if job.config.resources.is_some() || job.config.ksops.is_some() && mode == SecretMode::Seal => {
             items.extend(job.items(&job.build(root)?)?);
         }
         None if job.config.ksops.is_some() => {

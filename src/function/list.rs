@@ -1,6 +1,9 @@
 //! The wire format: a ResourceList, with its items' comments and the function's results.
 
+use std::sync::atomic::{AtomicU32, Ordering};
+
 use base::{Pos, Provenance, Result, Sources};
+use parking_lot::Mutex;
 use yaml::{Comments, Layout, Node};
 
 use super::item;
@@ -15,7 +18,9 @@ pub struct ResourceList {
     pub config: Option<Node>,
     /// Set where kustomize runs the program as a legacy plugin.
     pub is_from_plugin_call: bool,
-    comments: Comments,
+    comments: Mutex<Comments>,
+    /// How many nodes have been given a comment here.
+    commented: AtomicU32,
 }
 
 impl ResourceList {
@@ -39,13 +44,19 @@ impl ResourceList {
             bail!(at other.pos, WrongType, "an item must be a map, but this is {}", other.shape());
         }
         let config = root.get("functionConfig").filter(|config| !config.is_null()).cloned();
-        Ok(ResourceList { items, config, is_from_plugin_call: false, comments })
+        Ok(ResourceList { items, config, comments: comments.into(), ..ResourceList::default() })
     }
 
     pub fn of_streams(sources: &Sources, config: &[u8], input: &[u8]) -> Result<ResourceList> {
         let config = read_stream(sources, "the plugin's configuration", config)?.0.into_iter().next();
         let (items, comments) = read_stream(sources, "standard input", input)?;
-        Ok(ResourceList { items, config, is_from_plugin_call: true, comments })
+        Ok(ResourceList {
+            items,
+            config,
+            is_from_plugin_call: true,
+            comments: comments.into(),
+            ..ResourceList::default()
+        })
     }
 
     /// Without `items` the function has failed, and the input's are returned: a host deletes what it does not get back.
@@ -60,12 +71,18 @@ impl ResourceList {
         self.write_stream(&[root])
     }
 
+    /// Comments go by position, so `node` gets one that no node of the input has.
+    pub fn set_line_comment(&self, node: &mut Node, comment: &str) {
+        node.pos = Pos::from_bits(u32::MAX - 1 - self.commented.fetch_add(1, Ordering::Relaxed));
+        comment.clone_into(&mut self.comments.lock().of_mut(node).line);
+    }
+
     /// `documents` with the comments that they had in this list.
     pub fn write_stream(&self, documents: &[Node]) -> Result<String> {
         let mut output = String::new();
         for (index, document) in documents.iter().enumerate() {
             output += if index == 0 { "" } else { "---\n" };
-            yaml::write_styled(document, Some(&self.comments), Layout::KYAML, &mut output)?;
+            yaml::write_styled(document, Some(&self.comments.lock()), Layout::KYAML, &mut output)?;
         }
         Ok(output)
     }

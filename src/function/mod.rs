@@ -1,17 +1,24 @@
 //! The KRM function: a ResourceList in, and a ResourceList out.
 //!
 //! `host` tells who called and what may be done for that caller. `package` turns the items back into files, `render`
-//! builds from those, and `kpt` and `kustomize` decide what each host gets back. `pack` prepares a tree for kpt.
+//! builds from those, and `kpt` and `kustomize` decide what each host gets back. `pipeline` and `verify` guard the
+//! output against kpt's other steps. `pack` prepares a tree for kpt.
 
 mod config;
 mod host;
 mod item;
+mod kept;
 mod kpt;
 mod kustomize;
 mod list;
+mod messages;
 pub mod pack;
 mod package;
+mod pipeline;
 mod render;
+mod setters;
+mod stamp;
+mod verify;
 
 use std::sync::Arc;
 
@@ -36,6 +43,8 @@ pub const SECRETS_VARIABLE: &str = "OVERSEAL_FN_SECRETS";
 pub struct Invocation {
     /// The value of [`SECRETS_VARIABLE`].
     pub secrets: Option<String>,
+    /// The user's home folder, which no message may name.
+    pub home: Option<String>,
     /// The function chooses the secret mode itself.
     pub options: Options,
 }
@@ -83,6 +92,9 @@ fn respond(
         Err(fault) => (ResourceList::default(), Err(fault)),
     };
     let (items, mut diagnostics) = outcome.unwrap_or_else(|fault| (None, vec![resolve(&fault)]));
+    if let Some(home) = &invocation.home {
+        diagnostics.iter_mut().for_each(|diagnostic| messages::hide_home(diagnostic, home));
+    }
     let succeeded = items.is_some();
     match write(&list, items, &diagnostics) {
         Ok(output) => Response { output, diagnostics, succeeded },
@@ -101,19 +113,21 @@ fn process(
     list: &ResourceList,
 ) -> Result<(Option<Vec<Node>>, Vec<Diagnostic>)> {
     let (host, config) = (Host::of(list), Config::of_list(list)?);
-    let options = Options {
-        secrets: host.secret_mode(list, &config, invocation)?,
-        load_anywhere: invocation.options.load_anywhere || config.load_anywhere,
-        ..invocation.options.clone()
-    };
+    let secrets = host.secret_mode(list, &config, invocation)?;
+    let options = config.apply(Options { secrets, ..invocation.options.clone() });
     let package = Package::new(files, list, &config, host)?;
     let services = &services_for(services, &config, &package);
     let (run, strict) = (services.start_run(&package), options.strict);
     let job = Job { run: &run, builder: Builder::new(&run, services, options), package: &package, config: &config };
     let items = if host == Host::Kustomize { kustomize::run(&job, list) } else { kpt::run(&job, list, host) };
-    package.stale_copies().for_each(|warning| run.warn(warning));
+    package.stale_copies().filter(|_| !config.verifies).for_each(|warning| run.warn(warning));
     let Outcome { value: items, mut diagnostics } = run.conclude(items, strict);
-    diagnostics.iter_mut().for_each(|diagnostic| host.advise(diagnostic, package.has_disk()));
+    for diagnostic in &mut diagnostics {
+        if host == Host::KptRender && package.has_disk() {
+            messages::hide_local_text(diagnostic, &package);
+        }
+        host.advise(diagnostic, package.has_disk());
+    }
     Ok((items, diagnostics))
 }
 

@@ -10,7 +10,9 @@ use super::config::{self, Config, Files as PackedFiles};
 use super::host::Host;
 use super::item;
 use super::list::ResourceList;
+use super::stamp::{Stamp, is_fetched};
 use crate::host::{DiskPath, FileKind, Files, MemoryFiles, Resolved};
+use crate::remote::lock::VENDOR_FOLDER;
 
 /// Stands for the package's folder where that is unknown or out of reach. It is not `/`, so that `..` leads out of it.
 const UNKNOWN_ROOT: &str = "/package";
@@ -36,6 +38,9 @@ pub struct Package<'a> {
     memory: MemoryFiles,
     /// Packed files that differ from those on disk.
     stale: BTreeSet<String>,
+    /// Those of them whose copy is the newer one.
+    left_behind: BTreeSet<String>,
+    packed: BTreeSet<String>,
 }
 
 impl<'a> Package<'a> {
@@ -57,6 +62,8 @@ impl<'a> Package<'a> {
             sent: BTreeMap::new(),
             memory: MemoryFiles::default(),
             stale: BTreeSet::new(),
+            left_behind: BTreeSet::new(),
+            packed: BTreeSet::new(),
         };
         if host != Host::Kustomize {
             package.add_items(list)?;
@@ -75,10 +82,21 @@ impl<'a> Package<'a> {
         Some(path::join(&path::join(&self.root, &subpackage.unwrap_or_default()), item::path(item)?))
     }
 
-    /// A warning for each packed file whose original has changed. The build read the original.
+    /// Whether the file with this label is among the items or the packed copies.
+    pub fn carries(&self, label: &str) -> bool {
+        let file = path::join(&self.root, label);
+        self.sent.contains_key(&file) || self.packed.contains(&file)
+    }
+
+    /// A warning for each packed file that differs from its original. The build read the newer one.
     pub fn stale_copies(&self) -> impl Iterator<Item = Fault> {
         self.stale.iter().map(|file| {
-            let warning = fault!(PackStale, "the packed copy of `{}` is stale", self.label(file));
+            let label = self.label(file);
+            let warning = match self.left_behind.contains(file) {
+                true => fault!(PackStale, "`{label}` is older than its packed copy, which is used in its place")
+                    .note("`kpt pkg update` does not update the YAML files that .krmignore lists"),
+                false => fault!(PackStale, "the packed copy of `{label}` is stale"),
+            };
             warning.in_file(file).hint("run `overseal pack`")
         })
     }
@@ -120,14 +138,29 @@ impl<'a> Package<'a> {
     }
 
     fn add_packed(&mut self, folder: &str, files: &PackedFiles) {
+        let stamp = (self.has_disk && is_fetched(self.machine, folder)).then(|| Stamp::read(self.machine, folder));
+        let is_unedited = |relative: &str, original: &[u8]| {
+            stamp.as_ref().is_some_and(|stamp| stamp.matches(relative, Some(original)))
+        };
         for (relative, content) in files {
             let file = path::join(folder, relative);
+            self.packed.insert(file.clone());
             match self.read_disk(&file) {
+                Some(original) if original != *content && is_unedited(relative, &original) => {
+                    self.memory.insert(&file, content.clone());
+                    self.left_behind.insert(file.clone());
+                    self.stale.insert(file);
+                }
                 Some(original) if original != *content => drop(self.stale.insert(file)),
                 Some(_) => {}
                 None => self.memory.insert(&file, content.clone()),
             }
         }
+    }
+
+    /// Whether a packed copy below `folder` takes the place of a file on disk.
+    fn has_packed_only(&self, folder: &str) -> bool {
+        self.packed.iter().any(|file| path::is_within(file, folder) && matches!(self.memory.resolve(file), Ok(Some(_))))
     }
 
     fn read_disk(&self, file: &str) -> Option<Vec<u8>> {
@@ -177,6 +210,9 @@ impl Files for Package<'_> {
     }
 
     fn on_disk(&self, folder: &str) -> Option<DiskPath> {
-        self.machine.on_disk(folder).filter(|_| self.is_on_machine(folder))
+        // A packed remote source is only a part of its tree, so it cannot be verified against its hash.
+        let is_partial =
+            path::file_name(path::parent(path::parent(folder))) == VENDOR_FOLDER && self.has_packed_only(folder);
+        self.machine.on_disk(folder).filter(|_| self.is_on_machine(folder) && !is_partial)
     }
 }

@@ -2,7 +2,7 @@
 
 use base::{Fault, Pos, Result, path};
 use yaml::printed::{as_printed, read_detached};
-use yaml::{Layout, Node};
+use yaml::{Layout, Node, Text};
 
 use super::config::Config;
 use super::item;
@@ -10,9 +10,21 @@ use super::package::Package;
 use crate::host::{File, Run};
 use crate::kustomize::build::{Builder, Output};
 use crate::kustomize::generate::{ksops, take_generator_annotations};
-use crate::kustomize::load::Loader;
-use crate::model::resource::Resource;
+use crate::kustomize::load::{Loader, Role};
+use crate::model::resource::{Resource, resources_from_documents};
 use crate::secrets::SecretMode;
+
+/// Builds the resources in `files`, which are relative to `folder`.
+pub fn build_files(builder: &Builder, folder: &str, files: &[String]) -> Result<Output> {
+    builder.in_folder(folder, |loader| {
+        let mut resources = Vec::new();
+        for file in files {
+            let file = loader.read(&Text { text: file.into(), ..Text::default() }, Role::Resource)?;
+            resources.extend(resources_from_documents(loader.secrets().documents(file)?)?);
+        }
+        builder.finish(builder.assemble_resources(loader, resources)?)
+    })
+}
 
 /// One call of the function.
 pub struct Job<'a> {
@@ -27,13 +39,17 @@ impl Job<'_> {
         self.builder.options.secrets
     }
 
-    /// Builds the kustomization in `folder`; or, for a ksops configuration, what that generates there.
+    /// Builds the kustomization in `folder`; or what the configuration lists, or as ksops generates, there.
     pub fn build(&self, folder: &str) -> Result<Output> {
         let builder = &self.builder;
-        if self.config.ksops.is_none() {
-            let is_unplaced = |fault: &Fault| fault.pos == Pos::NONE && fault.file.is_none();
-            let blame = |fault| if is_unplaced(&fault) { self.config.blame(fault, "path") } else { fault };
-            return builder.build(folder).map_err(blame);
+        let blame = |fault: Fault, setting| match fault.pos == Pos::NONE && fault.file.is_none() {
+            true => self.config.blame(fault, setting),
+            false => fault,
+        };
+        if let Some(files) = &self.config.resources {
+            return build_files(builder, folder, files).map_err(|fault| blame(fault, "resources"));
+        } else if self.config.ksops.is_none() {
+            return builder.build(folder).map_err(|fault| blame(fault, "path"));
         }
         builder.in_folder(folder, |loader| {
             let mut generated = self.generate(loader)?;

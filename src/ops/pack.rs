@@ -1,6 +1,6 @@
 //! Making a kpt package of a tree.
 
-use base::Result;
+use base::{Result, path};
 use serde::Deserialize;
 
 use super::{Earlier, FileChange};
@@ -53,11 +53,17 @@ fn plan(
         let note = |change: &Change| format!("`{}` is missing or out of date", run.files.label(&change.file));
         return Err(changes.iter().map(note).fold(fault, |fault, note| fault.note(note)));
     }
-    let write = |Change { file, text }| FileChange::File {
-        path: file,
-        content: text.into_bytes().into(),
-        is_private: false,
-        earlier: Earlier::Anything,
-    };
-    Ok(changes.into_iter().map(write).collect())
+    let mut writes = Vec::new();
+    for Change { file, content } in changes {
+        if run.files.resolve(path::parent(&file))?.is_none() {
+            writes.push(FileChange::Folder { path: path::parent(&file).to_owned(), is_private: false });
+        }
+        writes.push(FileChange::File {
+            path: file,
+            content: content.into(),
+            is_private: false,
+            earlier: Earlier::Anything,
+        });
+    }
+    Ok(writes)
 }

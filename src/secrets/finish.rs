@@ -85,9 +85,10 @@ impl Finished {
         holds_clear_secret(mode, &self.resources[index])
     }
 
-    /// Sets an annotation of each resource. A sealed one is sealed again, since its MAC covers annotations.
-    pub fn annotate(&mut self, run: &Run, key: &str, value: &str) -> Result<()> {
-        self.resources.iter_mut().try_for_each(|resource| seal::annotate(run, &mut self.sealings, resource, key, value))
+    /// Edits the clear fields of each resource. A sealed one is sealed again, and one that stays encrypted is passed over.
+    pub fn amend(&mut self, run: &Run, mac_only_encrypted: bool, edit: &dyn Fn(&mut Node)) -> Result<()> {
+        let amend = |resource| seal::amend(run, &mut self.sealings, resource, mac_only_encrypted, edit);
+        self.resources.iter_mut().try_for_each(amend)
     }
 
     /// Lets the sealed resource at `index` keep the bytes of `earlier`, if that has the same content and recipients.

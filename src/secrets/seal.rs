@@ -156,21 +156,44 @@ fn choose_keys(node: &Node, nearest: Option<&Node>, keys: &mut BTreeSet<EcoStrin
     Ok(())
 }
 
-/// Sets an annotation of a finished resource. A sealed one is sealed again, since its MAC covers annotations.
-pub fn annotate(run: &Run, sealings: &mut Sealings, resource: &mut Resource, key: &str, value: &str) -> Result<()> {
-    let set = |root: &mut Node| metadata::set_annotation(root, key, Node::string(value, root.pos));
-    let annotated = match sealings.get(mac(resource.root())).cloned() {
+/// Edits a finished resource. A sealed one is sealed again, since its MAC covers clear values unless `mac_only_encrypted`.
+pub fn amend(
+    run: &Run,
+    sealings: &mut Sealings,
+    resource: &mut Resource,
+    mac_only_encrypted: bool,
+    edit: &dyn Fn(&mut Node),
+) -> Result<()> {
+    let amended = match sealings.get(mac(resource.root())).cloned() {
         Some(mut sealing) => {
-            set(&mut sealing.clear);
+            edit(&mut sealing.clear);
+            sealing.scope.mac_only_encrypted = mac_only_encrypted;
             sealing.encrypt(run).map(|document| remember(sealings, document, sealing))
         }
+        None if is_encrypted(resource.root()) => return Ok(()),
         None => {
             let mut root = resource.root().clone();
-            set(&mut root);
+            edit(&mut root);
             Ok(root)
         }
     };
-    replace(resource, annotated)
+    replace(resource, amended)
+}
+
+/// Gives each encrypted value of `fresh` the ciphertext that `earlier` has in the same place.
+fn copy_ciphertext(earlier: &Node, fresh: &mut Node) {
+    if fresh.text().starts_with(sops::ENVELOPE_START) {
+        *fresh = earlier.clone();
+    } else if let Some(items) = fresh.items_mut() {
+        earlier.items().iter().zip(items.make_mut()).for_each(|(old, new)| copy_ciphertext(old, new));
+    } else if let Some(entries) = fresh.entries_mut() {
+        let keys = KeyIndex::new(earlier);
+        for entry in entries.make_mut() {
+            if let Some(old) = keys.get(entry.key.text()) {
+                copy_ciphertext(old, &mut entry.value);
+            }
+        }
+    }
 }
 
 /// Puts `earlier` in place of a sealed resource if it has the same clear text and recipients, so that version
@@ -184,6 +207,13 @@ pub fn keep_if_unchanged(
     let Some(sealing) = sealings.get(mac(resource.root())).cloned() else { return Ok(()) };
     // A host adds annotations of its own. If one that was sealed goes with them, the MAC fails.
     let mut earlier = earlier.clone();
+    if let Some(block) = earlier.get("sops").filter(|_| sealing.scope.mac_only_encrypted) {
+        // Another tool may have changed the clear fields since, which this MAC allows.
+        let mut fresh = resource.root().clone();
+        copy_ciphertext(&earlier, &mut fresh);
+        fresh.set("sops", block.clone());
+        earlier = fresh;
+    }
     if let Some(annotations) = earlier.at_mut(&["metadata", "annotations"]).and_then(Node::entries_mut) {
         annotations.retain(|entry| metadata::annotation(&sealing.clear, entry.key.text()).is_some());
         if annotations.is_empty() {

@@ -7,7 +7,7 @@ use std::process::Command;
 
 use crate::fixture::*;
 use crate::kustomize::use_function;
-use crate::pack::pack_vendored_app;
+use crate::pack::{pack_remote_app, pack_vendored_app};
 use crate::support::{Tree, podman, project_path, run};
 
 const IMAGE: &str = "localhost/overseal:latest";
@@ -20,7 +20,7 @@ fn with_podman(tree: &Tree, line: &str) -> Command {
 
 #[test]
 fn the_image_works_under_kpt_and_kustomize() {
-    require!("kpt", "kustomize", "podman", "runc", "git");
+    require!("kpt", "kustomize", "podman", "runc", "git", "helm");
     let tree = shop();
     link(project_path("functions"), tree.path("functions"));
     run(&mut with_podman(&tree, "bash functions/image/build")).success();
@@ -37,6 +37,12 @@ fn the_image_works_under_kpt_and_kustomize() {
     pack_vendored_app(&tree, &["--image", IMAGE]);
     run(&mut with_podman(&tree, "kpt fn render app --image-pull-policy never")).success();
     assert_eq!(rendered(&tree, "app/rendered/app"), build(&tree, "app"));
+
+    let kpt = |line: &str| with_podman(&tree, &format!("{line} --image-pull-policy never"));
+    let expected = pack_remote_app(&tree, &["--image", IMAGE]);
+    run(&mut kpt("kpt fn render far")).success();
+    assert_eq!(rendered(&tree, "far/rendered/far"), expected);
+    assert_renders_the_example_chart(&tree, &format!("--image {IMAGE}"), &kpt);
 
     let with_key = |line: &str| run(with_podman(&tree, line).env("SOPS_AGE_KEY", demo_key(&tree)));
     let eval = format!("kpt fn eval {SHOP} --image {IMAGE} --image-pull-policy never -e SOPS_AGE_KEY -o unwrap");

@@ -105,6 +105,9 @@ pub fn documents(stream: &str) -> Vec<Value> {
 pub fn resources(stream: &str) -> BTreeMap<String, Value> {
     let mut resources = BTreeMap::new();
     for mut document in documents(stream) {
+        if let Some(block) = document.get_mut("sops").and_then(Value::as_mapping_mut) {
+            block.retain(|key, _| !key.as_str().unwrap().starts_with("overseal_"));
+        }
         let metadata = document["metadata"].as_mapping_mut().unwrap();
         if let Some(annotations) = metadata.get_mut("annotations").and_then(Value::as_mapping_mut) {
             annotations.remove(MARK);
@@ -137,6 +140,23 @@ pub fn assert_prints_clear_prod(tree: &Tree, kpt: Finished) {
     let mut printed = resources(&printed);
     assert!(printed.remove("Kptfile/shop").is_some());
     assert_eq!(printed, build(tree, PROD));
+}
+
+/// Packs the example chart for `function`, which can get no key from `kpt fn render`. `kpt` makes a command of a line,
+/// and `kpt fn eval` takes `function` as `pack` does.
+pub fn assert_renders_the_example_chart(tree: &Tree, function: &str, kpt: &dyn Fn(&str) -> Command) {
+    call(tree, &format!("overseal pack examples/wiki {function}")).success();
+    let kept = run(&mut kpt("kpt fn render examples/wiki"));
+    assert!(kept.stderr.contains("the ciphertext of `secrets.enc.yaml`"), "{}", kept.stderr);
+    kept.success();
+    assert_eq!(rendered(tree, "examples/wiki/rendered/wiki"), build(tree, "examples/wiki --secrets keep"));
+
+    let outside = config(&format!("path: ., secrets: decrypt, keys: [{}]", demo_key(tree)));
+    tree.write("outside.yaml", outside);
+    let printed = run(&mut kpt(&format!("kpt fn eval examples/wiki {function} --fn-config outside.yaml -o unwrap")));
+    let mut printed = resources(&printed.success());
+    assert!(printed.remove("Kptfile/wiki").is_some());
+    assert_eq!(printed, build(tree, "examples/wiki"));
 }
 
 /// An `Overseal` object with the fields of the flow map `spec`.

@@ -1,6 +1,13 @@
 //! `overseal pack`.
 
+use std::collections::BTreeMap;
+
+use serde_yaml::Value;
+
 use crate::fixture::*;
+use crate::servers::charts::ChartRepository;
+use crate::servers::git::Repositories;
+use crate::servers::http::{HttpServer, basic, guarded};
 use crate::support::{Tree, project_path};
 
 const KUSTOMIZATION: &str = "resources: [../base]
@@ -49,7 +56,7 @@ fn a_packed_tree_renders_as_it_builds() {
     let tree = awkward_tree();
     let expected = ["prod", "dev"].map(|overlay| build(&tree, overlay));
     let written = tree.overseal(&["pack", ".", "--path", "prod"]).success();
-    assert_eq!(written, "overseal-prod.yaml\n.krmignore\nKptfile\n");
+    assert_eq!(written, "overseal-prod.yaml\n.overseal-packed.yaml\n.krmignore\nKptfile\n");
     assert!(tree.read(".krmignore").contains("\n/.github/\n"));
     for _ in 0..2 {
         render_without_disk(&tree, "prod");
@@ -130,10 +137,68 @@ pub fn pack_vendored_app(tree: &Tree, function: &[&str]) {
         call(tree, &format!("git -C remote {arguments}")).success();
     }
     tree.write("app/kustomization.yaml", format!("resources: ['file://{}']\n", tree.path("remote").display()));
-    assert!(tree.overseal(&["pack", "app"]).stderr.contains("overseal vendor"));
     tree.overseal(&["vendor", "app"]).success();
     tree.overseal(&[&["pack", "app"], function].concat()).success();
     std::fs::remove_dir_all(tree.path("remote")).unwrap();
+}
+
+/// Adds `far`, with a private base, a remote chart and values from a second repository, and packs it for `function`.
+/// Gives what it builds. Afterwards the servers, the login and the cache are gone.
+pub fn pack_remote_app(tree: &Tree, function: &[&str]) -> BTreeMap<String, Value> {
+    let (repositories, charts) = (Repositories::new(), ChartRepository::new().unwrap());
+    let base =
+        [("web/kustomization.yaml", "resources: [link.yaml]\n"), ("web/a.yaml", EMBEDDED), ("unused.txt", "unused")];
+    repositories.commit("base.git", &base);
+    link("a.yaml", format!("{}/web/link.yaml", repositories.path("base.git")).into());
+    repositories.commit("base.git", &[]);
+    repositories.commit("values.git", &[("prod.yaml", "greeting: hi\n")]);
+    let data = "data: {greeting: {{ .Values.greeting }}, version: {{ .Capabilities.KubeVersion.Version }}}";
+    let template =
+        format!("apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: chart}}\n{}\n", data.replace("}}}", "}} }"));
+    charts.publish("web", "1.0.0", &[("values.yaml", "greeting: hello\n"), ("templates/map.yaml", &template)]);
+    let git = HttpServer::start(guarded(&basic("me", "made-up"), repositories.handler()));
+    let index = HttpServer::start(charts.handler());
+    let (git, index) = (&git.url, &index.url);
+    let values = format!("additionalValuesFiles: ['{git}/values.git//prod.yaml?ref=main']");
+    let chart = format!("{{name: web, releaseName: web, repo: '{index}', version: 1.0.0, {values}}}");
+    tree.write(
+        "far/kustomization.yaml",
+        format!("resources: ['{git}/base.git//web?ref=main']\nhelmCharts: [{chart}]\n"),
+    );
+    tree.write("login/username", "me");
+    tree.write("login/password", "made-up");
+
+    let flags = format!("--enable-helm --helm-kube-version 1.29.0 --git-credentials {}", tree.path("login").display());
+    call(tree, &format!("overseal pack far {flags} {}", function.join(" "))).success();
+    call(tree, &format!("overseal pack far {flags} --check")).success();
+    let packed = tree.read("far/overseal-far.yaml") + &tree.read("far/Kptfile");
+    let scratch = tree.root().parent().unwrap().display().to_string();
+    assert!(![&scratch, "made-up", "unused"].iter().any(|text| packed.contains(text)), "{packed}");
+    let built = build(tree, &format!("far {flags}"));
+    assert_eq!(built["ConfigMap/chart"]["data"], documents("{greeting: hi, version: v1.29.0}")[0]);
+    std::fs::remove_dir_all(tree.path("login")).unwrap();
+    std::fs::remove_dir_all(tree.home().join(".cache")).unwrap();
+    built
+}
+
+#[test]
+fn remote_sources_are_packed() {
+    require!("kpt", "git", "helm");
+    let tree = Tree::new(&[]);
+    let expected = pack_remote_app(&tree, &["--exec", "overseal"]);
+    for line in ["kpt fn render far --allow-exec", "kpt fn eval far --exec overseal --fn-config far/overseal-far.yaml"]
+    {
+        call(&tree, line).success();
+        assert_eq!(rendered(&tree, "far/rendered/far"), expected);
+        std::fs::remove_dir_all(tree.path("far/rendered")).unwrap();
+    }
+}
+
+#[test]
+fn a_flag_that_no_configuration_can_hold_is_named() {
+    let tree = awkward_tree();
+    assert!(tree.overseal(&["pack", ".", "--ignore-mac"]).stderr.contains("--exec 'overseal fn --ignore-mac'"));
+    assert_eq!(tree.overseal(&["pack", ".", "--ignore-mac", "--exec", "overseal fn --ignore-mac"]).stderr, "");
 }
 
 #[test]

@@ -111,13 +111,18 @@ fn the_function_takes_every_field_and_value_of_the_schema() {
         let values = match (schema["enum"].as_sequence(), schema["type"].as_str().unwrap()) {
             (Some(values), _) => values.iter().map(|value| value.as_str().unwrap()).collect(),
             (_, "object") => vec!["{a: YQ==}"],
-            (_, "array") => vec!["[a]"],
+            (_, "array") => vec!["[app/a.yaml]"],
+            (_, "boolean") => vec!["true", "false"],
             _ => vec!["out"],
         };
         let name = name.as_str().unwrap();
         for value in values {
-            let others = if name == "path" { String::new() } else { format!(", {name}: {value}") };
-            answer(&with_config(ITEMS, &format!("path: app{others}"))).success();
+            let spec = match name {
+                "path" => "path: app".to_owned(),
+                "resources" | "verifySops" => format!("{name}: {value}"),
+                _ => format!("path: app, {name}: {value}"),
+            };
+            answer(&with_config(ITEMS, &spec)).success();
         }
     }
 }

@@ -1,7 +1,7 @@
 //! kpt with the wasm module, and with the npm package's command.
 
 use crate::fixture::*;
-use crate::pack::pack_vendored_app;
+use crate::pack::{pack_remote_app, pack_vendored_app};
 use crate::support::{Tree, run, run_with_input};
 
 const MODULE: &str = "functions/dist/overseal.wasm";
@@ -66,12 +66,20 @@ fn the_npm_command_is_an_exec_function() {
 }
 
 #[test]
-fn the_module_renders_a_chart() {
+fn the_module_renders_the_example_chart() {
     require!("kpt", "node");
+    let tree = shop();
+    assert_renders_the_example_chart(&tree, &format!("--exec {}", built(MODULE)), &|line| {
+        let exec = if line.contains("render") { " --allow-exec" } else { "" };
+        command(&tree, &format!("{line} --allow-alpha-wasm{exec}"))
+    });
+}
+
+#[test]
+fn remote_sources_reach_the_module() {
+    require!("kpt", "node", "git", "helm");
     let tree = Tree::new(&[]);
-    run(tree.command("cp").arg("-R").arg(crate::support::project_path("examples/wiki")).arg(".")).success();
-    tree.overseal(&["pack", "wiki", "--exec", &built(MODULE), "--secrets", "redact"]).success();
-    call(&tree, "kpt fn render wiki --allow-exec --allow-alpha-wasm").success();
-    let all = call(&tree, "grep -rh : wiki/rendered").success();
-    assert!(all.contains("image: registry.example.com/wiki:2.5.1") && all.contains("DATABASE_URL: REDACTED"), "{all}");
+    let expected = pack_remote_app(&tree, &["--exec", &built(MODULE)]);
+    call(&tree, &RENDER.replace(SHOP, "far")).success();
+    assert_eq!(rendered(&tree, "far/rendered/far"), expected);
 }

@@ -64,6 +64,8 @@ pub enum Code {
     CircularDependency,
     /// kpt would write a secret value into the package in clear text.
     ClearSecret,
+    /// Another step of a kpt pipeline gets decrypted secrets.
+    ClearTextStep,
     /// A committed file asks kpt for clear text.
     CommittedDecrypt,
     /// A committed configuration holds a private key.
@@ -176,6 +178,8 @@ pub enum Code {
     LockStale,
     /// The lock file or vendored tree was written by a newer Overseal.
     LockVersion,
+    /// Another step of a kpt pipeline may break the MAC of an encrypted resource.
+    MacAtRisk,
     /// A `dependsOn` names a Kustomization or HelmRelease that the cluster does not have.
     MissingDependency,
     /// A required field is missing.
@@ -392,6 +396,8 @@ pub enum Code {
     UnknownRevision,
     /// A manifest is next to a kustomization, but nothing lists it.
     UnlistedFile,
+    /// The function's output holds ciphertext that `sops decrypt` refuses.
+    UnreadableOutput,
     /// The input uses a feature that Overseal does not have.
     Unsupported,
     /// An `images` entry matches no image.

@@ -21,7 +21,7 @@ pub enum Command {
     /// Run as a KRM function: a ResourceList in, and one out
     #[command(name = "fn")]
     Function(Box<Function>),
-    /// Make a kustomize tree a kpt package
+    /// Prepare a kustomize tree, or a package with SOPS files, for kpt
     Pack(Box<pack::Pack>),
 }
 
@@ -67,7 +67,8 @@ impl Function {
         }
         let (machine, options) = self.flags.prepare(console, SecretMode::Seal)?;
         let secrets = console.variable(SECRETS_VARIABLE).map(str::to_owned);
-        let response = call(&machine, &Invocation { secrets, options })?;
+        let home = console.variable("HOME").map(str::to_owned);
+        let response = call(&machine, &Invocation { secrets, home, options })?;
         response.diagnostics.iter().for_each(|diagnostic| console.show(diagnostic));
         console.print(response.output.as_bytes())?;
         if response.succeeded { Ok(()) } else { Err(Exit(1)) }

@@ -13,7 +13,7 @@ const SECRETS_HELP: &str = "What the function does with SOPS files [default: sea
   overseal pack shop --exec ./overseal.wasm --secrets keep
   overseal pack shop --check")]
 pub struct Pack {
-    /// The folder that holds the overlays and their bases
+    /// The package: the folder that holds the overlays and their bases, or the SOPS files
     #[arg(value_name = "DIR")]
     folder: String,
     /// An overlay to render, relative to DIR; repeatable [default: those packed before, or else all]
@@ -40,7 +40,8 @@ impl Pack {
         let ignored = |folder: &str, files: &[&str]| console.platform.ignored_by_git(folder, files);
         let changes = console.report(ops::pack(&machine.services, &*machine.files, options, &request, &ignored))?;
         console.apply(&changes)?;
-        let written: String = changes.iter().map(|change| machine.files.label(change.path()) + "\n").collect();
+        let files = changes.iter().filter(|change| matches!(change, ops::FileChange::File { .. }));
+        let written: String = files.map(|change| machine.files.label(change.path()) + "\n").collect();
         console.print(written.as_bytes())
     }
 }

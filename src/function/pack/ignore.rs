@@ -36,7 +36,12 @@ impl IgnoreFile {
     /// Errs towards yes. Such a file is then listed in the block too, which settles the matter.
     pub fn may_match(&self, file: &str) -> bool {
         let relative = path::relative(file, &self.root);
-        relative.split('/').any(|name| self.own_names.iter().any(|pattern| pattern.is_match(name)))
+        path::is_within(file, &self.root)
+            && relative.split('/').any(|name| self.own_names.iter().any(|pattern| pattern.is_match(name)))
+    }
+
+    pub fn has_block(&self) -> bool {
+        self.text.lines().any(|line| line == BEGIN)
     }
 
     pub fn change(&self, ignored: &BTreeSet<String>) -> Option<Change> {
@@ -45,7 +50,7 @@ impl IgnoreFile {
         lines.extend(ignored.iter().map(|entry| exact_pattern(entry)));
         lines.push(END.to_owned());
         let text = lines.join("\n") + "\n";
-        (text != self.text).then(|| Change { file: self.file.clone(), text })
+        (!text.lines().eq(self.text.lines())).then(|| Change { file: self.file.clone(), content: text.into_bytes() })
     }
 }
 

@@ -7,14 +7,16 @@ use yaml::printed::read_detached;
 
 use super::{Needs, transit};
 use crate::function::item::KPTFILE;
-use crate::host::{FileKind, Resolved, Run};
+use crate::host::{FileKind, Resolved, Run, walk};
 use crate::kustomize::config::{KUSTOMIZATION_FILE_NAMES, Kustomization, split_file_entry};
 use crate::remote::lock::VENDOR_FOLDER;
 
 /// All paths are absolute.
 #[derive(Default)]
 pub struct Survey {
-    pub root: String,
+    /// The SOPS files that hold resources.
+    pub encrypted_resources: Vec<String>,
+    kptfiles: Vec<String>,
     /// The files of those that are no components and not vendored.
     pub kustomizations: Vec<String>,
     pub links: Vec<(String, Resolved)>,
@@ -27,31 +29,19 @@ pub struct Survey {
 }
 
 impl Survey {
-    /// `outputs` are relative to `root`. They and subpackages are passed over: `.krmignore` must not, or cannot, hide them.
+    /// The folders `outputs` are passed over, since `.krmignore` must not hide them.
     pub fn of(run: &Run, root: &str, outputs: &[String]) -> Result<Survey> {
-        let world = run.files;
-        let mut survey = Survey { root: root.to_owned(), ..Survey::default() };
-        let mut pending = vec![root.to_owned()];
-        while let Some(folder) = pending.pop() {
-            let names = world.list(&folder)?;
-            if folder != root && names.iter().any(|name| name == KPTFILE) {
-                continue;
+        let mut survey = Survey::default();
+        walk(run.files, root, &mut |child| {
+            let file = path::join(root, &child.relative);
+            match child.kind {
+                None => survey.add_link(file.clone(), run.files.resolve(&file)?),
+                Some(FileKind::File) => survey.add_file(run, file)?,
+                Some(_) if path::file_name(&file) == VENDOR_FOLDER => survey.vendor_folders.push(file),
+                Some(_) => return Ok(!outputs.contains(&file)),
             }
-            for name in names.iter().filter(|name| *name != ".git") {
-                let file = path::join(&folder, name);
-                match world.resolve(&file)? {
-                    Some(found) if found.path != file => survey.add_link(file, Some(found)),
-                    None => survey.add_link(file, None),
-                    Some(found) if found.kind == FileKind::File => survey.add_file(run, file)?,
-                    Some(_) if name == VENDOR_FOLDER => {
-                        survey.vendor_folders.push(file.clone());
-                        pending.push(file);
-                    }
-                    Some(_) if outputs.contains(&path::relative(&file, root)) => {}
-                    Some(_) => pending.push(file),
-                }
-            }
-        }
+            Ok(true)
+        })?;
         survey.kustomizations.sort();
         Ok(survey)
     }
@@ -71,12 +61,16 @@ impl Survey {
     fn add_file(&mut self, run: &Run, file: String) -> Result<()> {
         let name = path::file_name(&file);
         let is_kustomization = KUSTOMIZATION_FILE_NAMES.contains(&name);
-        if self.is_vendored(&file) || !(is_kustomization || transit::is_read_by_kpt(name)) {
+        if name == KPTFILE && !self.is_vendored(&file) {
+            self.kptfiles.push(file);
+            return Ok(());
+        } else if self.is_vendored(&file) || !(is_kustomization || transit::is_read_by_kpt(name)) {
             return Ok(());
         }
         let content = run.files.read(&file)?;
         if transit::is_read_by_kpt(name) {
             self.opened.insert(file.clone(), transit::survives(&file, &content));
+            self.encrypted_resources.extend(transit::holds_encrypted_resources(&file, &content).then(|| file.clone()));
         }
         if name == ".sops.yaml" {
             self.sops_configs.push(file);
@@ -100,28 +94,40 @@ impl Survey {
         }
     }
 
+    /// Notes a file that `pack` is about to write, and that is no resource.
+    pub fn expect(&mut self, file: String) {
+        self.opened.insert(file, false);
+    }
+
     /// Whether `file` may be left to kpt.
     pub fn travels(&self, file: &str) -> bool {
         self.opened.get(file) == Some(&true) && !self.generator_data.contains(file)
     }
 
-    /// What to hide from kpt, relative to the root. A folder, which ends in a slash, stands for its files where nothing
-    /// in it has to do with kustomize.
-    pub fn ignored(&self, travels: &dyn Fn(&String) -> bool, needs: &[Needs]) -> BTreeSet<String> {
+    /// What the package at `root` is to hide from kpt, relative to it. A folder, which ends in a slash, stands for its
+    /// files where nothing in it has to do with kustomize.
+    ///
+    /// The files of subpackages count too: `kpt pkg get` reads only the top `.krmignore`, and a render only the nearest.
+    pub fn ignored(&self, root: &str, travels: &dyn Fn(&String) -> bool, needs: &[&Needs]) -> BTreeSet<String> {
         let (sent, hidden): (Vec<&String>, Vec<&String>) = self.opened.keys().partition(|file| travels(file));
-        let needed = needs.iter().flat_map(Needs::keys).chain(&self.kustomizations).chain(&self.generator_data);
-        let in_use: BTreeSet<&str> = sent.into_iter().chain(needed).flat_map(|file| self.folders_of(file)).collect();
-        let as_folder = |folder: &str| format!("{}/", path::relative(folder, &self.root));
-        let entry = |file: &&String| match self.folders_of(file).take_while(|folder| !in_use.contains(folder)).last() {
-            Some(folder) => as_folder(folder),
-            None => path::relative(file, &self.root),
+        let needed =
+            needs.iter().flat_map(|needs| needs.keys()).chain(&self.kustomizations).chain(&self.generator_data);
+        let in_use = sent.into_iter().chain(needed).chain(&self.kptfiles).flat_map(|file| folders_of(file, root));
+        let in_use: BTreeSet<&str> = in_use.collect();
+        let as_folder = |folder: &String| format!("{}/", path::relative(folder, root));
+        let entry = |file: &String| match folders_of(file, root).take_while(|folder| !in_use.contains(folder)).last() {
+            Some(folder) => as_folder(&folder.to_owned()),
+            None => path::relative(file, root),
         };
-        hidden.iter().map(entry).chain(self.vendor_folders.iter().map(|folder| as_folder(folder))).collect()
+        let is_inside = |file: &&String| path::is_within(file, root);
+        let vendored = self.vendor_folders.iter().filter(is_inside).map(as_folder);
+        hidden.into_iter().filter(is_inside).map(entry).chain(vendored).collect()
     }
+}
 
-    /// The folders around `file` that lie below the root, innermost first.
-    fn folders_of<'a>(&self, file: &'a str) -> impl Iterator<Item = &'a str> {
-        let folders = std::iter::successors(Some(path::parent(file)), |folder| Some(path::parent(folder)));
-        folders.take_while(|folder| folder.len() > self.root.len())
-    }
+/// The folders around `file` that lie below `root`, innermost first.
+fn folders_of<'a>(file: &'a str, root: &str) -> impl Iterator<Item = &'a str> + use<'a> {
+    let (folders, length) =
+        (std::iter::successors(Some(path::parent(file)), |folder| Some(path::parent(folder))), root.len());
+    folders.take_while(move |folder| folder.len() > length)
 }

@@ -3,11 +3,13 @@
 use std::collections::BTreeSet;
 
 use base::{Pos, Provenance, Sources, path};
-use yaml::printed::canonical;
+use yaml::printed::{canonical, read_detached};
 use yaml::{Node, Style};
 
 use crate::function::item;
 use crate::model::resource::metadata;
+use crate::secrets::is_encrypted;
+use crate::sops;
 
 /// Whether kpt opens a file of this name.
 pub fn is_read_by_kpt(file: &str) -> bool {
@@ -17,14 +19,18 @@ pub fn is_read_by_kpt(file: &str) -> bool {
 /// When in doubt the answer is no, which costs only a packed copy. JSON comes back with its keys sorted.
 pub fn survives(file: &str, content: &[u8]) -> bool {
     let Ok(text) = str::from_utf8(content) else { return false };
-    // kpt splits a file at `---` without parsing it, and moves comments, which sops encrypts for their place.
+    // kpt splits a file at `---` without parsing it.
     let is_odd_line = |line: &str| {
         let after_separator = line.strip_prefix("---").map(str::trim_start);
         after_separator.is_some_and(|rest| !rest.is_empty() && !rest.starts_with('#'))
             || line.starts_with(['%', '.', '\u{feff}'])
-            || line.contains("#ENC[")
     };
-    if file.ends_with(".json") || text.lines().any(is_odd_line) || has_loose_comment(text) {
+    // `kpt pkg get`, and any step that sets a label or a namespace, would break a MAC.
+    if sops::is_encrypted(file, content)
+        || file.ends_with(".json")
+        || text.lines().any(is_odd_line)
+        || has_loose_comment(text)
+    {
         return false;
     }
     let source = Sources::default().add(Provenance::File(file.to_owned()), text.to_owned());
@@ -34,6 +40,13 @@ pub fn survives(file: &str, content: &[u8]) -> bool {
         is_accepted(file, document) && keeps_metadata(document) && keeps_values(document, false, &mut BTreeSet::new())
     };
     !documents.is_empty() && documents.iter().all(is_safe)
+}
+
+/// Whether `content` is a SOPS file of resources, and not of values or settings.
+pub fn holds_encrypted_resources(file: &str, content: &[u8]) -> bool {
+    let read = || yaml::decode_text(content.to_vec()).and_then(read_detached).unwrap_or_default();
+    let is_resource = |document: &Node| ![item::kind(document), item::name(document)].contains(&"");
+    sops::is_encrypted(file, content) && read().iter().any(|document| is_encrypted(document) && is_resource(document))
 }
 
 /// kpt drops a document that is only a comment. And it repeats, at every render, a comment that it reads back in another
@@ -97,10 +110,15 @@ pub fn fits_literal(text: &str) -> bool {
     !text.starts_with(char::is_whitespace) && !text.ends_with("\n\n")
 }
 
-/// Looks for a whole key, since scripts and schemas often speak of one.
+/// Looks for a whole key, since scripts, schemas and the values of charts often speak of one.
 pub fn holds_private_key(content: &[u8]) -> bool {
-    const KEY: &str = r"(?i)AGE-(SECRET-KEY-|PLUGIN-)[A-Z0-9-]{40}|BEGIN [A-Z0-9 ]*PRIVATE KEY|PuTTY-User-Key-File";
-    base::regex::Regex::new(KEY).map_or(true, |key| key.is_match(&yaml::decode_text_lossy(content)))
+    const KEY: &str = r"(?i)AGE-(SECRET-KEY-|PLUGIN-)[A-Z0-9-]{40}|PuTTY-User-Key-File";
+    let text = yaml::decode_text_lossy(content).to_ascii_uppercase();
+    let is_base64 = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/\\".contains(byte);
+    let has_body = |rest: &[u8]| rest[..rest.len().min(1000)].split(|byte| !is_base64(byte)).any(|run| run.len() >= 48);
+    text.match_indices("PRIVATE KEY")
+        .any(|(start, _)| text[..start].contains("BEGIN ") && has_body(&text.as_bytes()[start..]))
+        || base::regex::Regex::new(KEY).map_or(true, |key| key.is_match(&text))
 }
 
 #[cfg(test)]
@@ -130,5 +148,12 @@ mod tests {
         }
         assert!(!survives("/values.yaml", b"replicas: 1\n"));
         assert!(!survives("/empty.yaml", b"# nothing\n"));
+    }
+
+    #[test]
+    fn the_armor_of_a_key_is_no_key() {
+        let armored = |body: &str| format!("# -----BEGIN RSA PRIVATE KEY-----\n# {body}\n").into_bytes();
+        assert!(!holds_private_key(&armored("...")));
+        assert!(holds_private_key(&armored(&"Ab1/".repeat(16))));
     }
 }

@@ -16,6 +16,7 @@ use crate::kustomize::lint;
 use crate::kustomize::load::Loader;
 use crate::kustomize::plugin;
 use crate::model::resource::Resource;
+use crate::model::resource::metadata::BEHAVIOR;
 
 const CONFIG_MAP: &str = "ConfigMapGenerator";
 const SECRET: &str = "SecretGenerator";
@@ -39,7 +40,12 @@ pub fn run(build: &KustomizationBuild, built: &mut Accumulator) -> Result<()> {
     add(build, built, charts::generate(loader, kustomization, build.helm_namespace())?, origin(HELM))?;
     for config in plugin_configs::load(build, &kustomization.generators, built)? {
         let generated = from_config(loader, &config).via(config.pos())?;
-        add(build, built, generated, Origin::of_plugin(&config)).via(config.pos())?;
+        let added = add(build, built, generated, Origin::of_plugin(&config)).via(config.pos());
+        added.map_err(|fault| match fault.code {
+            Code::IdConflict if ksops::is_ksops(config.root()) => fault
+                .hint(format!("to replace the first, give the Secret of ksops the annotation `{BEHAVIOR}: replace`")),
+            _ => fault,
+        })?;
     }
     Ok(())
 }

@@ -260,18 +260,26 @@ impl Index<Handle> for ResourceSet {
 }
 
 pub fn conflict(first: &Resource, second: &Resource) -> Fault {
-    let place = match second.root().at(&["metadata", "namespace"]).filter(|_| !second.id().namespace.is_empty()) {
-        Some(namespace) => format!(" in the namespace `{}`", namespace.shown()),
-        None => String::new(),
+    // A file that is encrypted whole has its identity encrypted too, and the output would show that.
+    let whole = second.root().get("kind").map(|kind| kind.secrecy);
+    let shown = |keys: &[&str]| match (first.root().at(keys), second.root().at(keys)) {
+        (_, Some(own)) if Some(own.secrecy) == whole => own.text(),
+        (Some(twin), Some(own)) if twin.text() == own.text() && !twin.secrecy.is_secret() => own.text(),
+        (_, own) => own.map_or("", |own| own.shown()),
     };
-    let fault = fault!(at second.pos(), IdConflict, "{} is defined twice{place}", second.describe());
+    let place = match shown(&["metadata", "namespace"]) {
+        namespace if namespace.is_empty() || second.id().namespace.is_empty() => String::new(),
+        namespace => format!(" in the namespace `{namespace}`"),
+    };
+    let subject = format!("{}/{}", shown(&["kind"]), shown(&["metadata", "name"]));
+    let fault = fault!(at second.pos(), IdConflict, "{subject} is defined twice{place}");
     let fault = if first.pos() == second.pos() {
         fault.note("this one definition is reached twice, for instance through two overlays of one base")
     } else {
         fault.note_at(first.pos(), "it is first defined here")
     };
     fault
-        .in_resource(second.describe())
+        .in_resource(subject)
         .hint("to keep both, give each its own name or `namespace`")
         .hint("to change the first, use a patch, or a generator with `behavior: merge` or `behavior: replace`")
 }

@@ -55,7 +55,8 @@ impl Operation {
                 inspect::clear_secrets(builder.run, &services.keys, &absolute(paths)).map(data)
             }),
             Operation::RunFunction { secrets } => {
-                let response = function::run(services, files, &function::Invocation { secrets, options }, &input);
+                let response =
+                    function::run(services, files, &function::Invocation { secrets, home: None, options }, &input);
                 host::deliver(response.output.as_bytes());
                 Outcome { value: response.succeeded.then_some(None), diagnostics: response.diagnostics }
             }
