@@ -193,6 +193,7 @@ fn a_subpackage_keeps_its_output_under_a_parent_with_the_same_names() {
     require!("kpt");
     let tree = shop();
     tree.write("examples/Kptfile", tree.read("examples/shop/Kptfile"));
+    tree.write("examples/.krmignore", "/argocd/\n/flux/\n/wiki/\n");
     tree.write("examples/overseal-prod.yaml", config("path: shop/overlays/dev"));
     for _ in 0..2 {
         call(&tree, "kpt fn render examples --allow-exec").success();

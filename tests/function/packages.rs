@@ -121,15 +121,15 @@ fn a_setter_comment_reaches_the_later_steps() {
 fn steps_run_before_and_after_an_overlay() {
     require!("kpt", "sops");
     let tree = overlay(SET_NAMESPACE);
-    tree.overseal(&["pack", "pkg"]).success();
+    assert!(tree.overseal(&["pack", "pkg"]).stderr.contains("do not see the encrypted files"));
     tree.write("pkg/Kptfile", tree.read("pkg/Kptfile") + "  - exec: sed 's/^    name:.db$/    name:\\x20later/'\n");
     assert!(render(&tree, "pkg").contains("the step `sed` may break the MAC of the encrypted output"));
 
     tree.overseal(&["pack", "pkg"]).success();
     render_quietly(&tree, "pkg");
-    assert!(tree.read("pkg/rendered/pkg/v1_serviceaccount_web.yaml").contains("namespace: team"));
+    assert!(tree.read("pkg/rendered/pkg/team_v1_serviceaccount_web.yaml").contains("namespace: team"));
     assert_opens(&tree, "pkg/secret.yaml", &["name: db", "password: first"]);
-    assert_opens(&tree, "pkg/rendered/pkg/v1_secret_db.yaml", &["name: later", "password: first"]);
+    assert_opens(&tree, "pkg/rendered/pkg/example_v1_secret_db.yaml", &["name: later", "password: first"]);
     assert_settled(&tree, "pkg");
 
     replace(&tree, "pkg/overseal-pkg.yaml", "macOnlyEncrypted: true", "macOnlyEncrypted: false");

@@ -15,6 +15,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use base::{Fault, Result, path};
 
 use super::config::{Files, stays_inside};
+use super::item::KPTFILE;
 use super::kpt::inputs;
 use super::render::build_files;
 use super::stamp::{STAMP_FILE, Stamp};
@@ -76,6 +77,7 @@ pub fn plan(run: &Run, services: &Services, request: &Request) -> Result<Vec<Cha
     let mut needs = reads?;
     left_out.into_iter().for_each(|warning| run.warn(warning));
 
+    warn_of_earlier_steps(run, &survey, &packages[0]);
     let modes = set_pipelines(request, first.as_ref(), &mut packages)?;
     warn_of_flags(run, &request.options, &packages[0]);
     let mut remote_files = Vec::new();
@@ -235,6 +237,19 @@ fn set_pipelines(request: &Request, like: Option<&Runtime>, packages: &mut [Pack
         modes.push(own_modes);
     }
     Ok(modes)
+}
+
+/// Said once, before a new step is listed.
+fn warn_of_earlier_steps(run: &Run, survey: &Survey, package: &Package) {
+    let is_new = |step: &Step| step.path().is_some() && package.function(step).is_none();
+    if package.steps.iter().any(is_new) && package.has_mutator_after(None) && !survey.encrypted_resources.is_empty() {
+        let warning =
+            fault!(NotPacked, "the Kptfile's other steps run before Overseal, and do not see the encrypted files")
+                .hint(
+                    "move a step that must reach the Secrets, such as set-namespace, after Overseal's, and pack again",
+                );
+        run.warn(warning.in_file(&path::join(&package.root, KPTFILE)));
+    }
 }
 
 /// A file of the package may not turn these on. Only the step's command can, which `--allow-exec` approves.

@@ -22,7 +22,9 @@ export function holdsPrivateKey(content: Content): boolean {
 }
 
 export function isEncrypted(content: Content | undefined): content is string {
-  return typeof content === "string" && content.includes("ENC[AES256_GCM,") && SOPS_MAC.test(content);
+  if (typeof content !== "string" || !content.includes("ENC[AES256_GCM,")) return false;
+  // The configuration that `pack` writes only holds copies of encrypted files.
+  return SOPS_MAC.test(content) && !content.startsWith("apiVersion: overseal.dev/");
 }
 
 /** Whether a file must stay in memory. */
