@@ -9,6 +9,8 @@ mod function;
 mod gitops;
 mod helm;
 mod inspect;
+mod kustomize;
+mod names;
 #[cfg(feature = "native")]
 mod native;
 mod output;
@@ -29,6 +31,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::kustomize::VERSION as KUSTOMIZE_VERSION;
 use console::{Console, ErrorFormat, Exit, Outcome};
+use names::Name;
 #[cfg(feature = "native")]
 pub use native::main;
 use platform::{Platform, Stream};
@@ -62,6 +65,11 @@ struct Cli {
 enum Command {
     /// Render a kustomization, as `kustomize build` does
     Build(Box<build::Build>),
+    /// Make a kustomization in the working folder
+    #[command(alias = "init")]
+    Create(kustomize::Create),
+    /// Change the kustomization, or change or create a SOPS file in an editor
+    Edit(Box<kustomize::Edit>),
     #[command(flatten)]
     Inspect(inspect::Command),
     #[command(flatten)]
@@ -72,12 +80,17 @@ enum Command {
     Gitops(gitops::Command),
     #[command(flatten)]
     Remote(remote::Command),
+    /// Make links by which Overseal stands in for kustomize, sops, ksops and argocd-vault-plugin
+    Link(names::Link),
     /// Print the version
     #[command(after_help = "Example:\n  overseal version")]
     Version {
         /// Accepted because callers of kustomize pass it
         #[arg(long, hide = true)]
         short: bool,
+        /// Prints what kustomize would, for its callers
+        #[arg(short, long, hide = true, conflicts_with = "short")]
+        output: Option<names::kustomize::VersionFormat>,
     },
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  source <(overseal completion bash)")]
@@ -114,7 +127,7 @@ fn parse<Flags: Parser>(console: &Console, words: &[OsString]) -> Outcome<Flags>
 fn without_switch_value(error: &clap::Error, words: &[OsString]) -> Option<Vec<OsString>> {
     let switch = error.get(ContextKind::InvalidArg).filter(|_| error.kind() == ErrorKind::TooManyValues)?.to_string();
     let value = error.get(ContextKind::InvalidValue)?.to_string();
-    let is_on: bool = value.parse().ok()?;
+    let is_on = base::go::parse_bool(&value)?;
     let index = words.iter().position(|word| *word == *format!("{switch}={value}"))?;
     let before = words[..index].iter().filter(|word| **word != *switch).cloned();
     Some(before.chain(is_on.then(|| switch.as_str().into())).chain(words[index + 1..].iter().cloned()).collect())
@@ -130,38 +143,35 @@ fn with_variables(command: clap::Command, console: &Console) -> clap::Command {
 }
 
 fn dispatch(console: &mut Console, words: &[OsString]) -> Outcome {
-    #[cfg(feature = "native")]
-    if words.first().and_then(|program| Path::new(program).file_stem()).is_some_and(|name| name == "sops") {
-        return sops::stand_in::run(
-            console,
-            words[1..].iter().map(|word| word.to_string_lossy().into_owned()).collect(),
-        );
-    }
-    if let Some(outcome) = function::run_if_hosted(console, words) {
-        return outcome;
-    }
-    let program = words.first().map(Path::new);
-    let as_kustomize = program.and_then(Path::file_stem).is_some_and(|name| name == "kustomize");
-    let cli: Cli = parse(console, words)?;
-    console.format = cli.error_format;
-    match cli.command {
-        Command::Build(command) => command.run(console, as_kustomize),
-        Command::Inspect(command) => command.run(console),
-        Command::Sops(command) => command.run(console),
-        Command::Function(command) => command.run(console),
-        Command::Gitops(command) => command.run(console),
-        Command::Remote(command) => command.run(console),
-        // Callers such as Argo CD read the version to learn which flags there are.
-        Command::Version { short: true } if as_kustomize => {
-            console.print(format!("{{{KUSTOMIZE_VERSION}  }}\n").as_bytes())
-        }
-        Command::Version { .. } if as_kustomize => console.print(format!("{KUSTOMIZE_VERSION}\n").as_bytes()),
-        Command::Version { .. } => console
-            .print(format!("overseal {} (kustomize {KUSTOMIZE_VERSION})\n", env!("CARGO_PKG_VERSION")).as_bytes()),
-        Command::Completion { shell } => {
-            let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Cli::command(), "overseal", &mut script);
-            console.print(&script)
+    let name = words.first().and_then(|program| Name::of(Path::new(program)));
+    name.and_then(|name| names::run(console, name, words))
+        .or_else(|| function::run_if_hosted(console, words))
+        .unwrap_or_else(|| parse::<Cli>(console, words)?.run(console, false))
+}
+
+impl Cli {
+    fn run(self, console: &mut Console, as_kustomize: bool) -> Outcome {
+        console.format = self.error_format;
+        match self.command {
+            Command::Build(command) => command.run(console, as_kustomize),
+            Command::Create(command) => command.run(console),
+            Command::Edit(command) => command.run(console, as_kustomize),
+            Command::Inspect(command) => command.run(console),
+            Command::Sops(command) => command.run(console),
+            Command::Function(command) => command.run(console),
+            Command::Gitops(command) => command.run(console),
+            Command::Remote(command) => command.run(console),
+            Command::Link(command) => command.run(console),
+            Command::Version { short, output } if as_kustomize || output.is_some() => {
+                console.print(names::kustomize::version(short, output).as_bytes())
+            }
+            Command::Version { .. } => console
+                .print(format!("overseal {} (kustomize {KUSTOMIZE_VERSION})\n", env!("CARGO_PKG_VERSION")).as_bytes()),
+            Command::Completion { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Cli::command(), "overseal", &mut script);
+                console.print(&script)
+            }
         }
     }
 }

@@ -12,9 +12,9 @@ fn overseal() -> clap::Command {
     Cli::command()
 }
 
-fn with_descendants(command: &clap::Command) -> Vec<&clap::Command> {
-    let children = command.get_subcommands().filter(|child| !child.is_hide_set());
-    [command].into_iter().chain(children.flat_map(with_descendants)).collect()
+fn with_descendants(command: &clap::Command, depth: usize) -> Vec<&clap::Command> {
+    let children = command.get_subcommands().filter(|child| depth > 0 && !child.is_hide_set());
+    [command].into_iter().chain(children.flat_map(|child| with_descendants(child, depth - 1))).collect()
 }
 
 /// The words of each call of `overseal` in a line of shell.
@@ -45,11 +45,15 @@ fn assert_parses(call: &[String], tolerated: &[ErrorKind]) {
 #[test]
 fn every_command_has_examples_that_parse() {
     let overseal = overseal();
-    for command in with_descendants(&overseal) {
+    // The commands below `edit add` and its kin share their parent's examples.
+    for command in with_descendants(&overseal, 2) {
         let (name, help) = (command.get_name(), command.get_after_help().map(ToString::to_string).unwrap_or_default());
         let examples = help.lines().skip_while(|line| !matches!(*line, "Example:" | "Examples:"));
         let examples: Vec<_> = examples.flat_map(calls).collect();
-        assert!(examples.iter().any(|call| call[..2].contains(&name.to_owned())), "`{name}` has no example of its own");
+        assert!(
+            examples.iter().any(|call| call.iter().take(3).any(|word| word == name)),
+            "`{name}` has no example of its own"
+        );
         examples.iter().for_each(|call| assert_parses(call, &[]));
     }
 }
@@ -88,6 +92,6 @@ fn every_command_line_in_the_manual_parses() {
     in_blocks.iter().for_each(|call| assert_parses(call, &[]));
     // A sentence may name a command without its arguments.
     for call in in_prose.iter().filter(|call| call[1] != "COMMAND") {
-        assert_parses(call, &[ErrorKind::MissingRequiredArgument]);
+        assert_parses(call, &[ErrorKind::MissingRequiredArgument, ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand]);
     }
 }

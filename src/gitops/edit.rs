@@ -3,25 +3,14 @@
 use base::{Result, path};
 use yaml::{Node, Text};
 
+pub use crate::kustomize::edit::fields::append;
+pub use crate::kustomize::edit::{set_image, sort_by_name};
 use crate::kustomize::load::Loader;
 use crate::remote;
 
 /// Replaces each field whose new value is not empty.
 pub fn set_texts(root: &mut Node, fields: &[(&str, &Text)]) {
     fields.iter().filter(|(_, value)| !value.is_empty()).for_each(|(key, value)| root.set(key, value.node()));
-}
-
-pub fn append(root: &mut Node, key: &str, added: impl IntoIterator<Item = Node>) {
-    let mut added = added.into_iter().peekable();
-    let Some(pos) = added.peek().map(|item| item.pos) else { return };
-    let list = root.get_or_insert(key, || Node::null(pos));
-    if list.is_null() {
-        *list = Node::seq([], pos);
-    }
-    // What is not a list is left for the build to complain of.
-    if let Some(items) = list.items_mut() {
-        items.extend(added);
-    }
 }
 
 /// Changes the item of the list `key` that has this `name`, which is appended first if there is none.

@@ -2,6 +2,7 @@
 
 pub mod build;
 pub mod config;
+pub mod edit;
 pub mod generate;
 mod lint;
 pub mod load;

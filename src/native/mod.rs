@@ -5,6 +5,7 @@ pub mod files;
 pub mod git;
 pub mod helm;
 pub mod http;
+pub mod install;
 pub mod keys;
 mod local;
 pub mod output;

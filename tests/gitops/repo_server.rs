@@ -1,6 +1,6 @@
-//! The plugin under Argo CD's real repo-server and plugin server.
+//! The plugin, and the link named `kustomize`, under Argo CD's real repo-server and plugin server.
 
-use super::servers::argocd::{Redis, RepoServer, Source};
+use super::servers::argocd::{Redis, RepoServer, Source, field};
 use super::servers::charts::ChartRepository;
 use super::servers::git::{Repositories, fetches};
 use super::servers::http::{Certificates, HttpServer, Response, basic, guarded};
@@ -58,4 +58,41 @@ fn replicas_decrypt_a_secret_and_fetch_a_private_base() {
     let requests = stranger.requests();
     assert!(!requests.is_empty() && requests.iter().all(|request| request.header("authorization").is_none()));
     assert!([PASSWORD, LOGIN.1].iter().all(|secret| !first.logs().contains(secret)));
+}
+
+#[test]
+fn the_link_named_kustomize_applies_an_applications_overrides() {
+    let Some(redis) = Redis::start() else { return };
+    let repositories = Repositories::new();
+    let git = HttpServer::start_with(None, repositories.handler());
+    repositories.commit(
+        "shop.git",
+        &[
+            ("app/kustomization.yaml", "resources: [web.yaml]\ngenerators: [ksops.yaml]"),
+            ("app/web.yaml", DEPLOYMENT),
+            ("app/ksops.yaml", "{apiVersion: viaduct.ai/v1, kind: ksops, metadata: {name: a}, files: [db.yaml]}"),
+            ("app/db.yaml", &encrypted_secret("db", "password", PASSWORD)),
+        ],
+    );
+    let tools = Tree::new(&[]);
+    tools.overseal(&["link", "bin"]).success();
+    let (path, key) = (format!("{}:/usr/bin:/bin", tools.path("bin").display()), demo_key());
+    let variables = [("PATH", &*path), ("SOPS_AGE_KEY", &*key)];
+    let Some(server) = RepoServer::start_with(&redis, &tools.home(), &[], &variables) else { return };
+    let source = Source { url: &format!("{}/shop.git", git.url), login: LOGIN, path: "app", generate_paths: "" };
+    let overrides = [
+        field(1, "blue-"),
+        field(2, "-b"),
+        field(3, "nginx=example.com/web:2"),
+        field(4, [field(1, "team"), field(2, "shop")].concat()),
+        field(9, "other"),
+    ];
+
+    let objects = server.generate_with_kustomize(&source, &overrides).unwrap();
+
+    assert_eq!(objects[0]["stringData"]["password"], PASSWORD);
+    let (metadata, spec) = (&objects[1]["metadata"], &objects[1]["spec"]);
+    assert_eq!((&metadata["name"], &metadata["namespace"]), (&"blue-web-b".into(), &"other".into()));
+    assert_eq!(spec["template"]["spec"]["containers"][0]["image"], "example.com/web:2");
+    assert_eq!(spec["selector"]["matchLabels"]["team"], "shop");
 }

@@ -1,25 +1,22 @@
 //! Overseal under the name `sops`, side by side with the real one.
 
-use std::os::unix::fs::symlink;
-
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use crate::fixture::{Fixture, MANIFEST, have};
-use crate::support::{Finished, OVERSEAL, run};
+use crate::support::{Finished, run};
 
 const CLEAR: &str = "name: db\nlogin:\n    user: app\nhosts:\n    - a\n    - b\n";
 
 fn with_link() -> Fixture {
     let fixture = Fixture::new();
-    fixture.write("bin/.keep", "");
-    symlink(OVERSEAL, fixture.path("bin/sops")).unwrap();
+    fixture.overseal(&["link", "bin"]).success();
     fixture
 }
 
 /// Runs a shell line in which `sops` is the real one, or else the link.
 fn shell(fixture: &Fixture, is_real: bool, line: &str) -> Finished {
-    let line = if is_real { line.to_owned() } else { format!("PATH=$PWD/bin:$PATH; {line}") };
+    let line = if is_real { line.to_owned() } else { format!("PATH=$PWD/bin:/usr/bin:/bin; {line}") };
     run(fixture.tool("sh", &["-c", &line]).env("KEY", &fixture.recipient))
 }
 
@@ -44,6 +41,12 @@ fn its_output_and_exit_statuses_are_those_of_sops() {
         "sops -d --extract none secret.yaml",
         "sops -d none.yaml",
         "sops -d clear.yaml",
+        "sops -d .",
+        "sops -d --output none/o secret.yaml",
+        "sops -d --output-type dotenv secret.yaml",
+        "sops --none secret.yaml > /dev/null",
+        "sops encrypt -a $KEY < clear.yaml",
+        "sops -e -a $KEY --encrypted-regex a --unencrypted-regex b clear.yaml",
         "sops -d renamed.yaml",
         "sops -d moved.yaml",
         "sops -d -i --output o secret.yaml",

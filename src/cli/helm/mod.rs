@@ -15,6 +15,7 @@ use crate::secrets::vault;
 pub struct HelmFlags {
     /// Render charts with the helm on PATH if there is one, as kustomize does
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(value_parser = clap::builder::BoolishValueParser::new())]
     enable_helm: Option<bool>,
     /// What renders charts. OVERSEAL_HELM_ENGINE sets it too. Without either, the built-in engine does, unless another flag asks for helm
     #[arg(long, value_name = "ENGINE")]

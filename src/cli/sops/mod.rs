@@ -30,7 +30,8 @@ pub enum Command {
     Decrypt(Decrypt),
     /// Encrypt a file as sops does
     Encrypt(Encrypt),
-    /// Change or create a SOPS file in an editor
+    /// The parsers add this one themselves, since Overseal's `edit` also has kustomize's commands.
+    #[command(skip)]
     Edit(Edit),
     /// Make an age key
     Keygen(Keygen),
@@ -98,10 +99,12 @@ pub struct Encrypt {
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   overseal edit db.enc.yaml
-  EDITOR=nano overseal edit new.enc.yaml --age age1...")]
+  EDITOR=nano overseal edit new.enc.yaml --age age1...
+  overseal edit set image web=registry.example.com/web:1.2.3")]
 pub struct Edit {
-    /// The file. A new one gets its recipients from the flags or from .sops.yaml
-    file: String,
+    /// The SOPS file. A new one gets its recipients from the flags or from .sops.yaml
+    #[arg(required = true)]
+    file: Option<String>,
     /// The file's format, if its name does not give it
     #[arg(long, value_name = "TYPE")]
     input_type: Option<Store>,
@@ -224,17 +227,18 @@ impl Edit {
     }
 
     fn edit(self, machine: &Machine, run: &Run, console: &Console) -> Result<bool> {
-        let exists = run.files.resolve(&run.files.absolute(&self.file))?.is_some();
+        let path = self.file.as_deref().unwrap_or_default();
+        let exists = run.files.resolve(&run.files.absolute(path))?.is_some();
         let file = SopsFile {
-            path: self.file.clone(),
-            content: exists.then(|| console.platform.read_input(Some(&self.file))).transpose()?.map(Into::into),
+            path: path.to_owned(),
+            content: exists.then(|| console.platform.read_input(Some(path))).transpose()?.map(Into::into),
             input_type: self.input_type,
             ignore_mac: self.ignore_mac,
             config: self.config.search(),
             ..SopsFile::default()
         };
         let (draft, clear) = ops::sops::start_editing(run, &machine.services.keys, &file, &self.rule.overrides())?;
-        edit::Editing { file: &self.file, encrypted: file.content, draft, clear, always_saves: self.ignore_mac }
+        edit::Editing { file: path, encrypted: file.content, draft, clear, always_saves: self.ignore_mac }
             .run(run, console)
     }
 }

@@ -3,17 +3,22 @@
 use std::collections::VecDeque;
 
 use base::{Code, Result};
+use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser};
 
 use super::Command;
 use crate::cli::console::{Console, Exit, Outcome};
+use crate::host::FileKind;
 use crate::sops::{Route, VERSION};
 
 #[derive(Parser)]
+#[allow(clippy::large_enum_variant, reason = "one value is made, once")]
 #[command(name = "sops", args_override_self = true, about = "Overseal, standing in for sops")]
-struct Sops {
-    #[command(subcommand)]
-    command: Command,
+enum Sops {
+    /// Change or create a SOPS file in an editor
+    Edit(super::Edit),
+    #[command(flatten)]
+    Other(Command),
 }
 
 const COMMANDS: [&str; 10] =
@@ -74,25 +79,34 @@ pub fn run(console: &Console, arguments: Vec<String>) -> Outcome {
     } else if call.has("help") && call.command.is_none() {
         return console.print(Sops::command().render_help().to_string().as_bytes());
     }
-    let reads_standard_input = matches!(call.command.as_deref(), Some("decrypt" | "encrypt")) && !call.has("in-place");
-    if call.operands.is_empty() && !reads_standard_input && !call.has("help") {
-        return Err(fail(100, fault!(Usage, "no file is named")));
-    }
+    let (is_piped, is_named) = (call.operands.is_empty() && !call.has("help"), call.command.is_some());
     let name = call.choose_command().map_err(|fault| fail(1, fault))?;
+    // First, because an unknown flag has taken the file for its value.
+    let words = call.translate(&name).map_err(|fault| fail(1, fault))?;
+    if is_piped && !(is_named && matches!(&*name, "decrypt" | "encrypt") && !call.has("in-place")) {
+        return Err(fail(100, fault!(Usage, "no file is named")));
+    } else if is_piped && name == "encrypt" && !call.has("filename-override") && !call.has("input-type") {
+        return Err(fail(8, fault!(Usage, "standard input needs `--filename-override`, which gives its format")));
+    }
     let route = if matches!(&*name, "set" | "unset") { call.operands.get(1).map(|it| (7, &**it)) } else { None };
     if let Some((status, route)) = route.or(call.value("extract").filter(|_| name == "decrypt").map(|it| (91, it))) {
         Route::parse(route).map_err(|fault| fail(status, fault))?;
     }
-    let command = match Sops::try_parse_from(call.translate(&name).map_err(|fault| fail(1, fault))?) {
-        Ok(Sops { command }) => command,
+    let command = match Sops::try_parse_from(words) {
+        Ok(Sops::Edit(edit)) => Command::Edit(edit),
+        Ok(Sops::Other(command)) => command,
         Err(error) => {
             error.print().ok();
-            return if error.use_stderr() { Err(Exit(if name.ends_with("set") { 100 } else { 1 })) } else { Ok(()) };
+            return match error.kind() {
+                _ if !error.use_stderr() => Ok(()),
+                ErrorKind::ArgumentConflict => Err(Exit(8)),
+                _ => Err(Exit(if name.ends_with("set") { 100 } else { 1 })),
+            };
         }
     };
     let machine = console.start(command.settings())?;
-    let is_missing = |file: &String| matches!(machine.files.resolve(&machine.files.absolute(file)), Ok(None));
-    let lacks_file = call.operands.first().is_some_and(is_missing);
+    let kind = |file: &String| machine.files.resolve(&machine.files.absolute(file)).ok().map(|it| it.map(|it| it.kind));
+    let file = call.operands.first().and_then(kind).unwrap_or(Some(FileKind::File));
     let outcome = match command {
         Command::Edit(edit) => match edit.run(console, &machine) {
             Ok(false) => return Err(Exit(200)),
@@ -100,14 +114,19 @@ pub fn run(console: &Console, arguments: Vec<String>) -> Outcome {
         },
         command => command.run_on(console, &machine),
     };
-    outcome.map_err(|exit| console.first_error.get().map_or(exit, |code| Exit(status(&name, code, lacks_file))))
+    outcome.map_err(|exit| console.first_error.get().map_or(exit, |code| Exit(status(&call, &name, code, file))))
 }
 
-fn status(command: &str, code: &str, lacks_file: bool) -> u8 {
+/// `file` is what the first operand named before the command ran.
+fn status(call: &Call, command: &str, code: &str, file: Option<FileKind>) -> u8 {
+    let lacks_file = file.is_none();
     let is = |codes: &[Code]| codes.iter().any(|each| each.as_str() == code);
     match command {
         "decrypt" | "encrypt" | "rotate" if lacks_file => 100,
         "set" | "unset" | "exec-env" | "exec-file" if lacks_file => 2,
+        "decrypt" | "encrypt" if file == Some(FileKind::Folder) => 2,
+        "decrypt" if call.has("output-type") && is(&[Code::SopsUnsupported]) => 4,
+        "decrypt" | "encrypt" if call.has("output") && !call.has("config") && is(&[Code::FileNotFound, Code::Io]) => 3,
         "set" if is(&[Code::JsonSyntax]) => 7,
         "encrypt" if is(&[Code::YamlSyntax, Code::JsonSyntax, Code::DotenvSyntax, Code::IniSyntax]) => 2,
         _ if is(&[Code::SopsTampered, Code::SopsHalfEncrypted]) => 25,

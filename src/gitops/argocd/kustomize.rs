@@ -106,7 +106,9 @@ impl KustomizeSource {
             &[("namePrefix", &self.name_prefix), ("nameSuffix", &self.name_suffix), ("namespace", &self.namespace)],
         );
         for image in &self.images {
-            set_image(root, &job.expand(image)?)?;
+            edit::set_image(root, &job.expand(image)?)?;
+            // The order counts, as an entry can rename an image for a later one.
+            edit::sort_by_name(root, "images");
         }
         for Replicas { name, count } in &self.replicas {
             edit::update_named(root, "replicas", name.node(), |entry| {
@@ -168,30 +170,5 @@ fn add_pair(pairs: &mut Node, key: &str, value: Node, may_replace: bool, switch:
         return Err(fault.note_at(present.pos, "it is set here").hint(format!("`{switch}: true` replaces it")));
     }
     pairs.set(key, value);
-    Ok(())
-}
-
-/// As `kustomize edit set image [NAME=]IMAGE[:TAG][@DIGEST]`, where `*` keeps the part that the entry has.
-fn set_image(root: &mut Node, written: &Text) -> Result<()> {
-    let (old, new) = written.split_once('=').map_or((None, &**written), |(old, new)| (Some(old), new));
-    let (tagged, digest) = new.split_once('@').unwrap_or((new, ""));
-    let (image, tag) = tagged.rsplit_once(':').filter(|(_, tag)| !tag.contains('/')).unwrap_or((tagged, ""));
-    if old.unwrap_or(image).is_empty() || (old.is_none() && tag.is_empty() && digest.is_empty()) {
-        bail!(at written.pos, InvalidValue, "an image is written `NAME:TAG`, `NAME@DIGEST` or `NAME=IMAGE[:TAG]`");
-    }
-    let parts = [("newName", old.map_or("", |_| image)), ("newTag", tag), ("digest", digest), ("tagSuffix", "")];
-    edit::update_named(root, "images", Node::string(old.unwrap_or(image), written.pos), |entry| {
-        for (field, part) in parts {
-            match part {
-                "*" => {}
-                "" => drop(entry.remove(field)),
-                _ => entry.set(field, Node::string(part, written.pos)),
-            }
-        }
-    });
-    // The command also sorts the list, and an entry can rename an image for a later one.
-    if let Some(images) = root.get_mut("images").and_then(Node::items_mut) {
-        images.make_mut().sort_by(|a, b| a.text_at(&["name"]).cmp(b.text_at(&["name"])));
-    }
     Ok(())
 }

@@ -26,6 +26,7 @@ use serde::Deserialize;
 use yaml::{Node, Text};
 
 pub(super) use entry::render_entry;
+pub use manifests::assemble as assemble_manifests;
 pub use plugin::generate;
 pub(super) use units::{declared_by, fetch_sources, render_application, render_set, settle_destinations};
 

@@ -67,10 +67,14 @@ pub struct Kustomization {
 }
 
 impl Kustomization {
+    /// Checks only the names and the types of the fields.
+    pub fn parse(root: &Node) -> Result<Kustomization> {
+        yaml::from_node(root).map_err(|fault| super::indentation::with_hint(fault, root))
+    }
+
     /// Checks the document and moves the entries of deprecated fields into their successors, where that is exact.
     pub fn from_node(root: &Node, warn: &dyn Fn(Fault)) -> Result<Kustomization> {
-        let mut kustomization: Kustomization =
-            yaml::from_node(root).map_err(|fault| super::indentation::with_hint(fault, root))?;
+        let mut kustomization = Kustomization::parse(root)?;
         if !root.entries().iter().any(|entry| has_content(entry.key.text(), &entry.value)) {
             let fault = fault!(at root.pos, EmptyKustomization, "the kustomization is empty");
             return Err(fault.hint("list files or folders under `resources`; `resources: []` builds nothing"));

@@ -68,11 +68,7 @@ struct LegacyEntry {
 pub fn generate(loader: &Loader, kustomization: &Kustomization, namespace: &str) -> Result<Vec<Resource>> {
     let Some(first) = kustomization.helm_charts.iter().chain(&kustomization.helm_chart_inflation_generator).next()
     else {
-        return kustomization
-            .helm_globals
-            .iter()
-            .try_for_each(|stated| yaml::from_node::<Globals>(stated).map(drop))
-            .map(|()| Vec::new());
+        return check_fields(kustomization).map(|()| Vec::new());
     };
     check_enabled(loader, first)?;
     loader.note_charts();
@@ -92,6 +88,14 @@ pub fn generate(loader: &Loader, kustomization: &Kustomization, namespace: &str)
     }
     let rendered = loader.run.map_long_jobs(&entries, |(entry, pos)| entry.generate(loader, &globals, *pos).via(*pos));
     Ok(rendered.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+}
+
+/// Checks the names and the types of the chart fields, and renders nothing.
+pub fn check_fields(kustomization: &Kustomization) -> Result<()> {
+    kustomization.helm_globals.iter().try_for_each(|node| yaml::from_node::<Globals>(node).map(drop))?;
+    kustomization.helm_charts.iter().try_for_each(|node| yaml::from_node::<ChartEntry>(node).map(drop))?;
+    let mut legacy = kustomization.helm_chart_inflation_generator.iter();
+    legacy.try_for_each(|node| yaml::from_node::<LegacyEntry>(node).map(drop))
 }
 
 /// The resources of a `HelmChartInflationGenerator`.

@@ -110,7 +110,7 @@ impl<'a> RuleIndex<'a> {
 }
 
 /// Name, tag and digest. A colon before the first slash belongs to the registry's port.
-fn split(reference: &str) -> (&str, &str, &str) {
+pub fn split(reference: &str) -> (&str, &str, &str) {
     let start = reference.find('/').unwrap_or(0);
     let (path, digest) = reference[start..].split_once('@').unwrap_or((&reference[start..], ""));
     let (name, tag) = path.split_once(':').unwrap_or((path, ""));

@@ -42,6 +42,16 @@ pub struct Source<'a> {
 impl RepoServer {
     /// `certificates` is laid out like `argocd-tls-certs-cm`. `sidecar` is the sidecar's own environment.
     pub fn start(redis: &Redis, certificates: &Path, sidecar: &[(&str, &str)]) -> Option<RepoServer> {
+        RepoServer::start_with(redis, certificates, sidecar, &[])
+    }
+
+    /// `variables` are for the repo-server itself.
+    pub fn start_with(
+        redis: &Redis,
+        certificates: &Path,
+        sidecar: &[(&str, &str)],
+        variables: &[(&str, &str)],
+    ) -> Option<RepoServer> {
         let (program, _) = (peer("argocd")?, peer("curl")?);
         let (own, beside, port) = (Tree::new(&[]), Tree::new(&[]), free_port());
         let sockets = beside.home();
@@ -55,7 +65,9 @@ impl RepoServer {
         let mut plugin = component(&beside, "argocd-cmp-server");
         plugin.arg("--config-dir-path").arg(project_path("functions/argocd")).envs(sidecar.iter().copied());
         let mut server = component(&own, "argocd-repo-server");
-        server.args(["--address=127.0.0.1", "--metrics-address=127.0.0.1", "--disable-tls"]);
+        server
+            .args(["--address=127.0.0.1", "--metrics-address=127.0.0.1", "--disable-tls"])
+            .envs(variables.iter().copied());
         server.args([format!("--port={port}"), format!("--metrics-port={}", free_port())]);
         server.args([&format!("--redis=127.0.0.1:{}", redis.port), "--plugin-use-manifest-generate-paths"]);
 
@@ -65,11 +77,20 @@ impl RepoServer {
         Some(RepoServer { port, daemons })
     }
 
-    /// The gRPC call `GenerateManifest`, past Argo CD's own cache. An error is the call's headers.
     pub fn generate(&self, source: &Source) -> Result<Vec<Value>, String> {
+        self.generate_with(source, field(11, field(1, "overseal")))
+    }
+
+    /// For a source that names no plugin, and has these fields of `ApplicationSourceKustomize`.
+    pub fn generate_with_kustomize(&self, source: &Source, options: &[Vec<u8>]) -> Result<Vec<Value>, String> {
+        self.generate_with(source, field(8, options.concat()))
+    }
+
+    /// The gRPC call `GenerateManifest`, past Argo CD's own cache. An error is the call's headers.
+    fn generate_with(&self, source: &Source, tool: Vec<u8>) -> Result<Vec<Value>, String> {
         let Source { url, login: (user, password), path, generate_paths } = *source;
         let repository = [field(1, url), field(2, user), field(3, password)].concat();
-        let application = [field(1, url), field(2, path), field(4, "main"), field(11, field(1, "overseal"))].concat();
+        let application = [field(1, url), field(2, path), field(4, "main"), tool].concat();
         let no_cache = vec![3 << 3, 1];
         let named =
             [field(2, "main"), field(5, "shop"), field(8, "prod"), field(14, "1.34.3"), field(26, generate_paths)];
@@ -96,7 +117,7 @@ impl RepoServer {
 }
 
 /// A string or a message, in protobuf's encoding.
-fn field(number: usize, content: impl AsRef<[u8]>) -> Vec<u8> {
+pub fn field(number: usize, content: impl AsRef<[u8]>) -> Vec<u8> {
     let mut encoded = Vec::new();
     for mut rest in [number << 3 | 2, content.as_ref().len()] {
         while rest >= 0x80 {
