@@ -58,8 +58,11 @@ impl PrivateKey {
         } else if start.starts_with(b"-----BEGIN PGP ") {
             return Ok(vec![PrivateKey::Pgp(Zeroizing::new(start.to_vec()))]);
         } else if start.starts_with(b"-----BEGIN ") {
-            crate::host::require_full().map_err(|fault| fault.message.clone())?;
-            return Ok(vec![parse_ssh(start)?]);
+            // With `map_err` and `?`, the compiler would keep RSA in the small module.
+            return match crate::host::require_full() {
+                Ok(()) => Ok(vec![parse_ssh(start)?]),
+                Err(fault) => Err(fault.message.clone()),
+            };
         } else if start.first().is_some_and(|byte| !byte.is_ascii()) {
             // A binary PGP packet has its first bit set.
             return Ok(vec![PrivateKey::Pgp(Zeroizing::new(content.to_vec()))]);
