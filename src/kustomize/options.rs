@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::host::Run;
+use crate::host::{IS_SMALL_MODULE, Run};
 use crate::secrets::{SecretMode, Secrets};
 use crate::sops::Keys;
 
@@ -41,6 +41,12 @@ pub struct Options {
 }
 
 impl Options {
+    /// Only `check` asks for it, which the small module lacks. Saying so here leaves the lints out of that module.
+    #[inline(always)]
+    pub fn lints(&self) -> bool {
+        !IS_SMALL_MODULE && self.lint
+    }
+
     pub fn secrets<'a>(&self, run: &'a Run<'a>, keys: &'a Keys) -> Secrets<'a> {
         let Options { secrets: mode, ignore_mac, as_flux, record_history, lint, .. } = *self;
         Secrets { run, keys, mode, ignore_mac, as_flux, record_history, lint }

@@ -63,7 +63,7 @@ fn add(
             // What it would merge into or replace may have been left out.
             return built.resources.push(resource);
         }
-        if build.loader.options.lint {
+        if build.loader.options.lints() {
             lint::generator_merge(build.loader.run, &mut built.resources, &resource);
         }
         let name = resource.id().name.clone();

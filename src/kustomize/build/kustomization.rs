@@ -101,7 +101,7 @@ impl<'a> KustomizationBuild<'a> {
         mut inherited: Inherited,
     ) -> Result<KustomizationBuild<'a>> {
         let kustomization = Arc::new(Kustomization::from_node(root, &|warning| loader.run.warn(warning))?);
-        if loader.options.lint {
+        if loader.options.lints() {
             crate::kustomize::lint::kustomization(loader.run, root);
         }
         if !kustomization.namespace.is_empty() {

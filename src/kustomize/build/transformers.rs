@@ -115,7 +115,7 @@ fn run_fields(build: &KustomizationBuild, Accumulator { resources, specs, api, .
     if !own.replacements.is_empty() {
         apply("ReplacementTransformer", &mut |set| replacements::apply(loader, set, &own.replacements))?;
     }
-    if loader.options.lint && !own.namespace.is_empty() {
+    if loader.options.lints() && !own.namespace.is_empty() {
         crate::kustomize::lint::chart_namespaces(run, own.namespace.pos, resources);
     }
     Ok(())

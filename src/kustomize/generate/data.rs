@@ -194,7 +194,7 @@ fn read_env_file(loader: &Loader, file: File, opened: Option<Opened>, entry: Pos
         pairs.extend(parse_env_file(&text).map(|line| Pair { is_bare: line.is_bare, ..pair(line.key, line.value) }));
     } else {
         let source = file.into_source(loader.run)?;
-        if loader.options.lint {
+        if loader.options.lints() {
             lint::env_file(loader.run, &source, parse_env_file(&source.text).map(|it| (it.offset, it.key, it.value)));
         }
         let lines = parse_env_file(&source.text);

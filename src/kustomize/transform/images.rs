@@ -195,7 +195,7 @@ pub fn apply(loader: &Loader, set: &mut ResourceSet, images: &[Image], specs: &[
         }
         Ok(())
     })?;
-    for Rule { image: Image { name, .. }, has_matched, .. } in rules.iter().filter(|_| loader.options.lint) {
+    for Rule { image: Image { name, .. }, has_matched, .. } in rules.iter().filter(|_| loader.options.lints()) {
         if has_matched.load(Ordering::Relaxed) {
             loader.run.note_match(name.pos);
         } else {

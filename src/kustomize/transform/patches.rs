@@ -110,7 +110,7 @@ impl<'a> Patch<'a> {
                 [] => Ok(()),
                 [patch] => {
                     let targets = select(loader, set, target)?;
-                    if loader.options.lint {
+                    if loader.options.lints() {
                         lint::patch_target(loader.run, target, patch, targets.iter().map(|each| &set[*each]));
                     }
                     self.merge_into(loader, merger, set, &targets, patch)
@@ -127,7 +127,7 @@ impl<'a> Patch<'a> {
         if self.form == Form::Patches {
             resource.remember_id();
         }
-        let before = loader.options.lint.then(|| resource.root().clone());
+        let before = loader.options.lints().then(|| resource.root().clone());
         resource.edit(StepKind::JsonPatch.at(self.entry), |root| {
             operations.apply(root)?;
             metadata::make_textual(root, "annotations");
@@ -165,7 +165,7 @@ impl<'a> Patch<'a> {
                 let own = set[target].root().get("apiVersion").cloned();
                 patch.set("apiVersion", own.unwrap_or_else(|| Node::null(self.entry)));
             }
-            let before = loader.options.lint.then(|| set[target].root().clone());
+            let before = loader.options.lints().then(|| set[target].root().clone());
             if !set.update(target, |resource| self.merge(merger, resource, &patch))? {
                 set.remove(target);
             } else if let Some(before) = before {
@@ -222,10 +222,10 @@ fn select(loader: &Loader, set: &mut ResourceSet, target: &Located<Target>) -> R
         let unused = fault!(at target.name.pos.or(target.pos), UnusedPatch, "this patch's target matches nothing");
         match near {
             Some(near) => loader.run.warn(unused.hint(format!("did you mean `{near}`?"))),
-            None if loader.options.lint => loader.run.warn(unused),
+            None if loader.options.lints() => loader.run.warn(unused),
             None => {}
         }
-    } else if loader.options.lint {
+    } else if loader.options.lints() {
         loader.run.note_match(target.name.pos.or(target.pos));
     }
     Ok(found)

@@ -114,14 +114,14 @@ fn write_target(
     };
     let handles = select
         .select(set, |each| select.matches_any_identity(each) && select.matches_metadata(each) && !is_rejected(each));
-    if loader.options.lint {
+    if loader.options.lints() {
         lint::replacement_target(loader, target, handles.is_empty());
     }
     let default_path = [Text::default()];
     for written in if target.field_paths.is_empty() { &default_path } else { &target.field_paths[..] } {
         let written = or_name(written, target.pos);
         let path = FieldPath::parse(&written).at(written.pos)?;
-        for each in handles.iter().filter(|_| loader.options.lint) {
+        for each in handles.iter().filter(|_| loader.options.lints()) {
             lint::replacement_path(loader.run, &written, &set[*each]);
         }
         field::check_copy(value, path.depth())?;
