@@ -57,7 +57,7 @@ export interface RenderResult extends BuildResult {
 }
 
 /** The options of `findClusters` and `clearSecrets`. */
-export interface SearchOptions extends Omit<SourceOptions, "keys"> {
+export interface SearchOptions extends Omit<SourceOptions, "keys" | "keyService"> {
   /** What to look at and below. Default: the whole tree. */
   paths?: readonly string[] | undefined;
 }

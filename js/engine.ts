@@ -37,8 +37,13 @@ export async function ask<Value>({
   around,
   input = new Uint8Array(),
 }: Call): Promise<Reply<Value>> {
-  const { remote, placeholders, http, signal } = around;
-  const hooks = { remote: remote !== undefined, placeholders: placeholders !== undefined, http: http !== undefined };
+  const { keyService, remote, placeholders, http, signal } = around;
+  const hooks = {
+    remote: remote !== undefined,
+    placeholders: placeholders !== undefined,
+    http: http !== undefined,
+    keyService: keyService !== undefined,
+  };
   const kind = SMALL_OPERATIONS.includes(operation) ? "small" : "full";
   const request = JSON.stringify({ operation: { [kind]: { [operation]: settings } }, settings, hooks });
   const host = new Host(around);

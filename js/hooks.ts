@@ -56,6 +56,34 @@ export type PlaceholderHook = (
   context?: HookContext,
 ) => Promise<Record<string, Json | Uint8Array> | undefined> | Record<string, Json | Uint8Array> | undefined;
 
+/** A key that stays in a service, by the fields of its entry in a SOPS file. Whoever wrote the file chose them. */
+export type ServiceKey =
+  | { service: "kms"; arn: string; role?: string; context?: Record<string, string>; aws_profile: string }
+  | { service: "gcp_kms"; resource_id: string }
+  | { service: "azure_kv"; vault_url: string; name: string; version: string }
+  | { service: "hc_vault"; vault_address: string; engine_path: string; key_name: string }
+  | { service: "hckms"; key_id: string };
+
+/** Calls a key service. Each method gives nothing for a key that it does not serve. */
+export interface KeyServiceHook {
+  /** Decrypts `enc`, the text that the file stores, and gives the data key. */
+  unwrap?:
+    | ((
+        key: ServiceKey,
+        enc: string,
+        context?: HookContext,
+      ) => Promise<Uint8Array | undefined> | Uint8Array | undefined)
+    | undefined;
+  /** Encrypts a data key, and gives the text for the file to store. */
+  wrap?:
+    | ((
+        key: ServiceKey,
+        dataKey: Uint8Array,
+        context?: HookContext,
+      ) => Promise<string | undefined> | string | undefined)
+    | undefined;
+}
+
 /** One request for a file, a chart, an OCI artifact or Vault. */
 export interface HttpRequest {
   method: "GET" | "POST";

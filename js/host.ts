@@ -5,7 +5,16 @@ import { platform } from "#platform";
 import { Answers } from "./answers.ts";
 import { OversealError } from "./error.ts";
 import { fault, reason } from "./fault.ts";
-import type { Checkout, HttpHook, HttpRequest, PlaceholderHook, RemoteHook, RemoteRequest } from "./hooks.ts";
+import type {
+  Checkout,
+  HttpHook,
+  HttpRequest,
+  KeyServiceHook,
+  PlaceholderHook,
+  RemoteHook,
+  RemoteRequest,
+  ServiceKey,
+} from "./hooks.ts";
 import type { KeySource, MachineKeys } from "./platform.ts";
 import type { Content, Files } from "./types.ts";
 import { isContent, isWithin, MemoryVolume, toBytes, type Volume } from "./volume.ts";
@@ -14,6 +23,7 @@ export interface Surroundings {
   volume: Volume;
   keys: KeySource[];
   machineKeys?: MachineKeys;
+  keyService?: KeyServiceHook;
   remote?: RemoteHook;
   placeholders?: PlaceholderHook;
   http?: HttpHook;
@@ -60,6 +70,7 @@ export class Host {
   readonly answers = new Answers();
   readonly #remotes: Volume[] = [];
   readonly #commandKeys = new Map<string, string>();
+  readonly #newSecrets = new Map<string, Uint8Array>();
   delivery: Delivery = { output: new Uint8Array(), resources: new Uint8Array(), files: [] };
 
   constructor(around: Surroundings) {
@@ -161,6 +172,34 @@ export class Host {
   /** No program is started for a run that is to be repeated. */
   unwrapWithGpg(message: string): Uint8Array | undefined {
     return this.refusals() > 0 ? undefined : this.around.machineKeys?.unwrapWithGpg(message);
+  }
+
+  unwrapKey(key: string, enc: string): Uint8Array | undefined {
+    const { keyService, signal } = this.around;
+    return this.answers.get(`unwrap ${key} ${enc}`, async () => {
+      const dataKey = (await keyService?.unwrap?.(JSON.parse(key) as ServiceKey, enc, { signal })) ?? undefined;
+      if (dataKey === undefined) return undefined;
+      if (typeof dataKey === "string" || !isContent(dataKey)) throw fault("usage", "`unwrap` must give a Uint8Array");
+      return dataKey;
+    });
+  }
+
+  wrapKey(key: string, inMemory: Uint8Array): string | undefined {
+    const { keyService, signal } = this.around;
+    const dataKey = inMemory.slice();
+    return this.answers.get(`wrap ${key} ${dataKey.join()}`, async () => {
+      const enc = (await keyService?.wrap?.(JSON.parse(key) as ServiceKey, dataKey, { signal })) ?? undefined;
+      if (enc !== undefined && (typeof enc !== "string" || enc === ""))
+        throw fault("usage", "`wrap` must give a string");
+      return enc;
+    });
+  }
+
+  /** A repeated run must use the data key that an earlier one had wrapped. */
+  keepSecret(purpose: string, inMemory: Uint8Array): Uint8Array {
+    const secret = this.#newSecrets.get(purpose) ?? inMemory.slice();
+    this.#newSecrets.set(purpose, secret);
+    return secret;
   }
 
   /**

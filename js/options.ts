@@ -45,7 +45,16 @@ export const SIGNAL: Expectation = [
   (value) => OBJECT[1](value) && "throwIfAborted" in (value as object),
 ];
 
-export const SOURCE = { files: OBJECT, root: TEXT, keys: listOf(CONTENT), signal: SIGNAL };
+const KEY_SERVICE: Expectation = [
+  "an object with the function `unwrap`, `wrap` or both",
+  (value) => {
+    const { unwrap, wrap } = (value ?? {}) as Record<string, unknown>;
+    const given = [unwrap, wrap].filter((method) => method !== undefined);
+    return given.length > 0 && given.every(HOOK[1]);
+  },
+];
+
+export const SOURCE = { files: OBJECT, root: TEXT, keys: listOf(CONTENT), keyService: KEY_SERVICE, signal: SIGNAL };
 
 export const RENDER: Schema<RenderOptions> = {
   ...SOURCE,
@@ -95,12 +104,26 @@ export function volumeOf(files: Files | undefined, root: string | undefined): Vo
 
 export function prepare<Options extends object>(operation: string, options: Options, schema: Schema<Options>): Call {
   checkOptions(operation, options, schema);
-  const { files, root, keys = [], remote, placeholders, http, signal, ...settings }: RenderOptions = options;
+  const {
+    files,
+    root,
+    keys = [],
+    keyService,
+    remote,
+    placeholders,
+    http,
+    signal,
+    ...settings
+  }: RenderOptions = options;
   if (settings.vault && !http) throw fault("usage", "`vault` needs the hook `http`");
   const isHere = files === undefined && root === undefined && readsWorkingFolder(operation, settings);
   const volume = isHere ? platform.disk() : volumeOf(files, root);
   // The machine's keys go only with its own files: a server that renders a stranger's decrypts nothing by accident.
   const machineKeys = files === undefined && (isHere || root !== undefined) ? platform.keys : undefined;
   const given = keys.map((key, index) => ({ label: `keys[${index}]`, content: toBytes(key) }));
-  return { operation, settings, around: { volume, keys: given, machineKeys, remote, placeholders, http, signal } };
+  return {
+    operation,
+    settings,
+    around: { volume, keys: given, machineKeys, keyService, remote, placeholders, http, signal },
+  };
 }

@@ -1,5 +1,5 @@
 import type { Diagnostic } from "./generated.ts";
-import type { HttpHook, PlaceholderHook, RemoteHook } from "./hooks.ts";
+import type { HttpHook, KeyServiceHook, PlaceholderHook, RemoteHook } from "./hooks.ts";
 
 /** The content of a file. */
 export type Content = string | Uint8Array;
@@ -36,6 +36,8 @@ export interface SourceOptions {
   root?: string | undefined;
   /** age identity files, SSH private keys and armored PGP keys: their text, not their paths. Without `files`, keys are also found where sops finds them. */
   keys?: readonly Content[] | undefined;
+  /** Unwraps and wraps data keys with a cloud's key service. It is asked only for a file that no other key opens. */
+  keyService?: KeyServiceHook | undefined;
   /** Rejects the call with the signal's reason, before it starts or while it waits for a hook. */
   signal?: Signal | undefined;
 }
@@ -164,7 +166,7 @@ export interface DecryptOptions extends FileOptions {
 
 /** The options of `encrypt`. */
 export interface EncryptOptions extends FileOptions {
-  /** age or SSH public keys, or the fingerprints of PGP keys that are in `keys`. Default: those that `.sops.yaml` names. */
+  /** age or SSH public keys, the fingerprints of PGP keys that are in `keys`, or the names of keys for `keyService`. Default: those that `.sops.yaml` names. */
   recipients?: readonly string[] | undefined;
   /** Only the values below keys that match are encrypted. */
   encryptedRegex?: string | undefined;

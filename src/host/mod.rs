@@ -41,6 +41,11 @@ pub trait Host: Send + Sync {
     /// Calls `job` once with each number below `count`, in any order and perhaps on several threads.
     /// The caller must hold no lock, since its thread may run the jobs of other calls meanwhile.
     fn for_each_parallel(&self, count: usize, job: &(dyn Fn(usize) + Sync));
+
+    /// The same for jobs that mostly wait for a server, and so gain from more threads than there are cores.
+    fn for_each_waiting(&self, count: usize, job: &(dyn Fn(usize) + Sync)) {
+        self.for_each_parallel(count, job);
+    }
 }
 
 /// A host with one thread, whose clock is fixed at the given time.

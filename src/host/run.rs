@@ -2,6 +2,7 @@
 
 use super::diagnostic::Snippets;
 use std::any::Any;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use base::{Code, Fault, Pos, Result, Sources};
@@ -27,6 +28,8 @@ pub struct Run<'a> {
     warnings: Arc<Mutex<Vec<Fault>>>,
     matched_rules: Arc<Mutex<Vec<Pos>>>,
     caches: Arc<Mutex<Vec<Arc<dyn Any + Send + Sync>>>>,
+    /// How many requests have gone to key services.
+    requests: Arc<AtomicUsize>,
 }
 
 /// What a later run needs in order to use the nodes of this one.
@@ -62,6 +65,7 @@ impl<'a> Run<'a> {
             warnings: Arc::default(),
             matched_rules: Arc::default(),
             caches: state.caches.clone(),
+            requests: Arc::default(),
         }
     }
 
@@ -81,6 +85,7 @@ impl<'a> Run<'a> {
             warnings: Arc::default(),
             matched_rules,
             caches: self.caches.clone(),
+            requests: self.requests.clone(),
         }
     }
 
@@ -143,11 +148,19 @@ impl<'a> Run<'a> {
         Place::resolve(pos, &self.sources, &|path| self.files.label(path))
     }
 
-    /// Maps `items` in order. Once the run is no longer small, the host's threads share the work.
+    /// Notes that the job in hand waits for a server, as those beside it are then likely to do too.
+    pub fn note_request(&self) {
+        self.requests.fetch_add(1, Ordering::Relaxed);
+    }
+
+    /// Maps `items` in order. Once the run is no longer small, or an item has waited for a server, the host's threads
+    /// share the work.
     pub fn map_parallel<'t, T: Sync, R: Send + Sync>(&self, items: &'t [T], job: impl Fn(&'t T) -> R + Sync) -> Vec<R> {
-        let while_small = items.iter().take_while(|_| self.sources.size() < SMALL_RUN_BYTES);
+        let requests = self.requests.load(Ordering::Relaxed);
+        let has_waited = || self.requests.load(Ordering::Relaxed) != requests;
+        let while_small = items.iter().take_while(|_| self.sources.size() < SMALL_RUN_BYTES && !has_waited());
         let mut results: Vec<R> = while_small.map(&job).collect();
-        results.extend(self.map_long_jobs(&items[results.len()..], job));
+        results.extend(self.map_on_threads(&items[results.len()..], has_waited(), job));
         results
     }
 
@@ -157,13 +170,25 @@ impl<'a> Run<'a> {
         items: &'t [T],
         job: impl Fn(&'t T) -> R + Sync,
     ) -> Vec<R> {
+        self.map_on_threads(items, false, job)
+    }
+
+    fn map_on_threads<'t, T: Sync, R: Send + Sync>(
+        &self,
+        items: &'t [T],
+        wait_for_servers: bool,
+        job: impl Fn(&'t T) -> R + Sync,
+    ) -> Vec<R> {
         if items.len() < 2 {
             return items.iter().map(job).collect();
         }
         let results: Vec<OnceLock<R>> = items.iter().map(|_| OnceLock::new()).collect();
-        self.host.for_each_parallel(items.len(), &|index| {
-            let _ = results[index].set(job(&items[index]));
-        });
+        let job = |index: usize| _ = results[index].set(job(&items[index]));
+        if wait_for_servers {
+            self.host.for_each_waiting(items.len(), &job);
+        } else {
+            self.host.for_each_parallel(items.len(), &job);
+        }
         results.into_iter().filter_map(OnceLock::into_inner).collect()
     }
 

@@ -1,5 +1,6 @@
 //! A real machine: its disk, programs, network, keys and threads.
 
+mod cloud;
 pub mod exec;
 pub mod files;
 pub mod git;
@@ -70,11 +71,12 @@ impl Setup {
         let (remotes, helm) = (Arc::new(self.remotes), Arc::new(self.helm));
         self.files.remotes = Some(remotes.clone());
         let vault = Arc::new(vault::from_environment());
-        let key_services: Vec<Arc<dyn KeyService>> = vec![Arc::new(self.keys), vault.clone()];
+        let clouds = Arc::new(cloud::Clouds::default());
+        let key_services: Vec<Arc<dyn KeyService>> = vec![Arc::new(self.keys), vault.clone(), clouds.clone()];
         let sops_program = self.sops_command.map(|command| Arc::new(command) as _);
         let services = Services {
             remotes: Arc::new(Remotes::new(Some(remotes))),
-            stores: Arc::new(Stores::new(Some(vault))),
+            stores: Arc::new(Stores::new(Some(vault)).with_clouds(clouds)),
             helm: Some(helm.clone()),
             plugins: Some(Arc::new(Launcher { processes: plugin::NativeProcesses, settings: self.plugins })),
             ..Services::new(System, Keys::new(key_services, KEY_HINT).with_sops_program(sops_program))
@@ -103,5 +105,9 @@ impl Host for System {
 
     fn for_each_parallel(&self, count: usize, job: &(dyn Fn(usize) + Sync)) {
         threads::for_each(count, job);
+    }
+
+    fn for_each_waiting(&self, count: usize, job: &(dyn Fn(usize) + Sync)) {
+        threads::for_each_waiting(count, job);
     }
 }

@@ -1,8 +1,11 @@
 //! Spreads independent jobs over the machine's cores.
 
 use std::cell::Cell;
+use std::iter::repeat_with;
 use std::ops::Range;
 use std::sync::OnceLock;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::thread;
 
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
@@ -14,15 +17,41 @@ pub const STACK_BYTES: usize = 64 << 20;
 /// More would cost a build more to start than they could save it.
 const MOST_THREADS: usize = 8;
 
+/// The threads that wait for servers, in the whole process.
+const MOST_WAITERS: usize = 15;
+
+// Such a thread is not one of the pool's, so it cannot hand work to it.
+thread_local!(static IS_WAITER: Cell<bool> = const { Cell::new(false) });
+
 type Job<'a> = &'a (dyn Fn(usize) + Sync);
 
 /// A thread runs other jobs while it waits here, so the caller must hold no lock that a job may want.
 pub fn for_each(count: usize, job: Job) {
-    if count > 1 && has_stack_to_spare() && has_pool() {
+    if count > 1 && !IS_WAITER.get() && has_stack_to_spare() && has_pool() {
         share(0..count, job);
     } else {
         (0..count).for_each(job);
     }
+}
+
+/// For jobs that mostly wait for a server. The calling thread takes part, and is joined by as many as are free.
+pub fn for_each_waiting(count: usize, job: Job) {
+    static FREE: AtomicUsize = AtomicUsize::new(MOST_WAITERS);
+    let take_free = || FREE.fetch_update(Relaxed, Relaxed, |free| free.checked_sub(1)).is_ok();
+    let next = AtomicUsize::new(0);
+    let work = || repeat_with(|| next.fetch_add(1, Relaxed)).take_while(|&index| index < count).for_each(job);
+    let help = || {
+        IS_WAITER.set(true);
+        work();
+        FREE.fetch_add(1, Relaxed);
+    };
+    thread::scope(|scope| {
+        for _ in (1..count).take_while(|_| take_free()) {
+            // Where the system has no thread to give, the others do its share.
+            thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, help).ok();
+        }
+        work();
+    });
 }
 
 fn share(indexes: Range<usize>, job: Job) {

@@ -5,7 +5,7 @@ use base::{Code, Context, Pos, Provenance, Result, path};
 use serde::Deserialize;
 use yaml::Node;
 
-use super::recipients::{KeyKind, Recipient, Recipients};
+use super::recipients::{AwsOptions, KeyKind, Recipient, Recipients};
 use super::scope::{self, Scope};
 use super::store::Indents;
 use super::wrapping::{aws_key_name, azure_key_name, read_threshold};
@@ -168,7 +168,8 @@ fn read_keys(holder: &Node, vault_field: &str) -> Result<Vec<Recipient>> {
                 KeyKind::HuaweiKms => part("key_id").to_owned(),
                 _ => bail!(at key.pos, WrongType, "a key under `{field}` must be a string, not {}", key.shape()),
             };
-            recipients.extend(Recipient::list(kind, &names));
+            let aws = AwsOptions::read(if key.is_scalar() { holder } else { key });
+            recipients.extend(Recipient::list(kind, &names).map(|recipient| recipient.with_aws(&aws)));
         }
     }
     Ok(recipients)

@@ -149,7 +149,7 @@ impl EncryptedFile {
         if options.redact {
             return Decryption::new(&self.label, &self.metadata, None).run(&mut self.documents).map(|()| None);
         }
-        let data_key = match keys.data_key(&self.label, &self.metadata.wrapping) {
+        let data_key = match keys.data_key(run, &self.label, &self.metadata.wrapping) {
             Ok(data_key) => data_key,
             Err(no_key) => {
                 return self.unlock_with_sops(run, keys, options.verify_mac).unwrap_or(Err(no_key)).map(|()| None);

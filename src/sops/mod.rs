@@ -36,6 +36,10 @@ pub use keys::{FileKeys, GivenKeys, KeyService, Keys};
 pub use merge::merge;
 pub use metadata::VERSION;
 pub use opened::{OpenOptions, Opened};
+#[cfg(feature = "full")]
+pub use recipients::AwsOptions;
+#[cfg(feature = "native")]
+pub use recipients::misnamed;
 pub use recipients::{KeyKind, Recipient, Recipients};
 pub use revise::Decrypted;
 pub use route::Route;
@@ -43,3 +47,5 @@ pub use scope::{Rule, RuleKind, Scope};
 pub use store::Store;
 pub use text::{DecryptOptions, Draft, Format, decrypt, encrypt, encrypt_node, read_encrypted, variables};
 pub use wrapping::WrappedKey;
+#[cfg(feature = "wasm")]
+pub use wrapping::service_entry;

@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use base::Result;
+use base::{Fault, Result};
+use yaml::Node;
 
 /// In the order in which they are tried.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -58,7 +59,7 @@ impl KeyKind {
     }
 }
 
-/// A public key. Two spellings of one key are equal.
+/// A public key. Two spellings of one key are equal, and an Azure key without a version equals each of its versions.
 #[derive(Clone, Debug)]
 pub struct Recipient {
     pub kind: KeyKind,
@@ -66,6 +67,32 @@ pub struct Recipient {
     pub id: String,
     /// The key as it was given.
     pub written: String,
+    pub aws: AwsOptions,
+}
+
+/// What an AWS KMS key has besides its name and role.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct AwsOptions {
+    /// The encryption context, in the order of its names.
+    pub context: Vec<(String, String)>,
+    pub profile: String,
+}
+
+impl AwsOptions {
+    /// From a key's entry in a file or in a key group.
+    pub fn read(entry: &Node) -> AwsOptions {
+        let mut options = AwsOptions { context: Vec::new(), profile: entry.text_at(&["aws_profile"]).to_owned() };
+        for pair in entry.get("context").map_or(&[][..], Node::entries) {
+            options.set(pair.key.text(), pair.value.text());
+        }
+        options
+    }
+
+    pub fn set(&mut self, name: &str, value: &str) {
+        self.context.retain(|(known, _)| known != name);
+        let index = self.context.iter().take_while(|(known, _)| known.as_str() < name).count();
+        self.context.insert(index, (name.to_owned(), value.to_owned()));
+    }
 }
 
 impl Recipient {
@@ -76,7 +103,41 @@ impl Recipient {
             KeyKind::Pgp => words.collect::<String>().to_ascii_uppercase(),
             _ => written.trim().to_owned(),
         };
-        Recipient { kind, id, written: written.trim().to_owned() }
+        Recipient { kind, id, written: written.trim().to_owned(), aws: AwsOptions::default() }
+    }
+
+    /// A key of another kind stays as it is.
+    pub fn with_aws(self, options: &AwsOptions) -> Recipient {
+        if self.kind == KeyKind::AwsKms { Recipient { aws: options.clone(), ..self } } else { self }
+    }
+
+    /// An AWS KMS key's ARN, and the role to assume for it, which may be empty.
+    pub fn aws_parts(&self) -> (&str, &str) {
+        self.id.split_once('+').map_or((&self.id, ""), |(arn, role)| (arn.trim(), role.trim()))
+    }
+
+    /// An Azure key's vault, name and version. The version may be empty.
+    pub fn azure_parts(&self) -> Result<[&str; 3]> {
+        let (vault, key) = self.id.split_once("/keys/").ok_or_else(|| misnamed("https://VAULT/keys/NAME/VERSION"))?;
+        let (name, version) = key.split_once('/').unwrap_or((key, ""));
+        Ok([vault, name, version])
+    }
+
+    /// A transit key's server, engine and name.
+    pub fn vault_parts(&self) -> Result<[&str; 3]> {
+        let parts = self.id.split_once("/v1/").and_then(|(address, path)| {
+            let (engine, name) = path.rsplit_once("/keys/")?;
+            Some([address, engine, name])
+        });
+        parts.ok_or_else(|| misnamed("https://SERVER/v1/ENGINE/keys/NAME"))
+    }
+
+    /// Whether this is an Azure key without a version, and `other` is one of its versions.
+    fn has_version(&self, other: &Recipient) -> bool {
+        match (self.azure_parts(), other.azure_parts()) {
+            (Ok([vault, name, ""]), Ok([other_vault, other_name, _])) => (vault, name) == (other_vault, other_name),
+            _ => false,
+        }
     }
 
     /// The keys of a comma-separated list.
@@ -85,9 +146,16 @@ impl Recipient {
     }
 }
 
+pub fn misnamed(form: &str) -> Fault {
+    fault!(SopsRecipients, "its name does not have the form `{form}`")
+}
+
 impl PartialEq for Recipient {
     fn eq(&self, other: &Recipient) -> bool {
-        self.kind == other.kind && self.id == other.id
+        let is_azure = self.kind == KeyKind::AzureKeyVault;
+        self.kind == other.kind
+            && self.aws == other.aws
+            && (self.id == other.id || (is_azure && (self.has_version(other) || other.has_version(self))))
     }
 }
 
@@ -98,7 +166,11 @@ impl fmt::Display for Recipient {
         }
         // A post-quantum recipient has some 2,000 characters.
         let shown = &self.id[..self.id.floor_char_boundary(160)];
-        write!(f, "{} key {shown}{}", self.kind.title(), if shown.len() < self.id.len() { "…" } else { "" })
+        write!(f, "{} key {shown}{}", self.kind.title(), if shown.len() < self.id.len() { "…" } else { "" })?;
+        for (index, (name, value)) in self.aws.context.iter().enumerate() {
+            write!(f, "{}{name}:{value}", if index == 0 { " with the context " } else { "," })?;
+        }
+        if self.aws.profile.is_empty() { Ok(()) } else { write!(f, " for the profile {}", self.aws.profile) }
     }
 }
 
@@ -151,19 +223,18 @@ impl Recipients {
         }
         Ok(())
     }
-
-    fn sorted(&self) -> Vec<Vec<(KeyKind, &str)>> {
-        let mut groups: Vec<Vec<_>> =
-            self.groups.iter().map(|group| group.iter().map(|key| (key.kind, key.id.as_str())).collect()).collect();
-        groups.iter_mut().for_each(|group| group.sort());
-        groups.sort();
-        groups
-    }
 }
 
 impl PartialEq for Recipients {
     fn eq(&self, other: &Recipients) -> bool {
-        self.threshold == other.threshold && self.sorted() == other.sorted()
+        let is_within = |a: &[Recipient], b: &[Recipient]| a.iter().all(|key| b.contains(key));
+        let mut unmatched: Vec<_> = other.groups.iter().collect();
+        let takes_one = |group: &Vec<Recipient>| {
+            let index = unmatched.iter().position(|other| is_within(group, other) && is_within(other, group));
+            index.map(|index| unmatched.remove(index)).is_some()
+        };
+        (self.threshold, self.groups.len()) == (other.threshold, other.groups.len())
+            && self.groups.iter().all(takes_one)
     }
 }
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use base::{Result, Source};
 
+use super::Recipients;
 use super::encrypt::KnownEnvelopes;
 use super::envelope::Secret;
 use super::file::EncryptedFile;
@@ -12,7 +13,6 @@ use super::route::Route;
 use super::store::{self, Indents, Store};
 use super::text::{DecryptOptions, Draft};
 use super::tree::{self, Content, Document, Leaf, Member};
-use super::{Recipients, metadata};
 use crate::host::Run;
 
 /// The clear values of a file, with what it takes to encrypt them again.
@@ -107,8 +107,8 @@ impl EncryptedFile {
     pub fn with_recipients(mut self, run: &Run, keys: &Keys, to: &Recipients, indents: Indents) -> Result<Vec<u8>> {
         let old = &self.metadata.wrapping;
         let wrap = || {
-            let data_key = keys.data_key(&self.label, old)?;
-            keys.wrap(&data_key, to, Some(old), &metadata::date(run.host.now()))
+            let data_key = keys.data_key(run, &self.label, old)?;
+            keys.wrap(run, &self.label, &data_key, to, Some(old))
         };
         self.metadata.wrapping = wrap().map_err(|fault| fault.in_file(&self.path))?;
         self.store.write_encrypted(self.documents, &self.metadata, indents)

@@ -189,8 +189,9 @@ fn a_data_key_is_unwrapped_once_for_a_command() {
     let (wrapping, transit) = (wrapping::Wrapping::read(&block).unwrap(), Arc::new(Transit::default()));
     let keys = Keys::new(vec![transit.clone()], "");
 
+    let files = MemoryFiles::default();
     for file in ["a.yaml", "b.yaml"] {
-        assert_eq!(*keys.data_key(file, &wrapping).unwrap(), [7; 32]);
+        assert_eq!(*keys.data_key(&Run::new(&HOST, &files), file, &wrapping).unwrap(), [7; 32]);
     }
     assert_eq!(transit.0.load(Ordering::Relaxed), 1);
 }

@@ -3,7 +3,7 @@
 use base::{Pos, Result};
 use yaml::{Node, Tag};
 
-use super::recipients::{KeyKind, Recipient, Recipients};
+use super::recipients::{AwsOptions, KeyKind, Recipient, Recipients};
 
 /// The data key, or its group's share of it, encrypted for one recipient.
 #[derive(Clone)]
@@ -14,14 +14,13 @@ pub struct WrappedKey {
 }
 
 impl WrappedKey {
-    /// An entry for an age or PGP recipient.
-    pub fn new(recipient: &Recipient, ciphertext: &str, date: &str) -> WrappedKey {
-        let fields: &[(&str, &str)] = match recipient.kind {
-            KeyKind::Pgp => &[("created_at", date), ("enc", ciphertext), ("fp", &recipient.id)],
-            _ => &[("enc", ciphertext), ("recipient", &recipient.written)],
+    pub fn new(recipient: &Recipient, ciphertext: &str, date: &str) -> Result<WrappedKey> {
+        let entry = match recipient.kind {
+            KeyKind::Age => texts(&[("enc", ciphertext), ("recipient", &recipient.written)]),
+            KeyKind::Pgp => texts(&[("created_at", date), ("enc", ciphertext), ("fp", &recipient.id)]),
+            _ => service_entry(recipient, &[("created_at", date), ("enc", ciphertext)])?,
         };
-        let entry = Node::map(fields.iter().map(|&(name, text)| (name, Node::string(text, Pos::NONE))), Pos::NONE);
-        WrappedKey { recipient: recipient.clone(), entry }
+        Ok(WrappedKey { recipient: recipient.clone(), entry })
     }
 
     fn read(kind: KeyKind, entry: &Node) -> WrappedKey {
@@ -37,7 +36,7 @@ impl WrappedKey {
             KeyKind::AzureKeyVault => azure_key_name(field("vault_url"), field("name"), field("version")),
             KeyKind::HuaweiKms => field("key_id").to_owned(),
         };
-        WrappedKey { recipient: Recipient::new(kind, &name), entry: entry.clone() }
+        WrappedKey { recipient: Recipient::new(kind, &name).with_aws(&AwsOptions::read(entry)), entry: entry.clone() }
     }
 
     /// One of the entry's fields, such as `vault_address`. Anyone who can write the file chooses them.
@@ -52,6 +51,35 @@ impl WrappedKey {
     pub fn pos(&self) -> Pos {
         self.entry.pos
     }
+}
+
+fn texts(fields: &[(&str, &str)]) -> Node {
+    Node::map(fields.iter().map(|&(name, text)| (name, Node::string(text, Pos::NONE))), Pos::NONE)
+}
+
+/// The fields by which a file names a key service's key, and `more`.
+pub fn service_entry(recipient: &Recipient, more: &[(&str, &str)]) -> Result<Node> {
+    crate::host::require_full()?;
+    let named = |names: [&'static str; 3], parts| names.into_iter().zip::<[&str; 3]>(parts).collect();
+    let names: Vec<(&str, &str)> = match recipient.kind {
+        KeyKind::AwsKms => {
+            let (arn, role) = recipient.aws_parts();
+            let role = Some(("role", role)).filter(|_| !role.is_empty());
+            [("arn", arn), ("aws_profile", &recipient.aws.profile)].into_iter().chain(role).collect()
+        }
+        KeyKind::GcpKms => vec![("resource_id", &recipient.id)],
+        KeyKind::AzureKeyVault => named(["vault_url", "name", "version"], recipient.azure_parts()?),
+        KeyKind::Vault => named(["vault_address", "engine_path", "key_name"], recipient.vault_parts()?),
+        _ => vec![("key_id", &recipient.id)],
+    };
+    let mut fields: Vec<_> =
+        names.iter().chain(more).map(|&(name, text)| (name, Node::string(text, Pos::NONE))).collect();
+    let context: Vec<(&str, &str)> = recipient.aws.context.iter().map(|(name, value)| (&**name, &**value)).collect();
+    if !context.is_empty() {
+        fields.push(("context", texts(&context)));
+    }
+    fields.sort_by_key(|(name, _)| *name);
+    Ok(Node::map(fields, Pos::NONE))
 }
 
 pub fn aws_key_name(arn: &str, role: &str) -> String {

@@ -108,5 +108,5 @@ fn placeholders_can_name_a_sops_file() {
     encrypt(&tree, "secrets.yaml");
     assert_holds(&build_with(&tree, &sops, &[]).success(), &format!("value: {PASSWORD}:5432"));
     assert_holds(&build_with(&tree, &sops, &["--secrets", "seal"]).success(), "value: ENC[");
-    build_with(&tree, &[("AVP_TYPE", "awssecretsmanager")], &[]).refusal(&["`awssecretsmanager` is not supported"]);
+    build_with(&tree, &[("AVP_TYPE", "ibmsecretsmanager")], &[]).refusal(&["`ibmsecretsmanager` is not supported"]);
 }

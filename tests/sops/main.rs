@@ -1,9 +1,12 @@
 //! SOPS files, their keys and their four commands, against the real sops, age and gpg.
 
+#[path = "../support/servers/mod.rs"]
+mod servers;
 #[path = "../support/mod.rs"]
 mod support;
 
 mod builds;
+mod cloud;
 mod commands;
 mod damage;
 mod documents;

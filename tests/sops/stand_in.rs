@@ -70,7 +70,7 @@ fn its_output_and_exit_statuses_are_those_of_sops() {
         let (real, ours) = (shell(&fixture, true, line), shell(&fixture, false, line));
         assert_eq!((ours.code, ours.stdout), (real.code, real.stdout), "{line}\n{}", ours.stderr);
     }
-    shell(&fixture, false, "sops -e -a $KEY --kms arn clear.yaml").refusal(&["does not support `--kms`"]);
+    shell(&fixture, false, "sops -e -a $KEY --hckms id clear.yaml").refusal(&["does not support `--hckms`"]);
 }
 
 #[test]

@@ -66,6 +66,14 @@ pub enum Code {
     ClearSecret,
     /// Another step of a kpt pipeline gets decrypted secrets.
     ClearTextStep,
+    /// A file names a key vault that is not one of Azure's, and that no setting allows.
+    CloudAddress,
+    /// No credentials for a cloud were found, or they cannot be used.
+    CloudCredentials,
+    /// A cloud service refused a request, or gave an answer that cannot be used.
+    CloudFailed,
+    /// A cloud service cannot be reached, does not answer, or stays busy.
+    CloudUnavailable,
     /// A committed file asks kpt for clear text.
     CommittedDecrypt,
     /// A committed configuration holds a private key.

@@ -5,14 +5,14 @@ use std::path::PathBuf;
 use crate::cli::console::{Console, Outcome};
 use crate::cli::platform::Settings;
 use crate::ops::sops::{ConfigSearch, RuleOverrides, SopsFile};
-use crate::sops::{KeyKind, Recipient, RuleKind, Store};
+use crate::sops::{AwsOptions, KeyKind, Recipient, RuleKind, Store};
 
 #[derive(clap::Args)]
 pub struct KeyFlags {
     /// An age identity file, SSH private key or armored PGP key; repeatable. Adds to the places that sops searches
     #[arg(long = "key", value_name = "FILE")]
     keys: Vec<String>,
-    /// The sops program, for a file that no local key opens, as with a cloud KMS
+    /// The sops program, for a file that Overseal cannot open, as with Huawei Cloud KMS
     #[arg(long, value_name = "PATH")]
     sops_command: Option<PathBuf>,
 }
@@ -103,6 +103,37 @@ impl ConfigFlag {
     }
 }
 
+/// What goes with the AWS KMS keys that other flags name.
+#[derive(clap::Args)]
+pub struct AwsFlags {
+    /// The encryption context of the AWS KMS keys that flags name, as NAME:VALUE,NAME:VALUE
+    #[arg(long, value_name = "PAIRS", value_parser = parse_context)]
+    encryption_context: Option<AwsOptions>,
+    /// The AWS profile to store with the AWS KMS keys that flags name
+    #[arg(long, value_name = "NAME")]
+    aws_profile: Option<String>,
+}
+
+fn parse_context(text: &str) -> Result<AwsOptions, &'static str> {
+    let mut options = AwsOptions::default();
+    for pair in text.split(',').filter(|_| !text.is_empty()) {
+        let (name, value) = pair.split_once(':').ok_or("each pair must be NAME:VALUE")?;
+        options.set(name, value);
+    }
+    Ok(options)
+}
+
+impl AwsFlags {
+    /// The keys in the values of flags, each of which is a comma-separated list.
+    pub fn recipients(&self, flags: [(KeyKind, &[String]); 6]) -> Vec<Recipient> {
+        let profile = self.aws_profile.clone().unwrap_or_default();
+        let options = AwsOptions { profile, ..self.encryption_context.clone().unwrap_or_default() };
+        let keys =
+            flags.iter().flat_map(|&(kind, lists)| lists.iter().flat_map(move |list| Recipient::list(kind, list)));
+        keys.map(|key| key.with_aws(&options)).collect()
+    }
+}
+
 /// What overrides the creation rule of a new file.
 #[derive(clap::Args)]
 #[command(next_help_heading = "For a new file, in place of what .sops.yaml says")]
@@ -113,6 +144,20 @@ pub struct RuleFlags {
     /// PGP fingerprints, separated by commas
     #[arg(short, long, value_name = "FINGERPRINTS", env = "SOPS_PGP_FP", hide_env_values = true)]
     pgp: Vec<String>,
+    /// AWS KMS keys as ARN or ARN+ROLE, separated by commas
+    #[arg(short, long, value_name = "ARNS", env = "SOPS_KMS_ARN", hide_env_values = true)]
+    kms: Vec<String>,
+    #[command(flatten)]
+    aws: AwsFlags,
+    /// GCP KMS keys as projects/P/locations/L/keyRings/R/cryptoKeys/K, separated by commas
+    #[arg(long, value_name = "IDS", env = "SOPS_GCP_KMS_IDS", hide_env_values = true)]
+    gcp_kms: Vec<String>,
+    /// Azure Key Vault keys as https://VAULT/keys/NAME/VERSION, separated by commas
+    #[arg(long, value_name = "URLS", env = "SOPS_AZURE_KEYVAULT_URLS", hide_env_values = true)]
+    azure_kv: Vec<String>,
+    /// Vault transit keys as https://SERVER/v1/ENGINE/keys/NAME, separated by commas
+    #[arg(long, value_name = "URLS", env = "SOPS_VAULT_URIS", hide_env_values = true)]
+    hc_vault_transit: Vec<String>,
     /// Encrypt only what lies below keys that match
     #[arg(long, value_name = "REGEX", group = "rule")]
     encrypted_regex: Option<String>,
@@ -138,11 +183,15 @@ pub struct RuleFlags {
 
 impl RuleFlags {
     pub fn overrides(&self) -> RuleOverrides {
-        let lists = [(KeyKind::Age, &self.age), (KeyKind::Pgp, &self.pgp)];
-        let recipients =
-            lists.iter().flat_map(|&(kind, lists)| lists.iter().flat_map(move |list| Recipient::list(kind, list)));
         RuleOverrides {
-            recipients: recipients.collect(),
+            recipients: self.aws.recipients([
+                (KeyKind::Age, &self.age),
+                (KeyKind::Pgp, &self.pgp),
+                (KeyKind::AwsKms, &self.kms),
+                (KeyKind::GcpKms, &self.gcp_kms),
+                (KeyKind::AzureKeyVault, &self.azure_kv),
+                (KeyKind::Vault, &self.hc_vault_transit),
+            ]),
             pattern: self.pattern(),
             mac_only_encrypted: self.mac_only_encrypted,
         }

@@ -2,12 +2,12 @@
 
 use base::Result;
 
-use super::flags::{ConfigFlag, OpenFlags};
+use super::flags::{AwsFlags, ConfigFlag, OpenFlags};
 use crate::cli::console::{Console, Outcome};
 use crate::cli::platform::{Machine, Stream};
 use crate::host::{FileKind, Files};
 use crate::ops::sops::{self as ops, KeyUpdate, Product, Rotation, SopsFile, SopsFiles};
-use crate::sops::{KeyKind, Recipient, Store};
+use crate::sops::{KeyKind, Store};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -59,6 +59,32 @@ pub struct Rotate {
     /// PGP fingerprints to remove, separated by commas
     #[arg(long, value_name = "FINGERPRINTS")]
     rm_pgp: Vec<String>,
+    /// AWS KMS keys to add, separated by commas
+    #[arg(long, value_name = "ARNS")]
+    add_kms: Vec<String>,
+    /// AWS KMS keys to remove, separated by commas
+    #[arg(long, value_name = "ARNS")]
+    rm_kms: Vec<String>,
+    /// GCP KMS keys to add, separated by commas
+    #[arg(long, value_name = "IDS")]
+    add_gcp_kms: Vec<String>,
+    /// GCP KMS keys to remove, separated by commas
+    #[arg(long, value_name = "IDS")]
+    rm_gcp_kms: Vec<String>,
+    /// Azure Key Vault keys to add, separated by commas
+    #[arg(long, value_name = "URLS")]
+    add_azure_kv: Vec<String>,
+    /// Azure Key Vault keys to remove, separated by commas
+    #[arg(long, value_name = "URLS")]
+    rm_azure_kv: Vec<String>,
+    /// Vault transit keys to add, separated by commas
+    #[arg(long, value_name = "URLS")]
+    add_hc_vault_transit: Vec<String>,
+    /// Vault transit keys to remove, separated by commas
+    #[arg(long, value_name = "URLS")]
+    rm_hc_vault_transit: Vec<String>,
+    #[command(flatten)]
+    aws: AwsFlags,
     #[command(flatten)]
     pub open: OpenFlags,
     #[command(flatten)]
@@ -120,8 +146,24 @@ fn confirm(console: &Console) -> Outcome<bool> {
 
 impl Rotate {
     pub fn run(self, console: &Console, machine: &Machine) -> Outcome<Product> {
-        let rotation =
-            Rotation { add: listed(&self.add_age, &self.add_pgp), remove: listed(&self.rm_age, &self.rm_pgp) };
+        let rotation = Rotation {
+            add: self.aws.recipients([
+                (KeyKind::Age, &self.add_age),
+                (KeyKind::Pgp, &self.add_pgp),
+                (KeyKind::AwsKms, &self.add_kms),
+                (KeyKind::GcpKms, &self.add_gcp_kms),
+                (KeyKind::AzureKeyVault, &self.add_azure_kv),
+                (KeyKind::Vault, &self.add_hc_vault_transit),
+            ]),
+            remove: self.aws.recipients([
+                (KeyKind::Age, &self.rm_age),
+                (KeyKind::Pgp, &self.rm_pgp),
+                (KeyKind::AwsKms, &self.rm_kms),
+                (KeyKind::GcpKms, &self.rm_gcp_kms),
+                (KeyKind::AzureKeyVault, &self.rm_azure_kv),
+                (KeyKind::Vault, &self.rm_hc_vault_transit),
+            ]),
+        };
         let (services, files) = (&machine.services, &*machine.files);
         if !self.is_one_file(files).map_err(|fault| console.fail(&fault))? {
             let request =
@@ -146,9 +188,4 @@ impl Rotate {
         }
         Ok(is_one)
     }
-}
-
-fn listed(age: &[String], pgp: &[String]) -> Vec<Recipient> {
-    let age = age.iter().flat_map(|list| Recipient::list(KeyKind::Age, list));
-    age.chain(pgp.iter().flat_map(|list| Recipient::list(KeyKind::Pgp, list))).collect()
 }

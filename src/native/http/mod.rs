@@ -37,6 +37,12 @@ struct AgentKey {
 
 impl Http for NativeHttp {
     fn send(&self, request: &Request) -> std::result::Result<Response, Failure> {
+        self.send_as(if request.body.is_some() { "POST" } else { "GET" }, request)
+    }
+}
+
+impl NativeHttp {
+    pub fn send_as(&self, method: &str, request: &Request) -> std::result::Result<Response, Failure> {
         std::thread::sleep(request.delay);
         let Request { url, route, timeout, .. } = request;
         let proxy = match &route.proxy {
@@ -52,7 +58,7 @@ impl Http for NativeHttp {
             timeout: *timeout,
         };
         let agent = key.agent().map_err(Failure::Setting)?;
-        exchange(&agent, request, proxy.as_ref()).map_err(|error| failure(request, proxy.as_ref(), error))
+        exchange(&agent, method, request, proxy.as_ref()).map_err(|error| failure(request, proxy.as_ref(), error))
     }
 }
 
@@ -83,8 +89,13 @@ impl AgentKey {
     }
 }
 
-fn exchange(agent: &Agent, request: &Request, proxy: Option<&Proxy>) -> std::result::Result<Response, Error> {
-    let mut head = ureq::http::Request::builder();
+fn exchange(
+    agent: &Agent,
+    method: &str,
+    request: &Request,
+    proxy: Option<&Proxy>,
+) -> std::result::Result<Response, Error> {
+    let mut head = ureq::http::Request::builder().method(method);
     match proxy.filter(|proxy| proxy.forwards(request.url.scheme)) {
         Some(proxy) => {
             head = head.uri(format!("{}/{}", proxy.origin(), request.url.encoded()));
@@ -99,7 +110,7 @@ fn exchange(agent: &Agent, request: &Request, proxy: Option<&Proxy>) -> std::res
         head = head.header(name, value.as_str());
     }
     let (head, body) = match &request.body {
-        Some(body) => agent.run(head.method("POST").body(body.as_bytes())?)?.into_parts(),
+        Some(body) => agent.run(head.body(body.as_bytes())?)?.into_parts(),
         None => agent.run(head.body(())?)?.into_parts(),
     };
     let headers = head.headers.iter();

@@ -139,7 +139,7 @@ type Attempt = std::result::Result<Option<Secret>, String>;
 
 impl KeyService for NativeKeys {
     fn unwrap_key(&self, entry: &WrappedKey, effort: Effort, found: &mut Findings) -> Option<Secret> {
-        if entry.recipient.kind.is_remote() {
+        if effort == Effort::Remote {
             return None;
         }
         let from_sources = self.sources().find_map(|source| self.try_source(source, entry, effort, found));

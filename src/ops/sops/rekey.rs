@@ -97,9 +97,12 @@ pub fn update_keys(services: &Services, files: &dyn Files, request: &SopsFiles) 
     let run = services.start_run(files);
     let update_all = || {
         let mut updates = Vec::new();
-        for (file, is_named) in request.read(&run)? {
-            let config = file.config(&run)?;
-            match update(&run, &services.keys, &file, config.as_ref()) {
+        let found = request.read(&run)?;
+        let outcomes = run.map_parallel(&found, |(file, _)| {
+            file.config(&run).map(|config| update(&run, &services.keys, file, config.as_ref()))
+        });
+        for ((_, is_named), outcome) in found.iter().zip(outcomes) {
+            match outcome? {
                 Err(fault) if fault.code == Code::SopsConfig && !is_named => {
                     run.warn(fault.note("it is left as it is"))
                 }
@@ -150,14 +153,17 @@ pub fn rotate_all(
 impl Rotation {
     fn apply(&self, run: &Run, keys: &Keys, files: &[SopsFile]) -> Result<Product> {
         let (mut product, mut unseen) = (Product::default(), self.remove.clone());
-        for file in files {
+        let rotate = |file: &SopsFile| -> Result<_> {
             let mut opened = file.open(run, keys, &file.content(run)?)?;
             let old = opened.recipients();
-            unseen.retain(|removed| old.iter().all(|recipient| recipient != removed));
             opened
                 .rotate(run, keys, &self.recipients(&old))
                 .map_err(|fault| fault.in_file(&run.files.absolute(&file.path)))?;
-            let Product { text, changes } = file.deliver(opened.encrypt(run)?.into(), false);
+            Ok((old, file.deliver(opened.encrypt(run)?.into(), false)))
+        };
+        for rotated in run.map_parallel(files, rotate) {
+            let (old, Product { text, changes }) = rotated?;
+            unseen.retain(|removed| old.iter().all(|recipient| recipient != removed));
             product.text = text;
             product.changes.extend(changes);
         }

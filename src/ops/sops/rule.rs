@@ -19,11 +19,18 @@ pub struct RuleOverrides {
     pub mac_only_encrypted: bool,
 }
 
-/// A PGP fingerprint is hexadecimal, and no age or SSH key is.
+/// A service's key is told by its start. A PGP fingerprint is hexadecimal, and no age or SSH key is.
 fn recipients_by_form<'de, D: Deserializer<'de>>(list: D) -> std::result::Result<Vec<Recipient>, D::Error> {
     let recipient = |text: &String| {
-        let is_fingerprint = text.bytes().all(|byte| byte.is_ascii_hexdigit());
-        Recipient::new(if is_fingerprint { KeyKind::Pgp } else { KeyKind::Age }, text)
+        let kind = match text.split([':', '/']).next() {
+            Some("arn") => KeyKind::AwsKms,
+            Some("projects") => KeyKind::GcpKms,
+            Some("http" | "https") if text.split('/').nth(3) == Some("keys") => KeyKind::AzureKeyVault,
+            Some("http" | "https") => KeyKind::Vault,
+            _ if text.bytes().all(|byte| byte.is_ascii_hexdigit()) => KeyKind::Pgp,
+            _ => KeyKind::Age,
+        };
+        Recipient::new(kind, text)
     };
     Ok(Vec::<String>::deserialize(list)?.iter().map(recipient).collect())
 }

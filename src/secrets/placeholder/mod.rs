@@ -19,7 +19,9 @@ use std::sync::Arc;
 use base::regex::Regex;
 use parking_lot::Mutex;
 
-pub use store::{KvVersion, Lookup, SecretData, SecretStore, Stores};
+#[cfg(feature = "native")]
+pub use store::CloudStores;
+pub use store::{CloudStore, KvVersion, Lookup, SecretData, SecretStore, Stores};
 
 use base::Result;
 use yaml::Node;
@@ -46,6 +48,7 @@ pub enum Backend {
     Store,
     /// A path names a SOPS file, from the working folder.
     SopsFiles,
+    Cloud(CloudStore),
     /// One that Overseal lacks, by its name. Only a build that has a placeholder fails for it.
     Unsupported(String),
 }

@@ -57,6 +57,7 @@ impl Rules {
             path: path.text().to_owned(),
             version: annotation(SECRET_VERSION).map(|version| version.text().to_owned()),
             kv_version: rules.kv_version,
+            key: None,
         });
         Ok(Some(rules))
     }

@@ -13,7 +13,7 @@ use super::syntax::Placeholder;
 use super::{Backend, Resolver};
 use crate::host::{FileKind, SecretOrigin};
 use crate::secrets::{SecretMode, Secrets};
-use crate::sops::{self, OpenOptions};
+use crate::sops::{self, OpenOptions, Secret};
 
 /// A secret, as placeholders name it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -22,6 +22,8 @@ pub struct Lookup {
     pub version: Option<String>,
     /// What the resource's annotation says, for a store that cannot tell by itself.
     pub kv_version: Option<KvVersion>,
+    /// The one key that is wanted, for a store that keeps each apart.
+    pub key: Option<String>,
 }
 
 /// The version of a Vault key/value engine.
@@ -41,8 +43,48 @@ impl KvVersion {
     }
 }
 
-/// A secret's keys and values, as the text of a JSON object.
-pub type SecretData = Zeroizing<String>;
+/// A secret's keys and values.
+#[derive(Clone)]
+pub struct SecretData {
+    /// The text of an object.
+    pub json: Zeroizing<String>,
+    /// Values that are bytes, which JSON cannot hold.
+    pub binary: Vec<(String, Secret)>,
+}
+
+impl From<String> for SecretData {
+    fn from(json: String) -> SecretData {
+        SecretData { json: json.into(), binary: Vec::new() }
+    }
+}
+
+/// A secret store that takes its credentials from the machine.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum CloudStore {
+    Aws,
+    Gcp,
+    Azure,
+    Kubernetes,
+}
+
+impl CloudStore {
+    pub const ALL: [CloudStore; 4] = [CloudStore::Aws, CloudStore::Gcp, CloudStore::Azure, CloudStore::Kubernetes];
+
+    /// As AVP_TYPE gives it.
+    pub fn name(self) -> &'static str {
+        match self {
+            CloudStore::Aws => "awssecretsmanager",
+            CloudStore::Gcp => "gcpsecretmanager",
+            CloudStore::Azure => "azurekeyvault",
+            CloudStore::Kubernetes => "kubernetessecret",
+        }
+    }
+}
+
+pub trait CloudStores: Send + Sync {
+    /// As [`SecretStore::read`].
+    fn read(&self, store: CloudStore, wanted: &[&Lookup]) -> Vec<Result<SecretData>>;
+}
 
 /// Where placeholders find their values.
 pub trait SecretStore: Send + Sync {
@@ -54,6 +96,7 @@ pub trait SecretStore: Send + Sync {
 pub struct Held {
     /// A map, as it comes back from JSON.
     pub data: Node,
+    pub binary: Vec<(String, Secret)>,
     pub secrecy: Secrecy,
 }
 
@@ -61,22 +104,31 @@ pub struct Held {
 #[derive(Default)]
 pub struct Stores {
     store: Option<Arc<dyn SecretStore>>,
+    clouds: Option<Arc<dyn CloudStores>>,
     answers: Mutex<FxHashMap<Lookup, Result<SecretData>>>,
 }
 
 impl Stores {
     pub fn new(store: Option<Arc<dyn SecretStore>>) -> Stores {
-        Stores { store, answers: Mutex::default() }
+        Stores { store, clouds: None, answers: Mutex::default() }
+    }
+
+    #[cfg(feature = "native")]
+    pub fn with_clouds(self, clouds: Arc<dyn CloudStores>) -> Stores {
+        Stores { clouds: Some(clouds), ..self }
     }
 
     /// One answer for each of `wanted`, or none if there is no store.
-    fn read(&self, wanted: &[&Lookup]) -> Vec<Result<SecretData>> {
-        let Some(store) = &self.store else { return Vec::new() };
+    fn read(&self, backend: &Backend, wanted: &[&Lookup]) -> Vec<Result<SecretData>> {
         // Held throughout, so that a second build waits for these answers and does not ask again.
         let mut answers = self.answers.lock();
         let new: Vec<&Lookup> = wanted.iter().copied().filter(|lookup| !answers.contains_key(lookup)).collect();
         if !new.is_empty() {
-            answers.extend(new.iter().copied().cloned().zip(store.read(&new)));
+            let given = match backend {
+                Backend::Cloud(store) => self.clouds.as_ref().map(|clouds| clouds.read(*store, &new)),
+                _ => self.store.as_ref().map(|store| store.read(&new)),
+            };
+            answers.extend(new.iter().copied().cloned().zip(given.unwrap_or_default()));
         }
         wanted.iter().map_while(|lookup| answers.get(lookup).cloned()).collect()
     }
@@ -90,33 +142,54 @@ pub fn read_all<'a>(resolver: Resolver, placeholders: impl Iterator<Item = &'a P
         return Found::default();
     }
     let mut seen = FxHashSet::default();
-    let is_new = |lookup: &&'a Lookup| seen.insert(*lookup) && permit(resolver, lookup).is_ok();
-    let wanted: Vec<&Lookup> = placeholders.map(|placeholder| &placeholder.secret).filter(is_new).collect();
+    let lookups = placeholders.filter_map(|placeholder| lookup_for(resolver, placeholder).ok());
+    let lookups: Vec<Lookup> = lookups.filter(|lookup| seen.insert(lookup.clone())).collect();
+    let wanted: Vec<&Lookup> = lookups.iter().collect();
     let answers: Vec<Result<Held>> = match &resolver.options.backend {
         Backend::SopsFiles => wanted.iter().map(|lookup| read_sops_file(resolver, lookup)).collect(),
-        Backend::Store => {
+        backend @ (Backend::Store | Backend::Cloud(_)) => {
             let secrecy = resolver.secrets.run.ledger.register(SecretOrigin::Store);
-            let hold = |answer: Result<SecretData>| match parse_keeping_digits(answer?.as_bytes()).filter(Node::is_map)
-            {
-                Some(data) => Ok(Held { data, secrecy }),
-                None => bail!(PlaceholderType, "a secret must be a map of keys to values"),
+            let hold = |answer: Result<SecretData>| {
+                let SecretData { json, binary } = answer?;
+                match parse_keeping_digits(json.as_bytes()).filter(Node::is_map) {
+                    Some(data) => Ok(Held { data, binary, secrecy }),
+                    None => bail!(PlaceholderType, "a secret must be a map of keys to values"),
+                }
             };
-            resolver.stores.read(&wanted).into_iter().map(hold).collect()
+            resolver.stores.read(backend, &wanted).into_iter().map(hold).collect()
         }
         Backend::Unsupported(_) => Vec::new(),
     };
-    wanted.into_iter().cloned().zip(answers).collect()
+    lookups.into_iter().zip(answers).collect()
 }
 
-pub fn get<'a>(resolver: Resolver, found: &'a Found, lookup: &Lookup) -> Result<&'a Held> {
-    permit(resolver, lookup)?;
-    match (found.get(lookup), &resolver.options.backend) {
+pub fn get<'a>(resolver: Resolver, found: &'a Found, placeholder: &Placeholder) -> Result<&'a Held> {
+    let lookup = lookup_for(resolver, placeholder)?;
+    match (found.get(&lookup), &resolver.options.backend) {
         (Some(answer), _) => answer.as_ref().map_err(Clone::clone),
-        (None, Backend::Unsupported(name)) => Err(fault!(PlaceholderSetting, "the back end `{name}` is not supported")
-            .hint("AVP_TYPE can be `vault` or `sops`")),
+        (None, Backend::Unsupported(name)) => {
+            let clouds = CloudStore::ALL.map(CloudStore::name).join(", ");
+            Err(fault!(PlaceholderSetting, "the back end `{name}` is not supported")
+                .hint(format!("AVP_TYPE can be one of vault, sops, {clouds}")))
+        }
+        (None, Backend::Cloud(store)) => {
+            Err(fault!(PlaceholderSetting, "the back end `{}` needs the native command", store.name())
+                .hint("in the npm package, the hook `placeholders` can read any store"))
+        }
         (None, _) => Err(fault!(PlaceholderSetting, "there is no secret store to read `{}` from", lookup.path)
             .hint("set VAULT_ADDR, or AVP_TYPE=sops for SOPS files")),
     }
+}
+
+fn lookup_for(resolver: Resolver, placeholder: &Placeholder) -> Result<Lookup> {
+    permit(resolver, &placeholder.secret)?;
+    let keeps_keys_apart = matches!(resolver.options.backend, Backend::Cloud(CloudStore::Azure));
+    if keeps_keys_apart && placeholder.hides_key {
+        return Err(fault!(PlaceholderPath, "a `<KEY>` in a secret value is not looked up in Azure Key Vault")
+            .note("it may be part of a password, and would be sent in a URL")
+            .hint("write it as `<path:VAULT#NAME>`"));
+    }
+    Ok(Lookup { key: keeps_keys_apart.then(|| placeholder.key.clone()), ..placeholder.secret.clone() })
 }
 
 fn permit(resolver: Resolver, lookup: &Lookup) -> Result<()> {
@@ -145,9 +218,11 @@ fn read_sops_file(resolver: Resolver, lookup: &Lookup) -> Result<Held> {
         bail!(PlaceholderPath, "`{}` is no SOPS file", lookup.path);
     };
     match opened.documents()?.first() {
-        Some(data) if data.is_map() => {
-            Ok(Held { data: yaml::through_json(data, Dialect::Resource)?, secrecy: opened.secrecy() })
-        }
+        Some(data) if data.is_map() => Ok(Held {
+            data: yaml::through_json(data, Dialect::Resource)?,
+            binary: Vec::new(),
+            secrecy: opened.secrecy(),
+        }),
         _ => bail!(PlaceholderPath, "`{}` holds no YAML or JSON map", lookup.path),
     }
 }

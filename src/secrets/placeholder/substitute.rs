@@ -91,15 +91,17 @@ impl Substitution<'_> {
             };
             return Ok((datum, Secrecy::CLEAR));
         }
-        let held = store::get(self.resolver, self.secrets, &placeholder.secret)?;
-        let Some(value) = held.data.get(&placeholder.key).filter(|value| !value.is_null()) else {
+        let held = store::get(self.resolver, self.secrets, placeholder)?;
+        let typed = held.data.get(&placeholder.key).filter(|value| !value.is_null()).map(Datum::of);
+        let binary = || held.binary.iter().find(|(key, _)| *key == placeholder.key);
+        let Some(value) = typed.or_else(|| Some(Datum::Bytes(binary()?.1.to_vec()))) else {
             let (path, key) = (&placeholder.secret.path, placeholder.shown_key());
             let with_values =
                 held.data.entries().iter().filter(|entry| !entry.value.is_null()).map(|entry| entry.key.text());
             return Err(Fault::new(Code::PlaceholderKey, format!("the secret `{path}` has no key `{key}`"))
-                .suggest(key, with_values));
+                .suggest(key, with_values.chain(held.binary.iter().map(|(key, _)| key.as_str()))));
         };
-        let datum = placeholder.modifiers.iter().try_fold(Datum::of(value), |datum, modifier| modifier.apply(datum))?;
+        let datum = placeholder.modifiers.iter().try_fold(value, |datum, modifier| modifier.apply(datum))?;
         Ok((datum, held.secrecy))
     }
 }

@@ -82,7 +82,7 @@ fn parse(inside: &str, range: Range<usize>, holder: &Node, rules: &Rules) -> Res
                 return Err(if is_secret { fault } else { fault.note(format!("it reads `<{target}>`")) });
             }
             let version = fields.get(2).map(|version| (*version).to_owned());
-            (Lookup { path: fields[0].to_owned(), version, kv_version: rules.kv_version }, fields[1], false)
+            (Lookup { path: fields[0].to_owned(), version, kv_version: rules.kv_version, key: None }, fields[1], false)
         }
     };
     let modifiers = parts.map(|written| Modifier::parse(written, is_secret)).collect::<Result<_>>()?;

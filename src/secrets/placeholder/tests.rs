@@ -143,6 +143,7 @@ fn annotations_choose_the_secret_and_each_is_asked_for_once() {
         path: path.into(),
         version: Some(version.into()),
         kv_version: Some(KvVersion::One),
+        key: None,
     };
     assert_eq!(outcome.asked, [[lookup("p", "3"), lookup("q", "7")]]);
     assert_eq!(build(on(), "Thing", annotations, "x").diagnostics[0].code, Code::PlaceholderAnnotation);

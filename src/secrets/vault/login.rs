@@ -8,7 +8,7 @@ use super::client::{Client, escaped};
 use super::{ReadFile, Settings};
 
 const METHODS: [&str; 4] = ["token", "approle", "k8s", "userpass"];
-const SERVICE_ACCOUNT_TOKEN: &str = "/var/run/secrets/kubernetes.io/serviceaccount/token";
+pub const SERVICE_ACCOUNT_TOKEN: &str = "/var/run/secrets/kubernetes.io/serviceaccount/token";
 
 pub fn token(client: &Client, settings: &Settings, read_file: ReadFile) -> Result<Zeroizing<String>> {
     let method = settings.get("AVP_AUTH_TYPE").unwrap_or("token");

@@ -15,6 +15,8 @@ use zeroize::Zeroizing;
 use crate::sops::keys::{Effort, Findings};
 use crate::sops::{KeyKind, KeyService, Recipient};
 
+#[cfg(feature = "native")]
+pub use login::SERVICE_ACCOUNT_TOKEN;
 pub use settings::Settings;
 
 use base::{Fault, Result};
@@ -69,35 +71,41 @@ impl<'a> Vault<'a> {
         self.connection.get_or_init(connect).as_ref().map_err(Clone::clone)
     }
 
-    /// Anyone who can write a SOPS file chooses the address in it, so the token never follows that address.
-    fn unwrap_with_transit(&self, entry: &WrappedKey) -> Result<Secret> {
-        let (engine, key) = (entry.field("engine_path").trim_matches('/'), entry.field("key_name"));
-        let named = Url::parse(entry.field("vault_address"))?;
+    /// Anyone who can write a SOPS file or a rule chooses the address in it, so the token never follows that address.
+    fn call_transit(&self, key: &Recipient, operation: &str, body: &Value, field: &str) -> Result<Zeroizing<String>> {
+        let [address, engine, name] = key.vault_parts()?;
+        let (named, engine) = (Url::parse(address)?, engine.trim_matches('/'));
         let configured = self.settings.get("VAULT_ADDR").and_then(|address| Url::parse(address).ok());
         if !configured.is_some_and(|ours| ours.is_on_server_of(&named) && ours.segments() == named.segments()) {
             bail!(VaultAddress, "Vault at `{named}` was not asked, because VAULT_ADDR does not name it");
         }
-        let (connection, path) = (self.connection()?, format!("{engine}/decrypt/{key}"));
+        let (connection, path) = (self.connection()?, format!("{engine}/{operation}/{name}"));
         // To any other engine, this request could be a write.
-        if connection.mount_of(&path)?.is_some_and(|mount| mount.engine != "transit") || key.contains('/') {
-            bail!(VaultFailed, "`{engine}/keys/{key}` is no key of a transit engine");
+        if connection.mount_of(&path)?.is_some_and(|mount| mount.engine != "transit") || name.contains('/') {
+            bail!(VaultFailed, "`{engine}/keys/{name}` is not a key of a transit engine");
         }
-        let answer = connection.call(&escaped(&path)?, Some(&json!({"ciphertext": entry.ciphertext()})))?;
-        let plaintext = answer.text(&["data", "plaintext"]).and_then(|text| BASE64_STANDARD.decode(text).ok());
-        plaintext.map(Secret::from).ok_or_else(|| connection.refusal(&answer, &path))
+        let answer = connection.call(&escaped(&path)?, Some(body))?;
+        let text = answer.text(&["data", field]).ok_or_else(|| connection.refusal(&answer, &path))?;
+        Ok(text.to_owned().into())
     }
 }
 
 impl KeyService for Vault<'_> {
-    fn unwrap_key(&self, entry: &WrappedKey, effort: Effort, findings: &mut Findings) -> Option<Secret> {
-        if (entry.recipient.kind, effort) != (KeyKind::Vault, Effort::Outside) {
+    fn unwrap_key(&self, entry: &WrappedKey, _: Effort, findings: &mut Findings) -> Option<Secret> {
+        if entry.recipient.kind != KeyKind::Vault {
             return None;
         }
-        self.unwrap_with_transit(entry).inspect_err(|fault| findings.add(fault.message.clone())).ok()
+        let body = json!({"ciphertext": entry.ciphertext()});
+        let plaintext = self.call_transit(&entry.recipient, "decrypt", &body, "plaintext");
+        let plaintext = plaintext.inspect_err(|fault| findings.add_fault(fault)).ok()?;
+        BASE64_STANDARD.decode(&*plaintext).ok().map(Secret::from)
     }
 
-    fn wrap_key(&self, _: &Recipient, _: &[u8]) -> Option<Result<String>> {
-        None
+    fn wrap_key(&self, recipient: &Recipient, secret: &[u8]) -> Option<Result<String>> {
+        (recipient.kind == KeyKind::Vault).then(|| {
+            let body = json!({"plaintext": BASE64_STANDARD.encode(secret)});
+            Ok(self.call_transit(recipient, "encrypt", &body, "ciphertext")?.to_string())
+        })
     }
 
     fn places_searched(&self) -> Vec<String> {

@@ -6,7 +6,7 @@ use base::Result;
 use base::regex::Regex;
 use zeroize::Zeroizing;
 
-use crate::secrets::placeholder::{Backend, PlaceholderOptions};
+use crate::secrets::placeholder::{Backend, CloudStore, PlaceholderOptions};
 
 /// By the names of their environment variables. An empty value counts as none.
 #[derive(Clone, Default)]
@@ -35,7 +35,10 @@ impl Settings {
             None if !is_requested => return Ok(PlaceholderOptions::default()),
             None | Some("vault") => Backend::Store,
             Some("sops") => Backend::SopsFiles,
-            Some(other) => Backend::Unsupported(other.to_owned()),
+            Some(other) => match CloudStore::ALL.into_iter().find(|store| store.name() == other) {
+                Some(store) => Backend::Cloud(store),
+                None => Backend::Unsupported(other.to_owned()),
+            },
         };
         let path_rule = self.get("AVP_PATH_VALIDATION").map(Regex::new).transpose();
         let path_rule = path_rule

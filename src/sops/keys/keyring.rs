@@ -1,6 +1,6 @@
 //! Finds a file's data key with the host's private keys, and wraps a new one for its recipients.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use base::{Fault, Result};
 use parking_lot::{Mutex, MutexGuard};
@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::service::{Effort, Findings, KeyService, SopsProgram};
 use super::{GivenKeys, age_file, shamir};
-use crate::host::{Run, SecretOrigin};
+use crate::host::{IS_SMALL_MODULE, Run, SecretOrigin};
 use crate::sops::envelope::{Cipher, DATA_KEY_BYTES, Secret, random_secret};
 use crate::sops::wrapping::{WrappedKey, Wrapping};
 use crate::sops::{KeyKind, Recipient, Recipients, metadata};
@@ -27,8 +27,8 @@ pub struct FileKeys {
 impl FileKeys {
     /// A new data key, wrapped for `recipients`.
     pub fn generate(run: &Run, keys: &Keys, label: &str, recipients: &Recipients) -> Result<FileKeys> {
-        let data_key = random_secret(DATA_KEY_BYTES)?;
-        let wrapping = keys.wrap(&data_key, recipients, None, &metadata::date(run.host.now()))?;
+        let data_key = keys.keep(label, recipients, 0, random_secret(DATA_KEY_BYTES)?);
+        let wrapping = keys.wrap(run, label, &data_key, recipients, None)?;
         Ok(FileKeys { label: label.to_owned(), path: None, wrapping, data_key: Some(data_key) })
     }
 
@@ -45,6 +45,31 @@ impl FileKeys {
     }
 }
 
+fn entry_for(run: &Run, keys: &Keys, recipient: &Recipient, secret: &[u8]) -> Result<WrappedKey> {
+    let date = metadata::date(run.host.now());
+    if !recipient.kind.is_remote() {
+        return WrappedKey::new(recipient, &wrap(keys, recipient, secret)?, &date);
+    }
+    crate::host::require_full()?;
+    run.note_request();
+    let entry = || {
+        let complete = keys.services.iter().find_map(|service| service.complete_name(recipient)).transpose()?;
+        let recipient = complete.as_ref().unwrap_or(recipient);
+        let Some(ciphertext) = keys.services.iter().find_map(|service| service.wrap_key(recipient, secret)) else {
+            return Err(fault!(SopsRecipients, "nothing here calls that service").hint(match recipient.kind {
+                KeyKind::HuaweiKms => "create the file with `sops encrypt`",
+                _ => "use the native command, or in the npm package the hook `keyService`",
+            }));
+        };
+        WrappedKey::new(recipient, &ciphertext?, &date)
+    };
+    entry().map_err(|cause| {
+        let fault = fault!(SopsRecipients, "cannot encrypt to the {recipient}: {}", cause.message);
+        let fault = cause.notes.iter().fold(fault, |fault, (_, note)| fault.note(note));
+        cause.hints.iter().fold(fault, Fault::hint)
+    })
+}
+
 fn wrap(keys: &Keys, recipient: &Recipient, secret: &[u8]) -> Result<String> {
     let refusal = |why: &str| fault!(SopsRecipients, "cannot encrypt to the {recipient}: {why}");
     if recipient.kind == KeyKind::Age {
@@ -59,8 +84,7 @@ fn wrap(keys: &Keys, recipient: &Recipient, secret: &[u8]) -> Result<String> {
     keys.services.iter().find_map(|service| service.wrap_key(recipient, secret)).unwrap_or_else(|| {
         Err(match recipient.kind {
             KeyKind::Age => refusal("it is no valid public key"),
-            KeyKind::Pgp => refusal("its public key is not at hand"),
-            _ => refusal("Overseal does not call that service").hint("create the file with `sops encrypt`"),
+            _ => refusal("its public key is not at hand"),
         })
     })
 }
@@ -73,13 +97,24 @@ pub struct Keys {
     hint: &'static str,
     /// Data keys and shares, by their wrapped form.
     unwrapped: Mutex<FxHashMap<String, Secret>>,
+    /// What key services made of each entry. Only one thread asks, and the others wait for its answer.
+    answers: Mutex<FxHashMap<String, Arc<OnceLock<Answer>>>>,
     /// The files that have been opened, by the number that a run's ledger keeps for each.
     files: Arc<Mutex<Vec<Arc<FileKeys>>>>,
 }
 
+type Answer = (Option<Secret>, Findings);
+
 impl Keys {
     pub fn new(services: Vec<Arc<dyn KeyService>>, hint: &'static str) -> Keys {
-        Keys { services, sops_program: None, hint, unwrapped: Mutex::default(), files: Arc::default() }
+        Keys {
+            services,
+            sops_program: None,
+            hint,
+            unwrapped: Mutex::default(),
+            answers: Mutex::default(),
+            files: Arc::default(),
+        }
     }
 
     /// Only keys that the caller passed as text.
@@ -111,19 +146,32 @@ impl Keys {
         }
     }
 
+    /// [`KeyService::keep`] for a file's data key, whose number is 0, or for one of its shares.
+    fn keep(&self, label: &str, recipients: &Recipients, number: usize, new: Secret) -> Secret {
+        if IS_SMALL_MODULE || !recipients.iter().any(|recipient| recipient.kind.is_remote()) {
+            return new;
+        }
+        let purpose = format!("{number} {label} {recipients:?}");
+        self.services.iter().fold(new, |secret, service| service.keep(&purpose, secret))
+    }
+
     /// `earlier` is how the same data key has been wrapped so far. Its entries for key services are kept where they fit.
     pub(in crate::sops) fn wrap(
         &self,
+        run: &Run,
+        label: &str,
         data_key: &Secret,
         recipients: &Recipients,
         earlier: Option<&Wrapping>,
-        date: &str,
     ) -> Result<Wrapping> {
         recipients.check_usable()?;
         let (shares, reusable) = match (recipients.groups().len(), earlier.map(|earlier| &earlier.groups[..])) {
             (1, Some([entries])) => (vec![data_key.clone()], &entries[..]),
             (1, _) => (vec![data_key.clone()], &[][..]),
-            (count, _) => (shamir::split(data_key, count as u8, recipients.threshold())?, &[][..]),
+            (count, _) => {
+                let shares = shamir::split(data_key, count as u8, recipients.threshold())?.into_iter().zip(1..);
+                (shares.map(|(share, number)| self.keep(label, recipients, number, share)).collect(), &[][..])
+            }
         };
         let wrap_group = |(group, share): (&Vec<Recipient>, &Secret)| {
             let entry = |recipient: &Recipient| match reusable
@@ -131,7 +179,7 @@ impl Keys {
                 .find(|entry| recipient.kind.is_remote() && entry.recipient == *recipient)
             {
                 Some(entry) => Ok(entry.clone()),
-                None => Ok(WrappedKey::new(recipient, &wrap(self, recipient, share)?, date)),
+                None => entry_for(run, self, recipient, share),
             };
             group.iter().map(entry).collect::<Result<Vec<_>>>()
         };
@@ -143,17 +191,33 @@ impl Keys {
         self.unwrapped.lock()
     }
 
-    pub(in crate::sops) fn data_key(&self, label: &str, wrapping: &Wrapping) -> Result<Secret> {
+    fn ask(&self, entry: &WrappedKey, effort: Effort, findings: &mut Findings) -> Option<Secret> {
+        self.services.iter().find_map(|service| service.unwrap_key(entry, effort, findings))
+    }
+
+    fn ask_once(&self, run: &Run, entry: &WrappedKey) -> Answer {
+        let question = format!("{} {}", entry.recipient, entry.ciphertext());
+        let answer = self.answers.lock().entry(question).or_default().clone();
+        let ask = || {
+            run.note_request();
+            let mut findings = Findings::default();
+            (self.ask(entry, Effort::Remote, &mut findings), findings)
+        };
+        answer.get_or_init(ask).clone()
+    }
+
+    pub(in crate::sops) fn data_key(&self, run: &Run, label: &str, wrapping: &Wrapping) -> Result<Secret> {
         let cached =
             |group: &Vec<WrappedKey>| group.iter().find_map(|key| self.unwrapped().get(key.ciphertext()).cloned());
         let mut search = Search {
+            run,
             keys: self,
             wrapping,
             shares: wrapping.groups.iter().map(cached).collect(),
             findings: Findings::default(),
             damaged: None,
         };
-        for effort in [Effort::Named, Effort::AtHand, Effort::Outside] {
+        for effort in [Effort::Named, Effort::AtHand, Effort::Outside, Effort::Remote] {
             search.widen(effort);
         }
         if !search.is_done() {
@@ -170,6 +234,7 @@ impl Keys {
 
 /// The search for enough shares to open one file.
 struct Search<'a> {
+    run: &'a Run<'a>,
     keys: &'a Keys,
     wrapping: &'a Wrapping,
     /// By group.
@@ -200,7 +265,15 @@ impl<'a> Search<'a> {
     }
 
     fn attempt(&mut self, entry: &'a WrappedKey, effort: Effort) -> Option<Secret> {
-        let share = self.keys.services.iter().find_map(|service| service.unwrap_key(entry, effort, &mut self.findings));
+        if entry.recipient.kind.is_remote() != (effort == Effort::Remote) || self.findings.is_pending {
+            return None;
+        } else if effort == Effort::Remote && !IS_SMALL_MODULE {
+            let (share, findings) = self.keys.ask_once(self.run, entry);
+            self.findings.is_pending = findings.is_pending;
+            findings.problems.into_iter().for_each(|problem| self.findings.add(problem));
+            return share;
+        }
+        let share = self.keys.ask(entry, effort, &mut self.findings);
         if std::mem::take(&mut self.findings.damaged) {
             self.damaged.get_or_insert(entry);
         }

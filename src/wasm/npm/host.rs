@@ -59,6 +59,13 @@ extern "C" {
     /// The keys and values of a secret, as JSON.
     #[wasm_bindgen(catch)]
     pub fn secret(path: &str, version: Option<&str>) -> Result<Option<String>, JsValue>;
+    /// This and the next ask the `keyService` hook. `key` is a `ServiceKey` in JSON.
+    #[wasm_bindgen(catch, js_name = unwrapKey)]
+    pub fn unwrap_key(key: &str, wrapped: &str) -> Result<Option<Vec<u8>>, JsValue>;
+    #[wasm_bindgen(catch, js_name = wrapKey)]
+    pub fn wrap_key(key: &str, data_key: &[u8]) -> Result<Option<String>, JsValue>;
+    #[wasm_bindgen(js_name = keepSecret)]
+    pub fn keep_secret(purpose: &str, secret: &[u8]) -> Vec<u8>;
 
     /// The code of what a method threw, its message, and then its hints.
     fn describe(error: &JsValue) -> Vec<String>;

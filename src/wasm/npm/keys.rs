@@ -1,16 +1,16 @@
 //! The private keys that JavaScript finds. They are asked for only when a file needs one.
 
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 
-use base::Result;
+use base::{Fault, Result};
 use serde::Deserialize;
 use zeroize::Zeroizing;
 
 use super::host;
 use crate::host::{IS_SMALL_MODULE, require_full};
 use crate::sops::keys::{Effort, Findings, KeySource, PrivateKey};
-use crate::sops::{GivenKeys, KeyKind, KeyService, Recipient, Secret, WrappedKey};
+use crate::sops::{GivenKeys, KeyKind, KeyService, Recipient, Secret, WrappedKey, service_entry};
 
 #[derive(Default)]
 pub struct HostKeys {
@@ -103,5 +103,49 @@ impl KeyService for HostKeys {
 
     fn places_searched(&self) -> Vec<String> {
         self.stored().keys.places_searched()
+    }
+}
+
+/// The caller's `keyService` hook. Only the full module asks it.
+pub struct HostKeyService(pub Arc<HostKeys>);
+
+fn service_key(recipient: &Recipient) -> Result<String> {
+    crate::secrets::placeholder::json::print(&service_entry(recipient, &[("service", recipient.kind.field())])?)
+}
+
+fn hook_failure(error: wasm_bindgen::JsValue) -> Fault {
+    fault!(CloudFailed, "the `keyService` hook failed: {}", host::reason(error))
+}
+
+impl KeyService for HostKeyService {
+    fn unwrap_key(&self, entry: &WrappedKey, effort: Effort, findings: &mut Findings) -> Option<Secret> {
+        if effort != Effort::Remote {
+            return None;
+        } else if IS_SMALL_MODULE {
+            self.0.lacked_code.store(true, Ordering::Relaxed);
+            return None;
+        }
+        let unwrap = |key: String| host::unwrap_key(&key, entry.ciphertext()).map_err(hook_failure);
+        let refusals = host::refusals();
+        let unwrapped = service_key(&entry.recipient).and_then(unwrap);
+        findings.is_pending = host::refusals() > refusals;
+        unwrapped.inspect_err(|fault| findings.add_fault(fault)).ok()?.map(Secret::new)
+    }
+
+    fn keep(&self, purpose: &str, new: Secret) -> Secret {
+        if IS_SMALL_MODULE { new } else { host::keep_secret(purpose, &new).into() }
+    }
+
+    fn wrap_key(&self, recipient: &Recipient, secret: &[u8]) -> Option<Result<String>> {
+        if IS_SMALL_MODULE || !recipient.kind.is_remote() {
+            return None;
+        } else if recipient.kind == KeyKind::AzureKeyVault && matches!(recipient.azure_parts(), Ok([_, _, ""])) {
+            return Some(Err(fault!(SopsRecipients, "for the `keyService` hook, its URL must end in a version")));
+        }
+        service_key(recipient).and_then(|key| host::wrap_key(&key, secret).map_err(hook_failure)).transpose()
+    }
+
+    fn places_searched(&self) -> Vec<String> {
+        Vec::new()
     }
 }

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::files::HostFiles;
 use super::host;
 use super::http::HostHttp;
-use super::keys::HostKeys;
+use super::keys::{HostKeyService, HostKeys};
 use super::remotes::HostRemotes;
 use crate::host::{IS_SMALL_MODULE, SingleThread};
 use crate::kustomize::Services;
@@ -23,6 +23,8 @@ pub struct Hooks {
     pub remote: bool,
     pub http: bool,
     pub placeholders: bool,
+    #[serde(rename = "keyService")]
+    pub key_service: bool,
 }
 
 pub struct Setup {
@@ -49,6 +51,9 @@ impl Setup {
         };
         let keys = Arc::new(HostKeys::default());
         let mut key_services: Vec<Arc<dyn KeyService>> = vec![keys.clone()];
+        if hooks.key_service {
+            key_services.push(Arc::new(HostKeyService(keys.clone())));
+        }
         let mut store = hooks.placeholders.then(|| Arc::new(HostStore) as Arc<dyn SecretStore>);
         if !IS_SMALL_MODULE && let Some(settings) = vault {
             let vault = Arc::new(Vault::new(settings, &HostHttp, &read_setting));
@@ -74,7 +79,7 @@ struct HostStore;
 impl SecretStore for HostStore {
     fn read(&self, wanted: &[&Lookup]) -> Vec<Result<SecretData>> {
         let read = |Lookup { path, version, .. }: &Lookup| match host::secret(path, version.as_deref()) {
-            Ok(Some(json)) => Ok(SecretData::new(json)),
+            Ok(Some(json)) => Ok(json.into()),
             Ok(None) => bail!(SecretNotFound, "the `placeholders` hook has no secret `{path}`"),
             Err(error) => bail!(PlaceholderStore, "cannot read the secret `{path}`: {}", host::reason(error)),
         };

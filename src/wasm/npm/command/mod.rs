@@ -87,7 +87,7 @@ impl Platform for Node {
             machine::confine_to(root).map_err(host::failure)?;
         }
         let setup = Setup {
-            hooks: Hooks { remote: true, http: true, placeholders: false },
+            hooks: Hooks { remote: true, http: true, placeholders: false, key_service: false },
             policy: settings.policy,
             vault: Some(vault::Settings::new(self.variables())),
             key_hint: KEY_HINT,
