@@ -58,7 +58,7 @@ fn a_kustomization_gives_what_the_flux_command_gives() {
     let variables = "postBuild: {substitute: {v: eu-west-1, back: '-4'}}";
     let changes = "targetNamespace: shop, namePrefix: my-, images: [{name: nginx, newTag: '2'}], \
         commonMetadata: {labels: {team: red}, annotations: {note: hello}}, \
-        patches: [{target: {kind: Deployment}, patch: '[{op: replace, path: /spec/replicas, value: 5}]'}]";
+        patches: [{target: {kind: Deployment}, patch: '- {op: replace, path: /spec/replicas, value: 5}'}]";
     for (path, spec) in [("plain", changes), ("generated", "components: [../part]")] {
         tree.write("cluster/apps.yaml", unit("apps", path, &format!("{variables}, {spec}")));
         let arguments = [

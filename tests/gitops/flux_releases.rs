@@ -100,6 +100,11 @@ fn a_chart_that_fails_on_a_marker_needs_a_key() {
     assert_eq!(values(&redacted().success(), "shop"), json!({"password": "REDACTED"}));
 
     tree.write("chart/values.schema.json", r#"{"properties": {"password": {"minLength": 10}}}"#);
+    redacted().success();
+    tree.write(
+        "chart/templates/length.yaml",
+        r#"{{ if eq (len (default "" .Values.password)) 8 }}{{ fail "short" }}{{ end }}"#,
+    );
     render(&tree, &[]).success();
     redacted().refusal(&["error[needs-key]", "cluster/db.yaml:"]);
     tree.write("chart/values.schema.json", r#"{"required": ["other"]}"#);

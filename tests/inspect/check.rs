@@ -118,6 +118,7 @@ fn holds_files_to_their_creation_rule() {
     write_encrypted(&tree, "good.enc.yaml", &secret("db", "copper-finch"));
     let stranger = keygen(&tree, "stranger.txt");
     tree.write("stale.enc.yaml", tree.overseal(&["encrypt", "--age", &stranger, "no-rule.yaml"]).success());
+    tree.write("overseal.yaml", "version: 1\ncheck: {ignore: [{code: unlisted-file}]}");
     assert_eq!(
         findings(&tree, &[], 1),
         [

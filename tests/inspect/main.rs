@@ -10,3 +10,4 @@ mod servers;
 #[path = "../support/mod.rs"]
 mod support;
 mod traps;
+mod validation;

@@ -31,7 +31,7 @@ fn tree(fields: &str) -> Tree {
 }
 
 fn codes(tree: &Tree) -> Vec<String> {
-    items(&json(tree, &["check"], 0)["diagnostics"]).map(|it| word(&it["code"]).to_owned()).collect()
+    items(&json(tree, &["check", "--no-validate"], 0)["diagnostics"]).map(|it| word(&it["code"]).to_owned()).collect()
 }
 
 fn merge_patch(kind: &str, spec: &str) -> String {

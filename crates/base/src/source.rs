@@ -172,6 +172,15 @@ impl Sources {
         values
     }
 
+    /// Where a file set the value with which the text at `pos` starts, if a template printed one there.
+    pub fn value_printed_from(&self, pos: Pos) -> Option<Pos> {
+        let source = self.containing(pos)?;
+        let start = source.offset(pos);
+        let start = start + usize::from(source.text.get(start..)?.starts_with(['"', '\'']));
+        let value = source.origins_in(start..start + 1).map(|origin| origin.value).find(|it| *it != Pos::NONE)?;
+        Some(self.value_printed_from(value).unwrap_or(value))
+    }
+
     /// Resolves `pos`. A position in embedded text is reported in the file that holds the text.
     pub fn locate(&self, pos: Pos) -> Option<Location> {
         let source = self.containing(pos)?;

@@ -101,8 +101,16 @@ impl<'a> Object<'a> {
     fn add(&self, pos: Pos, field: String, problem: &str, hint: Option<&str>) {
         let (name, problem) = (self.resource.describe(), problem.trim_end_matches(", but is a secret value"));
         let subject = if field.is_empty() { name.clone() } else { format!("`{field}` of {name}") };
-        let mut fault =
-            fault!(at pos.or(self.resource.pos()), InvalidResource, "{subject} {problem}").in_resource(name);
+        let mut fault = fault!(InvalidResource, "{subject} {problem}").in_resource(name);
+        let sources = &self.validator.sources;
+        if let Some(value) = sources.value_printed_from(pos) {
+            fault = fault.at(value).note_at(pos, "the value is used here");
+        } else {
+            fault = fault.at(pos.or(self.resource.pos()));
+            for value in sources.values_printed_at(pos, 1) {
+                fault = fault.note_at(value, "that line uses the value set here");
+            }
+        }
         if let Some(step) = self.last_edit_in_place(&field, pos) {
             fault = fault.note_at(step, "the value is changed here");
         }

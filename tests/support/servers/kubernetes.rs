@@ -15,6 +15,7 @@ pub struct ApiServer {
     pub url: String,
     /// `ca.crt` has signed the server's certificate.
     pub certificates: Certificates,
+    agent: ureq::Agent,
     _daemons: [Daemon; 2],
 }
 
@@ -49,14 +50,37 @@ impl ApiServer {
         daemon.wait_until(|_| {
             agent.get(&namespace).header("authorization", format!("Bearer {ADMIN_TOKEN}")).call().is_ok()
         });
-        Some(ApiServer { url, certificates, _daemons: [daemon, etcd] })
+        Some(ApiServer { url, certificates, agent, _daemons: [daemon, etcd] })
     }
 
     /// Creates `object` at `path` as an administrator, and returns the server's copy.
     pub fn post(&self, path: &str, object: Value) -> Value {
-        let request = agent(&self.certificates).post(format!("{}{path}", self.url));
+        let request = self.agent.post(format!("{}{path}", self.url));
         let request = request.header("authorization", format!("Bearer {ADMIN_TOKEN}")).content_type("application/json");
         serde_json::from_reader(request.send(object.to_string()).unwrap().into_body().into_reader()).unwrap()
+    }
+
+    /// Why the server would not create `object`, in a dry run with strict field validation.
+    pub fn refusal_of(&self, object: &Value) -> Option<String> {
+        let (version, token) = (object["apiVersion"].as_str().unwrap(), format!("Bearer {ADMIN_TOKEN}"));
+        let group = format!("{}/{}/{version}", self.url, if version == "v1" { "api" } else { "apis" });
+        let read = |answer: ureq::http::Response<ureq::Body>| -> Value {
+            serde_json::from_reader(answer.into_body().into_reader()).unwrap_or_default()
+        };
+        // A new definition takes a moment to be served.
+        let served = (0..200).find_map(|attempt| {
+            std::thread::sleep(std::time::Duration::from_millis(attempt));
+            let listed = read(self.agent.get(&group).header("authorization", &token).call().ok()?);
+            listed["resources"].as_array()?.iter().find(|each| each["kind"] == object["kind"]).cloned()
+        });
+        let served = served.unwrap_or_else(|| panic!("{version} has no {}", object["kind"]));
+        let scope = if served["namespaced"] == true { "/namespaces/default" } else { "" };
+        let url = format!("{group}{scope}/{}?dryRun=All&fieldValidation=Strict", served["name"].as_str().unwrap());
+        let request = self.agent.post(url).config().http_status_as_error(false).build();
+        let request = request.header("authorization", &token).content_type("application/json");
+        let answer = request.send(object.to_string()).unwrap();
+        // Only a valid object gets as far as a conflict.
+        (!matches!(answer.status().as_u16(), 201 | 409)).then(|| read(answer)["message"].to_string())
     }
 }
 
