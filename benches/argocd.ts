@@ -3,17 +3,15 @@
 //
 //     npx tsx benches/argocd.ts [OVERSEAL]      (helm and kustomize must be on PATH)
 
-import { execFileSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join, resolve } from "node:path";
+import { join, resolve } from "node:path";
 
-import { percentile } from "./sample.ts";
+import { costOf, reprinted, run, RUNS, write } from "./measure.ts";
 
 const APPLICATIONS = 1000;
 /** How many Applications the peers render, half of each kind. */
 const SAMPLE = 40;
-const RUNS = 5;
 const LEAST_SPEED_UP = 50;
 const MOST_GROWTH = 13;
 const URL = "https://git.example.com/org/fleet.git";
@@ -72,17 +70,6 @@ metadata: {name: web}
 const isChart = (index: number): boolean => index % 2 === 1;
 const nameOf = (index: number): string => `app-${index}`;
 
-function run(folder: string, program: string, ...args: string[]): string {
-  return execFileSync(program, args, { cwd: folder, encoding: "utf8", maxBuffer: Infinity });
-}
-
-function write(top: string, files: Record<string, string>): void {
-  for (const [path, text] of Object.entries(files)) {
-    mkdirSync(dirname(join(top, path)), { recursive: true });
-    writeFileSync(join(top, path), text);
-  }
-}
-
 /** The chart is the one that `helm create` writes. Each Application has values or an overlay of its own. */
 function writeRepository(count: number): string {
   const top = join(scratch, String(count));
@@ -111,22 +98,10 @@ function renderWithPeer(top: string, index: number): string {
   return run(top, "helm", "template", "chart", ...flags, "--include-crds");
 }
 
-/** kustomize prints both sides again, so that only the objects are compared. */
-function reprinted(manifests: string): string {
-  const folder = join(scratch, "reprint");
-  write(folder, { "all.yaml": manifests, "kustomization.yaml": "resources: [all.yaml]\n" });
-  return run(folder, "kustomize", "build").replaceAll(/^ *annotations: null\n/gm, "");
-}
-
-function timeOverseal(top: string, count: number): number {
+async function timeOverseal(top: string, count: number): Promise<number> {
   const applications = run(top, overseal, "render", "root").match(/^kind: Application$/gm)?.length;
   if (applications !== count) throw new Error(`${String(applications)} Applications are rendered, not ${count}`);
-  const times = Array.from({ length: RUNS }, () => {
-    const start = performance.now();
-    execFileSync(overseal, ["render", "root"], { cwd: top, stdio: "ignore" });
-    return performance.now() - start;
-  });
-  return percentile(times, 0.5);
+  return (await costOf(top, [overseal, "render", "root"])).milliseconds;
 }
 
 try {
@@ -136,11 +111,12 @@ try {
   const outputs = sample.map((index) => renderWithPeer(large, index));
   const peers = ((performance.now() - start) * APPLICATIONS) / SAMPLE;
   const names = sample.flatMap((index) => ["--name", nameOf(index)]);
-  if (reprinted(run(large, overseal, "render", "root", ...names)) !== reprinted(outputs.join("---\n"))) {
+  const [folder, ours] = [join(scratch, "reprint"), run(large, overseal, "render", "root", ...names)];
+  if (reprinted(folder, ours) !== reprinted(folder, outputs.join("---\n"))) {
     throw new Error("Overseal's objects differ from those of helm and kustomize");
   }
 
-  const [whole, tenth] = [timeOverseal(large, APPLICATIONS), timeOverseal(small, APPLICATIONS / 10)];
+  const [whole, tenth] = [await timeOverseal(large, APPLICATIONS), await timeOverseal(small, APPLICATIONS / 10)];
   const [speedUp, growth] = [peers / whole, whole / tenth];
   console.log(`| Applications | Rendered by | ms |\n| --: | --- | --: |
 | ${APPLICATIONS} | helm and kustomize, one call at a time, scaled up from ${SAMPLE} Applications | ${peers.toFixed(0)} |

@@ -1,8 +1,9 @@
 // The trees that the benchmark builds. Each is the same on every run, but for ciphertext.
 
 import { execFileSync } from "node:child_process";
-import { mkdirSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
+
+import { write } from "./measure.ts";
 
 export interface Workload {
   name: string;
@@ -80,10 +81,7 @@ export function writeWorkloads(scratch: string, recipient: string): Workload[] {
   const trees = { "3 services": services(3), "200 services": services(200), "40 CRDs": crds(40), "100 SOPS files": secrets(100) };
   return Object.entries(trees).map(([name, files]) => {
     const root = join(scratch, name.replaceAll(" ", "-"));
-    for (const [path, text] of Object.entries(files)) {
-      mkdirSync(dirname(join(root, path)), { recursive: true });
-      writeFileSync(join(root, path), text);
-    }
+    write(root, files);
     const encrypted = Object.keys(files).filter((path) => path.startsWith("secret"));
     for (const path of encrypted) {
       execFileSync("sops", ["encrypt", "-i", "--age", recipient, "--encrypted-regex", "^stringData$", path], { cwd: root });
