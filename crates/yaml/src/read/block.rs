@@ -341,10 +341,6 @@ fn fill_plain(node: &mut Node, source: &Source, part: Range<usize>) {
     }
 }
 
-#[expect(unsafe_code, reason = "the safe way checks for each member that the vector is not shared")]
 fn take_from<T: Clone>(stack: &mut Vec<T>, first: usize) -> EcoVec<T> {
-    let mut taken = EcoVec::with_capacity(stack.len() - first);
-    // SAFETY: a `Drain` yields exactly as many members as it reports.
-    unsafe { taken.extend_from_trusted(stack.drain(first..)) };
-    taken
+    stack.drain(first..).collect()
 }

@@ -79,7 +79,6 @@ impl<T: Trace> Writer<'_, T> {
 
     fn map(&mut self, map: &Node, place: Place) -> Result<()> {
         let (entries, inner) = (map.entries(), place.inside(map));
-        entries.iter().for_each(|entry| prefetch_members(&entry.value));
         if are_words_in_order(entries) {
             return entries.iter().try_for_each(|entry| self.entry::<true>(entry, inner));
         } else if !entries.iter().all(|entry| is_string_as_it_stands(&entry.key)) {
@@ -202,25 +201,6 @@ impl<T: Trace> Writer<'_, T> {
             self.page.inline_scalar(text, features.lightest_style(), margins);
         }
         Ok(())
-    }
-}
-
-/// A large build has left the cache by the time it is printed, and waiting for each map was a tenth of the time.
-#[inline(always)]
-#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
-fn prefetch_members(node: &Node) {
-    #[cfg(target_arch = "x86_64")]
-    if !node.is_scalar() {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        let start: *const i8 =
-            if node.is_seq() { node.items().as_ptr().cast() } else { node.entries().as_ptr().cast() };
-        for offset in [0, 64, 128] {
-            #[expect(unsafe_code, reason = "the standard library has no stable hint for this")]
-            // SAFETY: every x86-64 processor has the instruction, and it cannot fault at any address.
-            unsafe {
-                _mm_prefetch::<_MM_HINT_T0>(start.wrapping_add(offset));
-            }
-        }
     }
 }
 
