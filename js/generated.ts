@@ -1,4 +1,4 @@
-// The types of results, generated from the Rust source. src/ops/typescript.rs says how to update them.
+// The types of results, generated from the Rust source. src/ops/tests.rs says how to update them.
 
 export type AnyChange = "added" | "removed" | "changed" | "reordered";
 

@@ -26,10 +26,15 @@ pub struct Declaration {
     pub is_packed: bool,
 }
 
-/// The entries at or below `paths`: those of overseal.yaml, and those that are found.
-pub fn entries(run: &Run, top: &str, config: &Config, paths: &[String]) -> Result<Vec<String>> {
-    let survey = Survey::of(run, paths)?;
-    let mut declarations = read_declarations(run, top, &survey);
+/// The folders below `top` that have an overseal.yaml of their own, which makes each another repository.
+pub fn nested_repositories<'a>(survey: &'a Survey, top: &str) -> BTreeSet<&'a str> {
+    let configs = survey.files.iter().filter(|file| path::file_name(file) == CONFIG_FILE);
+    configs.map(|file| path::parent(file)).filter(|folder| *folder != top).collect()
+}
+
+/// The entries at or below `paths`, of which `survey` is: those of overseal.yaml, and those that are found.
+pub fn entries(run: &Run, top: &str, config: &Config, paths: &[String], survey: &Survey) -> Result<Vec<String>> {
+    let mut declarations = read_declarations(run, top, survey);
     let resolved: Vec<String> = paths.iter().filter_map(|path| Some(run.files.resolve(path).ok()??.path)).collect();
     let mut entries: BTreeSet<String> = config.clusters.iter().map(|cluster| cluster.path.to_string()).collect();
     if !declarations.is_empty() {
@@ -40,7 +45,7 @@ pub fn entries(run: &Run, top: &str, config: &Config, paths: &[String]) -> Resul
         if let Some(whole) = &whole {
             declarations = read_declarations(run, top, whole);
         }
-        add_found(whole.as_ref().unwrap_or(&survey), top, &declarations, &mut entries);
+        add_found(whole.as_ref().unwrap_or(survey), top, &declarations, &mut entries);
     }
     let is_wanted =
         |entry: &String| resolved.iter().any(|path| path::is_within(entry, path)) && path::is_within(entry, top);
@@ -49,11 +54,13 @@ pub fn entries(run: &Run, top: &str, config: &Config, paths: &[String]) -> Resul
 
 /// A file that cannot be read is left to the build that names it.
 fn read_declarations(run: &Run, top: &str, survey: &Survey) -> Vec<(String, Declaration)> {
-    let mut files: Vec<&String> =
-        survey.files.iter().filter(|it| it.ends_with(".yaml") || it.ends_with(".yml")).collect();
-    // A folder with an overseal.yaml of its own is another repository.
-    let tops: BTreeSet<&str> =
-        files.iter().filter(|it| path::file_name(it) == CONFIG_FILE).map(|it| path::parent(it)).collect();
+    let mut files: Vec<&String> = survey
+        .files
+        .iter()
+        .chain(&survey.templates)
+        .filter(|it| it.ends_with(".yaml") || it.ends_with(".yml"))
+        .collect();
+    let tops = nested_repositories(survey, top);
     files.retain(|file| !above(file).take_while(|folder| *folder != top).any(|folder| tops.contains(folder)));
     let run = run.for_unit(run.files);
     let read = |file: &&String| -> Option<Vec<(String, Declaration)>> {
@@ -62,6 +69,7 @@ fn read_declarations(run: &Run, top: &str, survey: &Survey) -> Vec<(String, Decl
         if let Some((chart, folders)) = argocd::declared_in_chart(survey, top, file, &bytes) {
             return Some(vec![(chart, Declaration { folders, ..Declaration::default() })]);
         }
+        survey.files.get(*file)?;
         let documents = File { path: (*file).clone(), bytes }.documents(&run).ok()?;
         Some(
             unpack_lists(documents)

@@ -4,9 +4,6 @@
 //! files and the `index` of the cluster's objects, and whose output may declare more units. `flux` and `argocd` do
 //! to each unit what the controllers would.
 
-// `diff`, `check` and `list` are about to use the rest of the model.
-#![allow(dead_code, unused_imports)]
-
 pub mod argocd;
 mod artifact;
 mod checkout;

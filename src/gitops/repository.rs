@@ -99,7 +99,14 @@ impl Repository {
         repository.overrides.splice(..0, remotes);
         if entries.is_empty() {
             repository.allow_missing = true;
-            entries = discovery::entries(run, &repository.top, &repository.config, paths)?;
+            let survey = Survey::of(run, paths)?;
+            entries = discovery::entries(run, &repository.top, &repository.config, paths, &survey)?;
+            for folder in discovery::nested_repositories(&survey, &repository.top) {
+                let name = path::relative(folder, &repository.top);
+                let warning =
+                    fault!(NestedRepository, "`{name}` has its own {CONFIG_FILE}, so its clusters are left out");
+                run.warn(warning.hint("name that folder, or run the command in it"));
+            }
         } else if let Some(outside) = entries.iter().find(|entry| !path::is_within(entry, &repository.top)) {
             let (entry, top) = (run.files.label(outside), run.files.label(&repository.top));
             let fault = fault!(OutsideRepository, "the cluster `{entry}` is outside the repository `{top}`");

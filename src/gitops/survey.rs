@@ -29,6 +29,8 @@ pub struct Outline {
 #[derive(Default)]
 pub struct Survey {
     pub files: BTreeSet<String>,
+    /// The templates of charts. They are not among `files`, since they are not YAML until Helm has run.
+    pub(super) templates: Vec<String>,
     /// The folders below the surveyed paths that hold a kustomization.
     pub found: BTreeSet<String>,
     /// By folder: those in `found`, and all that they use.
@@ -64,18 +66,17 @@ impl Survey {
     }
 
     fn walk(&mut self, run: &Run, top: String) {
-        let mut pending = vec![top];
-        while let Some(folder) = pending.pop() {
+        let mut pending = vec![(top, false)];
+        while let Some((folder, holds_templates)) = pending.pop() {
             let names = run.files.list(&folder).map_err(|fault| self.faults.push(fault)).unwrap_or_default();
-            // A chart's templates are not YAML until Helm has run.
             let is_chart = names.iter().any(|name| name == "Chart.yaml");
-            for name in names
-                .iter()
-                .filter(|name| !(SKIPPED_FOLDERS.contains(&name.as_str()) || is_chart && *name == "templates"))
-            {
+            for name in names.iter().filter(|name| !SKIPPED_FOLDERS.contains(&name.as_str())) {
                 let path = path::join(&folder, name);
                 match run.files.resolve(&path) {
-                    Ok(Some(found)) if found.kind == FileKind::Folder && found.path == path => pending.push(path),
+                    Ok(Some(found)) if found.kind == FileKind::Folder && found.path == path => {
+                        pending.push((path, holds_templates || (is_chart && name == "templates")));
+                    }
+                    Ok(Some(_)) if holds_templates => self.templates.push(path),
                     Ok(Some(found)) if found.kind == FileKind::File && found.path == path => {
                         _ = self.files.insert(path)
                     }

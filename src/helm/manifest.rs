@@ -8,10 +8,7 @@ use yaml::Node;
 use crate::host::Run;
 use crate::model::resource::{Resource, resources_from_documents};
 
-#[allow(dead_code)]
 pub struct Manifest {
-    /// As in helm's `# Source:` line, such as `web/charts/db/templates/service.yaml`.
-    pub template: String,
     pub role: Role,
     pub document: Node,
 }

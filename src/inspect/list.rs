@@ -3,17 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
-use base::{Result, path};
+use base::Result;
 use serde::Serialize;
 
 use super::images::images_of;
 use super::{ClusterUnit, counted, one_line};
 use crate::gitops::survey::Survey;
-use crate::gitops::{self, Destination, Recipe, Repository, Selection, State, UnitId};
+use crate::gitops::{self, Destination, RenderedCluster, Repository, Selection, State, UnitId};
 use crate::host::{Diagnostic, Place, Severity};
 use crate::kustomize::Options;
 use crate::kustomize::build::Builder;
-use crate::model::resource::Resource;
 use crate::secrets::SecretMode;
 
 #[derive(Debug, Default, Serialize)]
@@ -62,48 +61,31 @@ pub fn list(builder: &Builder, paths: &[String], selection: &Selection) -> Resul
     let repository = Repository::open(run, paths, selection)?;
     let (mut listing, mut used) = (Listing::default(), BTreeSet::new());
     let mut users = BTreeMap::<String, BTreeSet<ClusterUnit>>::new();
-    let mut add = |unit: ListedUnit, resources: &[Resource]| {
-        for image in resources.iter().flat_map(images_of) {
-            users.entry(image.to_owned()).or_default().insert(unit.unit.clone());
-        }
-        listing.units.push(unit);
-    };
-    for cluster in &repository.clusters {
-        let rendered = gitops::render(&builder, &repository, cluster, None)?;
-        used.extend(repository.folders_used_by(&rendered));
+    let mut add = |cluster: Option<&String>, rendered: &RenderedCluster| {
         for each in &rendered.units {
-            let listed = ListedUnit {
-                unit: ClusterUnit { cluster: Some(cluster.name.clone()), id: each.unit.id.clone() },
+            let unit = ClusterUnit { cluster: cluster.cloned(), id: each.unit.id.clone() };
+            for image in each.resources.iter().flat_map(images_of) {
+                users.entry(image.to_owned()).or_default().insert(unit.clone());
+            }
+            listing.units.push(ListedUnit {
+                unit,
                 owner: each.unit.owner.clone(),
                 destination: each.unit.destination.clone(),
                 state: each.state,
                 objects: each.resources.len(),
                 place: run.place(each.unit.declared_at()),
                 reason: each.fault().map(|fault| run.diagnostic(fault, Severity::Error)),
-            };
-            add(listed, &each.resources);
+            });
         }
+    };
+    for cluster in &repository.clusters {
+        let rendered = gitops::render(&builder, &repository, cluster, None)?;
+        used.extend(repository.folders_used_by(&rendered));
+        add(Some(&cluster.name), &rendered);
     }
     if !selection.is_narrowed() {
         let survey = Survey::of(run, paths)?;
-        let overlays = survey.outermost(&survey.unused_overlays(&used));
-        for (folder, built) in overlays.iter().zip(run.map_parallel(&overlays, |folder| builder.build(folder))) {
-            let resources = built.as_ref().map_or(&[][..], |output| &output.resources);
-            let name = path::relative(folder, &repository.top).into();
-            let id = UnitId { kind: Recipe::Overlay(String::new()).kind(), namespace: <_>::default(), name };
-            let listed = ListedUnit {
-                unit: ClusterUnit { cluster: None, id },
-                owner: None,
-                destination: Destination::default(),
-                state: built.as_ref().map_or_else(State::after, |_| State::Rendered),
-                objects: resources.len(),
-                place: None,
-                reason: built.as_ref().err().map(|fault| run.diagnostic(fault, Severity::Error)),
-            };
-            add(listed, resources);
-        }
-        // The states say what was not rendered, and `check` reports the rest.
-        run.take_warnings();
+        add(None, &repository.render_overlays(&builder, &survey.outermost(&survey.unused_overlays(&used)))?);
     }
     repository.check_names(listing.units.iter().map(|listed| listed.unit.id.name.as_str()))?;
     listing.clusters = repository.clusters.iter().map(|cluster| cluster.name.clone()).collect();

@@ -17,7 +17,7 @@ mod render;
 mod session;
 pub mod sops;
 #[cfg(test)]
-mod typescript;
+mod tests;
 
 pub use build::{Build, build, target};
 pub use check::{Check, check};

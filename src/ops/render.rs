@@ -128,6 +128,10 @@ fn render_all(
     if clusters.is_empty() {
         return Err(fault!(NothingToRender, "no cluster was found").hint("name its entry folder"));
     } else if !request.keep_going && told.iter().any(|it| it.severity == Severity::Error) {
+        let hint = if is_one_level { None } else { other_entries(run, &repository) };
+        if let Some(error) = told.iter_mut().find(|it| it.severity == Severity::Error) {
+            error.hints.extend(hint);
+        }
         return Ok(());
     }
     repository.check_names(units().map(|(_, it)| it.unit.id.name.as_str()))?;
@@ -139,6 +143,15 @@ fn render_all(
         output.changes = files(builder, &clusters, is_one_level, to)?;
     }
     Ok(())
+}
+
+/// A hint for someone who has named a folder that holds clusters, in the place of one's entry.
+fn other_entries(run: &Run, repository: &Repository) -> Option<String> {
+    let named: Vec<String> = repository.clusters.iter().map(|cluster| cluster.entry.clone()).collect();
+    let found = Repository::open(&run.for_unit(run.files), &named, &Selection::default()).ok()?.clusters;
+    let labels: Vec<String> = found.iter().map(|cluster| format!("`{}`", run.files.label(&cluster.entry))).collect();
+    let is_mistaken = !found.is_empty() && found.iter().all(|cluster| !named.contains(&cluster.entry));
+    is_mistaken.then(|| format!("name the entry folder of a cluster; these were found: {}", labels.join(", ")))
 }
 
 /// One file; or a folder for each unit, and in it a file for each resource.

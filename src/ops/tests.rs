@@ -9,7 +9,7 @@ use ts_rs::{Config, TS, TypeVisitor};
 const FILE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/js/generated.ts");
 
 const HEADER: &str =
-    "// The types of results, generated from the Rust source. src/ops/typescript.rs says how to update them.\n";
+    "// The types of results, generated from the Rust source. src/ops/tests.rs says how to update them.\n";
 
 /// Each named type that a result holds, by its name.
 struct Declarations(BTreeMap<String, String>);

@@ -99,3 +99,32 @@ fn check_points_at_the_value_that_the_server_would_refuse() {
     tree.write("overseal.yaml", "version: 1\ncheck: {ignore: [{code: invalid-resource, path: 'chart/**'}]}");
     assert_eq!(json(&tree, &["check"])["waived"], 1);
 }
+
+#[test]
+fn a_folder_that_holds_clusters_is_not_taken_for_one() {
+    fleet().overseal(&["render", "."]).refusal(&["these were found: `clusters/prod`"]);
+}
+
+#[test]
+fn a_repository_within_another_is_named() {
+    let tree = fleet();
+    tree.write("sample/overseal.yaml", "version: 1");
+    tree.write("sample/cluster/sync.yaml", unit("flux-system", "cluster", ""));
+    for command in [&["list", "units"][..], &["diff", "--base", "HEAD"], &["check"]] {
+        let finished = tree.overseal(command);
+        assert!((finished.stdout + &finished.stderr).contains("`sample` has its own overseal.yaml"), "{command:?}");
+    }
+}
+
+#[test]
+fn a_chart_of_applications_is_found_as_a_cluster() {
+    let application = crate::application("{repoURL: REPO, path: '{{ .Values.path }}'}");
+    let tree = Tree::new(&[
+        ("apps/Chart.yaml", "{apiVersion: v2, name: apps, version: 1.0.0}"),
+        ("apps/values.yaml", "path: web"),
+        ("apps/templates/shop.yaml", &application),
+        ("web/map.yaml", &config_map("web")),
+    ]);
+    let listing = json(&tree, &["list", "units", &format!("--source={}=.", crate::REPOSITORY)]);
+    assert_eq!((&listing["clusters"][0], &listing["units"][1]["objects"]), (&"apps".into(), &1.into()));
+}

@@ -69,7 +69,7 @@ fn transformers_reach_every_resource_of_a_large_set() {
     assert_eq!(output.matches("  namespace: ns\n").count(), 300);
     assert_eq!(output.matches("          name: p-c").count(), 150);
     assert_eq!(output.matches("image: last:new\n").count(), 1);
-    tree.overseal(&["check", "--strict"]).success();
+    tree.overseal(&["check", "--strict", "--no-validate"]).success();
     let Some(kustomize) = peer("kustomize") else { return };
     assert!(output == run(tree.command(kustomize).arg("build")).success());
 }

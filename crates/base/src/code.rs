@@ -224,6 +224,8 @@ pub enum Code {
     NotAResource,
     /// The other program cannot build a folder, so the two outputs were not compared.
     NotCompared,
+    /// A folder is a repository of its own, so its clusters were not looked at.
+    NestedRepository,
     /// `pack` left something out of the package.
     NotPacked,
     /// An Application or ApplicationSet is in a namespace where Argo CD does not look for it.

@@ -62,7 +62,9 @@ impl Check {
         if let Some(name) = &self.explain {
             let text = match name.as_str() {
                 "all" => inspect::codes_page(),
-                _ => inspect::explain_code(Code::named(name).map_err(|fault| console.fail(&fault))?),
+                _ => inspect::explain_code(
+                    Code::named(name).map_err(|fault| console.fail(&fault.hint("`--explain all` lists the codes")))?,
+                ),
             };
             return console.print(text.as_bytes());
         }

@@ -116,10 +116,10 @@ impl Output<'_> {
             *last = self.read(last.printed, start..start + last.printed.text[start..end].trim_end().len())?;
         }
         let mut manifests = Vec::with_capacity(pieces.len());
-        for Piece { printed, role, documents, .. } in pieces {
-            let (template, role) = (&printed.template, role.unwrap_or(Role::Resource));
+        for Piece { role, documents, .. } in pieces {
+            let role = role.unwrap_or(Role::Resource);
             let documents = documents.into_iter().filter(|document| !document.is_null());
-            manifests.extend(documents.map(|document| Manifest { template: template.clone(), role, document }));
+            manifests.extend(documents.map(|document| Manifest { role, document }));
         }
         Ok(manifests)
     }

@@ -108,7 +108,7 @@ impl Program<'_> {
                     mark(&mut document, secrecy, private);
                 }
                 let role = if is_crd { Role::Crd } else { Role::of(&document).unwrap_or(Role::Resource) };
-                manifests.push(Manifest { template: template.to_owned(), role, document });
+                manifests.push(Manifest { role, document });
             }
         }
         Ok(manifests)

@@ -332,6 +332,8 @@ fn no_kustomization(loader: &Loader) -> Fault {
     let fault = fault!(NoKustomization, "`{}` has no kustomization.yaml", loader.label(&loader.path));
     match nearest("kustomization.yaml", names.iter().map(String::as_str)) {
         Some(near) => fault.hint(format!("rename `{near}` to `kustomization.yaml`")),
-        None => fault.hint("add one that lists the folder's files under `resources`"),
+        None => fault
+            .hint("add one that lists the folder's files under `resources`")
+            .hint("if it is the entry folder of a Flux or Argo CD cluster, use `render` or `--cluster`"),
     }
 }

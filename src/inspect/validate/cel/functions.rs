@@ -1,6 +1,6 @@
 //! CEL's own functions, and those that Kubernetes adds for strings, lists, sets, quantities, addresses and URLs.
 
-use std::net::IpAddr;
+use core::net::IpAddr;
 
 use super::evaluate::{Evaluator, settle};
 use super::operators::compare;

@@ -1,6 +1,6 @@
 //! The values of an expression.
 
-use std::net::IpAddr;
+use core::net::IpAddr;
 use std::rc::Rc;
 
 use ecow::EcoString;

@@ -1,6 +1,6 @@
 //! Ingresses and network policies.
 
-use std::net::IpAddr;
+use core::net::IpAddr;
 
 use super::Rules;
 use crate::inspect::validate::field::Field;

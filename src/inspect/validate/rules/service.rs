@@ -1,6 +1,6 @@
 //! Services and their endpoints.
 
-use std::net::IpAddr;
+use core::net::IpAddr;
 
 use rustc_hash::FxHashSet;
 

@@ -1,6 +1,6 @@
 //! The values of `format`. One that is not known here passes, as it does in helm and the API server.
 
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+use core::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use base::go::decode_base64;
 
