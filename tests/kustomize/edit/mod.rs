@@ -48,6 +48,15 @@ fn a_list_keeps_its_form() {
 }
 
 #[test]
+fn a_file_may_be_json_or_become_empty() {
+    let json = "{\n  \"resources\": [\"a\"]\n}\n";
+    edits(json, "set replicas b=1", &json.replace(']', "],\n  \"replicas\": [{\"name\": \"b\", \"count\": 1}]"));
+    edits("{} # none\n", "set namespace a", "# none\nnamespace: a\n");
+    edits("null\n", "set namespace a", "namespace: a\n");
+    edits("# own\nnamespace: a\n", "set namespace ", "# own\n");
+}
+
+#[test]
 fn an_alias_keeps_its_value_when_its_anchor_changes() {
     let images = |first, second| format!("images:\n- name: a\n  newTag: {first}\n- name: b\n  newTag: {second}\n");
     edits(&images("&tag v1", "*tag"), "set image b:v2", &images("&tag v1", "v2"));

@@ -18,15 +18,20 @@ use print::{Part, Printer};
 /// `source` must end in a line break. The result is read back, so it never means anything but `after`.
 pub fn splice(source: &Source, before: &Node, after: &Node) -> Result<String> {
     let (documents, comments) = yaml::read_as_written(source)?;
-    let (outline, written) = (Outline(source), documents.first().filter(|root| !root.is_null()));
-    let printer = Printer { comments: &comments, layout: written.map_or(yaml::Layout::KYAML, |it| outline.layout(it)) };
+    let (outline, written) =
+        (Outline(source), documents.first().filter(|root| !root.is_null() || !root.text().is_empty()));
+    let has_quoted_key = |root: &Node| root.entries().first().is_some_and(|it| it.key.style() == Style::DoubleQuoted);
+    let is_json = written.is_some_and(|root| root.style() == Style::Flow && has_quoted_key(root));
+    let printer =
+        Printer { comments: &comments, is_json, layout: written.map_or(yaml::Layout::KYAML, |it| outline.layout(it)) };
     let wanted = fields::normalize(after);
     // An alias follows its anchor, so where that changes, the second try writes the aliases out.
     let attempt = |expands_aliases| {
         let mut splicer = Splicer { outline, printer: &printer, expands_aliases, splices: Vec::new() };
         splicer.document(written, before, after)?;
         let text = splicer.finish()?;
-        let read_back = fields::read(yaml::read(&Source::detached(&*text)).ok()?.first()?).ok()?;
+        let documents = yaml::read(&Source::detached(&*text)).ok()?;
+        let read_back = fields::read(documents.first().unwrap_or(&Node::null(Pos::NONE))).ok()?;
         is_same(&read_back, &wanted).then_some(text)
     };
     attempt(false).or_else(|| attempt(true)).ok_or_else(|| {
@@ -77,16 +82,19 @@ impl<'a> Splicer<'a> {
     }
 
     fn document(&mut self, written: Option<&'a Node>, before: &Node, after: &Node) -> Option<()> {
-        let range = match written {
+        let end = match written {
             Some(root) if root.entries().is_empty() => {
-                let span = self.outline.span(root)?;
-                span.start..self.outline.line_end(span.end)
+                // `{}` or `null` gives way, and a comment beside it stays.
+                let (span, text) = (self.outline.span(root)?, self.outline.text());
+                let end = self.outline.line_end(span.end);
+                self.replace(span.start..end - text[span.end..end].trim_start().len(), "");
+                end
             }
             Some(root) => return self.collection(root, before, after, self.outline.document_end(root)),
-            None => self.outline.text().len()..self.outline.text().len(),
+            None => self.outline.text().len(),
         };
         let blocks = after.entries().iter().map(|entry| self.printer.block((Some(&entry.key), &entry.value), 0));
-        self.replace(range, blocks.collect::<Option<String>>()?);
+        self.insert(end, blocks.collect::<Option<String>>()?);
         Some(())
     }
 

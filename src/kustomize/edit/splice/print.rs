@@ -10,6 +10,8 @@ pub struct Printer<'a> {
     /// Those of the file. A node that has moved takes its own along.
     pub comments: &'a Comments,
     pub layout: Layout,
+    /// The file is JSON, and is to stay so.
+    pub is_json: bool,
 }
 
 impl Printer<'_> {
@@ -45,7 +47,7 @@ impl Printer<'_> {
             None => Value::Seq { style, items: [value.clone()].into() },
         };
         let (mut collection, mut text) = (Node::new(value, Pos::NONE), String::new());
-        quote_ambiguous(&mut collection);
+        self.add_quotes(&mut collection);
         yaml::write_styled(&collection, comments, self.layout, &mut text).ok().map(|()| text)
     }
 
@@ -77,18 +79,23 @@ impl Printer<'_> {
             }
         }
     }
-}
 
-/// A kustomization is read as YAML 1.1, where a bare `on` is no string.
-fn quote_ambiguous(node: &mut Node) {
-    match &mut node.value {
-        Value::Scalar { style: style @ Style::Plain, tag: Tag::Str, text } if yaml::is_non_string_in_yaml11(text) => {
-            *style = Style::DoubleQuoted;
-        }
-        Value::Scalar { .. } => {}
-        Value::Seq { items, .. } => items.make_mut().iter_mut().for_each(quote_ambiguous),
-        Value::Map { entries, .. } => {
-            entries.make_mut().iter_mut().flat_map(|it| [&mut it.key, &mut it.value]).for_each(quote_ambiguous);
+    /// A kustomization is read as YAML 1.1, where a bare `on` is no string.
+    fn add_quotes(&self, node: &mut Node) {
+        match &mut node.value {
+            Value::Scalar { style: style @ Style::Plain, tag: Tag::Str, text } => {
+                if self.is_json || yaml::is_non_string_in_yaml11(text) {
+                    *style = Style::DoubleQuoted;
+                }
+            }
+            Value::Scalar { .. } => {}
+            Value::Seq { items, .. } => items.make_mut().iter_mut().for_each(|item| self.add_quotes(item)),
+            Value::Map { entries, .. } => {
+                for entry in entries.make_mut() {
+                    self.add_quotes(&mut entry.key);
+                    self.add_quotes(&mut entry.value);
+                }
+            }
         }
     }
 }
