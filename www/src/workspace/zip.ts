@@ -2,9 +2,9 @@
 
 import { configure, Uint8ArrayReader, ZipReader } from "@zip.js/zip.js/lib/zip-core-custom.js";
 import { buf as crc32 } from "crc-32";
-import { inflateSync, strToU8, Zip, ZipDeflate } from "fflate";
+import { inflateSync, strToU8, zipSync } from "fflate";
 
-import type { Files } from "./workspace.ts";
+import type { Content, Files } from "./workspace.ts";
 
 const [STORED, DEFLATED] = [0, 8];
 /** The size of an entry's own header, whose last two fields are the lengths of what follows it. */
@@ -33,17 +33,9 @@ export async function zipEntries(bytes: Uint8Array<ArrayBuffer>, normalizeFilena
     });
 }
 
+/** fflate's streaming writer gives an entry other flags in the directory than in its header, which strict readers refuse. */
 export function zipOf(files: Files, folder: string): Blob {
-  const chunks: Uint8Array<ArrayBuffer>[] = [];
-  const zip = new Zip((error, chunk) => {
-    if (error) throw error;
-    chunks.push(chunk);
-  });
-  for (const [path, content] of files) {
-    const entry = new ZipDeflate(`${folder}/${path}`, { level: 1 });
-    zip.add(entry);
-    entry.push(typeof content === "string" ? strToU8(content) : content, true);
-  }
-  zip.end();
-  return new Blob(chunks, { type: "application/zip" });
+  const bytes = (content: Content) => (typeof content === "string" ? strToU8(content) : content);
+  const entries = Array.from(files, ([path, content]) => [`${folder}/${path}`, bytes(content)] as const);
+  return new Blob([zipSync(Object.fromEntries(entries), { level: 1 })], { type: "application/zip" });
 }
