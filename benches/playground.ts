@@ -3,8 +3,8 @@
 //     npm run build && npx tsx benches/playground.ts [COMMAND REPOSITORY ENTRY FILE]
 //
 // Without arguments it edits an overlay of 100 resources. With them it opens REPOSITORY as a zip, times the first result
-// for the cluster at ENTRY beside the native COMMAND, checks that both give the same objects, and edits the last value
-// of FILE. The repository's overseal.yaml must name a folder for each chart.
+// for the cluster at ENTRY beside the native COMMAND, checks that both give the same objects, and edits the first image
+// tag in FILE. The repository's overseal.yaml must name a folder for each chart.
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
@@ -34,6 +34,21 @@ function timeNextEdit(): { done: Promise<number> } {
   return { done };
 }
 
+/** Runs in the page. It times from the message that a file is being read to the first frame that shows a cluster. */
+function timeFirstResult(): { done: Promise<number> } {
+  const done = new Promise<number>((resolve) => {
+    let start: number | undefined;
+    const observer = new MutationObserver(() => {
+      if (document.querySelector(".toast .glyph-busy")) start ??= performance.now();
+      if (!document.querySelector(".resources.units")) return;
+      observer.disconnect();
+      requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - (start ?? NaN))));
+    });
+    observer.observe(document.body, { subtree: true, childList: true });
+  });
+  return { done };
+}
+
 /** Runs in the page. It collects how long each task of over 50 ms kept the page from answering. */
 function watchLongTasks(): number[] {
   const durations: number[] = [];
@@ -43,7 +58,8 @@ function watchLongTasks(): number[] {
   return durations;
 }
 
-async function timeEdits(page: Page, edits: number, pause: number): Promise<void> {
+/** Returns the median. */
+async function timeEdits(page: Page, edits: number, pause: number): Promise<number> {
   const longTasks = await page.evaluateHandle(watchLongTasks);
   const times: number[] = [];
   for (let edit = 0; edit < edits; edit++) {
@@ -55,6 +71,7 @@ async function timeEdits(page: Page, edits: number, pause: number): Promise<void
   const [median, high] = [0.5, 0.95].map((share) => percentile(times, share).toFixed(0));
   const longest = Math.max(50, ...(await longTasks.jsonValue())).toFixed(0);
   console.log(`${edits} edits: median ${median} ms, 95th percentile ${high} ms; no task took over ${longest} ms`);
+  return percentile(times, 0.5);
 }
 
 async function overlay(page: Page, url: string): Promise<void> {
@@ -90,16 +107,13 @@ async function cluster(
   await page.goto(url);
   await page.getByText("5 resources").waitFor();
   const [chooser] = await Promise.all([page.waitForEvent("filechooser"), choose("Open", "Zip file")]);
+  const timer = await page.evaluateHandle(timeFirstResult);
   await chooser.setFiles({
     name: "repository.zip",
     mimeType: "application/zip",
     buffer: Buffer.from(await zip.arrayBuffer()),
   });
-  const start = performance.now();
-  await page.waitForFunction(() =>
-    /\d units/.test(document.querySelector("section.output .status")?.textContent ?? ""),
-  );
-  const [first, own] = [performance.now() - start, percentile(native, 0.5)];
+  const [first, own] = [await timer.evaluate(({ done }) => done), percentile(native, 0.5)];
   console.log(
     `first result ${first.toFixed(0)} ms, ${(first / own).toFixed(1)} times the command's ${own.toFixed(0)} ms`,
   );
@@ -112,8 +126,10 @@ async function cluster(
 
   await page.getByLabel("Find a file").fill(file);
   await page.locator(".tree").getByTitle(file, { exact: true }).click();
-  for (const key of ["ControlOrMeta+End", "ArrowLeft"]) await page.getByRole("textbox", { name: "Editor" }).press(key);
-  await timeEdits(page, 10, 2 * first);
+  await page.getByRole("textbox", { name: "Editor" }).getByText("tag:").first().click();
+  await page.keyboard.press("End");
+  const edit = await timeEdits(page, 20, first);
+  console.log(`an edit takes ${((100 * edit) / first).toFixed(0)}% of the first result's time`);
 }
 
 const [browser, server] = await Promise.all([launch(), serve(join(import.meta.dirname, "../www"))]);

@@ -27,6 +27,6 @@ export function launch(args: string[] = []): Promise<Browser> {
 }
 
 /** Playwright is held at 1.64 for this: 1.66 sends a command that Firefox ESR does not know. */
-export function launchFirefox(): Promise<Browser> {
-  return firefox.launch({ channel: "moz-firefox", executablePath: onPath("firefox-esr") });
+export function launchFirefox(downloadsPath: string): Promise<Browser> {
+  return firefox.launch({ channel: "moz-firefox", executablePath: onPath("firefox-esr"), downloadsPath });
 }

@@ -11,11 +11,14 @@ export function forThePage(advice: string): boolean {
   return !NOT_FOR_THE_PAGE.test(advice);
 }
 
-/** The package knows a key by its index. */
-export function withKeyLabels(message: string): string {
-  return message.replace(/keys\[(\d+)\]/g, (whole, index: string) => state.keys[Number(index)]?.label ?? whole);
+/** The package knows a key by its index, and fetches through hooks that the page does not give it. */
+export function inPageTerms(message: string): string {
+  return message
+    .replace(/keys\[(\d+)\]/g, (whole, index: string) => state.keys[Number(index)]?.label ?? whole)
+    .replace(/is not vendored, and there is no hook `\w+` to fetch it/, "is not among the files")
+    .replace("`overseal/node` has ready-made hooks; or run", "run");
 }
 
 export function summary(diagnostics: readonly Diagnostic[]): string {
-  return withKeyLabels(diagnostics.flatMap(({ message, hints }) => [message, ...hints.filter(forThePage)]).join("; "));
+  return inPageTerms(diagnostics.flatMap(({ message, hints }) => [message, ...hints.filter(forThePage)]).join("; "));
 }

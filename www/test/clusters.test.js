@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 
 import { render } from "overseal";
 
 import { configMap, run, success, tree } from "../../js/test/support.js";
-import { asUpload, DEPLOYMENT, eventually, fileIn, scenario, uncompressedZip } from "./support.js";
+import { asUpload, DEPLOYMENT, dropFile, eventually, fileIn, scenario, uncompressedZip } from "./support.js";
 
 const below = (folder, files) =>
   Object.fromEntries(Object.entries(files).map(([path, text]) => [`${folder}/${path}`, text]));
@@ -79,10 +80,11 @@ scenario(
   async (app) => {
     await app.open(CHART);
     await app.shows(app.output, /size: "64"/);
-    await app.replaceText("size: 32\n");
+    await app.selectLine("64");
+    await app.page.keyboard.type("size: 32");
     await app.output.getByText('"32"').click();
     await app.shows(spotlight(app), /\.Values\.size/);
-    await app.press("values.yaml:1", app.history);
+    await app.press("values.yaml:2", app.history);
     await app.shows(spotlight(app), /size: 32/);
     await app.press("Changes");
     await app.shows(app.page.getByRole("table"), /data\.size\s+"64"\s+"32"/);
@@ -116,12 +118,14 @@ scenario(
 
 scenario("a line of a cluster leads to its variable, patch or value", async (app) => {
   await openZip(app, WHOLE);
-  await app.output.getByText("region: north").click();
-  await app.shows(app.history, /north\s+clusters\/prod\/apps\.yaml:9/);
+  await app.output.getByText("region: north", { exact: true }).click();
+  await app.shows(app.history, /variable\s+clusters\/prod\/apps\.yaml:9/);
+  await app.press("clusters/prod/apps.yaml:9", app.history);
+  await app.shows(spotlight(app), /REGION: north/);
   await app.output.getByText("replicas: 7").click();
   await app.shows(spotlight(app), /op: replace/);
   await app.output.getByText('size: "128"').click();
-  await app.shows(app.history, /apps\/cache\.yaml:13[^]*charts\/cache\/templates\/map\.yaml:6/);
+  await app.shows(app.history, /apps\/cache\.yaml:13[^]*template\s[^]*charts\/cache\/templates\/map\.yaml:6/);
 });
 
 scenario("Changes shows what an edit does to a cluster, and a failed unit hides no other", async (app) => {
@@ -141,13 +145,43 @@ scenario("Changes shows what an edit does to a cluster, and a failed unit hides 
 });
 
 scenario(
-  "a chart that a cluster lacks is named, and can be given as an archive",
+  "Changes warns of a field that cannot be updated, and names the units that it could not compare",
+  async (app) => {
+    await openZip(app, CLUSTER);
+    await app.file("apps/web.yaml");
+    await app.replaceText(DEPLOYMENT.replaceAll("front", "back"));
+    await app.press("Changes");
+    const section = app.page.locator("section.changes");
+    await app.shows(section.locator("div.caveats"), /Deployment shop\/web: .*selector/);
+    await app.shows(section.getByRole("table"), /Deployment\/web in shop · from Kustomization flux-system\/apps/);
+    await section.getByText("1 unit could not be compared").click();
+    await app.shows(section.locator("details"), /HelmRelease shop\/cache: /);
+  },
+);
+
+scenario("check marks in a cluster what an API server would refuse", async (app) => {
+  await openZip(app, WHOLE);
+  await app.file("apps/web.yaml");
+  await app.replaceText(`${DEPLOYMENT}  pasued: true\n`);
+  await app.shows(app.problems, /pasued/);
+  await app.page
+    .locator(".cm-lintRange-error", { hasText: /pasued|true/ })
+    .first()
+    .waitFor();
+});
+
+scenario(
+  "a chart that a cluster lacks is named, and can be dropped in as an archive",
   async (app) => {
     await openZip(app, CLUSTER);
     await app.shows(app.page.getByTitle("shop/HelmRelease/cache"), /lacks a source/);
-    await app.shows(app.problems, /charts\.example\.com/);
+    await app.shows(app.problems, /charts\.example\.com\S* is not among the files/);
+    assert.doesNotMatch(await app.problems.innerText(), /hook|--[a-z]/);
+    await app.page.getByLabel("Filter resources").fill("lacks");
+    assert.equal((await rows(app)).at(-1), "shop/HelmRelease/cache");
+    await app.page.getByLabel("Filter resources").clear();
     await app.press("Add its files", app.problems);
-    await give(app, "Choose an archive", packed(CHART));
+    await app.dialog.evaluate(dropFile, ["cache-1.0.0.tgz", [...readFileSync(packed(CHART))]]);
     await app.shows(app.output, /size: "128"/);
     assert.match(fileIn(await app.shared(), "overseal.yaml"), /^version: 1\nsources:\n {2}".*": "sources\/.*"\n$/);
   },

@@ -4,7 +4,7 @@ import { test } from "node:test";
 import { build } from "overseal";
 
 import { KUSTOMIZATION } from "../src/ui/editor/kustomization.ts";
-import { eventually, scenario, TREE } from "./support.js";
+import { scenario, TREE } from "./support.js";
 
 scenario("a kustomization gets completion of fields, values and paths", async (app) => {
   await app.open(TREE, { overlay: "dev" });
@@ -20,7 +20,7 @@ scenario("a kustomization gets completion of fields, values and paths", async (a
   ]) {
     await app.page.keyboard.insertText(typed.slice(0, -1));
     await app.page.keyboard.type(typed.at(-1));
-    await eventually(() => offers.getByText(offer, { exact: true }).click({ timeout: 1000 }));
+    await offers.getByText(offer, { exact: true }).click();
   }
   await app.shows(app.editor, /components: \n- \.\.\/scale\nconfigMapGenerator:\n- behavior: create/);
 });

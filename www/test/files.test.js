@@ -10,6 +10,7 @@ import { configMap, tree, VENDORED } from "../../js/test/support.js";
 import {
   assertFreeOf,
   asUpload,
+  dropFile,
   eventually,
   fileIn,
   fragment,
@@ -250,12 +251,7 @@ scenario(
 
 scenario("a zip that is dropped on the page opens", async (app) => {
   await app.visit();
-  const drop = (editor, bytes) => {
-    const dataTransfer = new DataTransfer();
-    dataTransfer.items.add(new File([Uint8Array.from(bytes)], "tree.zip"));
-    editor.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
-  };
-  await app.editor.evaluate(drop, [...(await uncompressedZip(TREE))]);
+  await app.editor.evaluate(dropFile, ["tree.zip", [...(await uncompressedZip(TREE))]]);
   await app.shows(app.output, /replicas: 9/);
 });
 

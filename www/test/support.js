@@ -1,7 +1,7 @@
 // Serves the built playground on the loopback address, and drives it in Chromium.
 
 import assert from "node:assert/strict";
-import { readFile } from "node:fs/promises";
+import { readdir, readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { setTimeout } from "node:timers/promises";
@@ -9,12 +9,14 @@ import { gunzipSync, gzipSync } from "node:zlib";
 
 import { TextReader, Uint8ArrayReader, Uint8ArrayWriter, ZipReader, ZipWriter, TextWriter } from "@zip.js/zip.js";
 
-import { needs } from "../../js/test/support.js";
+import { needs, tree } from "../../js/test/support.js";
 import { launch, launchFirefox, serve } from "../../scripts/browser.ts";
 
 const PATIENCE_MS = 30_000;
 
 export const SITE = join(import.meta.dirname, "..");
+
+const FIREFOX_DOWNLOADS = tree();
 
 const browsers = {};
 after(() => Promise.all(Object.values(browsers).map((browser) => browser.close())));
@@ -32,6 +34,13 @@ export function unpack(link) {
 }
 
 export const asUpload = (buffer) => ({ name: "tree.zip", mimeType: "application/zip", buffer });
+
+/** Runs in the page. */
+export function dropFile(target, [name, bytes]) {
+  const dataTransfer = new DataTransfer();
+  dataTransfer.items.add(new File([Uint8Array.from(bytes)], name));
+  target.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
+}
 
 export async function uncompressedZip(files) {
   const writer = new ZipWriter(new Uint8ArrayWriter(), { level: 0, useWebWorkers: false });
@@ -63,6 +72,18 @@ export async function eventually(check) {
       await setTimeout(50);
     }
   }
+}
+
+/** Playwright misses Firefox's news of a download. An unfinished one is an empty file, with a second one beside it. */
+function takeFirefoxDownload() {
+  return eventually(async () => {
+    const names = await readdir(FIREFOX_DOWNLOADS);
+    assert.equal(names.length, 1);
+    const content = await readFile(join(FIREFOX_DOWNLOADS, names[0]));
+    assert.ok(content.length > 0);
+    await rm(join(FIREFOX_DOWNLOADS, names[0]));
+    return content;
+  });
 }
 
 /** The page, in the words of its user. */
@@ -146,6 +167,7 @@ class Playground {
   }
 
   async download(action) {
+    if (this.page.context().browser() === browsers["firefox-esr"]) return action().then(takeFirefoxDownload);
     const [download] = await Promise.all([this.page.waitForEvent("download"), action()]);
     return readFile(await download.path());
   }
@@ -268,13 +290,23 @@ export async function drive(t, browser, server, body, contextOptions) {
 export function scenario(name, body, { tools = [], firefox = false, ...contextOptions } = {}) {
   for (const program of firefox ? ["chromium", "firefox-esr"] : ["chromium"]) {
     test(program === "chromium" ? name : `in Firefox, ${name}`, needs(program, ...tools), async (t) => {
-      browsers[program] ??= await (program === "chromium" ? launch() : launchFirefox());
+      browsers[program] ??= await (program === "chromium" ? launch() : launchFirefox(FIREFOX_DOWNLOADS));
       await drive(t, browsers[program], await serve(SITE), body, contextOptions);
     });
   }
 }
 
-export const DEPLOYMENT = "apiVersion: apps/v1\nkind: Deployment\nmetadata:\n  name: web\nspec:\n  replicas: 1\n";
+export const DEPLOYMENT = `apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: web
+spec:
+  replicas: 1
+  selector: {matchLabels: {tier: front}}
+  template:
+    metadata: {labels: {tier: front}}
+    spec: {containers: [{name: main, image: nginx}]}
+`;
 
 export const TREE = {
   "base/kustomization.yaml": "resources:\n- web.yaml\n",

@@ -1,6 +1,9 @@
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { gzipSync } from "node:zlib";
 
-import { DEPLOYMENT, eventually, scenario, TREE } from "./support.js";
+import { DEPLOYMENT, eventually, scenario, SITE, TREE } from "./support.js";
 
 scenario("it opens on a working example, and every example shows its point", async (app) => {
   await app.visit();
@@ -22,6 +25,21 @@ scenario("it opens on a working example, and every example shows its point", asy
   for (const fault of [/port/, /base64/, /tls\.key/]) await app.shows(app.problems, fault);
   assert.doesNotMatch(await app.problems.innerText(), /5432|not base64!/);
 });
+
+scenario(
+  "the first visit loads at most 1,350 KB gzipped, with its offline copy",
+  async (app) => {
+    const paths = new Set();
+    app.page.context().on("request", (request) => paths.add(new URL(request.url()).pathname));
+    await app.visit();
+    await app.page.waitForFunction(() => navigator.serviceWorker.controller);
+    const files = [...paths].filter((path) => /^\/.*\.\w+$/.test(path)).map((path) => join(SITE, "dist", path));
+    assert.equal(files.filter((file) => file.endsWith(".wasm")).length, 1);
+    const bytes = files.reduce((sum, file) => sum + gzipSync(readFileSync(file)).length, 0);
+    assert.ok(bytes <= 1_350_000, String(bytes));
+  },
+  { tools: ["wasm-opt"] },
+);
 
 scenario(
   "it renders in a worker as you type, for the overlay that is picked",
@@ -128,7 +146,7 @@ scenario("the keyboard alone opens a file and traces a line", async (app) => {
   await app.shows(app.editor, /kind: Deployment/);
   await tabTo('[aria-label="Output"]');
   for (const key of ["ControlOrMeta+End", "Enter"]) await page.keyboard.press(key);
-  await app.shows(page.getByRole("complementary", { name: "History" }), /spec\.replicas/);
+  await app.shows(page.getByRole("complementary", { name: "History" }), /containers\[name=main\]\.name/);
 });
 
 scenario(

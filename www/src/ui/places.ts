@@ -15,6 +15,11 @@ export function placeLink(place: Place): HTMLElement {
   return state.files.has(place.file) ? button(label, () => show(place), { kind: "link" }) : h("code", {}, label);
 }
 
+/** Where room is short, it loses its start: the end tells more. */
+export function shortenedPath(path: string, tag: "span" | "small"): HTMLElement {
+  return h(tag, { class: "shortened" }, h("bdi", { dir: "ltr" }, path));
+}
+
 export function pathList(paths: readonly string[]): HTMLElement {
   return h("ul", { class: "paths" }, ...paths.map((path) => h("li", {}, path)));
 }

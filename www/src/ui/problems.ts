@@ -2,7 +2,7 @@
 
 import type { Diagnostic } from "overseal";
 
-import { forThePage, withKeyLabels } from "../messages.ts";
+import { forThePage, inPageTerms } from "../messages.ts";
 import { type Child, count, h } from "./dom.ts";
 import { icon } from "./icons.ts";
 import { placeLink } from "./places.ts";
@@ -13,7 +13,7 @@ const MOST = 100;
 
 /** Messages quote names in backticks. */
 export function prose(message: string): Child[] {
-  return withKeyLabels(message)
+  return inPageTerms(message)
     .split("`")
     .map((part, index) => (index % 2 ? h("code", {}, part) : part));
 }
@@ -26,12 +26,12 @@ function problem(diagnostic: Diagnostic): HTMLElement {
     "div",
     {},
     h("p", {}, ...prose(message)),
+    buttons.length > 0 && h("div", { class: "remedies" }, ...buttons),
     place && detail(placeLink(place), ...trace.flatMap((entry) => [" via ", placeLink(entry)])),
     ...notes
       .filter(({ message }) => forThePage(message))
       .map((note) => detail(...prose(note.message), " ", note.place && placeLink(note.place))),
     ...hints.filter(forThePage).map((hint) => detail("Hint: ", ...prose(hint))),
-    buttons.length > 0 && h("div", { class: "remedies" }, ...buttons),
   );
   return h("li", { class: severity }, icon(severity), body);
 }

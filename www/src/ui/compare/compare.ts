@@ -103,14 +103,16 @@ function nearest(folder: string, others: readonly string[]): string {
 
 export function compare(): HTMLElement {
   const select = h("select", { "aria-label": "Compare with" });
+  const caption = h("span", { class: "caption" }, "Compare with");
   let chosen = "";
   select.addEventListener("change", () => (chosen = select.value));
   watch(["generation"], () => (chosen = ""));
-  return comparison("compare", "Comparison", [h("span", { class: "caption" }, "Compare with"), select], () => {
+  return comparison("compare", "Comparison", [caption, select], () => {
     const folders = { overlay: overlays(state.files), chart: charts(state.files), cluster: [] }[state.kind];
     const others = folders.filter((folder) => folder !== state.overlay);
     const other = others.includes(chosen) ? chosen : nearest(state.overlay, others);
     setOptions(select, others, other);
+    caption.hidden = select.hidden = other === "";
     if (other === "") return "Comparing takes two overlays, or two charts.";
     return { sides: [state.overlay, other], outcome: call("compare", { ...currentTree(), other }) };
   });

@@ -57,6 +57,11 @@ function cells({ before, after, secret }: FieldChange): HTMLElement[] {
   return [cell("removed", before), cell("added", after, secret && before === after && h("small", {}, "another value"))];
 }
 
+/** A long path wraps after a dot. */
+function breakable(field: string): Child[] {
+  return field.split(/(?<=\.)/).flatMap((part) => [part, h("wbr")]);
+}
+
 export function fieldTable([left, right]: readonly [string, string], changes: Comparison["changes"]): HTMLElement {
   const onlyIn = { added: `only in ${right}`, removed: `only in ${left}`, changed: "" };
   function section({
@@ -70,14 +75,14 @@ export function fieldTable([left, right]: readonly [string, string], changes: Co
       { colspan: 3, scope: "rowgroup" },
       `${kind}/${name}`,
       namespace && h("small", {}, ` in ${namespace}`),
-      unit && h("small", {}, ` from ${unit}`),
+      unit && h("small", {}, ` · from ${unit}`),
       change !== "changed" && h("span", { class: `tag ${change}` }, onlyIn[change]),
     );
     return h(
       "tbody",
       {},
       h("tr", {}, title),
-      ...fields.map((row) => h("tr", {}, h("th", { scope: "row" }, row.field), ...cells(row))),
+      ...fields.map((row) => h("tr", {}, h("th", { scope: "row" }, ...breakable(row.field)), ...cells(row))),
     );
   }
   const head = h("thead", {}, h("tr", {}, ...["Field", left, right].map((title) => h("th", { scope: "col" }, title))));

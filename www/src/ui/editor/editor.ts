@@ -13,6 +13,7 @@ import { allProblems, type Draft, isPressing, state, watch } from "../../state.t
 import { isKustomization, isTemplate } from "../../workspace/workspace.ts";
 import { clearMark, code, markLine, yamlSyntax } from "../code.ts";
 import { count, fill, h } from "../dom.ts";
+import { shortenedPath } from "../places.ts";
 import { problemPanel } from "../problems.ts";
 import { secrecyNotices, secrecyTool } from "./secrecy.ts";
 import { templateSyntax } from "./template.ts";
@@ -95,7 +96,8 @@ export function editor(): HTMLElement {
     const draft = state.drafts.get(state.open);
     const content = draft?.text ?? state.files.get(state.open);
     const id = JSON.stringify([state.generation, state.open, draft !== undefined]);
-    fill(title, state.open);
+    fill(title, shortenedPath(state.open, "span"));
+    title.title = state.open;
     host.hidden = typeof content !== "string";
     placeholder.hidden = !host.hidden;
     if (content === undefined) fill(placeholder, "No files yet. Add one, or open an example.");

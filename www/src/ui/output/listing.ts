@@ -3,7 +3,7 @@
 import { show } from "../../actions.ts";
 import type { Rendered, Rendering } from "../../engine/protocol.ts";
 import { arrowKeys, fill, h, onClick } from "../dom.ts";
-import { lineage, unitName, unitRow } from "./units.ts";
+import { lineage, unitName, unitRow, unitWords } from "./units.ts";
 
 export interface Shown {
   resource: Rendered;
@@ -23,7 +23,7 @@ function lineCount(text: string): number {
 
 /** A filter keeps the resources that match it, and all those of a unit that does. */
 export function layOut(rendering: Rendering | undefined, matches: Matches): Shown[] {
-  const matchingUnits = rendering?.units.map((unit) => matches?.(unitName(unit))) ?? [];
+  const matchingUnits = rendering?.units.map((unit) => matches?.(unitWords(unit))) ?? [];
   let next = 1;
   return (rendering?.resources ?? []).flatMap((resource, index) => {
     const { namespace = "", kind, name, unit = -1, text } = resource;
@@ -58,7 +58,7 @@ export function resourceList(
   function unitRows({ units }: Rendering, shown: readonly Shown[], matches: Matches): HTMLElement[] {
     const own = units.map((): [Shown, number][] => []);
     for (const [position, each] of shown.entries()) own[each.resource.unit ?? -1]?.push([each, position]);
-    const isWanted = units.map((unit, index) => !matches || own[index]?.length || matches(unitName(unit)));
+    const isWanted = units.map((unit, index) => !matches || own[index]?.length || matches(unitWords(unit)));
     const listed = new Set(units.flatMap((_, index) => (isWanted[index] ? lineage(units, index) : [])));
     return units.flatMap((unit, index) => {
       if (!listed.has(index)) return [];
@@ -83,7 +83,12 @@ export function resourceList(
     redraw = () => draw(rendering, shown, matches);
     const units = rendering?.units ?? [];
     const names = shown.map(({ resource: { kind, name, namespace, unit } }) => `${kind}/${name}/${namespace}/${unit}`);
-    const signature = JSON.stringify([names, units, openUnit, matches && units.map((unit) => matches(unitName(unit)))]);
+    const signature = JSON.stringify([
+      names,
+      units,
+      openUnit,
+      matches && units.map((unit) => matches(unitWords(unit))),
+    ]);
     if (signature === drawn) return;
     drawn = signature;
     const focused = list.contains(document.activeElement) ? document.activeElement?.getAttribute("title") : undefined;

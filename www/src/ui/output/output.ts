@@ -137,7 +137,7 @@ export function output(): HTMLElement {
     () => filter.value !== "" && ((filter.value = ""), filter.dispatchEvent(new Event("input"))),
   );
 
-  filter.title = "Parts of a name, kind or namespace";
+  filter.title = "Parts of a name, kind or namespace, or the state of a unit";
 
   // On a wide screen the editor, which lists them too, is in sight.
   const [problems, drawProblems] = problemPanel("narrow");

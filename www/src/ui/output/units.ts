@@ -17,6 +17,11 @@ export function unitName({ kind, namespace, name }: Unit): string {
   return [namespace, kind, name].filter(Boolean).join("/");
 }
 
+/** What a filter looks at. */
+export function unitWords(unit: Unit): string {
+  return `${unitName(unit)} ${STATES[unit.state][1] ?? ""}`;
+}
+
 /** The unit at `index` and those that made it, innermost first. */
 export function lineage(units: readonly Unit[], index: number | undefined): number[] {
   const found = [];

@@ -1,6 +1,6 @@
 // Which rows the file tree shows. The work grows with the folders that are open, not with the files.
 
-import { type Files, isKustomization } from "../../workspace/workspace.ts";
+import { fileName, type Files, folderOf, isKustomization } from "../../workspace/workspace.ts";
 
 /** A folder shows so many entries until more are asked for, and a search so many matches. */
 const PAGE = 300;
@@ -12,6 +12,8 @@ export interface Row {
   depth: number;
   kind: "file" | "open" | "closed" | "more";
   label: string;
+  /** For a match of a search, which is shown outside the tree. */
+  folder?: string;
 }
 
 interface Folder {
@@ -85,6 +87,8 @@ export class Rows {
 
   search(matches: (path: string) => boolean): Row[] {
     const found = [...this.#files.keys()].filter(matches).sort();
-    return found.slice(0, PAGE).map((path) => ({ path, depth: 0, label: path, kind: "file" }));
+    return found
+      .slice(0, PAGE)
+      .map((path) => ({ path, depth: 0, label: fileName(path), folder: folderOf(path), kind: "file" }));
   }
 }

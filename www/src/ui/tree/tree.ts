@@ -6,6 +6,7 @@ import { holdsPrivateKey, isEncrypted } from "../../workspace/sensitive.ts";
 import { type Content, isKustomization } from "../../workspace/workspace.ts";
 import { arrowKeys, button, fill, filterBox, h, onClick } from "../dom.ts";
 import { icon, type IconName } from "../icons.ts";
+import { shortenedPath } from "../places.ts";
 import { add, remove, rename } from "./editing.ts";
 import { type Row, Rows } from "./rows.ts";
 
@@ -71,6 +72,10 @@ export function tree(): HTMLElement {
       class: row.severity,
     };
     const element = h("button", attributes, icon(row.icon), h("span", {}, row.label));
+    if (row.folder !== undefined) {
+      element.classList.add("found");
+      element.append(shortenedPath(row.folder, "small"));
+    }
     element.style.setProperty("--depth", String(row.depth));
     if (kind !== "file") element.setAttribute("aria-expanded", String(kind === "open"));
     element.addEventListener("keydown", ({ key, repeat }) => {
