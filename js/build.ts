@@ -29,7 +29,7 @@ export async function runFunction(options: Data.FunctionOptions): Promise<Data.F
   return { output: toText(output), diagnostics };
 }
 
-/** The files that make a kustomize tree a kpt package, where they are missing or stale. It writes nothing. */
+/** The files that prepare a kustomize tree or a plain package for kpt, where they are missing or stale. It writes nothing. */
 export async function pack(options: Data.PackOptions): Promise<Data.FilesResult> {
   const schema = { ...RENDER, path: TEXT, overlays: listOf(TEXT), exec: TEXT, image: TEXT, check: FLAG };
   return filesOf(await ask(prepare("pack", options, schema)));

@@ -103,6 +103,12 @@ test("wrong options are refused by name", async () => {
   await refused({ files: { a: "", "a/b": "" } }, /clashes/);
 });
 
+test("an option that is `undefined` counts as absent", async () => {
+  const unset = ["root", "signal", "secrets", "remote", "http", "vault", "allowRemote", "locked", "reorder", "mask"];
+  const options = Object.fromEntries(unset.map((name) => [name, undefined]));
+  assert.equal((await build({ ...options, files, path, keys })).yaml, (await build({ files, path, keys })).yaml);
+});
+
 test("`root` is left by no path or link", async () => {
   const outer = tree({
     "outside/kustomization.yaml": "resources: [map.yaml]\n",

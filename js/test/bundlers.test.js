@@ -1,7 +1,7 @@
 // Bundles a program that uses both modules, and runs it with node_modules removed.
 
 import assert from "node:assert/strict";
-import { cpSync, readFileSync } from "node:fs";
+import { cpSync, readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { promisify } from "node:util";
@@ -34,7 +34,14 @@ installPackage(cwd);
 async function assertRuns(bundle) {
   const folder = tree();
   const script = await bundle(folder);
-  assert.match(success(run("node", [script], { cwd: folder })), EXPECTED);
+  // A bundle may name the package by its absolute path.
+  const [modules, aside] = [join(cwd, "node_modules"), join(tree(), "aside")];
+  renameSync(modules, aside);
+  try {
+    assert.match(success(run("node", [script], { cwd: folder })), EXPECTED);
+  } finally {
+    renameSync(aside, modules);
+  }
 }
 
 async function runWebpack(config) {

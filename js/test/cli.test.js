@@ -128,6 +128,21 @@ test("a user with no home folder decrypts", () => {
   assert.equal(success(overseal(["decrypt", "app/secret.yaml"], { cwd, env })), SECRET);
 });
 
+test("check, explain and diff run, with their exit statuses", () => {
+  const overlay = (prefix) => `resources: [../base]\nnamePrefix: ${prefix}-\n`;
+  const cwd = tree({
+    "base/kustomization.yaml": "resources: [map.yaml]\n",
+    "base/map.yaml": configMap("map"),
+    "dev/kustomization.yaml": overlay("dev"),
+    "prod/kustomization.yaml": overlay("prod"),
+  });
+  assert.match(success(overseal(["check"], { cwd })), /0 errors/);
+  assert.match(success(overseal(["explain", "prod", "ConfigMap/prod-map"], { cwd })), /base\/map\.yaml/);
+  const { status, stdout } = overseal(["diff", "dev", "prod"], { cwd });
+  assert.equal(status, 1);
+  assert.match(stdout, /prod-map/);
+});
+
 test("pack leaves out what git ignores", () => {
   const cwd = tree({
     "app/kustomization.yaml": "secretGenerator: [{name: db, envs: [db.env]}]\n",

@@ -76,7 +76,10 @@ test("secret values are masked unless they are asked for", async () => {
 test("check reports every fault, and needs no key", async () => {
   assert.deepEqual(await check({ files, validate: false }), {
     kustomizations: ["base", "dev", "prod"],
+    clusters: [],
+    units: 0,
     diagnostics: [],
+    waived: 0,
     notChecked: [],
   });
   const broken = { ...files, "dev/kustomization.yaml": "resources: [absent.yaml]\n", "prod/quiet.yaml": "a: [\n" };

@@ -4,13 +4,13 @@ import assert from "node:assert/strict";
 import { execFile, spawn } from "node:child_process";
 import { createHash } from "node:crypto";
 import { once } from "node:events";
-import { readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { promisify } from "node:util";
 
-import { build, render } from "overseal";
+import { build, pack, render } from "overseal";
 import { git, http } from "overseal/node";
 
 import {
@@ -116,6 +116,19 @@ test("without the hooks, nothing is contacted", async () => {
   assert.deepEqual(requests, []);
   assert.match((await build({ files, http })).yaml, /greeting: hello/);
   assert.deepEqual(requests, ["/index.yaml", "/web-1.0.0.tgz"]);
+});
+
+test("pack carries a remote base and a remote chart, so that kpt needs neither", needs("kpt"), async () => {
+  const base = commit(tree({ "kustomization.yaml": "resources: [map.yaml]\n", "map.yaml": configMap("far") }), "v1");
+  const charts = `helmCharts: [{name: web, releaseName: shop, repo: "${origin}", version: 1.0.0}]`;
+  const files = { "app/kustomization.yaml": `resources: ["file://${base}?ref=v1"]\n${charts}\n` };
+  const packed = await pack({ files, remote: git, http, exec: `node ${CLI}` });
+  rmSync(base, { recursive: true });
+  requests.length = 0;
+  const cwd = tree({ ...files, ...packed.files });
+  success(run("kpt", ["fn", "render", "--allow-exec"], { cwd }));
+  assert.deepEqual(readdirSync(join(cwd, "rendered/app")), ["v1_configmap_far.yaml", "v1_configmap_shop.yaml"]);
+  assert.deepEqual(requests, []);
 });
 
 test("the core follows redirects, and holds them to `allowRemote`", async () => {
