@@ -107,6 +107,19 @@ fn a_plain_package_works_after_one_command() {
 }
 
 #[test]
+fn a_former_output_is_not_taken_for_a_source() {
+    require!("kpt", "sops");
+    let tree = plain("");
+    tree.overseal(&["pack", "pkg"]).success();
+    render_quietly(&tree, "pkg");
+    replace(&tree, "pkg/overseal-secrets.yaml", "spec:\n", "spec:\n  output: sealed\n");
+    tree.overseal(&["pack", "pkg"]).success();
+    render_quietly(&tree, "pkg");
+    assert_opens(&tree, "pkg/sealed/v1_secret_db.yaml", &["password: first"]);
+    assert!(!tree.path(SEALED).exists());
+}
+
+#[test]
 fn a_setter_comment_reaches_the_later_steps() {
     require!("kpt", "sops");
     let tree = plain("  - exec: sed -E '/^ {4}namespace:.*kpt-set/s/example/team/'\n");

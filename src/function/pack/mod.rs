@@ -94,7 +94,9 @@ pub fn plan(run: &Run, services: &Services, request: &Request) -> Result<Vec<Cha
         all_needs.iter().copied().flatten().filter(|(_, exact)| **exact).map(|(file, _)| file).collect();
     let configs: BTreeSet<String> = packages.iter().flat_map(Package::config_files).collect();
     let travels = |survey: &Survey, file: &String| {
-        configs.contains(file) || survey.travels(file) && !exact.contains(file) && !may_be_ignored(file)
+        let is_output =
+            survey.encrypted_outputs.contains(file) && all_needs.iter().all(|needs| !needs.contains_key(file));
+        configs.contains(file) || (is_output || survey.travels(file)) && !exact.contains(file) && !may_be_ignored(file)
     };
     for ((package, needs), remote_files) in packages.iter_mut().zip(&needs).zip(remote_files) {
         let mut stamp = Stamp::default();

@@ -6,7 +6,7 @@ use base::{Result, path};
 use yaml::printed::read_detached;
 
 use super::{Needs, transit};
-use crate::function::item::KPTFILE;
+use crate::function::item::{self, KPTFILE};
 use crate::host::{FileKind, Resolved, Run, walk};
 use crate::kustomize::config::{KUSTOMIZATION_FILE_NAMES, Kustomization, split_file_entry};
 use crate::remote::lock::VENDOR_FOLDER;
@@ -16,6 +16,8 @@ use crate::remote::lock::VENDOR_FOLDER;
 pub struct Survey {
     /// The SOPS files that hold resources.
     pub encrypted_resources: Vec<String>,
+    /// Those that a render wrote, in a folder that no configuration file names. It must get them back to replace them.
+    pub encrypted_outputs: BTreeSet<String>,
     kptfiles: Vec<String>,
     /// The files of those that are no components and not vendored.
     pub kustomizations: Vec<String>,
@@ -70,7 +72,11 @@ impl Survey {
         let content = run.files.read(&file)?;
         if transit::is_read_by_kpt(name) {
             self.opened.insert(file.clone(), transit::survives(&file, &content));
-            self.encrypted_resources.extend(transit::holds_encrypted_resources(&file, &content).then(|| file.clone()));
+            match transit::encrypted_resources(&file, &content).first().map(item::rendered_by) {
+                Some(Some(_)) => drop(self.encrypted_outputs.insert(file.clone())),
+                Some(None) => self.encrypted_resources.push(file.clone()),
+                None => {}
+            }
         }
         if name == ".sops.yaml" {
             self.sops_configs.push(file);

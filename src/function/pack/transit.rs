@@ -42,11 +42,12 @@ pub fn survives(file: &str, content: &[u8]) -> bool {
     !documents.is_empty() && documents.iter().all(is_safe)
 }
 
-/// Whether `content` is a SOPS file of resources, and not of values or settings.
-pub fn holds_encrypted_resources(file: &str, content: &[u8]) -> bool {
-    let read = || yaml::decode_text(content.to_vec()).and_then(read_detached).unwrap_or_default();
-    let is_resource = |document: &Node| ![item::kind(document), item::name(document)].contains(&"");
-    sops::is_encrypted(file, content) && read().iter().any(|document| is_encrypted(document) && is_resource(document))
+/// The resources in `content` if it is a SOPS file. One of values or settings has none.
+pub fn encrypted_resources(file: &str, content: &[u8]) -> Vec<Node> {
+    let read = || yaml::decode_text(content.to_vec()).and_then(read_detached).ok();
+    let mut documents = sops::is_encrypted(file, content).then(read).flatten().unwrap_or_default();
+    documents.retain(|document| is_encrypted(document) && ![item::kind(document), item::name(document)].contains(&""));
+    documents
 }
 
 /// kpt drops a document that is only a comment. And it repeats, at every render, a comment that it reads back in another
