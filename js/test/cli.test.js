@@ -104,6 +104,7 @@ test("what only the native command can do is said so, with status 2", () => {
     ["build", "--git-credentials", "x"],
     ["decrypt", "--sops-command=sops"],
     ["edit", "a.yaml"],
+    ["link", "bin"],
   ]) {
     assert.match(refusal(overseal(args), 2), /is not in the npm package[^]*native/);
   }
@@ -111,6 +112,17 @@ test("what only the native command can do is said so, with status 2", () => {
     assert.match(refusal(overseal(args), 2), /^error: [^]*--help/);
   }
   assert.match(success(overseal(["build", "--help"])), /Usage: overseal build[^]*--secrets <MODE>/);
+});
+
+test("create and edit write a kustomization, and keep its comments", () => {
+  const cwd = tree({ "a.yaml": configMap("a"), "notes.txt": "text" });
+  success(overseal(["create", "--autodetect"], { cwd }));
+  assert.match(readTree(cwd)["kustomization.yaml"], /^resources:\n- a\.yaml\n$/m);
+
+  const app = tree({ "a.yaml": configMap("a"), "kustomization.yaml": "resources: [] # all\n" });
+  success(overseal(["edit", "add", "resource", "*.yaml"], { cwd: app }));
+  assert.equal(readTree(app)["kustomization.yaml"], "resources: # all\n- a.yaml\n");
+  assert.match(refusal(overseal(["edit", "add", "resource", "none.yaml"], { cwd: app })), /file-not-found/);
 });
 
 test("keygen, encrypt and decrypt work together, with flags from variables too", () => {
