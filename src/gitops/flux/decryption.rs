@@ -51,7 +51,7 @@ pub fn keys(job: &Job, decryption: &Located<Decryption>) -> Result<Option<(Objec
             keys.add(&format!("`{name}` in Secret/{}", secret.name()), value.text());
         } else if name.starts_with("sops.") {
             let warning = unsupported(key.pos, &format!("`{name}` in a decryption Secret"));
-            home.run.warn(warning.hint("for Vault, set `VAULT_TOKEN`; for a cloud KMS, pass `--sops-command`"));
+            home.run.warn(warning.hint("Overseal uses your own credentials for Vault or the cloud instead"));
         }
     }
     Ok(Some((secret.key.clone(), keys)))
