@@ -6,6 +6,7 @@
 
 pub mod argocd;
 mod artifact;
+mod capabilities;
 mod checkout;
 pub mod config;
 mod discovery;

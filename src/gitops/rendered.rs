@@ -180,7 +180,9 @@ impl RenderedCluster {
                         dropped.insert((at, number));
                         let (differs, fault) = two_owners(*taken.get(), (&unit.id, resource));
                         // An entry only starts the cluster, and an Application may well go on to manage its objects.
-                        if differs || taken.get().0.kind != "Entry" {
+                        // Releases of one chart share its CRDs, which helm installs once and never deletes.
+                        let is_shared = unit.recipe == Recipe::HelmRelease && id.kind == "CustomResourceDefinition";
+                        if differs || !(taken.get().0.kind == "Entry" || is_shared) {
                             if differs { &mut self.warnings } else { &mut self.findings }.push(fault);
                         }
                     }

@@ -128,3 +128,15 @@ fn a_chart_of_applications_is_found_as_a_cluster() {
     let listing = json(&tree, &["list", "units", &format!("--source={}=.", crate::REPOSITORY)]);
     assert_eq!((&listing["clusters"][0], &listing["units"][1]["objects"]), (&"apps".into(), &1.into()));
 }
+
+#[test]
+fn check_gives_a_chart_the_apis_of_a_real_cluster() {
+    let tree = fleet();
+    let template = "apiVersion: policy/v1{{ if not (.Capabilities.APIVersions.Has \"policy/v1/PodDisruptionBudget\") }}beta1{{ end }}
+kind: PodDisruptionBudget
+metadata: {name: db}
+";
+    tree.write("chart/templates/budget.yaml", template);
+    assert!(tree.overseal(&["render", "clusters/prod", "--secrets=redact"]).success().contains("policy/v1beta1"));
+    assert_eq!(findings(&tree), [""; 0]);
+}

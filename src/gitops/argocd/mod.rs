@@ -3,7 +3,6 @@
 //! `units` and `entry` tie Applications and sets into a cluster. `set` is the ApplicationSet controller, and this file
 //! the repo-server, which hands each `source` to a tool: `directory`, `kustomize`, `chart` or `plugin`.
 
-pub mod capabilities;
 mod chart;
 mod clusters;
 mod decryption;
@@ -207,7 +206,7 @@ impl Job<'_> {
             return cluster.api_versions.clone();
         }
         let kube_version = if kube_version.is_empty() { &cluster.kube_version } else { kube_version };
-        cluster.api_versions.iter().cloned().chain(capabilities::builtin_kinds(kube_version)).collect()
+        cluster.api_versions.iter().cloned().chain(super::capabilities::builtin_apis(kube_version)).collect()
     }
 
     fn detect(&self, site: &Site) -> Result<Tool> {

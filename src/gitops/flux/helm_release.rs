@@ -124,7 +124,15 @@ impl Spec {
             ("", namespace) => format!("{namespace}-{}", object.name()),
             (name, _) => name.to_owned(),
         };
+        // `render` gives what `helm template` does. `check` must not refuse an API version that a chart falls back on
+        // only there.
+        let options = &job.shared.options;
+        let mut api_versions = options.helm.api_versions.clone();
+        if options.lint {
+            api_versions.extend(crate::gitops::capabilities::builtin_apis(&options.helm.kube_version));
+        }
         Ok(Release {
+            api_versions,
             name: shortened(name),
             namespace: job.unit.destination.namespace.to_string(),
             include_crds: self.install.crds != "Skip",

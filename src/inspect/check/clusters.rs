@@ -7,7 +7,7 @@ use base::{Code, Result};
 use super::Checker;
 use super::report::Unchecked;
 use super::tally::{Examined, Tally};
-use crate::gitops::{self, RenderedCluster, RenderedUnit, Repository, State};
+use crate::gitops::{self, Recipe, RenderedCluster, RenderedUnit, Repository, State};
 use crate::host::{Run, Severity};
 use crate::inspect::validate::Validator;
 use crate::kustomize::build::Builder;
@@ -53,9 +53,11 @@ fn report_states(run: &Run, repository: &Repository, rendered: &RenderedCluster,
         tally.unchecked.insert(Unchecked { path, unit: Some(unit.unit.id.to_string()), reason });
     }
     tally.add(run, &rendered.warnings, Severity::Warning);
-    let is_whole = rendered.units.iter().all(|unit| unit.state == State::Rendered);
-    for fault in &rendered.findings {
-        // A unit that is not rendered may make the dependency.
+    let unrendered = || rendered.units.iter().filter(|unit| unit.state != State::Rendered);
+    let is_whole = unrendered().next().is_none();
+    // A unit that is not rendered may make the dependency, though a chart seldom does.
+    let lacks_units = unrendered().any(|each| each.unit.recipe != Recipe::HelmRelease);
+    for fault in rendered.findings.iter().filter(|fault| !(lacks_units && fault.code == Code::MissingDependency)) {
         let is_certain = fault.code == Code::CircularDependency || (fault.code != Code::TwoOwners && is_whole);
         let severity = if is_certain { Severity::Error } else { Severity::Warning };
         tally.diagnostics.push(run.diagnostic(fault, severity));

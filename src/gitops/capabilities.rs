@@ -1,4 +1,4 @@
-//! The kinds that Argo CD finds in a cluster and passes to helm, for a cluster that has only the built-in ones.
+//! The APIs that a chart finds in `.Capabilities` in a real cluster, if that has only the built-in ones.
 
 use std::ops::RangeInclusive;
 
@@ -42,10 +42,12 @@ const KINDS: [(&str, &str, RangeInclusive<u32>); 30] = [
     ("storage.k8s.io/v1", "VolumeAttributesClass", since(34)),
 ];
 
-/// Each as `GROUP/VERSION/KIND`. Without a `kube_version` they are those of the newest.
-pub fn builtin_kinds(kube_version: &str) -> impl Iterator<Item = String> + use<> {
+/// Each `GROUP/VERSION` and `GROUP/VERSION/KIND`. Without a `kube_version` they are those of the newest.
+pub fn builtin_apis(kube_version: &str) -> impl Iterator<Item = String> + use<> {
     let digits = kube_version.split('.').nth(1).and_then(|rest| rest.split(|c: char| !c.is_ascii_digit()).next());
     let minor = digits.and_then(|digits| digits.parse().ok()).unwrap_or(u32::MAX);
     let served = KINDS.iter().filter(move |(.., minors)| minors.contains(&minor));
-    served.flat_map(|(version, kinds, _)| kinds.split(' ').map(move |kind| format!("{version}/{kind}")))
+    served.flat_map(|(version, kinds, _)| {
+        kinds.split(' ').map(move |kind| format!("{version}/{kind}")).chain([(*version).to_owned()])
+    })
 }
