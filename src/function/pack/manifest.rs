@@ -111,7 +111,7 @@ impl Package {
     fn read(run: &Run, root: &str) -> Result<Package> {
         let file = path::join(root, KPTFILE);
         let found = Document::read(run, &file)?;
-        let kptfile = found.unwrap_or_else(|| Document::new(file, "kpt.dev/v1", KPTFILE, path::file_name(root)));
+        let kptfile = found.unwrap_or_else(|| Document::new(file, "kpt.dev/v1", KPTFILE, name_of(root)));
         let mut steps = Vec::new();
         for file in pipeline::steps(&kptfile.root, MUTATORS).iter().filter_map(|step| config_file(step, root)) {
             // Another function's configuration is not this command's to judge.
@@ -200,6 +200,11 @@ impl Package {
     }
 }
 
+/// A tree in memory has `/` for its top.
+fn name_of(folder: &str) -> &str {
+    if folder == "/" { "package" } else { path::file_name(folder) }
+}
+
 fn set_runtime(function: &mut Node, runtime: Option<&Runtime>) {
     let (key, value) = match runtime {
         Some(Runtime::Exec(program)) => ("exec", program.as_str()),
@@ -223,7 +228,7 @@ pub struct Step {
 impl Step {
     /// It is named for its folder, or for its whole path where another step has that name.
     pub fn for_overlay(run: &Run, package: &Package, folder: &str) -> Result<Step> {
-        let names = [path::file_name(&path::join(&package.root, folder)).to_owned(), folder.replace('/', "-")];
+        let names = [name_of(&path::join(&package.root, folder)).to_owned(), folder.replace('/', "-")];
         Step::new(run, package, &names, strings([("path", folder)]))
     }
 
