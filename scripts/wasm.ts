@@ -29,8 +29,13 @@ const PROPOSALS = [
   "simd",
 ].map((proposal) => `--enable-${proposal}`);
 
-// Chosen for the gzipped size: inlining adds to it, and putting the copies of a generic function side by side takes from it.
-const SHRINK = ["-Oz", "--skip-pass=inlining-optimizing", "--reorder-functions-by-name", "--strip-producers"];
+// Chosen for the gzipped size. These passes add to it, as gzip finds the repetitions that they would break up.
+const SKIPPED = ["inlining-optimizing", "merge-similar-functions", "local-cse", "code-folding", "memory-packing"];
+// Ordering by name puts the copies of a generic function side by side.
+const SHRINK = [
+  ...SKIPPED.map((pass) => `--skip-pass=${pass}`),
+  ...["--flatten", "--rereloop", "-Oz", "-Oz", "--reorder-functions-by-name", "--strip-producers"],
+];
 
 const env = { ...process.env, PATH: join(root, ".tools/bin") + delimiter + (process.env.PATH ?? "") };
 
