@@ -19,6 +19,9 @@ import { settle } from "../www/src/workspace/targets.ts";
 import { zipOf } from "../www/src/workspace/zip.ts";
 import { percentile, services } from "./sample.ts";
 
+/** How long a user takes to pick a file. The page loads the full module meanwhile. */
+const CHOOSING_MS = 2000;
+
 /** Runs in the page. It settles after the first frame in which the output has changed. */
 function timeNextEdit(): { done: Promise<number> } {
   const done = new Promise<number>((resolve) => {
@@ -107,6 +110,7 @@ async function cluster(
   await page.goto(url);
   await page.getByText("5 resources").waitFor();
   const [chooser] = await Promise.all([page.waitForEvent("filechooser"), choose("Open", "Zip file")]);
+  await page.waitForTimeout(CHOOSING_MS);
   const timer = await page.evaluateHandle(timeFirstResult);
   await chooser.setFiles({
     name: "repository.zip",
@@ -128,7 +132,7 @@ async function cluster(
   await page.locator(".tree").getByTitle(file, { exact: true }).click();
   await page.getByRole("textbox", { name: "Editor" }).getByText("tag:").first().click();
   await page.keyboard.press("End");
-  const edit = await timeEdits(page, 20, first);
+  const edit = await timeEdits(page, 20, 1500);
   console.log(`an edit takes ${((100 * edit) / first).toFixed(0)}% of the first result's time`);
 }
 

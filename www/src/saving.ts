@@ -21,6 +21,10 @@ let stored: { generation: number; files: Files } | undefined;
 let hasChanged = false;
 let storageWorks = true;
 
+/** Storing a large workspace takes seconds, so a refusal is not tested again at each key press. */
+const RETRY_MS = 60_000;
+let refusal: { generation: number; time: number } | undefined;
+
 function reportStorage(error: unknown): void {
   if (storageWorks)
     toast(`This browser is not keeping your work (${messageOf(error)}). Download it before you leave.`, "error");
@@ -38,8 +42,14 @@ async function storeChanges(): Promise<void> {
   const workspace = { ...state };
   const { generation, files } = workspace;
   const before = stored?.generation === generation ? stored.files : undefined;
+  if (!before && refusal?.generation === generation && performance.now() < refusal.time + RETRY_MS) return;
   const changes = changesBetween(before ?? new Map(), files);
-  await save(workspace, changes, !before);
+  try {
+    await save(workspace, changes, !before);
+  } catch (error) {
+    refusal = { generation, time: performance.now() };
+    throw error;
+  }
   stored = { generation, files };
   storageWorks = true;
   if (!before || changes.length > 0) tabs.postMessage((before ? changes.map(([path]) => path) : "all") satisfies News);

@@ -32,6 +32,19 @@ scenario(
   { firefox: true },
 );
 
+scenario("a browser that refuses to store is reported, and work is not lost unasked", async (app) => {
+  await app.page.addInitScript(() => {
+    IDBObjectStore.prototype.put = () => {
+      throw new DOMException("no room", "QuotaExceededError");
+    };
+  });
+  await app.open(TREE);
+  await app.shows(app.message, /not keeping your work \(no room\)/);
+  await app.replaceText("namePrefix: mine-\nresources: [../base]\n");
+  await app.shows(app.output, /mine-web/);
+  assert.equal(await app.asksBeforeReload(), true);
+});
+
 const sample = {
   version: 1,
   open: "base/web.yaml",

@@ -1,7 +1,7 @@
 // Zip files. zip.js reads their directory. Its streams take milliseconds for each entry, so fflate does the rest.
 
 import { configure, Uint8ArrayReader, ZipReader } from "@zip.js/zip.js/lib/zip-core-custom.js";
-import { buf as crc32 } from "crc-32";
+import CRC32 from "crc-32";
 import { inflateSync, strToU8, zipSync } from "fflate";
 
 import type { Content, Files } from "./workspace.ts";
@@ -26,7 +26,7 @@ export async function zipEntries(bytes: Uint8Array<ArrayBuffer>, normalizeFilena
         const start = end + view.getUint16(end - 4, true) + view.getUint16(end - 2, true);
         const packed = bytes.subarray(start, start + compressedSize);
         const content = method === STORED ? packed.slice() : inflateSync(packed, { out: new Uint8Array(size) });
-        if (content.length !== size || crc32(content) >>> 0 !== entry.crc32) throw new Error("wrong checksum");
+        if (content.length !== size || CRC32.buf(content) >>> 0 !== entry.crc32) throw new Error("wrong checksum");
         return content;
       };
       return { path: filename, size, read };

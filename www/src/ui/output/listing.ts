@@ -74,7 +74,7 @@ export function resourceList(
       const depth = lineage(units, index).length - 1;
       return [
         item(unitRow(unit, isOpen, toggle), depth),
-        ...(isOpen ? resources : []).map((each) => item(resourceRow(...each), depth + 1.5)),
+        ...(isOpen ? resources : []).map((each) => item(resourceRow(...each), depth + 2.5)),
       ];
     });
   }
