@@ -103,7 +103,7 @@ scenario(
 scenario("a message offers a button where the command has a flag", async (app) => {
   const generator = "configMapGenerator:\n- {name: outer, files: [../outer.txt]}\n";
   await app.open({ ...encrypted, "a/kustomization.yaml": generator, "outer.txt": "x" }, { overlay: "." });
-  await app.shows(app.problems, new RegExp(`${key.recipient}[^]*Demo key[^]*Add a key`));
+  await app.shows(app.problems, new RegExp(`Add a key[^]*${key.recipient}[^]*Demo key`));
   assert.doesNotMatch(await app.problems.innerText(), /keys\[|--[a-z]/);
   await app.press("Render without the key");
   await app.shows(app.output, /password: REDACTED/);
