@@ -2,7 +2,7 @@
 
 use super::console::{Console, Outcome};
 use super::flags::BuildFlags;
-use super::output::Destination;
+use super::output::OutputFlags;
 use crate::ops;
 use crate::secrets::SecretMode;
 
@@ -16,7 +16,7 @@ pub struct Build {
     #[arg(value_name = "DIR", default_value = ".")]
     target: String,
     #[command(flatten)]
-    destination: Destination,
+    destination: OutputFlags,
     #[command(flatten)]
     flags: BuildFlags,
 }

@@ -111,7 +111,7 @@ impl Config {
             ("v1", "ConfigMap") => config.read_section(object, "data", &["immutable"])?,
             _ if ksops::is_ksops(object) => config.ksops = Some(item::as_in_file(object)),
             (api_version, _) => {
-                let fault = fault!(UnknownConfig, "`{api_version}` `{kind}` is no configuration of this function")
+                let fault = fault!(UnknownConfig, "`{api_version}` `{kind}` is not a configuration of this function")
                     .hint(format!("use `{API_VERSION}` `{KIND}`, a ConfigMap with the same keys, or a ksops object"));
                 return Err(config.locate(fault.in_field("kind")));
             }
@@ -213,7 +213,7 @@ impl Config {
         for Entry { key, value } in files.entries() {
             let file = path::clean(string(key)?);
             if !stays_inside(&file) {
-                bail!(OutsidePackage, "the file `{}` lies outside the package", shown(key));
+                bail!(OutsidePackage, "the file `{}` is outside the package", shown(key));
             }
             let content = decode(string(value)?);
             self.files.insert(file, content.ok_or_else(|| fault!(InvalidValue, "`{}` is not base64", shown(key)))?);

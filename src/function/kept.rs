@@ -12,7 +12,7 @@ use yaml::{Node, Tag};
 use super::item::{self, KEPT_DIGEST, KEPT_MARK, RENDERED_BY};
 use super::kpt::inputs;
 use super::list::text;
-use super::render::Job;
+use super::render::Call;
 use crate::kustomize::build::Output;
 use crate::model::resource::metadata;
 use crate::remote::hash::sha256_hex;
@@ -34,16 +34,16 @@ pub fn refuse_encrypted_names(output: &Output) -> Result<()> {
 }
 
 /// Marks those of the rendered `items` that were kept, and warns of all that sops will not open.
-pub fn mark(job: &Job, output: &Output, items: &mut [Node]) -> Result<()> {
+pub fn mark(call: &Call, output: &Output, items: &mut [Node]) -> Result<()> {
     let is_kept = |item: &Node| is_encrypted(item) && item::rendered_by(item).is_none();
-    if job.mode() != SecretMode::Keep && !items.iter().any(is_kept) {
+    if call.mode() != SecretMode::Keep && !items.iter().any(is_kept) {
         return Ok(());
     }
-    let sources = encrypted_inputs(job, output);
+    let sources = encrypted_inputs(call, output);
     for (item, resource) in items.iter_mut().zip(output.resources.iter()).filter(|(item, _)| is_kept(item)) {
         let source = sources.values().find(|documents| documents.iter().any(|other| mac(other) == mac(item)));
         let restored = match source.map(Vec::as_slice) {
-            Some([source]) => restore(job, item, source).ok_or("the build changed it"),
+            Some([source]) => restore(call, item, source).ok_or("the build changed it"),
             _ => Err("it shares its MAC with the other documents of its file"),
         };
         match restored {
@@ -52,20 +52,20 @@ pub fn mark(job: &Job, output: &Output, items: &mut [Node]) -> Result<()> {
                 set_in_block(item, KEPT_DIGEST, &digest(item));
             }
             Err(cause) => {
-                metadata::set_annotation(item, RENDERED_BY, text(&job.config.name));
-                job.run.warn(broken_mac(&resource.describe(), cause).at(resource.pos()));
+                metadata::set_annotation(item, RENDERED_BY, text(&call.config.name));
+                call.run.warn(broken_mac(&resource.describe(), cause).at(resource.pos()));
             }
         }
-        set_in_block(item, KEPT_MARK, &job.config.name);
+        set_in_block(item, KEPT_MARK, &call.config.name);
     }
     let is_output = |document: &Node| items.iter().any(|item| is_encrypted(item) && mac(item) == mac(document));
-    let is_keyless = job.mode() == SecretMode::Keep;
+    let is_keyless = call.mode() == SecretMode::Keep;
     for (file, _) in sources.iter().filter(|(_, documents)| is_keyless && !documents.iter().any(is_output)) {
-        let label = job.run.files.label(file);
+        let label = call.run.files.label(file);
         let warning = fault!(UnreadableOutput, "the output has the ciphertext of `{label}` in place of its values")
             .note("sops cannot decrypt a resource that was made from an encrypted file")
             .hint("use `secrets: seal` with the executable, or decrypt with `kpt fn eval` and a key");
-        job.run.warn(warning.in_file(file));
+        call.run.warn(warning.in_file(file));
     }
     Ok(())
 }
@@ -79,9 +79,9 @@ pub fn broken_mac(resource: &str, cause: &str) -> Fault {
 }
 
 /// Whether an item that was kept with a valid MAC has been changed since in a way that sops will refuse.
-pub fn has_changed(job: &Job, document: &Node) -> bool {
+pub fn has_changed(call: &Call, document: &Node) -> bool {
     let stored = document.text_at(&["sops", KEPT_DIGEST]);
-    !stored.is_empty() && (stored != digest(document) || !obeys_its_rule(job, document))
+    !stored.is_empty() && (stored != digest(document) || !obeys_its_rule(call, document))
 }
 
 fn set_in_block(item: &mut Node, key: &str, value: &str) {
@@ -95,9 +95,9 @@ fn mac(document: &Node) -> &str {
 }
 
 /// The SOPS files that the build read, each with its documents if it is YAML or JSON.
-fn encrypted_inputs(job: &Job, output: &Output) -> BTreeMap<String, Vec<Node>> {
+fn encrypted_inputs(call: &Call, output: &Output) -> BTreeMap<String, Vec<Node>> {
     let read = |file: String| {
-        let content = job.run.files.read(&file).ok().filter(|content| sops::is_encrypted(&file, content))?;
+        let content = call.run.files.read(&file).ok().filter(|content| sops::is_encrypted(&file, content))?;
         let read = yaml::decode_text(content).and_then(|text| yaml::read_as_written(&Source::detached(text)));
         let documents = read.map(|(documents, _)| documents).unwrap_or_default();
         Some((file, documents.into_iter().filter(|document| !document.is_null()).collect()))
@@ -106,10 +106,10 @@ fn encrypted_inputs(job: &Job, output: &Output) -> BTreeMap<String, Vec<Node>> {
 }
 
 /// `item` in the order of `source`, if the source's MAC then holds for it.
-fn restore(job: &Job, item: &Node, source: &Node) -> Option<Node> {
+fn restore(call: &Call, item: &Node, source: &Node) -> Option<Node> {
     let mut restored = item.clone();
     copy_order(source, &mut restored);
-    (digest(&restored) == digest(source) && obeys_its_rule(job, &restored)).then_some(restored)
+    (digest(&restored) == digest(source) && obeys_its_rule(call, &restored)).then_some(restored)
 }
 
 fn copy_order(from: &Node, to: &mut Node) {
@@ -127,13 +127,15 @@ fn copy_order(from: &Node, to: &mut Node) {
 }
 
 /// Whether the values that the document's rule calls encrypted are so. The comments that a rule may go by are gone.
-fn obeys_its_rule(job: &Job, document: &Node) -> bool {
+fn obeys_its_rule(call: &Call, document: &Node) -> bool {
     let keyless = OpenOptions { redact: true, ..OpenOptions::default() };
-    let file = EncryptedFile::from_nodes(job.run, "/", std::slice::from_ref(document));
-    matches!(file.map(|file| file.map(|file| file.open(job.run, job.builder.secrets().keys, keyless))), Ok(Some(Ok(_))))
-        && ["encrypted_comment_regex", "unencrypted_comment_regex"]
-            .iter()
-            .all(|rule| document.text_at(&["sops", rule]).is_empty())
+    let file = EncryptedFile::from_nodes(call.run, "/", std::slice::from_ref(document));
+    matches!(
+        file.map(|file| file.map(|file| file.open(call.run, call.builder.secrets().keys, keyless))),
+        Ok(Some(Ok(_)))
+    ) && ["encrypted_comment_regex", "unencrypted_comment_regex"]
+        .iter()
+        .all(|rule| document.text_at(&["sops", rule]).is_empty())
 }
 
 /// Stands for all that the MAC depends on, and needs no key.

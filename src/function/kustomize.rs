@@ -6,21 +6,21 @@ use yaml::printed::as_printed;
 
 use super::item;
 use super::list::ResourceList;
-use super::render::Job;
+use super::render::Call;
 use crate::secrets::{SecretMode, is_encrypted};
 
-pub fn run(job: &Job, list: &ResourceList) -> Result<Vec<Node>> {
-    let (mode, root) = (job.mode(), &job.package.root);
+pub fn run(call: &Call, list: &ResourceList) -> Result<Vec<Node>> {
+    let (mode, root) = (call.mode(), &call.package.root);
     // A generator's one item is its own configuration.
     let is_config = |other: &Node| list.config.as_ref().is_some_and(|config| item::is_namesake(config, other));
     let mut items: Vec<Node> = list.items.iter().filter(|other| !is_config(other)).cloned().collect();
-    match &job.config.path {
-        Some(folder) => items.extend(job.items(&job.build(&path::join(root, folder))?)?),
-        None if job.config.resources.is_some() || job.config.ksops.is_some() && mode == SecretMode::Seal => {
-            items.extend(job.items(&job.build(root)?)?);
+    match &call.config.path {
+        Some(folder) => items.extend(call.items(&call.build(&path::join(root, folder))?)?),
+        None if call.config.resources.is_some() || call.config.ksops.is_some() && mode == SecretMode::Seal => {
+            items.extend(call.items(&call.build(root)?)?);
         }
-        None if job.config.ksops.is_some() => {
-            for resource in job.builder.in_folder(root, |loader| job.generate(loader))? {
+        None if call.config.ksops.is_some() => {
+            for resource in call.builder.in_folder(root, |loader| call.generate(loader))? {
                 items.push(as_printed(resource.root())?);
             }
         }
@@ -29,7 +29,7 @@ pub fn run(job: &Job, list: &ResourceList) -> Result<Vec<Node>> {
             // Redaction yields nothing for an item whose name is encrypted.
             for other in std::mem::take(&mut items) {
                 match is_encrypted(&other) {
-                    true => items.extend(job.open_item(&other).map_err(explain_mac)?),
+                    true => items.extend(call.open_item(&other).map_err(explain_mac)?),
                     false => items.push(other),
                 }
             }

@@ -5,13 +5,13 @@
 //! output against kpt's other steps. `pack` prepares a tree for kpt.
 
 mod config;
-mod host;
 mod item;
 mod kept;
 mod kpt;
 mod kustomize;
 mod list;
 mod messages;
+mod orchestrator;
 pub mod pack;
 mod package;
 mod pipeline;
@@ -30,10 +30,10 @@ use crate::kustomize::build::Builder;
 use crate::kustomize::{Options, Services};
 use crate::sops::{GivenKeys, Keys};
 use config::Config;
-use host::Host;
 use list::ResourceList;
+use orchestrator::Orchestrator;
 use package::Package;
-use render::Job;
+use render::Call;
 
 /// The environment variable that overrides the secret mode. It alone lets `kpt fn render` decrypt.
 pub const SECRETS_VARIABLE: &str = "OVERSEAL_FN_SECRETS";
@@ -112,21 +112,25 @@ fn process(
     invocation: &Invocation,
     list: &ResourceList,
 ) -> Result<(Option<Vec<Node>>, Vec<Diagnostic>)> {
-    let (host, config) = (Host::of(list), Config::of_list(list)?);
-    let secrets = host.secret_mode(list, &config, invocation)?;
+    let (orchestrator, config) = (Orchestrator::of(list), Config::of_list(list)?);
+    let secrets = orchestrator.secret_mode(list, &config, invocation)?;
     let options = config.apply(Options { secrets, ..invocation.options.clone() });
-    let package = Package::new(files, list, &config, host)?;
+    let package = Package::new(files, list, &config, orchestrator)?;
     let services = &services_for(services, &config, &package);
     let (run, strict) = (services.start_run(&package), options.strict);
-    let job = Job { run: &run, builder: Builder::new(&run, services, options), package: &package, config: &config };
-    let items = if host == Host::Kustomize { kustomize::run(&job, list) } else { kpt::run(&job, list, host) };
+    let call = Call { run: &run, builder: Builder::new(&run, services, options), package: &package, config: &config };
+    let items = if orchestrator == Orchestrator::Kustomize {
+        kustomize::run(&call, list)
+    } else {
+        kpt::run(&call, list, orchestrator)
+    };
     package.stale_copies().filter(|_| !config.verifies).for_each(|warning| run.warn(warning));
     let Outcome { value: items, mut diagnostics } = run.conclude(items, strict);
     for diagnostic in &mut diagnostics {
-        if host == Host::KptRender && package.has_disk() {
+        if orchestrator == Orchestrator::KptRender && package.has_disk() {
             messages::hide_local_text(diagnostic, &package);
         }
-        host.advise(diagnostic, package.has_disk());
+        orchestrator.advise(diagnostic, package.has_disk());
     }
     Ok((items, diagnostics))
 }

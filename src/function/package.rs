@@ -7,9 +7,9 @@ use yaml::Node;
 use yaml::printed::{canonical, read_detached};
 
 use super::config::{self, Config, Files as PackedFiles};
-use super::host::Host;
 use super::item;
 use super::list::ResourceList;
+use super::orchestrator::Orchestrator;
 use super::stamp::{Stamp, is_fetched};
 use crate::host::{DiskPath, FileKind, Files, MemoryFiles, Resolved};
 use crate::remote::lock::VENDOR_FOLDER;
@@ -44,11 +44,16 @@ pub struct Package<'a> {
 }
 
 impl<'a> Package<'a> {
-    pub fn new(machine: &'a dyn Files, list: &'a ResourceList, config: &Config, host: Host) -> Result<Package<'a>> {
+    pub fn new(
+        machine: &'a dyn Files,
+        list: &'a ResourceList,
+        config: &Config,
+        orchestrator: Orchestrator,
+    ) -> Result<Package<'a>> {
         let folders = list.items.iter().chain(&list.config).filter_map(item::package_path);
         let host_root = folders.min_by_key(|folder| folder.len()).map(path::clean);
-        let on_disk = match (host, &host_root) {
-            (Host::Kustomize, _) => Some(machine.working_folder()),
+        let on_disk = match (orchestrator, &host_root) {
+            (Orchestrator::Kustomize, _) => Some(machine.working_folder()),
             (_, Some(root)) if matches!(machine.resolve(&path::join(root, item::KPTFILE)), Ok(Some(_))) => {
                 machine.resolve(root)?.map(|found| found.path)
             }
@@ -65,7 +70,7 @@ impl<'a> Package<'a> {
             left_behind: BTreeSet::new(),
             packed: BTreeSet::new(),
         };
-        if host != Host::Kustomize {
+        if orchestrator != Orchestrator::Kustomize {
             package.add_items(list)?;
         }
         package.add_packed(&package.root.clone(), &config.files);

@@ -6,7 +6,7 @@ use yaml::Node;
 use super::config::{VERIFY, is_overseal};
 use super::item::{self, KPTFILE};
 use super::list::ResourceList;
-use super::render::Job;
+use super::render::Call;
 use crate::secrets::{SecretMode, is_encrypted};
 
 pub const MUTATORS: &str = "mutators";
@@ -46,15 +46,15 @@ pub struct Neighbours<'a> {
 
 impl<'a> Neighbours<'a> {
     /// `None` where the Kptfile has no step with this configuration.
-    pub fn find(job: &'a Job, list: &ResourceList) -> Option<Neighbours<'a>> {
-        let (root, sent) = (&job.package.root, &job.package.sent);
+    pub fn find(call: &'a Call, list: &ResourceList) -> Option<Neighbours<'a>> {
+        let (root, sent) = (&call.package.root, &call.package.sent);
         let kptfile = *sent.get(&path::join(root, KPTFILE))?.items.first()?;
         let config_of = |step: &Node| Some(*sent.get(&config_file(step, root)?)?.items.first()?);
         let is_own = |step: &Node| match (config_of(step), &list.config) {
             (Some(theirs), Some(own)) => item::is_namesake(theirs, own),
             _ => step
                 .at(&["configMap", "path"])
-                .is_some_and(|folder| Some(path::clean(folder.text())) == job.config.path),
+                .is_some_and(|folder| Some(path::clean(folder.text())) == call.config.path),
         };
         let (mutators, validators) = (steps(kptfile, MUTATORS), steps(kptfile, VALIDATORS));
         let index = mutators.iter().position(is_own)?;
@@ -73,17 +73,17 @@ impl<'a> Neighbours<'a> {
     }
 
     /// `items` are those that the function returns.
-    pub fn warn(&self, job: &Job, items: &[Node]) {
-        let kptfile = path::join(&job.package.root, KPTFILE);
-        let warn = |warning: Fault| job.run.warn(warning.in_file(&kptfile));
-        if job.mode() == SecretMode::Decrypt {
+    pub fn warn(&self, call: &Call, items: &[Node]) {
+        let kptfile = path::join(&call.package.root, KPTFILE);
+        let warn = |warning: Fault| call.run.warn(warning.in_file(&kptfile));
+        if call.mode() == SecretMode::Decrypt {
             for step in self.after.iter().chain(&self.validators) {
                 let warning = fault!(ClearTextStep, "the step `{}` gets the secrets in clear text", name(step));
                 warn(warning.note("kpt shows whatever that step says, and newer versions copy it into the Kptfile"));
             }
             return;
         }
-        let is_own_output = |item: &Node| is_encrypted(item) && item::rendered_by(item) == Some(&job.config.name);
+        let is_own_output = |item: &Node| is_encrypted(item) && item::rendered_by(item) == Some(&call.config.name);
         if let Some(step) = self.after.first().filter(|_| !self.is_verified && items.iter().any(is_own_output)) {
             let warning = fault!(MacAtRisk, "the step `{}` may break the MAC of the encrypted output", name(step));
             warn(
@@ -92,10 +92,10 @@ impl<'a> Neighbours<'a> {
         }
         let Some(step) = self.before.iter().chain(&self.after).next() else { return };
         let is_source = |item: &&Node| is_encrypted(item) && item::rendered_by(item).is_none();
-        for (file, _) in job.package.sent.iter().filter(|(_, sent)| sent.items.iter().any(is_source)) {
-            let (step, label) = (name(step), job.run.files.label(file));
+        for (file, _) in call.package.sent.iter().filter(|(_, sent)| sent.items.iter().any(is_source)) {
+            let (step, label) = (name(step), call.run.files.label(file));
             let warning = fault!(MacAtRisk, "the step `{step}` may break the MAC of `{label}`").in_file(file);
-            job.run.warn(warning.hint("run `overseal pack`, which hides the file from kpt and packs a copy"));
+            call.run.warn(warning.hint("run `overseal pack`, which hides the file from kpt and packs a copy"));
         }
     }
 }

@@ -27,14 +27,14 @@ pub fn build_files(builder: &Builder, folder: &str, files: &[String]) -> Result<
 }
 
 /// One call of the function.
-pub struct Job<'a> {
+pub struct Call<'a> {
     pub run: &'a Run<'a>,
     pub builder: Builder<'a>,
     pub package: &'a Package<'a>,
     pub config: &'a Config,
 }
 
-impl Job<'_> {
+impl Call<'_> {
     pub fn mode(&self) -> SecretMode {
         self.builder.options.secrets
     }

@@ -5,14 +5,14 @@ use yaml::{Comments, Node};
 
 use super::item;
 use super::list::ResourceList;
-use super::render::Job;
+use super::render::Call;
 
 const SETTER: &str = "# kpt-set:";
 
 /// `items` were rendered from the files that the configuration lists, and so have the shape of their documents.
-pub fn carry_over(job: &Job, list: &ResourceList, items: &mut [Node]) -> Result<()> {
-    for file in job.config.resources.iter().flatten().map(|file| path::join(&job.package.root, file)) {
-        let text = yaml::decode_text(job.run.files.read(&file)?)?;
+pub fn carry_over(call: &Call, list: &ResourceList, items: &mut [Node]) -> Result<()> {
+    for file in call.config.resources.iter().flatten().map(|file| path::join(&call.package.root, file)) {
+        let text = yaml::decode_text(call.run.files.read(&file)?)?;
         if !text.contains(SETTER) {
             continue;
         }

@@ -7,19 +7,19 @@ use yaml::Node;
 use super::item::{self, KEPT_MARK};
 use super::kept;
 use super::list::ResourceList;
-use super::render::Job;
+use super::render::Call;
 use crate::secrets::is_encrypted;
 use crate::sops::{ENVELOPE_START, EncryptedFile, OpenOptions};
 
 /// Sealed output that is broken fails the render. Kept output may be meant for Flux, so there it is a warning.
-pub fn run(job: &Job, list: &ResourceList) -> Result<Vec<Node>> {
+pub fn run(call: &Call, list: &ResourceList) -> Result<Vec<Node>> {
     let mut owners = FxHashMap::default();
     for output in list.items.iter().filter(|item| is_encrypted(item) && item::rendered_by(item).is_some()) {
         let document = item::as_in_file(output);
         if !is_kept(output) {
-            decrypt(job, output, document)?;
-        } else if kept::has_changed(job, &document) {
-            job.run.warn(locate(job, output, kept::broken_mac(&describe(output), "a step changed it")));
+            decrypt(call, output, document)?;
+        } else if kept::has_changed(call, &document) {
+            call.run.warn(locate(call, output, kept::broken_mac(&describe(output), "a step changed it")));
         }
         output.for_each_scalar(&mut |value| {
             if value.text().starts_with(ENVELOPE_START) {
@@ -36,9 +36,9 @@ pub fn run(job: &Job, list: &ResourceList) -> Result<Vec<Node>> {
             fault!(UnreadableOutput, "a step copied ciphertext from {from} into {to}, where nothing decrypts it")
                 .hint("refer to the Secret by name, or copy the value with `replacements` in a kustomization");
         if !is_kept(owner) {
-            return Err(locate(job, other, fault));
+            return Err(locate(call, other, fault));
         }
-        job.run.warn(locate(job, other, fault));
+        call.run.warn(locate(call, other, fault));
     }
     Ok(list.items.clone())
 }
@@ -51,27 +51,27 @@ fn describe(item: &Node) -> String {
     format!("{}/{}", item::kind(item), item::name(item))
 }
 
-fn locate(job: &Job, item: &Node, fault: Fault) -> Fault {
+fn locate(call: &Call, item: &Node, fault: Fault) -> Fault {
     let fault = fault.in_resource(describe(item));
-    job.package.file_of(item).iter().fold(fault, |fault, file| fault.in_file(file))
+    call.package.file_of(item).iter().fold(fault, |fault, file| fault.in_file(file))
 }
 
-fn decrypt(job: &Job, item: &Node, document: Node) -> Result<()> {
-    let file = job.package.file_of(item).unwrap_or_default();
-    let open = |encrypted: EncryptedFile| encrypted.open(job.run, job.builder.secrets().keys, OpenOptions::default());
-    let opened = EncryptedFile::from_nodes(job.run, &file, &[document]).and_then(|read| read.map(open).transpose());
+fn decrypt(call: &Call, item: &Node, document: Node) -> Result<()> {
+    let file = call.package.file_of(item).unwrap_or_default();
+    let open = |encrypted: EncryptedFile| encrypted.open(call.run, call.builder.secrets().keys, OpenOptions::default());
+    let opened = EncryptedFile::from_nodes(call.run, &file, &[document]).and_then(|read| read.map(open).transpose());
     match opened {
         Ok(_) => {}
         Err(cause) if cause.code == Code::SopsNoKey => {
             let warning = fault!(MacAtRisk, "{} is not verified, because this step has no key for it", describe(item));
-            job.run.warn(locate(job, item, warning));
+            call.run.warn(locate(call, item, warning));
         }
         Err(cause) => {
             let fault = fault!(UnreadableOutput, "a step changed {}, and sops could not decrypt it", describe(item))
                 .note(&cause.message)
                 .hint("`macOnlyEncrypted: true` in the function's configuration lets a step change the clear fields")
                 .hint("no step can change a secret value; use `exclude` to keep the resource from that step");
-            return Err(locate(job, item, fault));
+            return Err(locate(call, item, fault));
         }
     }
     Ok(())

@@ -7,7 +7,7 @@ use crate::helm::RemoteChart;
 pub use crate::host::walk;
 use crate::host::{FileKind, Files, Resolved};
 use crate::kustomize::load::Loader;
-use crate::remote::{self, Kind, Origin, Url};
+use crate::remote::{self, Kind, RemoteSource, Url};
 
 /// A local folder that takes the place of a source.
 pub struct SourceOverride {
@@ -106,7 +106,8 @@ impl Repositories<'_> {
             remote::check_reference(revision).at(revision.pos)?;
         }
         let reference = if &**revision == "HEAD" { String::new() } else { revision.to_string() };
-        let origin = Origin { reference, submodules, ..Origin::new(Kind::Git, Url::parse(url).at(url.pos)?) };
+        let origin =
+            RemoteSource { reference, submodules, ..RemoteSource::new(Kind::Git, Url::parse(url).at(url.pos)?) };
         let tree = remote::obtain(self.home.fetcher(), &origin)
             .map_err(|fault| fault.at(url.pos).hint(format!("`--source {}=DIR` uses a local checkout", origin.url)))?;
         Checkout::at(self.home.run.files, &tree.folder, Some(tree.pin.resolved))

@@ -10,7 +10,7 @@ use yaml::Node;
 use super::Renderer;
 use super::chart::{Chart, MAX_NESTING};
 use crate::host::{FileKind, Resolved};
-use crate::remote::{self, Origin};
+use crate::remote::{self, RemoteSource};
 
 /// `file://` dependencies that share dependencies multiply.
 const MAX_ADDED: usize = 2000;
@@ -38,10 +38,10 @@ impl RemoteChart {
         Ok(remote::obtain(renderer.fetcher, &self.origin()?)?.folder)
     }
 
-    fn origin(&self) -> Result<Origin> {
-        Ok(Origin {
+    fn origin(&self) -> Result<RemoteSource> {
+        Ok(RemoteSource {
             helm_home: self.config_home.clone(),
-            ..Origin::chart(&self.repository, &self.name, &self.version)?
+            ..RemoteSource::chart(&self.repository, &self.name, &self.version)?
         })
     }
 }

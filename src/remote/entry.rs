@@ -3,7 +3,7 @@
 use base::{Code, Context, Fault, Pos, Result, path};
 
 use super::grammar::GitEntry;
-use super::{Fetcher, Kind, Origin, Scheme, Tree, Url, obtain};
+use super::{Fetcher, Kind, RemoteSource, Scheme, Tree, Url, obtain};
 use crate::host::{FileKind, Run};
 
 pub struct Fetched {
@@ -41,7 +41,7 @@ pub fn fetch(fetcher: Fetcher, entry: &str, pos: Pos) -> Result<Fetched> {
 /// What an entry may mean. Only a server can tell whether an http(s) URL is a file or a place in a repository.
 struct Readings {
     git: Option<GitEntry>,
-    file: Option<Origin>,
+    file: Option<RemoteSource>,
 }
 
 impl Readings {
@@ -49,7 +49,7 @@ impl Readings {
         let git = GitEntry::parse(entry);
         match Scheme::split(entry) {
             Some((scheme, _)) if scheme.is_web() => {
-                let file = Some(Origin::new(Kind::File, Url::parse(entry)?));
+                let file = Some(RemoteSource::new(Kind::File, Url::parse(entry)?));
                 let is_surely_git = entry.contains(".git/") || entry.contains(".git?");
                 Ok(Readings { git: if is_surely_git { Some(git?) } else { git.ok() }, file })
             }
@@ -74,7 +74,7 @@ impl Readings {
     }
 
     fn obtain(&self, fetcher: Fetcher) -> Result<Tree> {
-        let mut likeliest_first: Vec<&Origin> =
+        let mut likeliest_first: Vec<&RemoteSource> =
             self.file.iter().chain(self.git.iter().map(|git| &git.origin)).collect();
         for origin in &likeliest_first {
             if fetcher.lock_file.pin(fetcher.run, origin)?.is_some() {

@@ -6,7 +6,7 @@ use base::{Fault, Result, path};
 use parking_lot::{Mutex, MutexGuard};
 
 use super::lock::{LOCK_FILE, VENDOR_FOLDER};
-use super::{LockFile, Origin, Pin, RemoteHost, Tree};
+use super::{LockFile, Pin, RemoteHost, RemoteSource, Tree};
 use crate::host::Run;
 
 /// The remote sources of one command.
@@ -19,7 +19,7 @@ pub struct Remotes {
 }
 
 struct Request {
-    origin: Origin,
+    origin: RemoteSource,
     pin: Option<Pin>,
     vendored_folder: Option<String>,
     outcome: OnceLock<Result<Tree>>,
@@ -48,7 +48,7 @@ impl Remotes {
     }
 
     /// Everything that has been obtained so far.
-    pub fn trees(&self) -> Vec<(Origin, Tree)> {
+    pub fn trees(&self) -> Vec<(RemoteSource, Tree)> {
         let obtained = |request: &Arc<Request>| Some((request.origin.clone(), request.outcome.get()?.clone().ok()?));
         self.requests().iter().filter_map(obtained).collect()
     }
@@ -70,7 +70,7 @@ impl Remotes {
 }
 
 /// The files of `origin`. A second caller waits for the first one's fetch.
-pub fn obtain(fetcher: Fetcher, origin: &Origin) -> Result<Tree> {
+pub fn obtain(fetcher: Fetcher, origin: &RemoteSource) -> Result<Tree> {
     let Fetcher { run, remotes, lock_file } = fetcher;
     let pin = lock_file.pin(run, origin)?.cloned();
     let policy = remotes.host().map(|host| host.policy());
@@ -84,7 +84,7 @@ pub fn obtain(fetcher: Fetcher, origin: &Origin) -> Result<Tree> {
     request.outcome.get_or_init(|| request.fulfil(run, remotes)).clone()
 }
 
-fn not_locked(run: &Run, lock_file: &LockFile, origin: &Origin) -> Fault {
+fn not_locked(run: &Run, lock_file: &LockFile, origin: &RemoteSource) -> Fault {
     match lock_file.lock_path().map(|path| run.files.label(path)) {
         Some(lock) => fault!(LockStale, "`{lock}` is stale: it does not pin `{origin}`"),
         None => fault!(LockMissing, "`--locked` needs an {LOCK_FILE} that pins `{origin}`, and there is none"),

@@ -5,7 +5,7 @@ use std::time::Duration;
 use base::{Fault, Result, go, path};
 
 use super::url::{Scheme, Url, is_name, percent_decode};
-use super::{Kind, Origin};
+use super::{Kind, RemoteSource};
 
 /// Whether a kustomization entry or a build target is written as a URL.
 pub fn is_remote(entry: &str) -> bool {
@@ -21,7 +21,7 @@ pub fn is_remote(entry: &str) -> bool {
 
 /// An entry read as a place in a git repository.
 pub struct GitEntry {
-    pub origin: Origin,
+    pub origin: RemoteSource,
     pub inner_path: String,
     /// Whether the entry says where the repository's name ends, as only a git URL would.
     pub is_marked: bool,
@@ -50,7 +50,7 @@ impl GitEntry {
         if path::is_within(&inner_path, "..") {
             bail!(OutsideRepository, "the path `{inner_path}` leads out of its repository");
         }
-        let origin = Origin::new(Kind::Git, Url::parse(&format!("{server}{repository}"))?);
+        let origin = RemoteSource::new(Kind::Git, Url::parse(&format!("{server}{repository}"))?);
         let mut parsed = GitEntry { origin, inner_path, is_marked, warnings: Vec::new() };
         if unforced.is_some() {
             parsed.warnings.push(fault!(RemoteUrl, "the prefix `git::` has no effect").hint("remove it"));
@@ -208,7 +208,7 @@ mod tests {
     #[test]
     fn reads_the_query() {
         let parsed = GitEntry::parse("git@host:a/b?version=v0&ref=a%2Fb+1&timeout=1m1.5s&submodules=F").unwrap();
-        let Origin { reference, timeout, submodules, .. } = parsed.origin;
+        let RemoteSource { reference, timeout, submodules, .. } = parsed.origin;
         assert_eq!((reference.as_str(), timeout.as_millis(), submodules), ("a/b+1", 61_500, false));
         assert!(parsed.warnings.is_empty());
 

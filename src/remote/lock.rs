@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use base::{Code, Fault, Provenance, Result, path};
 use serde::{Deserialize, Serialize};
 
-use super::{Kind, Origin, Remotes, Tree};
+use super::{Kind, RemoteSource, Remotes, Tree};
 use crate::host::Run;
 
 pub const LOCK_FILE: &str = "overseal.lock";
@@ -23,7 +23,7 @@ pub struct Lock {
     remotes: Vec<Pin>,
 }
 
-/// What an [`Origin`] stood for when it was fetched.
+/// What an [`RemoteSource`] stood for when it was fetched.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Pin {
@@ -45,7 +45,7 @@ pub struct Pin {
 }
 
 impl Pin {
-    pub fn new(origin: &Origin, resolved: String, hash: String) -> Pin {
+    pub fn new(origin: &RemoteSource, resolved: String, hash: String) -> Pin {
         let (url, reference) = (origin.url.to_string(), origin.reference.clone());
         let (tag_filter, layer) = (origin.tag_filter.clone(), origin.layer.clone());
         Pin {
@@ -60,7 +60,7 @@ impl Pin {
         }
     }
 
-    fn is_for(&self, origin: &Origin) -> bool {
+    fn is_for(&self, origin: &RemoteSource) -> bool {
         (self.kind, &self.reference, self.skips_submodules) == (origin.kind, &origin.reference, !origin.submodules)
             && (&self.tag_filter, &self.layer) == (&origin.tag_filter, &origin.layer)
             && self.url == origin.url.to_string()
@@ -76,7 +76,7 @@ impl Pin {
     }
 
     /// The name of this source's folder in a vendored tree.
-    pub fn vendored_name(&self, origin: &Origin) -> String {
+    pub fn vendored_name(&self, origin: &RemoteSource) -> String {
         format!("{}-{}", origin.url.file_name().trim_end_matches(".git").trim_start_matches('.'), &self.digest()[..16])
     }
 
@@ -129,7 +129,7 @@ impl LockFile {
         self.0.as_ref().map(|file| file.path.as_str())
     }
 
-    pub fn pin(&self, run: &Run, origin: &Origin) -> Result<Option<&Pin>> {
+    pub fn pin(&self, run: &Run, origin: &RemoteSource) -> Result<Option<&Pin>> {
         let Some(file) = &self.0 else { return Ok(None) };
         let lock = file.content.get_or_init(|| read(run, &file.path)).as_ref().map_err(Clone::clone)?;
         Ok(lock.remotes.iter().find(|pin| pin.is_for(origin)))
@@ -184,7 +184,7 @@ pub fn read(run: &Run, path: &str) -> Result<Lock> {
 }
 
 /// What a run has obtained, in the lock file's order and each once.
-pub fn obtained(remotes: &Remotes) -> Result<Vec<(Origin, Tree)>> {
+pub fn obtained(remotes: &Remotes) -> Result<Vec<(RemoteSource, Tree)>> {
     let mut trees = remotes.trees();
     trees.sort_by(|(_, a), (_, b)| a.pin.cmp(&b.pin));
     trees.dedup_by(|(_, a), (_, b)| a.pin == b.pin);

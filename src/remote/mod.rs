@@ -33,7 +33,7 @@ pub trait RemoteHost: Send + Sync {
     fn policy(&self) -> &Policy;
 
     /// The files of `origin`, as `pin` has them if there is one. Fails where the policy forbids it.
-    fn fetch(&self, origin: &Origin, pin: Option<&Pin>) -> Result<Tree>;
+    fn fetch(&self, origin: &RemoteSource, pin: Option<&Pin>) -> Result<Tree>;
 
     /// What [`Pin::hash`] would be for the files below `folder`. `None` where this host cannot tell.
     fn hash_folder(&self, _folder: &str) -> Result<Option<String>> {
@@ -62,7 +62,7 @@ pub enum Kind {
 
 /// Something that is fetched whole: a repository at a ref, a file, a chart or an artifact.
 #[derive(Clone)]
-pub struct Origin {
+pub struct RemoteSource {
     pub kind: Kind,
     pub url: Url,
     /// A git ref, or a chart's version or range. Empty for the default branch or the newest release.
@@ -78,10 +78,10 @@ pub struct Origin {
     pub helm_home: Option<String>,
 }
 
-impl Origin {
+impl RemoteSource {
     /// With kustomize's defaults.
-    pub fn new(kind: Kind, url: Url) -> Origin {
-        Origin {
+    pub fn new(kind: Kind, url: Url) -> RemoteSource {
+        RemoteSource {
             kind,
             url,
             reference: String::new(),
@@ -94,7 +94,7 @@ impl Origin {
     }
 }
 
-impl fmt::Display for Origin {
+impl fmt::Display for RemoteSource {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let url = self.url.to_string();
         match url.split_once("://").filter(|_| matches!(self.kind, Kind::Oci | Kind::Artifact)) {
@@ -109,7 +109,7 @@ impl fmt::Display for Origin {
     }
 }
 
-/// The files of an [`Origin`], in a folder that the [`Files`](crate::host::Files) of a run can read.
+/// The files of an [`RemoteSource`], in a folder that the [`Files`](crate::host::Files) of a run can read.
 #[derive(Clone)]
 pub struct Tree {
     pub folder: String,

@@ -1,4 +1,4 @@
-//! The [`Origin`] of a chart or an OCI artifact, from the fields that name one.
+//! The [`RemoteSource`] of a chart or an OCI artifact, from the fields that name one.
 
 use std::time::Duration;
 
@@ -6,12 +6,12 @@ use base::Result;
 use serde::Deserialize;
 
 use super::version::{self, LOOSE_RANGE_PREFIX, RANGE_PREFIX};
-use super::{Kind, Origin, Url};
+use super::{Kind, RemoteSource, Url};
 
 /// As in helm: the index of a large repository has tens of megabytes.
 const DOWNLOAD_TIMEOUT: Duration = Duration::from_secs(120);
 
-/// An [`Origin::layer`] for the only layer that is a tar archive, as Argo CD takes it. A media type has a slash.
+/// An [`RemoteSource::layer`] for the only layer that is a tar archive, as Argo CD takes it. A media type has a slash.
 pub const CONTENT_LAYER: &str = "content";
 
 /// The part of a Flux OCIRepository's `spec` that says what to download.
@@ -41,10 +41,10 @@ pub struct LayerSelector {
     pub media_type: String,
 }
 
-impl Origin {
+impl RemoteSource {
     /// `repository` is an `https://`, `http://` or `oci://` URL. `version` is a version, a range, or empty for the
     /// newest release.
-    pub fn chart(repository: &str, name: &str, version: &str) -> Result<Origin> {
+    pub fn chart(repository: &str, name: &str, version: &str) -> Result<RemoteSource> {
         let (kind, url) = match repository.starts_with("oci://") {
             true => (Kind::Oci, registry_url(repository, "https").ok()),
             false => (Kind::Chart, Url::parse(repository).ok().filter(|url| url.scheme.is_web())),
@@ -59,11 +59,11 @@ impl Origin {
             bail!(HelmChart, "no repository can hold a chart `{name}` of the version `{version}`");
         }
         let url = url.with_path(&format!("{}/{name}{}", url.path().trim_end_matches('/'), url.query()))?;
-        Ok(Origin { reference: version.to_owned(), timeout: DOWNLOAD_TIMEOUT, ..Origin::new(kind, url) })
+        Ok(RemoteSource { reference: version.to_owned(), timeout: DOWNLOAD_TIMEOUT, ..RemoteSource::new(kind, url) })
     }
 
     /// As in Flux, a digest wins over a range, and a range over a tag.
-    pub fn flux_artifact(spec: &OciRepositorySpec) -> Result<Origin> {
+    pub fn flux_artifact(spec: &OciRepositorySpec) -> Result<RemoteSource> {
         let OciReference { digest, semver, semver_filter, tag } = &spec.reference;
         let (reference, tag_filter) = match (digest.as_str(), semver.as_str()) {
             ("", "") => (tag.clone(), String::new()),
@@ -71,11 +71,11 @@ impl Origin {
             _ => (digest.clone(), String::new()),
         };
         let url = registry_url(&spec.url, if spec.insecure { "http" } else { "https" })?;
-        Ok(Origin { tag_filter, ..artifact(url, reference, &spec.layer_selector.media_type) })
+        Ok(RemoteSource { tag_filter, ..artifact(url, reference, &spec.layer_selector.media_type) })
     }
 
     /// `revision` is an Argo CD source's `targetRevision`: a tag, a digest or a range.
-    pub fn argocd_artifact(url: &str, revision: &str) -> Result<Origin> {
+    pub fn argocd_artifact(url: &str, revision: &str) -> Result<RemoteSource> {
         let is_range = !version::is_version(revision) && version::is_range(revision);
         let reference = if is_range { format!("{LOOSE_RANGE_PREFIX}{revision}") } else { revision.to_owned() };
         Ok(artifact(registry_url(url, "https")?, reference, CONTENT_LAYER))
@@ -87,9 +87,14 @@ impl Origin {
     }
 }
 
-fn artifact(url: Url, reference: String, layer: &str) -> Origin {
+fn artifact(url: Url, reference: String, layer: &str) -> RemoteSource {
     let reference = if reference.is_empty() { "latest".to_owned() } else { reference };
-    Origin { reference, layer: layer.to_owned(), timeout: DOWNLOAD_TIMEOUT, ..Origin::new(Kind::Artifact, url) }
+    RemoteSource {
+        reference,
+        layer: layer.to_owned(),
+        timeout: DOWNLOAD_TIMEOUT,
+        ..RemoteSource::new(Kind::Artifact, url)
+    }
 }
 
 fn registry_url(address: &str, scheme: &str) -> Result<Url> {

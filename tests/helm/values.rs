@@ -104,7 +104,7 @@ fn placeholders_can_name_a_sops_file() {
         crate::fixture::with_placeholder("<path:secrets.yaml#db | jsonPath {.password}>:<path:secrets.yaml#port>");
     tree.write("secrets.yaml", format!("db: {{password: {PASSWORD}}}\nport: 5432\n"));
     let sops = [("AVP_TYPE", "sops"), ("SOPS_AGE_KEY_FILE", "key.txt")];
-    build_with(&tree, &sops, &[]).refusal(&["map.yaml:5", "`secrets.yaml` is no SOPS file"]);
+    build_with(&tree, &sops, &[]).refusal(&["map.yaml:5", "`secrets.yaml` is not a SOPS file"]);
     encrypt(&tree, "secrets.yaml");
     assert_holds(&build_with(&tree, &sops, &[]).success(), &format!("value: {PASSWORD}:5432"));
     assert_holds(&build_with(&tree, &sops, &["--secrets", "seal"]).success(), "value: ENC[");

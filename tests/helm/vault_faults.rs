@@ -31,7 +31,7 @@ fn a_real_vault_refuses_in_many_ways() {
     refuses(reader, "secret/data/db#password#2", "version 2 of the secret `secret/data/db` has been destroyed");
     refuses(reader, "secret/data/db#password#9", "Vault has no version 9");
     refuses(reader, "auth/token/lookup-self#id", "would reveal Vault's token");
-    refuses(reader, "secret/../auth/x#id", "is no Vault path");
+    refuses(reader, "secret/../auth/x#id", "is not a Vault path");
     refuses(ROOT_TOKEN, "secret/data/other#password", "Vault has no secret `secret/data/other`");
     vault.run("operator seal");
     refuses(reader, "secret/data/db#password", "is sealed");
@@ -77,7 +77,7 @@ fn a_setting_that_cannot_be_followed_is_named() {
         ("AVP_AUTH_TYPE", "github", "`github` is not supported"),
         ("AVP_AUTH_TYPE", "approle", "needs AVP_SECRET_ID"),
         ("AVP_KV_VERSION", "3", "must be 1 or 2"),
-        ("AVP_PATH_VALIDATION", "(", "no regular expression"),
+        ("AVP_PATH_VALIDATION", "(", "not a regular expression"),
         ("AVP_PATH_VALIDATION", "^team/", "does not allow the path `a/b`"),
         ("VAULT_SKIP_VERIFY", "true", "VAULT_SKIP_VERIFY is not supported"),
         ("VAULT_CLIENT_TIMEOUT", "soon", "must be a time"),

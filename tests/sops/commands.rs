@@ -145,7 +145,7 @@ fn a_rule_that_cannot_be_followed_is_refused_at_its_line() {
         (format!("age: {age}\n  path_regex: '('"), &["`path_regex` is not a valid", ".sops.yaml:3"]),
         (format!("key_groups: [age: [{age}], age: [{age}]]\n  shamir_threshold: 3"), &["from 2 to 2", ".sops.yaml:2"]),
         ("path_regex: yaml".to_owned(), &["no key to encrypt to", ".sops.yaml:2"]),
-        ("age: age1typo".to_owned(), &["age1typo", "no valid public key"]),
+        ("age: age1typo".to_owned(), &["age1typo", "not a valid public key"]),
         ("gcp_kms: made/up".to_owned(), &["GCP KMS", "does not have the form"]),
     ] {
         fixture.write(".sops.yaml", format!("creation_rules:\n- {rule}\n"));

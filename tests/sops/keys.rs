@@ -132,7 +132,7 @@ fn a_private_key_in_the_wrong_place_is_never_shown() {
     for message in [
         fixture.ours_with("SOPS_AGE_KEY_FILE", key, DECRYPT).refusal(&["must name a file"]),
         fixture.ours_with("SOPS_AGE_KEY_CMD", key, DECRYPT).refusal(&["cannot be run"]),
-        fixture.ours_with("SOPS_AGE_KEY", format!("{key}Q"), DECRYPT).refusal(&["line 1 is no age identity"]),
+        fixture.ours_with("SOPS_AGE_KEY", format!("{key}Q"), DECRYPT).refusal(&["line 1 is not an age identity"]),
         fixture.ours(&["decrypt", "--key", key, "secret.yaml"]).refusal(&["must name a file"]),
         fixture.ours(&["decrypt", "--key", "typo.txt", "secret.yaml"]).refusal(&["typo.txt", "line 1"]),
         fixture.ours(&["encrypt", "--age", key, "clear.yaml"]).refusal(&["must be a public key"]),

@@ -3,7 +3,7 @@
 use super::ClusterFlags;
 use crate::cli::console::{Console, Outcome};
 use crate::cli::flags::BuildFlags;
-use crate::cli::output::Destination;
+use crate::cli::output::OutputFlags;
 use crate::ops;
 use crate::secrets::SecretMode;
 
@@ -18,7 +18,7 @@ pub struct Render {
     #[arg(value_name = "PATH", required_unless_present = "cluster")]
     paths: Vec<String>,
     #[command(flatten)]
-    destination: Destination,
+    destination: OutputFlags,
     #[command(flatten)]
     flags: BuildFlags,
     #[command(flatten)]

@@ -35,7 +35,7 @@ pub struct GitMerge {
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  overseal git-show db.enc.yaml")]
 pub struct GitShow {
-    /// The file. One that is no SOPS file, or that no key decrypts, is printed as it is
+    /// The file. One that is not a SOPS file, or that no key decrypts, is printed as it is
     file: String,
 }
 

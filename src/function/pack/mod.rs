@@ -27,7 +27,7 @@ use crate::sops;
 use ignore::IgnoreFile;
 pub use manifest::Runtime;
 use manifest::{Package, Step};
-use survey::Survey;
+use survey::Contents;
 use updated::Updated;
 
 pub struct Request<'a> {
@@ -63,7 +63,7 @@ pub fn plan(run: &Run, services: &Services, request: &Request) -> Result<Vec<Cha
 
     let outputs =
         packages.iter().flat_map(|found| found.steps.iter().map(|step| path::join(&found.root, &step.output())));
-    let mut survey = Survey::of(run, request.root, &outputs.collect::<Vec<_>>())?;
+    let mut survey = Contents::of(run, request.root, &outputs.collect::<Vec<_>>())?;
     let ignore_files =
         packages.iter().map(|package| IgnoreFile::read(run, &package.root)).collect::<Result<Vec<_>>>()?;
     let may_be_ignored = |file: &str| ignore_files.iter().any(|ignore_file| ignore_file.may_match(file));
@@ -93,7 +93,7 @@ pub fn plan(run: &Run, services: &Services, request: &Request) -> Result<Vec<Cha
     let exact: BTreeSet<&String> =
         all_needs.iter().copied().flatten().filter(|(_, exact)| **exact).map(|(file, _)| file).collect();
     let configs: BTreeSet<String> = packages.iter().flat_map(Package::config_files).collect();
-    let travels = |survey: &Survey, file: &String| {
+    let travels = |survey: &Contents, file: &String| {
         let is_output =
             survey.encrypted_outputs.contains(file) && all_needs.iter().all(|needs| !needs.contains_key(file));
         configs.contains(file) || (is_output || survey.travels(file)) && !exact.contains(file) && !may_be_ignored(file)
@@ -135,7 +135,7 @@ fn add_overlays(
     run: &Run,
     services: &Services,
     request: &Request,
-    survey: &Survey,
+    survey: &Contents,
     packages: &mut [Package],
 ) -> Result<()> {
     let Some((top, below)) = packages.split_first_mut() else { return Ok(()) };
@@ -160,7 +160,7 @@ fn add_overlays(
 /// Where no overlay is rendered, each package renders its own encrypted files. Gives a warning for each that is left out.
 fn add_encrypted_files(
     run: &Run,
-    survey: &Survey,
+    survey: &Contents,
     may_be_ignored: &dyn Fn(&str) -> bool,
     packages: &mut [Package],
 ) -> Result<Vec<Fault>> {
@@ -242,7 +242,7 @@ fn set_pipelines(request: &Request, like: Option<&Runtime>, packages: &mut [Pack
 }
 
 /// Said once, before a new step is listed.
-fn warn_of_earlier_steps(run: &Run, survey: &Survey, package: &Package) {
+fn warn_of_earlier_steps(run: &Run, survey: &Contents, package: &Package) {
     let is_new = |step: &Step| step.path().is_some() && package.function(step).is_none();
     if package.steps.iter().any(is_new) && package.has_mutator_after(None) && !survey.encrypted_resources.is_empty() {
         let warning =
@@ -308,7 +308,7 @@ fn top_overlays(builds: &Builds, root: &str, kustomizations: &[&String]) -> Vec<
 }
 
 /// Turns what a build read on this machine into what the function needs of the package at `root`.
-fn complete(run: &Run, survey: &Survey, root: &str, needs: &mut Needs, mode: SecretMode) -> Result<()> {
+fn complete(run: &Run, survey: &Contents, root: &str, needs: &mut Needs, mode: SecretMode) -> Result<()> {
     if let Some(outside) = needs.keys().find(|file| !path::is_within(file, root)) {
         let fault = fault!(OutsidePackage, "the build reads `{}`, outside the package", run.files.label(outside));
         return Err(fault.hint("pack a folder that holds the bases too, and name the overlay with `--path`"));

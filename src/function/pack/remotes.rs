@@ -7,7 +7,7 @@ use super::{Needs, follow_links, transit};
 use crate::function::config::Files;
 use crate::host::{Run, walk};
 use crate::remote::lock::{LOCK_FILE, LOCK_VERSION, VENDOR_FOLDER, VENDOR_LAYOUT};
-use crate::remote::{LockFile, Origin, Pin, Remotes, Tree};
+use crate::remote::{LockFile, Pin, RemoteSource, Remotes, Tree};
 
 /// Takes the remote files out of the `needs` of each step, and gives the copies that this step is to hold instead.
 pub fn take(run: &Run, remotes: &Remotes, root: &str, steps: &[&str], needs: &mut [Needs]) -> Result<Vec<Files>> {
@@ -53,7 +53,7 @@ pub fn take(run: &Run, remotes: &Remotes, root: &str, steps: &[&str], needs: &mu
 }
 
 /// The `files` of `tree` as they would lie in the folder `home`, or none if one of them may not be packed.
-fn copy(run: &Run, origin: &Origin, tree: &Tree, files: &mut Needs, home: &str) -> Result<Files> {
+fn copy(run: &Run, origin: &RemoteSource, tree: &Tree, files: &mut Needs, home: &str) -> Result<Files> {
     let mut links = Vec::new();
     walk(run.files, &tree.folder, &mut |child| {
         let link = path::join(&tree.folder, &child.relative);

@@ -13,7 +13,7 @@ use crate::remote::lock::VENDOR_FOLDER;
 
 /// All paths are absolute.
 #[derive(Default)]
-pub struct Survey {
+pub struct Contents {
     /// The SOPS files that hold resources.
     pub encrypted_resources: Vec<String>,
     /// Those that a render wrote, in a folder that no configuration file names. It must get them back to replace them.
@@ -30,10 +30,10 @@ pub struct Survey {
     vendor_folders: Vec<String>,
 }
 
-impl Survey {
+impl Contents {
     /// The folders `outputs` are passed over, since `.krmignore` must not hide them.
-    pub fn of(run: &Run, root: &str, outputs: &[String]) -> Result<Survey> {
-        let mut survey = Survey::default();
+    pub fn of(run: &Run, root: &str, outputs: &[String]) -> Result<Contents> {
+        let mut survey = Contents::default();
         walk(run.files, root, &mut |child| {
             let file = path::join(root, &child.relative);
             match child.kind {

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use yaml::{Node, Text};
 
 use super::source::{Source, ref_of};
-use super::{Job, Site, manifests};
+use super::{Site, SourceJob, manifests};
 use crate::gitops::checkout::{Checkout, walk};
 use crate::gitops::{glob, unsupported};
 use crate::helm::{self, ChartSource, Parameter, ParameterKind, Release, Values};
@@ -55,7 +55,7 @@ struct FileSetting {
 }
 
 /// Renders the chart at `chart`. The paths of value files start at `values`.
-pub fn render(job: &Job, source: &Source, chart: &Site, values: &Site) -> Result<Assembled> {
+pub fn render(job: &SourceJob, source: &Source, chart: &Site, values: &Site) -> Result<Assembled> {
     let defaults = HelmSource::default();
     let options = source.helm.as_ref().unwrap_or(&defaults);
     let release = Release { pos: source.chart.pos.or(source.path.pos), ..options.release(job)? };
@@ -88,7 +88,7 @@ impl HelmSource {
         self.files().any(|entry| without_helm_secrets(entry).len() < entry.len())
     }
 
-    fn release(&self, job: &Job) -> Result<Release> {
+    fn release(&self, job: &SourceJob) -> Result<Release> {
         let name = if self.release_name.is_empty() { job.variables.application() } else { &self.release_name };
         if !is_dns_subdomain(name) {
             let fault = fault!(at self.release_name.pos, InvalidValue, "`{name}` cannot be the name of a release");
@@ -161,7 +161,7 @@ impl HelmSource {
 
 /// Finds the files that `helm` options name.
 struct Files<'a> {
-    job: &'a Job<'a>,
+    job: &'a SourceJob<'a>,
     site: &'a Site,
 }
 
@@ -172,7 +172,7 @@ struct Matches {
 
 impl Files<'_> {
     fn find(&self, entry: &Text) -> Result<Matches> {
-        let Job { repositories, refs, .. } = self.job;
+        let SourceJob { repositories, refs, .. } = self.job;
         let entry = &Text { text: without_helm_secrets(entry).into(), ..entry.clone() };
         if let Some((name, inner)) = ref_of(entry) {
             if let Some(checkout) = refs.get(name) {

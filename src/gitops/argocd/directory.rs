@@ -6,7 +6,7 @@ use yaml::printed::read_detached;
 use yaml::{Node, Text};
 
 use super::source::is_zero;
-use super::{Job, Site, manifests};
+use super::{Site, SourceJob, manifests};
 use crate::gitops::checkout::walk;
 use crate::gitops::{glob, unsupported};
 use crate::host::{Boundary, File, FileKind};
@@ -27,7 +27,7 @@ pub struct DirectorySource {
     passes_over_json: bool,
 }
 
-pub fn render(job: &Job, options: &DirectorySource, site: &Site) -> Result<Assembled> {
+pub fn render(job: &SourceJob, options: &DirectorySource, site: &Site) -> Result<Assembled> {
     if let Some(jsonnet) = options.jsonnet.as_ref().filter(|jsonnet| !is_zero(jsonnet)) {
         return Err(unsupported(jsonnet.pos, "Jsonnet"));
     }

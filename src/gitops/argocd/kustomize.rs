@@ -5,7 +5,7 @@ use serde::Deserialize;
 use yaml::{Located, Node, Text};
 
 use super::settings::{BuildOptions, CONFIG_MAP};
-use super::{Job, Site, manifests};
+use super::{Site, SourceJob, manifests};
 use crate::gitops::{edit, unsupported};
 use crate::kustomize::build::{Assembled, Builder};
 use crate::kustomize::config::Pairs;
@@ -43,7 +43,7 @@ struct Replicas {
     count: Node,
 }
 
-pub fn render(job: &Job, options: &KustomizeSource, site: &Site) -> Result<Assembled> {
+pub fn render(job: &SourceJob, options: &KustomizeSource, site: &Site) -> Result<Assembled> {
     if !options.version.is_empty() && &*options.version != KUSTOMIZE_VERSION {
         let fault = unsupported(options.version.pos, &format!("the kustomize version `{}`", &*options.version));
         return Err(fault.note(format!("the output is that of {KUSTOMIZE_VERSION}")));
@@ -82,7 +82,7 @@ pub fn render(job: &Job, options: &KustomizeSource, site: &Site) -> Result<Assem
     assembled
 }
 
-fn build(job: &Job, builder: &Builder, options: &KustomizeSource, site: &Site) -> Result<Assembled> {
+fn build(job: &SourceJob, builder: &Builder, options: &KustomizeSource, site: &Site) -> Result<Assembled> {
     site.enter(builder, |folder| {
         let Some(file) = folder.kustomization_file()? else {
             bail!(
@@ -100,7 +100,7 @@ fn build(job: &Job, builder: &Builder, options: &KustomizeSource, site: &Site) -
 }
 
 impl KustomizeSource {
-    fn apply(&self, job: &Job, loader: &Loader, root: &mut Node) -> Result<()> {
+    fn apply(&self, job: &SourceJob, loader: &Loader, root: &mut Node) -> Result<()> {
         edit::set_texts(
             root,
             &[("namePrefix", &self.name_prefix), ("nameSuffix", &self.name_suffix), ("namespace", &self.namespace)],

@@ -61,7 +61,7 @@ struct Site {
 }
 
 /// The inputs for rendering one source.
-struct Job<'a> {
+struct SourceJob<'a> {
     repositories: &'a Repositories<'a>,
     settings: Settings<'a>,
     variables: Variables,
@@ -94,7 +94,7 @@ fn assemble_entry(
 ) -> Result<Assembled> {
     let site = Site { checkout: Checkout::at(repositories.home.run.files, top, None)?, folder: folder.to_owned() };
     let variables = Variables::of_entry(path::file_name(folder));
-    let job = Job { repositories, settings, variables, refs: &BTreeMap::new() };
+    let job = SourceJob { repositories, settings, variables, refs: &BTreeMap::new() };
     match job.detect(&site)? {
         Tool::Directory => directory::render(&job, &DirectorySource::of_entry(recurse), &site),
         _ => job.render(&Source::default(), &site),
@@ -128,7 +128,7 @@ fn assemble(repositories: &Repositories, application: &Node, settings: Settings)
         let site = source.site(repositories)?;
         let variables = Variables::of(run, settings, application, &spec, source, &site)?;
         let source = source::with_overrides(run, settings, written, &site, variables.application())?;
-        let job = Job { repositories, settings, variables, refs: &refs };
+        let job = SourceJob { repositories, settings, variables, refs: &refs };
         let part = job.render(&source, &site).via(written.pos)?;
         let warning = decryption::warning(run, options.secrets, &part.unfinished.resources);
         if let Some(warning) = warning.filter(|_| !job.has_decrypting_tool(&source)) {
@@ -167,7 +167,7 @@ fn obtain_refs(repositories: &Repositories, sources: &[Source]) -> Result<BTreeM
     Ok(refs)
 }
 
-impl Job<'_> {
+impl SourceJob<'_> {
     fn run(&self) -> &Run<'_> {
         self.repositories.home.run
     }

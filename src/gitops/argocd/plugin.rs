@@ -8,7 +8,7 @@ use yaml::{Node, Text};
 
 use super::source::{ADDRESS, Source, Tool};
 use super::variables::Variables;
-use super::{Job, Settings, Site, chart, manifests};
+use super::{Settings, Site, SourceJob, chart, manifests};
 use crate::gitops::checkout::{Checkout, Repositories};
 use crate::gitops::{edit, unsupported};
 use crate::kustomize::build::{Assembled, Builder, Output};
@@ -80,7 +80,7 @@ pub fn generate(builder: &Builder, root: &str, environment: &BTreeMap<String, St
     site.enter(builder, |home| {
         let repositories = &Repositories { home, overrides: &[] };
         let variables = Variables::from_environment(environment);
-        let job = Job { repositories, settings: Settings::default(), variables, refs: &BTreeMap::new() };
+        let job = SourceJob { repositories, settings: Settings::default(), variables, refs: &BTreeMap::new() };
         let mut parts = [render(&job, &PluginSource { parameters, ..PluginSource::default() }, &site)?];
         manifests::drop_repetitions(run, &mut parts, job.variables.get("ARGOCD_APP_NAMESPACE"));
         let [assembled] = parts;
@@ -88,7 +88,7 @@ pub fn generate(builder: &Builder, root: &str, environment: &BTreeMap<String, St
     })
 }
 
-pub(super) fn render(job: &Job, plugin: &PluginSource, site: &Site) -> Result<Assembled> {
+pub(super) fn render(job: &SourceJob, plugin: &PluginSource, site: &Site) -> Result<Assembled> {
     if !matches!(&*plugin.name, "" | NAME) {
         return Err(
             unsupported(plugin.name.pos, &format!("the plugin `{}`", &*plugin.name)).note(format!("only `{NAME}` is"))
@@ -103,7 +103,7 @@ pub(super) fn render(job: &Job, plugin: &PluginSource, site: &Site) -> Result<As
         // A plugin sees no other source, and its own repository's lock file counts.
         let repositories = &Repositories { home, overrides: job.repositories.overrides };
         let variables = job.variables.for_plugin(&home.options.helm);
-        let job = Job { repositories, settings: Settings::default(), variables, refs: &BTreeMap::new() };
+        let job = SourceJob { repositories, settings: Settings::default(), variables, refs: &BTreeMap::new() };
         match source.tool()? {
             _ if !plugin.parameters.iter().any(|parameter| &*parameter.name == "chart") => job.render(&source, site),
             None | Some(Tool::Helm) => chart::render(&job, &source, &source.site(repositories)?, site),

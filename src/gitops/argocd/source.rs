@@ -13,7 +13,7 @@ use crate::gitops::checkout::{Checkout, Repositories, SourceOverride};
 use crate::helm::RemoteChart;
 use crate::host::{File, Run};
 use crate::remote::version::LOOSE_RANGE_PREFIX;
-use crate::remote::{self, Origin};
+use crate::remote::{self, RemoteSource};
 
 /// The fields that say where a source is.
 pub const ADDRESS: [&str; 4] = ["repoURL", "path", "chart", "targetRevision"];
@@ -82,8 +82,8 @@ impl Source {
         } else if let Some(checkout) = repositories.stand_in_at(url, revision)? {
             return Ok(checkout);
         }
-        let tree =
-            Origin::argocd_artifact(url, revision).and_then(|it| remote::obtain(repositories.home.fetcher(), &it));
+        let tree = RemoteSource::argocd_artifact(url, revision)
+            .and_then(|it| remote::obtain(repositories.home.fetcher(), &it));
         let tree = tree.map_err(|fault| with_source_hint(fault, url).at(url.pos))?;
         let digest = tree.pin.resolved.rsplit('@').next().map(str::to_owned);
         Checkout::at(repositories.home.run.files, &tree.folder, digest)

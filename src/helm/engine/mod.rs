@@ -41,7 +41,7 @@ const MAX_RELEASE_NAME_BYTES: usize = 53;
 pub(super) struct Builtin<'a>(pub Renderer<'a>);
 
 /// A file in a `templates` folder.
-struct Job<'a> {
+struct TemplateFile<'a> {
     /// Such as `web/charts/db/templates/service.yaml`.
     name: String,
     /// The index of its chart in [`Instance::flatten`].
@@ -146,13 +146,17 @@ fn is_partial(name: &str) -> bool {
 }
 
 /// The last `define` of a name wins, and templates can change shared maps, so helm's order matters: the deepest first.
-fn jobs<'a>(charts: &[(String, &Instance<'a>)]) -> Vec<Job<'a>> {
+fn jobs<'a>(charts: &[(String, &Instance<'a>)]) -> Vec<TemplateFile<'a>> {
     let mut jobs = Vec::new();
     for (index, (folder, instance)) in charts.iter().enumerate() {
         let chart = instance.chart;
         let files =
             chart.content.templates.iter().filter(|it| !chart.metadata.is_library() || is_partial(&it.file.name));
-        jobs.extend(files.map(|file| Job { name: format!("{folder}/{}", file.file.name), chart: index, file }));
+        jobs.extend(files.map(|file| TemplateFile {
+            name: format!("{folder}/{}", file.file.name),
+            chart: index,
+            file,
+        }));
     }
     // Two subcharts can have one name, and then the later one's file counts.
     jobs.reverse();

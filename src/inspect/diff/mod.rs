@@ -64,7 +64,7 @@ pub struct Comparison {
     /// Only those that differ.
     pub resources: Vec<ResourceChange>,
     /// Only for redacted builds, where a change in such a file may show nowhere else.
-    pub encrypted_files: Vec<FileChange>,
+    pub encrypted_files: Vec<EncryptedFileChange>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     #[cfg_attr(test, ts(as = "Option<Vec<ImageChange>>", optional))]
     pub images: Vec<ImageChange>,
@@ -99,8 +99,8 @@ pub struct ResourceChange {
 }
 
 #[derive(Debug, Serialize)]
-#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "EncryptedFileChange"))]
-pub struct FileChange {
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct EncryptedFileChange {
     #[cfg_attr(test, ts(type = r#""added" | "removed" | "changed""#))]
     pub change: Change,
     pub file: String,
@@ -190,11 +190,11 @@ fn encrypted_inputs<'a>(run: &Run, output: Option<&'a Output>) -> Vec<EncryptedI
     by_path.into_iter().filter_map(read).collect()
 }
 
-fn compare_encrypted_files(run: &Run, before: Option<&Output>, after: Option<&Output>) -> Vec<FileChange> {
+fn compare_encrypted_files(run: &Run, before: Option<&Output>, after: Option<&Output>) -> Vec<EncryptedFileChange> {
     let (before, after) = (encrypted_inputs(run, before), encrypted_inputs(run, after));
     let pairing =
         Pairing::new(&before, &after).by_equal(|file| Some(&file.relative)).by_equal(|file| Some(&file.content));
-    let describe = |change, file: &EncryptedInput| FileChange { change, file: run.files.label(file.path) };
+    let describe = |change, file: &EncryptedInput| EncryptedFileChange { change, file: run.files.label(file.path) };
     let present = after.iter().zip(&pairing.sources).filter_map(|(file, source)| match source {
         Some(source) => (before[*source].content != file.content).then(|| describe(Change::Changed, file)),
         None => Some(describe(Change::Added, file)),

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::fields::Comparer;
 use super::review::{self, Warning, WarningKind};
-use super::{Base, Change, Comparison, Diff, FileChange, NotCompared, resources};
+use super::{Base, Change, Comparison, Diff, EncryptedFileChange, NotCompared, resources};
 use crate::gitops::{RenderedCluster, RenderedUnit, State, UnitId};
 use crate::host::{Run, Severity};
 use crate::inspect::pairing::Pairing;
@@ -136,7 +136,7 @@ impl<'a> Clusters<'a> {
     }
 
     /// The SOPS files that the unit reads on either side, and that differ.
-    fn encrypted_files(&self, run: &Run, sides: Sides) -> Vec<FileChange> {
+    fn encrypted_files(&self, run: &Run, sides: Sides) -> Vec<EncryptedFileChange> {
         let read = sides.into_iter().flatten().flat_map(RenderedUnit::paths);
         let paths: BTreeSet<&str> = read.map(|path| self.base.working_path(path)).collect();
         let ciphertext = |path: &str| run.files.read(path).ok().filter(|content| sops::is_encrypted(path, content));
@@ -146,7 +146,7 @@ impl<'a> Clusters<'a> {
                 (Some(_), None) => Change::Removed,
                 (old, new) => (old != new).then_some(Change::Changed)?,
             };
-            Some(FileChange { change, file: run.files.label(working) })
+            Some(EncryptedFileChange { change, file: run.files.label(working) })
         };
         paths.into_iter().filter_map(compare).collect()
     }

@@ -18,7 +18,7 @@ impl Glob {
     fn new(written: &str) -> Result<Glob> {
         let pattern = host::go_pattern(written);
         fast_glob::validate(&pattern)
-            .map_err(|error| fault!(BadPattern, "`{written}` is no valid pattern: {error}"))?;
+            .map_err(|error| fault!(BadPattern, "`{written}` is not a valid pattern: {error}"))?;
         Ok(Glob(pattern.split('/').map(str::to_owned).collect()))
     }
 

@@ -55,7 +55,7 @@ pub fn unwrap_with_gpg(message: &str) -> std::result::Result<Secret, String> {
 pub fn wrap_with_gpg(fingerprint: &str, secret: &[u8]) -> std::result::Result<String, String> {
     let digits = fingerprint.strip_suffix('!').unwrap_or(fingerprint);
     if digits.len() < 16 || !digits.bytes().all(|byte| byte.is_ascii_hexdigit()) {
-        return Err("that is no fingerprint".to_owned());
+        return Err("that is not a fingerprint".to_owned());
     }
     // The fingerprint says which key is meant, so gpg's web of trust has nothing to add.
     let arguments = ["--trust-model", "always", "--no-encrypt-to", "--armor", "--encrypt", "--recipient", fingerprint];

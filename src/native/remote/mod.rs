@@ -20,7 +20,7 @@ use super::http::NativeHttp;
 use crate::remote::credentials::Credentials;
 use crate::remote::download::{Downloader, Indexes};
 use crate::remote::lock::LOCK_FILE;
-use crate::remote::{Kind, Origin, Pin, Policy, RemoteHost, Scheme, Tree, Url};
+use crate::remote::{Kind, Pin, Policy, RemoteHost, RemoteSource, Scheme, Tree, Url};
 use cache::{Cache, Record};
 pub use git::Signers;
 use logins::LoginFiles;
@@ -39,7 +39,7 @@ pub struct NativeRemotes {
     cache: OnceLock<Result<Cache>>,
     indexes: Indexes,
     /// The folders of the cache that this process was given, and what they hold.
-    handed_out: RwLock<Vec<(String, Origin)>>,
+    handed_out: RwLock<Vec<(String, RemoteSource)>>,
 }
 
 /// What a fetch learned, besides the files that it wrote.
@@ -84,7 +84,7 @@ impl NativeRemotes {
     /// The pinned files from the cache, or else what `download` writes into the empty folder that it is given.
     fn cached_or(
         &self,
-        origin: &Origin,
+        origin: &RemoteSource,
         pin: Option<&Pin>,
         download: impl FnOnce(&Path) -> Result<Provenance>,
     ) -> Result<Tree> {
@@ -115,14 +115,14 @@ impl NativeRemotes {
     }
 
     /// What the cache has for `origin` at a [`Pin::version`], or else from the last time that it was fetched.
-    fn recall(&self, origin: &Origin, version: Option<&str>) -> Result<Option<Tree>> {
+    fn recall(&self, origin: &RemoteSource, version: Option<&str>) -> Result<Option<Tree>> {
         let cache = self.cache()?;
         let Some(record) = cache.recall(&self.cache_key(origin, version)) else { return Ok(None) };
         record.also_contacted.iter().try_for_each(|url| self.permit(&Url::parse(url)?))?;
         Ok(cache.intact_folder(&record.pin).map(|folder| self.hand_out(origin, folder, record.pin)))
     }
 
-    fn store(&self, origin: &Origin, download: impl FnOnce(&Path) -> Result<Provenance>) -> Result<Tree> {
+    fn store(&self, origin: &RemoteSource, download: impl FnOnce(&Path) -> Result<Provenance>) -> Result<Tree> {
         let cache = self.cache()?;
         let scratch = cache.scratch()?;
         let progress = Progress::start(origin);
@@ -138,21 +138,21 @@ impl NativeRemotes {
     }
 
     /// The signers are part of the key, so that what was fetched unverified is never taken for verified.
-    fn cache_key(&self, origin: &Origin, version: Option<&str>) -> String {
+    fn cache_key(&self, origin: &RemoteSource, version: Option<&str>) -> String {
         let signers = self.signers.as_ref().map_or("", |signers| &signers.text);
         let reference = if version.is_none() || self.signers.is_some() { &origin.reference } else { "" };
-        let Origin { kind, url, submodules, tag_filter, layer, .. } = origin;
+        let RemoteSource { kind, url, submodules, tag_filter, layer, .. } = origin;
         let key = serde_json::json!([kind, url.expose(), reference, version, submodules, signers]).to_string();
         if *kind == Kind::Artifact { serde_json::json!([key, tag_filter, layer]).to_string() } else { key }
     }
 
-    fn hand_out(&self, origin: &Origin, folder: String, stored: Pin) -> Tree {
+    fn hand_out(&self, origin: &RemoteSource, folder: String, stored: Pin) -> Tree {
         self.handed_out.write().push((folder.clone(), origin.clone()));
         // The commit may have been stored under another ref.
         Tree { folder, pin: Pin::new(origin, stored.resolved, stored.hash) }
     }
 
-    fn download(&self, origin: &Origin, pin: Option<&Pin>) -> Result<Tree> {
+    fn download(&self, origin: &RemoteSource, pin: Option<&Pin>) -> Result<Tree> {
         let NativeRemotes { policy, credentials, indexes, .. } = self;
         let downloader =
             Downloader { http: &NativeHttp, policy, credentials, stored_logins: Some(&LoginFiles), indexes };
@@ -169,7 +169,7 @@ impl RemoteHost for NativeRemotes {
         &self.policy
     }
 
-    fn fetch(&self, origin: &Origin, pin: Option<&Pin>) -> Result<Tree> {
+    fn fetch(&self, origin: &RemoteSource, pin: Option<&Pin>) -> Result<Tree> {
         self.permit(&origin.url)?;
         if origin.kind != Kind::Git && self.signers.is_some() && pin.is_none() {
             let what = match origin.kind {

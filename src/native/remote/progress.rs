@@ -3,15 +3,15 @@
 use std::io::{self, IsTerminal, Write};
 use std::time::Instant;
 
-use crate::remote::Origin;
+use crate::remote::RemoteSource;
 
 pub struct Progress<'a> {
-    origin: &'a Origin,
+    origin: &'a RemoteSource,
     started: Instant,
 }
 
 impl Progress<'_> {
-    pub fn start(origin: &Origin) -> Progress<'_> {
+    pub fn start(origin: &RemoteSource) -> Progress<'_> {
         show(format_args!("Fetching {origin}"));
         Progress { origin, started: Instant::now() }
     }

@@ -10,7 +10,7 @@ use super::tree::{self, failure};
 use crate::native::files::{self, Access};
 use crate::native::signals::Hold;
 use crate::remote::lock::{LOCK_FILE, LOCK_VERSION, VENDOR_FOLDER, VENDOR_LAYOUT};
-use crate::remote::{Origin, Tree};
+use crate::remote::{RemoteSource, Tree};
 
 /// `eol` is for a copy whose own .gitattributes turns `text` on again.
 const ATTRIBUTES: &str = "\
@@ -18,7 +18,7 @@ const ATTRIBUTES: &str = "\
 * -text eol=lf -filter -ident -working-tree-encoding linguist-vendored
 ";
 
-pub fn write_lock_file(folder: &str, trees: &[(Origin, Tree)]) -> Result<()> {
+pub fn write_lock_file(folder: &str, trees: &[(RemoteSource, Tree)]) -> Result<()> {
     let mut text = format!("# Written by `overseal lock` and `overseal vendor`.\nversion: {LOCK_VERSION}\nremotes:\n");
     for (_, tree) in trees {
         let fields = serde_yaml::to_value(&tree.pin).unwrap_or_default();
@@ -32,7 +32,7 @@ pub fn write_lock_file(folder: &str, trees: &[(Origin, Tree)]) -> Result<()> {
 }
 
 /// New copies come before the lock file that names them and old ones go after it, so the tree builds at every moment.
-pub fn write_vendored(folder: &str, trees: &[(Origin, Tree)]) -> Result<()> {
+pub fn write_vendored(folder: &str, trees: &[(RemoteSource, Tree)]) -> Result<()> {
     let top = Path::new(folder).join(VENDOR_FOLDER);
     let layout = top.join(VENDOR_LAYOUT);
     if top.is_symlink() || layout.is_symlink() || top.join(".gitattributes").is_symlink() {

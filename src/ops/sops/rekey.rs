@@ -79,7 +79,7 @@ impl SopsFiles {
                 Ok(path::file_name(&child.relative) != VENDOR_FOLDER)
             })?;
             if count == 0 {
-                run.warn(fault!(SopsNotEncrypted, "there is no SOPS file below `{written}`"));
+                run.warn(fault!(SopsNotEncrypted, "there is not a SOPS file below `{written}`"));
             }
         }
         Ok(found.into_values().collect())

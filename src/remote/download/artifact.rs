@@ -7,12 +7,12 @@ use super::registry::{Descriptor, Manifest, Registry};
 use super::{Download, Downloader};
 use crate::remote::origin::CONTENT_LAYER;
 use crate::remote::version::{self, Range};
-use crate::remote::{Origin, archive};
+use crate::remote::{RemoteSource, archive};
 
 const CHART_CONFIG: &str = "application/vnd.cncf.helm.config.v1+json";
 
 /// `wanted` is a tag, a [`Range`], or a manifest's digest after an optional `TAG@`.
-pub fn download(downloader: &Downloader, origin: &Origin, wanted: &str) -> Result<Download> {
+pub fn download(downloader: &Downloader, origin: &RemoteSource, wanted: &str) -> Result<Download> {
     let mut registry = Registry::new(downloader, origin, &origin.url)?;
     let reference = match Range::of(wanted) {
         Some(range) => newest_tag(&mut registry, origin, range)?,
@@ -35,7 +35,7 @@ pub fn download(downloader: &Downloader, origin: &Origin, wanted: &str) -> Resul
     })
 }
 
-fn newest_tag(registry: &mut Registry, origin: &Origin, range: Range) -> Result<String> {
+fn newest_tag(registry: &mut Registry, origin: &RemoteSource, range: Range) -> Result<String> {
     let filter = Regex::new(&origin.tag_filter).map_err(|error| {
         fault!(RemoteUrl, "the filter for the tags of `{origin}` is not a valid regular expression: {error}")
     })?;
@@ -50,7 +50,7 @@ fn newest_tag(registry: &mut Registry, origin: &Origin, range: Range) -> Result<
     Ok(versions[newest].replace('+', "_"))
 }
 
-fn choose_layer<'m>(origin: &Origin, manifest: &'m Manifest) -> Result<&'m Descriptor> {
+fn choose_layer<'m>(origin: &RemoteSource, manifest: &'m Manifest) -> Result<&'m Descriptor> {
     let mut layers = manifest.layers.iter();
     let (found, wanted) = match origin.layer.as_str() {
         "" => (layers.next(), "no layer".to_owned()),

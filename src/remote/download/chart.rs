@@ -7,13 +7,13 @@ use super::registry::Registry;
 use super::{Download, Downloader, Get};
 use crate::remote::hash::sha256_hex;
 use crate::remote::version::{self, Tags};
-use crate::remote::{Origin, Url, archive, redirect};
+use crate::remote::{RemoteSource, Url, archive, redirect};
 
 /// The second is that of helm before 3.7.
 const CHART_LAYERS: [&str; 2] = ["application/vnd.cncf.helm.chart.content.v1.tar+gzip", "application/tar+gzip"];
 
 /// The chart's name is the last segment of `origin`'s URL. `wanted` is a version or a range.
-pub fn from_repository(downloader: &Downloader, origin: &Origin, wanted: &str) -> Result<Download> {
+pub fn from_repository(downloader: &Downloader, origin: &RemoteSource, wanted: &str) -> Result<Download> {
     let (home, name) = origin.url.path().rsplit_once('/').unwrap_or_default();
     let (address, query) = (origin.url.with_path(home)?, origin.url.query());
     let stored = downloader.stored_logins.map(|logins| logins.repository(origin.helm_home.as_deref(), &address));
@@ -61,7 +61,7 @@ pub fn from_repository(downloader: &Downloader, origin: &Origin, wanted: &str) -
 }
 
 /// `wanted` is a version, a range, or a manifest's digest after an optional `VERSION@`.
-pub fn from_registry(downloader: &Downloader, origin: &Origin, chart: &Url, wanted: &str) -> Result<Download> {
+pub fn from_registry(downloader: &Downloader, origin: &RemoteSource, chart: &Url, wanted: &str) -> Result<Download> {
     let mut registry = Registry::new(downloader, origin, chart)?;
     let digest = wanted.find("sha256:").map(|start| &wanted[start..]);
     // Whatever reads as one version is a tag, even `1.2`.
@@ -94,7 +94,13 @@ fn choose(chart: &str, versions: &[&str], wanted: &str, tags: Tags) -> Result<us
 }
 
 /// `digest` is the sha256 that an index states for `packed`, or empty.
-fn unpack(origin: &Origin, version: &str, packed: &[u8], digest: &str, also_contacted: Vec<Url>) -> Result<Download> {
+fn unpack(
+    origin: &RemoteSource,
+    version: &str,
+    packed: &[u8],
+    digest: &str,
+    also_contacted: Vec<Url>,
+) -> Result<Download> {
     let stated = digest.trim_start_matches("sha256:");
     if !stated.is_empty() && !stated.eq_ignore_ascii_case(&sha256_hex(packed)) {
         return Err(fault!(HelmDigest, "the chart `{origin}` does not have the digest that its server states")

@@ -14,7 +14,7 @@ use super::archive::Members;
 use super::credentials::{Authorization, Credentials, RepositoryLogin, StoredLogins};
 use super::http::{Http, Request, Response, Route};
 use super::redirect::{self, MAX_REDIRECTS};
-use super::{Kind, Origin, Pin, Policy, Url};
+use super::{Kind, Pin, Policy, RemoteSource, Url};
 pub use index::Indexes;
 
 pub struct Downloader<'a> {
@@ -47,7 +47,7 @@ struct Get<'a> {
 
 impl Downloader<'_> {
     /// The files of `origin`, at the version in `pin` if there is one. The caller compares their hash with the pin's.
-    pub fn download(&self, origin: &Origin, pin: Option<&Pin>) -> Result<Download> {
+    pub fn download(&self, origin: &RemoteSource, pin: Option<&Pin>) -> Result<Download> {
         self.policy.check(&origin.url)?;
         let wanted = pin.map_or(&origin.reference, |pin| &pin.resolved);
         match origin.kind {
@@ -59,7 +59,7 @@ impl Downloader<'_> {
         }
     }
 
-    fn file(&self, origin: &Origin) -> Result<Download> {
+    fn file(&self, origin: &RemoteSource) -> Result<Download> {
         let url = &origin.url;
         let (response, redirects) =
             self.get(&Get { url, entry: url, timeout: origin.timeout, accepts_gzip: true, stored: None })?;

@@ -13,7 +13,7 @@ use crate::remote::hash::sha256_hex;
 use crate::remote::http::{Request, Response};
 use crate::remote::lock::is_hex;
 use crate::remote::redirect::{self, MAX_REDIRECTS};
-use crate::remote::{Kind, Origin, Policy, Scheme, Url};
+use crate::remote::{Kind, Policy, RemoteSource, Scheme, Url};
 
 const ACCEPTED: &str = "application/vnd.oci.image.manifest.v1+json, application/vnd.oci.image.index.v1+json, \
     application/vnd.docker.distribution.manifest.v2+json, application/vnd.docker.distribution.manifest.list.v2+json, */*";
@@ -26,7 +26,7 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(3);
 
 pub struct Registry<'a> {
     downloader: &'a Downloader<'a>,
-    origin: &'a Origin,
+    origin: &'a RemoteSource,
     /// The `oci://` address, with a web scheme.
     repository: &'a Url,
     /// Where the API is.
@@ -63,7 +63,7 @@ struct Platform {
 }
 
 impl<'a> Registry<'a> {
-    pub fn new(downloader: &'a Downloader<'a>, origin: &'a Origin, repository: &'a Url) -> Result<Registry<'a>> {
+    pub fn new(downloader: &'a Downloader<'a>, origin: &'a RemoteSource, repository: &'a Url) -> Result<Registry<'a>> {
         let is_docker_hub = repository.host == "docker.io";
         let server =
             if is_docker_hub { Url::parse("https://registry-1.docker.io")? } else { repository.with_path("")? };

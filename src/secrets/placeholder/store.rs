@@ -215,7 +215,7 @@ fn read_sops_file(resolver: Resolver, lookup: &Lookup) -> Result<Held> {
     resolver.boundary.record_file(file.path.clone());
     let options = OpenOptions { verify_mac: !ignore_mac, ..OpenOptions::default() };
     let Some(opened) = sops::open(run, keys, &file.path, &run.files.read(&file.path)?, options)? else {
-        bail!(PlaceholderPath, "`{}` is no SOPS file", lookup.path);
+        bail!(PlaceholderPath, "`{}` is not a SOPS file", lookup.path);
     };
     match opened.documents()?.first() {
         Some(data) if data.is_map() => Ok(Held {

@@ -94,5 +94,5 @@ fn malformed(problem: &str) -> Fault {
 }
 
 fn explained(fault: Fault, holder: &Node) -> Fault {
-    fault.at(holder.pos).hint(format!("if this is no placeholder, annotate the resource with `{IGNORE}: \"true\"`"))
+    fault.at(holder.pos).hint(format!("if this is not a placeholder, annotate the resource with `{IGNORE}: \"true\"`"))
 }

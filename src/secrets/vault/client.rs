@@ -203,7 +203,7 @@ fn parse_timeout(text: &str) -> Option<Duration> {
 pub fn escaped(path: &str) -> Result<String> {
     let segments: Vec<&str> = path.trim_matches('/').split('/').collect();
     if segments.iter().any(|segment| matches!(*segment, "" | "." | "..")) {
-        bail!(PlaceholderPath, "`{path}` is no Vault path: one of its parts is empty, `.` or `..`");
+        bail!(PlaceholderPath, "`{path}` is not a Vault path: one of its parts is empty, `.` or `..`");
     }
     let escape =
         |segment: &str| form_urlencoded::byte_serialize(segment.as_bytes()).collect::<String>().replace('+', "%20");

@@ -19,7 +19,7 @@ impl Connection<'_> {
         let mut path = escaped(&mount.map_or_else(|| written.to_owned(), |mount| mount.data_path(written)))?;
         match lookup.version.as_deref().map(|version| version.parse::<u64>().map_err(|_| version)) {
             Some(_) if kv_version == Some(KvVersion::One) => {
-                bail!(PlaceholderVersion, "`{written}` lies in a KV version 1 engine, which has no versions");
+                bail!(PlaceholderVersion, "`{written}` is in a KV version 1 engine, which has no versions");
             }
             Some(Ok(version)) => path += &format!("?version={version}"),
             Some(Err("latest")) | None => {}

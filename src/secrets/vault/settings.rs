@@ -42,7 +42,7 @@ impl Settings {
         };
         let path_rule = self.get("AVP_PATH_VALIDATION").map(Regex::new).transpose();
         let path_rule = path_rule
-            .map_err(|error| fault!(PlaceholderSetting, "AVP_PATH_VALIDATION is no regular expression: {error}"))?;
+            .map_err(|error| fault!(PlaceholderSetting, "AVP_PATH_VALIDATION is not a regular expression: {error}"))?;
         Ok(PlaceholderOptions { enabled: true, backend, path_rule })
     }
 }

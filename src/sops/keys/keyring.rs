@@ -78,12 +78,12 @@ fn wrap(keys: &Keys, recipient: &Recipient, secret: &[u8]) -> Result<String> {
             bail!(SopsRecipients, "an age recipient must be a public key, which starts with `age1` or `ssh-`");
         }
         if let Some(key) = age_file::parse_recipient(&recipient.id) {
-            return age_file::seal(secret, &*key).map_err(|_| refusal("it is no usable public key"));
+            return age_file::seal(secret, &*key).map_err(|_| refusal("it is not a usable public key"));
         }
     }
     keys.services.iter().find_map(|service| service.wrap_key(recipient, secret)).unwrap_or_else(|| {
         Err(match recipient.kind {
-            KeyKind::Age => refusal("it is no valid public key"),
+            KeyKind::Age => refusal("it is not a valid public key"),
             _ => refusal("its public key is not at hand"),
         })
     })

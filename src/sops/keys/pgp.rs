@@ -29,7 +29,7 @@ pub enum Error {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
-            Error::InvalidKey => "it is no valid PGP key",
+            Error::InvalidKey => "it is not a valid PGP key",
             Error::NoPrivateKey => "it holds a public PGP key, not a private one",
             Error::NoEncryptionKey => "the PGP key is revoked or has no part that may encrypt",
             Error::Passphrase => "the PGP key's passphrase is missing or wrong",

@@ -95,14 +95,14 @@ fn not_an_identity(word: &str, line: usize) -> String {
     if word.starts_with("age1") || word.starts_with("ssh-") {
         format!("line {line} is a public key, not a private one")
     } else {
-        format!("line {line} is no age identity")
+        format!("line {line} is not an age identity")
     }
 }
 
 fn parse_ssh(content: &[u8]) -> Result<PrivateKey, String> {
     let content = Zeroizing::new([content.trim_ascii_end(), b"\n"].concat());
     let key =
-        age::ssh::Identity::from_buffer(content.as_slice(), None).map_err(|_| "it is no valid SSH private key")?;
+        age::ssh::Identity::from_buffer(content.as_slice(), None).map_err(|_| "it is not a valid SSH private key")?;
     let recipient = age::ssh::Recipient::try_from(key.clone())
         .map_err(|_| "age takes only ed25519 and RSA keys, with any passphrase in OpenSSH's own format")?
         .to_string();

@@ -12,7 +12,7 @@ use crate::remote::credentials::{Authorization, Credentials};
 use crate::remote::download::{Downloader, Indexes};
 use crate::remote::lock::LOCK_FILE;
 use crate::remote::version::{self, Range};
-use crate::remote::{Kind, Origin, Pin, Policy, Reach, RemoteHost, Scheme, Tree};
+use crate::remote::{Kind, Pin, Policy, Reach, RemoteHost, RemoteSource, Scheme, Tree};
 
 pub struct HostRemotes {
     pub files: HostFiles,
@@ -50,7 +50,7 @@ impl RemoteHost for HostRemotes {
         &self.policy
     }
 
-    fn fetch(&self, origin: &Origin, pin: Option<&Pin>) -> Result<Tree> {
+    fn fetch(&self, origin: &RemoteSource, pin: Option<&Pin>) -> Result<Tree> {
         self.permit(origin)?;
         let refusals = host::refusals();
         let obtained = self.obtain(origin, pin);
@@ -77,7 +77,7 @@ impl RemoteHost for HostRemotes {
 }
 
 impl HostRemotes {
-    fn permit(&self, origin: &Origin) -> Result<()> {
+    fn permit(&self, origin: &RemoteSource) -> Result<()> {
         self.policy.check(&origin.url)?;
         if self.policy.offline {
             return Err(fault!(
@@ -105,7 +105,7 @@ impl HostRemotes {
         Ok(())
     }
 
-    fn obtain(&self, origin: &Origin, pin: Option<&Pin>) -> Result<Obtained> {
+    fn obtain(&self, origin: &RemoteSource, pin: Option<&Pin>) -> Result<Obtained> {
         let hook = if origin.kind == Kind::Git { "remote" } else { "http" };
         match origin.kind {
             Kind::Git | Kind::File if self.has_remote_hook && (hook == "remote" || !self.has_http_hook) => {
@@ -119,7 +119,7 @@ impl HostRemotes {
         }
     }
 
-    fn download(&self, origin: &Origin, pin: Option<&Pin>) -> Result<Obtained> {
+    fn download(&self, origin: &RemoteSource, pin: Option<&Pin>) -> Result<Obtained> {
         require_full()?;
         let (policy, credentials, indexes) = (&self.policy, &Credentials::default(), &self.indexes);
         let download =
@@ -127,7 +127,7 @@ impl HostRemotes {
         Ok((self.files.downloads.add(label(origin), download.files), Some(download.resolved)))
     }
 
-    fn ask_hook(&self, origin: &Origin, pin: Option<&Pin>) -> Result<Obtained> {
+    fn ask_hook(&self, origin: &RemoteSource, pin: Option<&Pin>) -> Result<Obtained> {
         let login = Authorization::choose(&origin.url, None).filter(|_| origin.url.scheme.is_web());
         let mut request = RemoteRequest {
             kind: origin.kind,
@@ -151,7 +151,7 @@ impl HostRemotes {
     }
 }
 
-fn newest_tag(origin: &Origin, range: Range, request: &RemoteRequest) -> Result<String> {
+fn newest_tag(origin: &RemoteSource, range: Range, request: &RemoteRequest) -> Result<String> {
     require_full()?;
     let tags = host::tags(&to_json(request)).map_err(|error| failure(origin, host::failure(error)))?;
     let tags: Vec<&str> = tags.iter().map(String::as_str).collect();
@@ -165,7 +165,7 @@ fn newest_tag(origin: &Origin, range: Range, request: &RemoteRequest) -> Result<
 }
 
 /// What goes before the name of each of the source's files.
-fn label(origin: &Origin) -> String {
+fn label(origin: &RemoteSource) -> String {
     let url = origin.url.to_string();
     match origin.kind {
         Kind::Git => url,
@@ -174,7 +174,7 @@ fn label(origin: &Origin) -> String {
     }
 }
 
-fn failure(origin: &Origin, cause: Fault) -> Fault {
+fn failure(origin: &RemoteSource, cause: Fault) -> Fault {
     let code = if cause.code.is_access_failure() { cause.code } else { Code::RemoteFailed };
     Fault::new(code, format!("cannot fetch `{origin}`: {}", cause.message))
 }

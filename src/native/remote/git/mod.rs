@@ -15,7 +15,7 @@ use rustc_hash::FxHashMap;
 use super::{NativeRemotes, Provenance};
 use crate::remote::lock::{LOCK_FILE, is_hex};
 use crate::remote::version::{self, Range};
-use crate::remote::{Origin, Pin, Tree};
+use crate::remote::{Pin, RemoteSource, Tree};
 use repository::Repository;
 pub use signers::Signers;
 
@@ -23,7 +23,7 @@ pub use signers::Signers;
 const FETCHED: &str = "refs/overseal/fetched";
 const FETCH: [&str; 4] = ["fetch", "--quiet", "--no-tags", "--no-recurse-submodules"];
 
-pub fn fetch(remotes: &NativeRemotes, origin: &Origin, pin: Option<&Pin>) -> Result<Tree> {
+pub fn fetch(remotes: &NativeRemotes, origin: &RemoteSource, pin: Option<&Pin>) -> Result<Tree> {
     if pin.is_none()
         && let Some(tree) = unchanged(remotes, origin)?
     {
@@ -49,7 +49,7 @@ pub fn fetch(remotes: &NativeRemotes, origin: &Origin, pin: Option<&Pin>) -> Res
 }
 
 /// The cached tree of the commit that the ref names now. The server is asked only where there may be one.
-fn unchanged(remotes: &NativeRemotes, origin: &Origin) -> Result<Option<Tree>> {
+fn unchanged(remotes: &NativeRemotes, origin: &RemoteSource) -> Result<Option<Tree>> {
     if is_hex(&origin.reference, 40) {
         return remotes.recall(origin, Some(&origin.reference.to_ascii_lowercase()));
     }
@@ -70,7 +70,7 @@ fn unchanged(remotes: &NativeRemotes, origin: &Origin) -> Result<Option<Tree>> {
 }
 
 /// `origin`, with the newest tag in its range if it has one.
-fn without_range(repository: &mut Repository, origin: &Origin) -> Result<Origin> {
+fn without_range(repository: &mut Repository, origin: &RemoteSource) -> Result<RemoteSource> {
     let Some(range) = Range::of(&origin.reference) else { return Ok(origin.clone()) };
     let listing = repository.remote(&["ls-remote", "--tags", "--refs"], &[])?;
     let tags: Vec<&str> = listed(&listing).filter_map(|(_, name)| name.strip_prefix("refs/tags/")).collect();
@@ -83,7 +83,7 @@ fn without_range(repository: &mut Repository, origin: &Origin) -> Result<Origin>
         [only] => only,
         tied => latest(repository, tied)?,
     };
-    Ok(Origin { reference: reference.clone(), ..origin.clone() })
+    Ok(RemoteSource { reference: reference.clone(), ..origin.clone() })
 }
 
 /// Of tags that differ only in their build metadata, Flux takes the one on the latest commit.
@@ -107,7 +107,7 @@ fn listed(listing: &str) -> impl Iterator<Item = (&str, &str)> {
     listing.lines().filter_map(|line| line.split_once('\t'))
 }
 
-fn fetch_pinned(repository: &mut Repository, origin: &Origin, commit: &str) -> Result<String> {
+fn fetch_pinned(repository: &mut Repository, origin: &RemoteSource, commit: &str) -> Result<String> {
     // The signature may be on the tag, which does not come with its commit.
     if repository.remotes.signers.is_some() && find(repository, or_head(&origin.reference))?.as_deref() == Some(commit)
     {

@@ -10,7 +10,7 @@ use super::repository::Repository;
 use super::{FETCHED, failure};
 use crate::native::files;
 use crate::native::remote::tree;
-use crate::remote::Origin;
+use crate::remote::RemoteSource;
 
 const PGP_ARMOR: &str = "-----BEGIN PGP PUBLIC KEY BLOCK-----";
 
@@ -30,7 +30,7 @@ impl Signers {
         Ok(Signers { label: path.to_owned(), text })
     }
 
-    pub fn verify(&self, repository: &Repository, origin: &Origin, commit: &str) -> Result<()> {
+    pub fn verify(&self, repository: &Repository, origin: &RemoteSource, commit: &str) -> Result<()> {
         // A keyring of its own, so that no key counts because the user happens to have it.
         let home = repository.scratch();
         let write = |name, text: &str| fs::write(home.join(name), text).map_err(tree::failure("write to", home));
@@ -73,7 +73,7 @@ fn verifier(repository: &Repository, home: &Path) -> Command {
 }
 
 /// The name inside the tag must be the one asked for, or an old signed release could be served as a new one.
-fn is_tag_of(repository: &Repository, origin: &Origin, commit: &str) -> bool {
+fn is_tag_of(repository: &Repository, origin: &RemoteSource, commit: &str) -> bool {
     let name = origin.reference.trim_start_matches("refs/").trim_start_matches("tags/");
     let start = format!("object {commit}\ntype commit\ntag {name}\n");
     repository.local(&["cat-file", "tag", FETCHED]).is_ok_and(|tag| tag.starts_with(&start))

@@ -18,36 +18,36 @@ use crate::secrets::SecretMode;
 const PIPED_FORM: &str = "kpt fn render PACKAGE -o stdout | kpt fn eval - --image IMAGE --fn-config CONFIG -o unwrap";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Host {
+pub enum Orchestrator {
     KptRender,
     /// Also any caller that is not known.
     KptEval,
     Kustomize,
 }
 
-impl Host {
+impl Orchestrator {
     /// kpt gives each item a path and kustomize none. The annotation alone proves nothing, since a file can hold it.
-    pub fn of(list: &ResourceList) -> Host {
+    pub fn of(list: &ResourceList) -> Orchestrator {
         let names_function =
             |config: &Node| FUNCTION_ANNOTATIONS.iter().any(|key| metadata::annotation(config, key).is_some());
         let all = || list.items.iter().chain(&list.config);
         if list.is_from_plugin_call {
-            Host::Kustomize
+            Orchestrator::Kustomize
         } else if all().any(|object| item::package_path(object).is_some()) {
-            Host::KptRender
+            Orchestrator::KptRender
         } else if list.config.as_ref().is_some_and(names_function)
             && !list.items.is_empty()
             && list.items.iter().all(|object| item::path(object).is_none())
         {
-            Host::Kustomize
+            Orchestrator::Kustomize
         } else {
-            Host::KptEval
+            Orchestrator::KptEval
         }
     }
 
     /// Also refuses a configuration that holds keys where it may not.
     pub fn secret_mode(self, list: &ResourceList, config: &Config, invocation: &Invocation) -> Result<SecretMode> {
-        let may_be_committed = self != Host::KptEval || is_among_items(list);
+        let may_be_committed = self != Orchestrator::KptEval || is_among_items(list);
         if may_be_committed && !config.keys.is_empty() {
             let fault = fault!(CommittedKey, "a configuration that is part of the tree may not hold private keys")
                 .hint("remove them, and name a key file in SOPS_AGE_KEY_FILE")
@@ -58,7 +58,7 @@ impl Host {
             return parse_mode(name).map_err(|fault| fault.note(format!("it is the value of {SECRETS_VARIABLE}")));
         }
         match (self, config.secrets) {
-            (Host::Kustomize, mode) => Ok(mode.unwrap_or(SecretMode::Decrypt)),
+            (Orchestrator::Kustomize, mode) => Ok(mode.unwrap_or(SecretMode::Decrypt)),
             (_, Some(SecretMode::Decrypt)) if may_be_committed => {
                 let fault = fault!(CommittedDecrypt, "a file of the package may not ask kpt for clear text")
                     .note("kpt writes what the function returns into the working tree")
@@ -73,19 +73,20 @@ impl Host {
     pub fn advise(self, diagnostic: &mut Diagnostic, has_disk: bool) {
         const KEEP: &str = "`secrets: keep` in the function's configuration needs no key";
         match (diagnostic.code.parse(), self) {
-            (Ok(Code::SopsNoKey), Host::KptRender) if !has_disk => {
+            (Ok(Code::SopsNoKey), Orchestrator::KptRender) if !has_disk => {
                 diagnostic.message += ": under `kpt fn render`, no key can reach a container or a wasm module";
                 diagnostic.notes.retain(|note| !note.message.starts_with("searched"));
                 diagnostic.hints = vec![
                     "set `secrets: keep` in the function's configuration".to_owned(),
                     format!(
-                        "then decrypt with `{PIPED_FORM}`, where CONFIG lies outside the package and has `path`, \
+                        "then decrypt with `{PIPED_FORM}`, where CONFIG is outside the package and has `path`, \
                          `secrets: decrypt` and `keys`"
                     ),
                 ];
             }
             (Ok(Code::SopsNoKey), _) => {
-                let in_config = if self == Host::KptEval { ", or put it in `keys` of `--fn-config`" } else { "" };
+                let in_config =
+                    if self == Orchestrator::KptEval { ", or put it in `keys` of `--fn-config`" } else { "" };
                 let give = format!("give the function a key in SOPS_AGE_KEY_FILE or SOPS_AGE_KEY{in_config}");
                 diagnostic.hints.retain(|hint| hint.contains("--sops-command"));
                 diagnostic.hints.extend([give, KEEP.to_owned()]);
@@ -96,10 +97,12 @@ impl Host {
                     .hints
                     .push("`loadRestrictor: LoadRestrictionsNone` in the configuration lifts this rule".to_owned());
             }
-            (Ok(Code::RemoteUnavailable), Host::KptRender | Host::KptEval) => {
+            (Ok(Code::RemoteUnavailable), Orchestrator::KptRender | Orchestrator::KptEval) => {
                 diagnostic.hints = vec!["run `overseal pack`, which packs remote sources".to_owned()];
             }
-            (Ok(Code::FileNotFound | Code::NoKustomization), Host::KptRender | Host::KptEval) if !has_disk => {
+            (Ok(Code::FileNotFound | Code::NoKustomization), Orchestrator::KptRender | Orchestrator::KptEval)
+                if !has_disk =>
+            {
                 diagnostic.hints.push("if it is on disk, kpt did not send it: run `overseal pack`".to_owned());
             }
             _ => {}
