@@ -122,7 +122,10 @@ impl<'a> Run<'a> {
     pub fn take_warnings(&self) -> Vec<Diagnostic> {
         let faults = self.take_warning_faults();
         let mut warnings: Vec<_> = faults.iter().map(|fault| self.diagnostic(fault, Severity::Warning)).collect();
-        warnings.sort_by_cached_key(|w| (w.place.clone().map(|p| (p.file, p.line, p.column)), w.message.clone()));
+        base::sort_by(&mut warnings, |a, b| {
+            let [a, b] = [a, b].map(|it| (it.place.as_ref().map(|at| (&at.file, at.line, at.column)), &it.message));
+            a.cmp(&b)
+        });
         warnings.dedup_by(|a, b| a.place == b.place && a.message == b.message);
         warnings
     }

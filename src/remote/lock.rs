@@ -186,7 +186,7 @@ pub fn read(run: &Run, path: &str) -> Result<Lock> {
 /// What a run has obtained, in the lock file's order and each once.
 pub fn obtained(remotes: &Remotes) -> Result<Vec<(RemoteSource, Tree)>> {
     let mut trees = remotes.trees();
-    trees.sort_by(|(_, a), (_, b)| a.pin.cmp(&b.pin));
+    base::sort_by(&mut trees, |(_, a), (_, b)| a.pin.cmp(&b.pin));
     trees.dedup_by(|(_, a), (_, b)| a.pin == b.pin);
     match trees.windows(2).find(|pair| pair[0].1.pin.is_for(&pair[1].0)) {
         Some(pair) => Err(fault!(LockMismatch, "`{}` was fetched twice, with different content", pair[0].0)

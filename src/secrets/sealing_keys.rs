@@ -24,7 +24,7 @@ impl<'a> KeyChooser<'a> {
         let run = self.secrets.run;
         let origins = run.ledger.origins(marks(resource.root())).into_iter();
         let mut sources: Vec<Arc<FileKeys>> = origins.filter_map(|origin| self.secrets.keys.file_of(origin)).collect();
-        sources.sort_by(|a, b| a.label.cmp(&b.label));
+        base::sort_by(&mut sources, |a, b| a.label.cmp(&b.label));
         sources.dedup_by(|a, b| a.label == b.label);
         if let [only] = &sources[..] {
             return Ok(only.clone());

@@ -46,7 +46,7 @@ impl Metadata {
         if self.scope.mac_only_encrypted {
             fields.push(("mac_only_encrypted", Node::tagged("true", Tag::Bool, Pos::NONE)));
         }
-        fields.sort_by_key(|(name, _)| *name);
+        base::sort_by(&mut fields, |(a, _), (b, _)| a.cmp(b));
         Node::map(fields, Pos::NONE)
     }
 }

@@ -78,7 +78,7 @@ pub fn service_entry(recipient: &Recipient, more: &[(&str, &str)]) -> Result<Nod
     if !context.is_empty() {
         fields.push(("context", texts(&context)));
     }
-    fields.sort_by_key(|(name, _)| *name);
+    base::sort_by(&mut fields, |(a, _), (b, _)| a.cmp(b));
     Ok(Node::map(fields, Pos::NONE))
 }
 
@@ -154,6 +154,6 @@ fn group_fields(group: &[WrappedKey], always: &[KeyKind]) -> Vec<(&'static str, 
         .filter(|kind| always.contains(kind) || list(*kind).next().is_some())
         .map(|kind| (kind.field(), Node::seq(list(kind), Pos::NONE)))
         .collect();
-    fields.sort_by_key(|(name, _)| *name);
+    base::sort_by(&mut fields, |(a, _), (b, _)| a.cmp(b));
     fields
 }

@@ -19,11 +19,13 @@ pub mod go;
 pub mod path;
 pub mod regex;
 mod secrecy;
+mod sort;
 mod source;
 mod suggest;
 
 pub use code::Code;
 pub use fault::{Context, Details, Fault, Result};
 pub use secrecy::Secrecy;
+pub use sort::sort_by;
 pub use source::{Location, MAX_BUILD_BYTES, MAX_FILE_BYTES, Origin, Pos, Provenance, Source, Sources, holds};
 pub use suggest::nearest;

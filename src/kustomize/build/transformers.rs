@@ -47,7 +47,7 @@ fn fingerprint(set: &ResourceSet) -> Result<Vec<String>> {
         printed::canonical(&root)
     };
     let mut texts = set.iter().map(print).collect::<Result<Vec<_>>>()?;
-    texts.sort_unstable();
+    base::sort_by(&mut texts, Ord::cmp);
     Ok(texts)
 }
 

@@ -94,7 +94,7 @@ impl SpecList {
         // Specs come in runs for one kind, and ranking a kind is slow.
         let mut runs: Vec<_> =
             self.specs.chunk_by(|a, b| a.gvk == b.gvk).map(|run| (Place::of(&run[0].gvk), run)).collect();
-        runs.sort_by(|(a, _), (b, _)| a.compare(b));
+        base::sort_by(&mut runs, |(a, _), (b, _)| a.compare(b));
         let mut sorted = EcoVec::with_capacity(self.specs.len());
         runs.iter().for_each(|(_, run)| sorted.extend_from_slice(run));
         self.specs = sorted;
@@ -170,7 +170,7 @@ impl Specs {
     /// Puts freshly read specs into the order that [`Specs::merge`] expects.
     pub fn sorted(mut self) -> Specs {
         self.lists().into_iter().for_each(SpecList::sort);
-        self.name_reference.make_mut().sort_by(|a, b| compare(&a.target, &b.target));
+        base::sort_by(self.name_reference.make_mut(), |a, b| compare(&a.target, &b.target));
         self
     }
 

@@ -169,7 +169,7 @@ fn read_pairs(loader: &Loader, kind: DataKind, entry: &Generator) -> Result<Vec<
             None => Pair::new(key, file.bytes, source.pos, Secrecy::CLEAR),
         });
     }
-    pairs.sort_by(|a, b| a.key.cmp(&b.key));
+    base::sort_by(&mut pairs, |a, b| a.key.cmp(&b.key));
     if let Some([first, second]) = pairs.array_windows().find(|[a, b]| a.key == b.key) {
         let may_be_secret = kind == DataKind::Secret && (second.is_bare || !is_valid_key(&second.key));
         let key = if may_be_secret { "<secret>" } else { &second.key };

@@ -247,7 +247,7 @@ impl<'a> Loader<'a> {
     /// What has been read here, with `file` as the kustomization.
     pub fn take_layer(&self, file: String) -> Arc<Layer> {
         let mut inputs = std::mem::take(&mut *self.inputs.lock());
-        inputs.sort_by_key(|input| input.entry);
+        base::sort_by(&mut inputs, |a, b| a.entry.cmp(&b.entry));
         inputs.dedup_by(|a, b| a.entry == b.entry && a.entry != Pos::NONE && a.path == b.path);
         Arc::new(Layer { folder: self.path.clone(), file, inputs })
     }

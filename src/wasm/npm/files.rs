@@ -65,7 +65,7 @@ impl Files for HostFiles {
     fn list(&self, folder: &str) -> Result<Vec<String>> {
         let downloaded = self.downloads.holding(folder, |download| download.files.list(folder));
         let mut names = downloaded.unwrap_or_else(|| host::list(folder).map_err(host::failure))?;
-        names.sort_unstable();
+        base::sort_by(&mut names, Ord::cmp);
         Ok(names)
     }
 
@@ -98,7 +98,7 @@ impl HostFiles {
                 }
             }
         }
-        members.sort_unstable();
+        base::sort_by(&mut members, Ord::cmp);
         let mut hash = TreeHash::default();
         for (path, link) in members {
             let name = path::relative(&path, top);

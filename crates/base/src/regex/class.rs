@@ -71,7 +71,7 @@ impl Class {
 }
 
 fn merge(ranges: &mut Ranges) {
-    ranges.sort_unstable();
+    crate::sort_by(ranges, Ord::cmp);
     ranges.dedup_by(|later, earlier| {
         let touches = later.0 <= earlier.1 + 1;
         earlier.1 = if touches { earlier.1.max(later.1) } else { earlier.1 };

@@ -55,7 +55,7 @@ fn folded(character: char) -> char {
 /// Each of `characters` after its folded form, in the order of those.
 fn by_folded(characters: impl Iterator<Item = char>) -> Ranges {
     let mut pairs: Ranges = characters.map(|character| (folded(character).into(), character.into())).collect();
-    pairs.sort_unstable();
+    crate::sort_by(&mut pairs, Ord::cmp);
     pairs
 }
 
