@@ -10,7 +10,8 @@ use crate::support::{OVERSEAL, run};
 /// `overseal edit` with a shell script for an editor, and `tmp` for temporary files.
 fn edit(fixture: &Fixture, editor: &str, args: &[&str]) -> Command {
     fs::create_dir_all(fixture.path("tmp")).unwrap();
-    let mut command = fixture.tool(OVERSEAL, &["edit"]);
+    // A test run in the background, or under nohup, would pass on the signals that it ignores.
+    let mut command = fixture.tool("env", &["--default-signal", OVERSEAL, "edit"]);
     command.args(args).env("EDITOR", fixture.script("editor", editor)).env("TMPDIR", fixture.path("tmp"));
     command
 }
