@@ -132,6 +132,7 @@ fn printf_formats_and_reports_mistakes_as_in_go() {
             r#"{{ printf "%d %s %d" 3.0 .no }}|{{ printf "%" 1 }}"#,
             "%!d(float64=3) %!s(<nil>) %!d(MISSING)|%!(NOVERB)%!(EXTRA int=1)",
         ),
+        (r#"{{ printf "%.0T" .no }}"#, "<nil>"),
     ]);
 }
 

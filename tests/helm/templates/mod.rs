@@ -115,6 +115,14 @@ fn compare(helm: &Path, cases: &[&Case]) -> (usize, usize) {
 }
 
 #[test]
+fn a_month_or_a_weekday_can_give_a_width() {
+    let body = r#"{{ printf "%*d" (toDate "2006-01-02" "2021-03-04").Month 7 }}"#.to_owned();
+    let case = Case { name: "width".to_owned(), body, values: "{}".to_owned() };
+    let (printed, _) = outputs(&[&case], |tree| tree.overseal(&["build"]));
+    assert_eq!(shown(printed.get("width"), None), "  7");
+}
+
+#[test]
 fn random_templates_match_helm() {
     let Some(helm) = peer("helm") else { return };
     let seeds = std::env::var("OVERSEAL_SEEDS").unwrap_or_else(|_| "0..400".to_owned());

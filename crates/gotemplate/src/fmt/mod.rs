@@ -159,9 +159,9 @@ impl Format<'_> {
     fn star(&mut self) -> Option<i64> {
         let arg = self.args.get(self.next)?;
         self.next += 1;
-        matches!(arg.data, Data::Int(..))
-            .then(|| arg.integer())
-            .filter(|number| number.unsigned_abs() <= MAX_WIDTH as u64)
+        let underlying = if let Data::Object(object) = &arg.data { object.underlying() } else { None };
+        let Data::Int(number, _) = *underlying.as_ref().unwrap_or(&arg.data) else { return None };
+        (number.unsigned_abs() <= MAX_WIDTH as u64).then_some(number)
     }
 
     /// Prints what follows a percent sign.

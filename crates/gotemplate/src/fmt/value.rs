@@ -14,10 +14,10 @@ impl Printer<'_> {
                 self.push(if self.flags.sharp_v { b"interface {}(nil)" } else { b"<nil>" });
                 true
             }
+            Data::Missing | Data::Nil => matches!(verb, 'v' | 'T') && self.word("<nil>"),
             _ if verb == 'T' => self.string(value.type_name().as_bytes(), 's'),
             // An address would make the output differ from run to run.
             _ if verb == 'p' || verb == 'w' => false,
-            Data::Missing | Data::Nil => verb == 'v' && self.word("<nil>"),
             Data::Bytes(bytes) if matches!(verb, 's' | 'q' | 'x' | 'X') => self.string(bytes, verb),
             Data::Bytes(bytes) => {
                 let name = if is_argument { "[]byte" } else { "[]uint8" };
