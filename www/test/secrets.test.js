@@ -159,7 +159,7 @@ scenario("Encrypt refuses to leave a password clear", async (app) => {
       /a value of a Secret is in clear/,
     ],
     ["nothing.yaml", "a: b\n", "^typo$", /no value is encrypted/],
-    ["nested.yaml", values, SECRET_VALUES, /a password or the like is in clear/],
+    ["nested.yaml", values, SECRET_VALUES, /a password or similar is in clear/],
   ];
   await app.open({ ...Object.fromEntries(cases), "values.yaml": values });
   for (const [path, , pattern, refusal] of cases) {

@@ -2,11 +2,15 @@
 
 import {
   autocompletion,
+  closeCompletion,
   type Completion,
   type CompletionContext,
+  completionKeymap,
   type CompletionResult,
+  completionStatus,
 } from "@codemirror/autocomplete";
-import type { Extension, Text } from "@codemirror/state";
+import { type Extension, Prec, type Text } from "@codemirror/state";
+import { type EditorView, keymap } from "@codemirror/view";
 
 import { state } from "../../state.ts";
 import { type Field, KUSTOMIZATION } from "./kustomization.ts";
@@ -60,4 +64,14 @@ function complete({ state: { doc }, pos, explicit }: CompletionContext): Complet
   return { from: pos - typed.length, options };
 }
 
-export const completion: Extension = autocompletion({ override: [complete], icons: false });
+/** Escape is left to the page unless a list is showing. The default binding also takes it while one is looked for. */
+const keys = completionKeymap.map((binding) =>
+  binding.key === "Escape"
+    ? { ...binding, run: (view: EditorView) => completionStatus(view.state) === "active" && closeCompletion(view) }
+    : binding,
+);
+
+export const completion: Extension = [
+  autocompletion({ override: [complete], icons: false, defaultKeymap: false }),
+  Prec.highest(keymap.of(keys)),
+];
