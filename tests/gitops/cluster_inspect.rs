@@ -140,3 +140,11 @@ metadata: {name: db}
     assert!(tree.overseal(&["render", "clusters/prod", "--secrets=redact"]).success().contains("policy/v1beta1"));
     assert_eq!(findings(&tree), [""; 0]);
 }
+
+#[test]
+fn a_missing_folder_is_an_error_only_where_the_source_is_surely_this_repository() {
+    let tree = Tree::new(&[("cluster/apps.yaml", &unit("apps", "elsewhere/apps", ""))]);
+    assert_eq!(findings(&tree), ["warning source-not-found cluster/apps.yaml:5"]);
+    tree.write("cluster/sync.yaml", unit("flux-system", "cluster", ""));
+    assert_eq!(findings(&tree), ["error file-not-found cluster/apps.yaml:5"]);
+}

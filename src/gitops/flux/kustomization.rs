@@ -10,7 +10,7 @@ use super::generate::{self, Spec};
 use super::labels::Stamp;
 use super::post_build::{self, Variables};
 use super::source;
-use super::{KUSTOMIZE_GROUP, read_spec};
+use super::{BOOTSTRAP, KUSTOMIZE_GROUP, SOURCE_GROUP, read_spec};
 use crate::gitops::artifact::{Artifact, View, inner_path};
 use crate::gitops::checkout::Checkout;
 use crate::gitops::job::{Job, Made};
@@ -41,7 +41,27 @@ pub fn render(job: &Job) -> Result<Made> {
     let spec: Spec = read_spec(job, &job.unit.declaration, &IRRELEVANT)?;
     let variables = spec.post_build.as_ref().map(|post_build| post_build::variables(job, post_build));
     let variables = variables.transpose()?.flatten();
-    build(job, &*spec.artifact(job)?, &spec, variables.as_ref())
+    let artifact = spec.artifact(job)?;
+    build(job, &artifact, &spec, variables.as_ref()).map_err(|fault| {
+        if fault.code != Code::FileNotFound || !is_for_another_repository(job, &artifact, &spec) {
+            return fault;
+        }
+        fault!(at fault.pos, SourceNotFound, "{}", fault.message)
+            .note("nothing defines the GitRepository `flux-system`, so it may be another repository")
+            .hint("`--source GitRepository/flux-system=DIR` takes its files from a folder")
+    })
+}
+
+/// Without the objects of a bootstrap, it is only a guess that the source is the checkout. Not even the path's first
+/// folder bears it out.
+fn is_for_another_repository(job: &Job, artifact: &Artifact, spec: &Spec) -> bool {
+    let inner = inner_path(&spec.path);
+    let first_folder = path::join(&artifact.root, inner.split('/').next().unwrap_or_default());
+    let bootstrap = [(SOURCE_GROUP, "GitRepository"), (KUSTOMIZE_GROUP, "Kustomization")];
+    artifact.root == job.shared.repository.top
+        && spec.source_ref.as_ref().is_some_and(|source| source.name == BOOTSTRAP)
+        && bootstrap.into_iter().all(|(group, kind)| job.find(group, kind, BOOTSTRAP, BOOTSTRAP).is_none())
+        && matches!(job.run.files.resolve(&first_folder), Ok(None))
 }
 
 /// Builds `folder` of the checkout as a Kustomization that may decrypt, and has no other settings.
