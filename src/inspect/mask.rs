@@ -2,6 +2,8 @@
 
 use yaml::Node;
 
+use crate::model::resource::{Resource, secret};
+
 /// What is hidden.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Mask {
@@ -16,6 +18,15 @@ impl Mask {
 
     pub fn text(self, scalar: &Node) -> &str {
         if self == Mask::Secrets { scalar.shown() } else { scalar.text() }
+    }
+
+    /// One state of `resource`, with its secret values marked. Secret keys are replaced at once, as paths name them.
+    pub fn prepare(self, resource: &Resource, state: Node) -> Node {
+        let mut state = resource.for_showing(state);
+        if self == Mask::Secrets {
+            secret::redact_keys(&mut state);
+        }
+        state
     }
 
     /// `node` with a marker in place of each hidden value.

@@ -307,3 +307,13 @@ fn an_unknown_resource_or_field_gets_the_nearest() {
     explain(&["Deployment/web", "spec.template.spec.containers[name=proxi].image"])
         .refusal(&["nearest: `spec.template.spec.containers[name=proxy]`"]);
 }
+
+#[test]
+fn a_key_that_may_be_a_secret_is_shown_only_on_request() {
+    let tree = Tree::new(&[
+        ("kustomization.yaml", "resources: [db.yaml]"),
+        ("db.yaml", "{apiVersion: v1, kind: Secret, metadata: {name: db}, stringData: {copper/finch: x}}"),
+    ]);
+    assert!(!tree.overseal(&["explain", ".", "Secret/db"]).success().contains("copper/finch"));
+    assert!(tree.overseal(&["explain", ".", "Secret/db", "--show-secrets"]).success().contains("copper/finch"));
+}

@@ -9,6 +9,7 @@ use super::fields::Comparer;
 use super::{Change, Comparison, ImageChange, ResourceChange, review};
 use crate::inspect::ResourceName;
 use crate::inspect::images::{images_of, repository_of};
+use crate::inspect::mask::Mask;
 use crate::inspect::pairing::Pairing;
 use crate::model::resource::Resource;
 
@@ -37,8 +38,8 @@ pub fn pair_across_overlays<'a>(before: &'a [Resource], after: &'a [Resource]) -
 }
 
 /// The document as the cluster would receive it.
-fn normal_form(resource: &Resource) -> Result<Node> {
-    Ok(resource.for_showing(yaml::through_json(resource.root(), Dialect::Resource)?))
+fn normal_form(resource: &Resource, mask: Mask) -> Result<Node> {
+    Ok(mask.prepare(resource, yaml::through_json(resource.root(), Dialect::Resource)?))
 }
 
 /// `is_update` says that `after` is going to be applied over `before`.
@@ -51,7 +52,7 @@ pub fn compare(
 ) -> Result<Comparison> {
     let mask = comparer.mask;
     let whole = |change, resource: &Resource| -> Result<ResourceChange> {
-        let yaml = Some(mask.yaml(&normal_form(resource)?));
+        let yaml = Some(mask.yaml(&normal_form(resource, mask)?));
         Ok(ResourceChange { change, resource: ResourceName::of(resource, mask), fields: Vec::new(), yaml })
     };
     let mut comparison = Comparison { images: changed_images(before, after), ..Comparison::default() };
@@ -60,7 +61,7 @@ pub fn compare(
             comparison.resources.push(whole(Change::Added, resource)?);
             continue;
         };
-        let fields = comparer.documents(&normal_form(old)?, &normal_form(resource)?);
+        let fields = comparer.documents(&normal_form(old, mask)?, &normal_form(resource, mask)?);
         if !fields.is_empty() {
             let name = ResourceName::of(resource, mask);
             let change = ResourceChange { change: Change::Changed, resource: name, fields, yaml: None };

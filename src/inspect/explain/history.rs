@@ -1,10 +1,10 @@
 //! Derives the writes to one field from the states that its resource went through.
 
-use crate::sops::Keys;
+use std::cell::RefCell;
+
 use base::Pos;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
-use std::cell::RefCell;
 use yaml::{Node, PathStep};
 
 use super::{place_in_file, value_places};
@@ -13,6 +13,7 @@ use crate::inspect::address::{self, Address, Navigator};
 use crate::inspect::mask::Mask;
 use crate::inspect::pairing::{Pairing, is_same};
 use crate::model::resource::{Resource, Step, StepKind, metadata};
+use crate::sops::Keys;
 
 /// What stands for a value before its decryption.
 const CIPHERTEXT: &str = "ENC[...]";
@@ -73,9 +74,9 @@ struct Change<'a> {
 }
 
 impl<'a> History<'a> {
-    pub fn of(run: &'a Run<'a>, keys: &'a Keys, resource: &Resource) -> History<'a> {
+    pub fn of(run: &'a Run<'a>, keys: &'a Keys, resource: &Resource, mask: Mask) -> History<'a> {
         let earlier = resource.history().iter().map(|revision| without_reserved_annotations(&revision.before));
-        let states = earlier.chain([resource.root().clone()]).map(|state| resource.for_showing(state)).collect();
+        let states = earlier.chain([resource.root().clone()]).map(|state| mask.prepare(resource, state)).collect();
         let steps = resource.history().iter().map(|revision| revision.step).collect();
         History {
             run,

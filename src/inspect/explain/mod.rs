@@ -216,7 +216,7 @@ fn value_places(run: &Run, field: &yaml::Node) -> Vec<Place> {
 }
 
 fn blame(run: &Run, keys: &Keys, resource: &Resource, mask: Mask) -> Result<Blame> {
-    let history = History::of(run, keys, resource);
+    let history = History::of(run, keys, resource, mask);
     let root = history.last_state();
     let (mut text, mut traced) = (String::new(), Vec::new());
     yaml::write_canonical_traced(&mask.apply(root), &mut text, &mut traced)?;
@@ -235,7 +235,7 @@ fn blame(run: &Run, keys: &Keys, resource: &Resource, mask: Mask) -> Result<Blam
 }
 
 fn trace(run: &Run, keys: &Keys, resource: &Resource, field: &str, mask: Mask) -> Result<FieldHistory> {
-    let history = History::of(run, keys, resource);
+    let history = History::of(run, keys, resource, mask);
     let name = ResourceName::of(resource, mask);
     if let Some((field, writes)) = history.writes(field, mask) {
         let value = writes.last().and_then(|write| write.value.clone());

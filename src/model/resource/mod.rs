@@ -131,7 +131,6 @@ impl Resource {
         if self.all_ids().any(|id| id.kind == "Secret") {
             secret::mark_as_secret(&mut state);
         }
-        secret::redact_keys(&mut state);
         state
     }
 
