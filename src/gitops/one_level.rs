@@ -15,7 +15,7 @@ impl Repository {
     /// The overlays in `folders`, each as a unit.
     pub fn render_overlays(&self, builder: &Builder, folders: &[&str]) -> Result<RenderedCluster> {
         let unit = |it: &&str| Unit::of_folder(Recipe::Overlay((*it).to_owned()), &path::relative(it, &self.top));
-        let cluster = self.cluster_at(self.top.clone());
+        let cluster = self.cluster_at(self.top.clone(), true);
         render_each(builder, self, &cluster, &Index::default(), folders.iter().map(unit).collect())
     }
 }
@@ -43,7 +43,7 @@ pub fn render_files(builder: &Builder, repository: &Repository, files: &[String]
     render_each(
         &builder.with_options(options),
         repository,
-        &repository.cluster_at(path::parent(first_file).to_owned()),
+        &repository.cluster_at(path::parent(first_file).to_owned(), true),
         &index,
         units,
     )

@@ -61,6 +61,8 @@ pub struct Cluster {
     pub name: String,
     /// An absolute path.
     pub entry: String,
+    /// Neither the request nor overseal.yaml names it.
+    pub is_found: bool,
     /// This field and the next are those of overseal.yaml. The options of a render win.
     pub kube_version: String,
     pub api_versions: Vec<String>,
@@ -116,7 +118,8 @@ impl Repository {
         }
         let mut seen = BTreeSet::new();
         entries.retain(|entry| seen.insert(entry.clone()));
-        repository.clusters = entries.into_iter().map(|entry| repository.cluster_at(entry)).collect();
+        let is_named = !selection.clusters.is_empty();
+        repository.clusters = entries.into_iter().map(|entry| repository.cluster_at(entry, is_named)).collect();
         Ok(repository)
     }
 
@@ -142,12 +145,13 @@ impl Repository {
         }
     }
 
-    pub(super) fn cluster_at(&self, entry: String) -> Cluster {
+    pub(super) fn cluster_at(&self, entry: String, is_named: bool) -> Cluster {
         let own = self.config.clusters.iter().find(|cluster| *cluster.path == entry);
         let with = own.iter().flat_map(|own| &own.with).map(|file| file.to_string());
         Cluster {
             name: path::relative(&entry, &self.top),
             entry,
+            is_found: !is_named && own.is_none(),
             kube_version: own.map(|own| own.kube_version.clone()).unwrap_or_default(),
             api_versions: own.map(|own| own.api_versions.clone()).unwrap_or_default(),
             unset_variables: self.unset_variables.or(own.and_then(|own| own.unset_variables)).unwrap_or_default(),

@@ -145,6 +145,7 @@ metadata: {name: db}
 fn a_missing_folder_is_an_error_only_where_the_source_is_surely_this_repository() {
     let tree = Tree::new(&[("cluster/apps.yaml", &unit("apps", "elsewhere/apps", ""))]);
     assert_eq!(findings(&tree), ["warning source-not-found cluster/apps.yaml:5"]);
+    tree.overseal(&["render", "cluster", "--allow-missing"]).refusal(&["file-not-found", "elsewhere/apps"]);
     tree.write("cluster/sync.yaml", unit("flux-system", "cluster", ""));
     assert_eq!(findings(&tree), ["error file-not-found cluster/apps.yaml:5"]);
 }

@@ -52,13 +52,14 @@ pub fn render(job: &Job) -> Result<Made> {
     })
 }
 
-/// Without the objects of a bootstrap, it is only a guess that the source is the checkout. Not even the path's first
-/// folder bears it out.
+/// In a folder that was only found, without the objects of a bootstrap, it is a guess that the source is the checkout.
+/// Not even the path's first folder bears it out.
 fn is_for_another_repository(job: &Job, artifact: &Artifact, spec: &Spec) -> bool {
     let inner = inner_path(&spec.path);
     let first_folder = path::join(&artifact.root, inner.split('/').next().unwrap_or_default());
     let bootstrap = [(SOURCE_GROUP, "GitRepository"), (KUSTOMIZE_GROUP, "Kustomization")];
-    artifact.root == job.shared.repository.top
+    job.shared.cluster.is_found
+        && artifact.root == job.shared.repository.top
         && spec.source_ref.as_ref().is_some_and(|source| source.name == BOOTSTRAP)
         && bootstrap.into_iter().all(|(group, kind)| job.find(group, kind, BOOTSTRAP, BOOTSTRAP).is_none())
         && matches!(job.run.files.resolve(&first_folder), Ok(None))
