@@ -60,7 +60,10 @@ struct Cli {
     stack_trace: bool,
 }
 
+// Only the command that runs needs its flags. With `defer`, clap would take the doc comment of a structure of flags for
+// the command's description, so those structures have plain comments.
 #[derive(Subcommand)]
+#[command(defer = true)]
 #[allow(clippy::large_enum_variant, reason = "one value is made, once")]
 enum Command {
     /// Render a kustomization, as `kustomize build` does
@@ -134,7 +137,8 @@ fn without_switch_value(error: &clap::Error, words: &[OsString]) -> Option<Vec<O
 }
 
 /// clap finds no environment in WebAssembly, so a flag gets its variable's value as its default.
-fn with_variables(command: clap::Command, console: &Console) -> clap::Command {
+fn with_variables(mut command: clap::Command, console: &Console) -> clap::Command {
+    command.build();
     let give_default = |flag: clap::Arg| match flag.get_env().and_then(|name| console.variable(name.to_str()?)) {
         Some(value) => flag.default_value(&*value.to_owned().leak()).hide_default_value(true),
         None => flag,

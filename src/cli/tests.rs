@@ -8,10 +8,6 @@ use clap::error::ErrorKind;
 
 use super::Cli;
 
-fn overseal() -> clap::Command {
-    Cli::command()
-}
-
 fn with_descendants(command: &clap::Command, depth: usize) -> Vec<&clap::Command> {
     let children = command.get_subcommands().filter(|child| depth > 0 && !child.is_hide_set());
     [command].into_iter().chain(children.flat_map(|child| with_descendants(child, depth - 1))).collect()
@@ -36,7 +32,7 @@ fn calls(line: &str) -> Vec<Vec<String>> {
 
 #[track_caller]
 fn assert_parses(call: &[String], tolerated: &[ErrorKind]) {
-    match overseal().try_get_matches_from(call) {
+    match Cli::command().try_get_matches_from(call) {
         Err(error) if error.use_stderr() && !tolerated.contains(&error.kind()) => panic!("{}\n{error}", call.join(" ")),
         _ => {}
     }
@@ -44,7 +40,8 @@ fn assert_parses(call: &[String], tolerated: &[ErrorKind]) {
 
 #[test]
 fn every_command_has_examples_that_parse() {
-    let overseal = overseal();
+    let mut overseal = Cli::command().disable_help_subcommand(true);
+    overseal.build();
     // The commands below `edit add` and its kin share their parent's examples.
     for command in with_descendants(&overseal, 2) {
         let (name, help) = (command.get_name(), command.get_after_help().map(ToString::to_string).unwrap_or_default());

@@ -17,6 +17,7 @@ use crate::secrets::SecretMode;
 const PLUGIN_CONFIG_PREFIX: &str = "kust-plugin-config-";
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Run as a KRM function: a ResourceList in, and one out
     #[command(name = "fn")]

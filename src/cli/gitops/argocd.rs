@@ -13,7 +13,7 @@ use crate::secrets::SecretMode;
 
 const UNPACKED: &str = "/_cmp_server/";
 
-/// The flags come from the plugin's configuration, which no Application can change.
+// The flags come from the plugin's configuration, which no Application can change.
 #[derive(clap::Args)]
 #[command(
     after_help = "It renders the working folder, and reads the ARGOCD_APP_* and KUBE_* variables that Argo CD sets.

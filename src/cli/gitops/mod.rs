@@ -9,6 +9,7 @@ pub use flags::ClusterFlags;
 use super::console::{Console, Outcome};
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Render a whole Flux or Argo CD cluster, or the Applications and Kustomizations in files
     Render(Box<render::Render>),

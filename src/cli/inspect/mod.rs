@@ -14,6 +14,7 @@ use super::console::{Console, Outcome};
 use crate::inspect::FORMAT_VERSION;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Show where a field's value, or each line of a resource, comes from
     Explain(Box<explain::Explain>),

@@ -45,7 +45,8 @@ fn takes_next_word(flag: &str) -> bool {
         Some(long) => known.get_long() == Some(long),
         None => known.get_short().is_some_and(|short| flag.chars().eq([short])),
     };
-    let cli = Cli::command();
+    let mut cli = Cli::command();
+    cli.build();
     let commands = ["build", "create"].into_iter().filter_map(|name| cli.find_subcommand(name)).chain([&cli]);
     let known = commands.flat_map(clap::Command::get_arguments).find(is_named);
     known.is_some_and(|known| known.get_action().takes_values() && !known.is_require_equals_set())

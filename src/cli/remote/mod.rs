@@ -49,6 +49,7 @@ impl RemoteFlags {
 }
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Pin the version and content of each remote source in overseal.lock
     #[command(after_help = "Examples:

@@ -23,7 +23,7 @@ impl KeyFlags {
     }
 }
 
-/// One file in, and one out.
+// One file in, and one out.
 #[derive(clap::Args)]
 pub struct Filter {
     /// The file; standard input if it is absent or `-`
@@ -63,7 +63,7 @@ impl Filter {
     }
 }
 
-/// How a command decrypts the file that it is given.
+// How a command decrypts the file that it is given.
 #[derive(Default, clap::Args)]
 pub struct OpenFlags {
     /// The file's format, if its name does not give it
@@ -103,7 +103,7 @@ impl ConfigFlag {
     }
 }
 
-/// What goes with the AWS KMS keys that other flags name.
+// What goes with the AWS KMS keys that other flags name.
 #[derive(clap::Args)]
 pub struct AwsFlags {
     /// The encryption context of the AWS KMS keys that flags name, as NAME:VALUE,NAME:VALUE
@@ -134,7 +134,7 @@ impl AwsFlags {
     }
 }
 
-/// What overrides the creation rule of a new file.
+// What overrides the creation rule of a new file.
 #[derive(clap::Args)]
 #[command(next_help_heading = "For a new file, in place of what .sops.yaml says")]
 pub struct RuleFlags {

@@ -25,6 +25,7 @@ pub use flags::KeyFlags;
 use flags::{ConfigFlag, Filter, RuleFlags};
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Print the clear text of a SOPS file
     Decrypt(Decrypt),

@@ -64,7 +64,8 @@ struct Pending<'a> {
 }
 
 fn commit_all(files: Vec<(Pending, Staged)>) -> Result<()> {
-    let _hold = Hold::start();
+    // A hold starts a thread, which a command that only prints has no use for.
+    let _hold = (!files.is_empty()).then(Hold::start);
     files.iter().try_for_each(|(file, _)| file.check_unchanged())?;
     let (count, mut done) = (files.len(), Vec::new());
     for (file, staged) in files {
