@@ -107,7 +107,12 @@ pub(crate) fn run(platform: &'static dyn Platform, words: Vec<OsString>) -> u8 {
 
 /// Parses `words`. If they ask for help or are wrong, prints the help or the error and returns the exit status.
 fn parse<Flags: Parser>(console: &Console, words: &[OsString]) -> Outcome<Flags> {
-    let command = if cfg!(feature = "native") { Flags::command() } else { with_variables(Flags::command(), console) };
+    let mut command = Flags::command();
+    if !cfg!(feature = "native") {
+        // A subcommand has no flags until a parse has reached it.
+        command.try_get_matches_from_mut(words).ok();
+        command = with_variables(command, console);
+    }
     let parsed = command.try_get_matches_from(words).and_then(|mut found| Flags::from_arg_matches_mut(&mut found));
     let error = match parsed {
         Ok(flags) => return Ok(flags),
@@ -137,8 +142,7 @@ fn without_switch_value(error: &clap::Error, words: &[OsString]) -> Option<Vec<O
 }
 
 /// clap finds no environment in WebAssembly, so a flag gets its variable's value as its default.
-fn with_variables(mut command: clap::Command, console: &Console) -> clap::Command {
-    command.build();
+fn with_variables(command: clap::Command, console: &Console) -> clap::Command {
     let give_default = |flag: clap::Arg| match flag.get_env().and_then(|name| console.variable(name.to_str()?)) {
         Some(value) => flag.default_value(&*value.to_owned().leak()).hide_default_value(true),
         None => flag,

@@ -16,7 +16,9 @@ use crate::ops::FileChange;
 /// Runs the command that the process's arguments name, and ends the process.
 pub fn main() -> ! {
     signals::enable();
-    std::process::exit(threads::with_deep_stack(|| super::run(&LocalSystem, std::env::args_os().collect())).into())
+    let status = threads::with_deep_stack(|| super::run(&LocalSystem, std::env::args_os().collect()));
+    // All output is flushed by now, and the allocator's exit handler would only hand back memory piece by piece.
+    signal_hook::low_level::exit(status.into())
 }
 
 /// For a command that needs more of the machine than [`Platform`] offers.

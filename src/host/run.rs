@@ -14,7 +14,10 @@ use super::{Diagnostic, Files, Host, Ledger, Outcome, Place, Severity};
 const BATCH_ITEMS: usize = 64;
 
 /// A run that has read less text than this is too short to gain from a second thread.
-const SMALL_RUN_BYTES: usize = 64 << 10;
+const SMALL_RUN_BYTES: usize = 256 << 10;
+
+/// Finding and opening a file takes about as long as reading this much of one.
+const BYTES_PER_FILE: usize = 2 << 10;
 
 /// Warnings that are not about a fault in the input, and so do not fail strict mode.
 const NOTICES: [Code; 2] = [Code::NeedsPlugin, Code::RedactedHash];
@@ -161,7 +164,8 @@ impl<'a> Run<'a> {
     pub fn map_parallel<'t, T: Sync, R: Send + Sync>(&self, items: &'t [T], job: impl Fn(&'t T) -> R + Sync) -> Vec<R> {
         let requests = self.requests.load(Ordering::Relaxed);
         let has_waited = || self.requests.load(Ordering::Relaxed) != requests;
-        let while_small = items.iter().take_while(|_| self.sources.size() < SMALL_RUN_BYTES && !has_waited());
+        let is_small = || self.sources.size() + self.sources.count() * BYTES_PER_FILE < SMALL_RUN_BYTES;
+        let while_small = items.iter().take_while(|_| is_small() && !has_waited());
         let mut results: Vec<R> = while_small.map(&job).collect();
         results.extend(self.map_on_threads(&items[results.len()..], has_waited(), job));
         results

@@ -20,17 +20,16 @@ const MOST_THREADS: usize = 8;
 /// The threads that wait for servers, in the whole process.
 const MOST_WAITERS: usize = 15;
 
-// Such a thread is not one of the pool's, so it cannot hand work to it.
+// Such a thread hands no work to the pool, whose threads may all be waiting for it.
 thread_local!(static IS_WAITER: Cell<bool> = const { Cell::new(false) });
 
 type Job<'a> = &'a (dyn Fn(usize) + Sync);
 
 /// A thread runs other jobs while it waits here, so the caller must hold no lock that a job may want.
 pub fn for_each(count: usize, job: Job) {
-    if count > 1 && !IS_WAITER.get() && has_stack_to_spare() && has_pool() {
-        share(0..count, job);
-    } else {
-        (0..count).for_each(job);
+    match (count > 1 && !IS_WAITER.get() && has_stack_to_spare()).then(pool).flatten() {
+        Some(pool) => pool.install(|| share(0..count, job)),
+        None => (0..count).for_each(job),
     }
 }
 
@@ -71,15 +70,16 @@ fn has_stack_to_spare() -> bool {
     HIGHEST.get() - here < STACK_BYTES / 64
 }
 
-/// Starts the pool on first use, with the calling thread as one of its own.
-fn has_pool() -> bool {
+/// Starts on first use. The calling thread is not one of the pool's: while it keeps working, the system can take
+/// milliseconds to give a new thread another core.
+fn pool() -> Option<&'static ThreadPool> {
     static POOL: OnceLock<Option<ThreadPool>> = OnceLock::new();
     let start = || {
         let threads = thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
-        let pool = ThreadPoolBuilder::new().num_threads(threads).use_current_thread().stack_size(STACK_BYTES);
+        let pool = ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES);
         (threads > 1).then(|| pool.build().ok())?
     };
-    POOL.get_or_init(start).is_some()
+    POOL.get_or_init(start).as_ref()
 }
 
 /// Runs `work` with more stack than the main thread is sure to have.

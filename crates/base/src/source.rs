@@ -134,6 +134,11 @@ impl Sources {
         self.sources.read().last().map_or(0, |last| last.start as usize + last.text.len())
     }
 
+    /// How many texts have been added.
+    pub fn count(&self) -> usize {
+        self.sources.read().len()
+    }
+
     pub fn add(&self, provenance: Provenance, text: String) -> Result<Arc<Source>> {
         self.add_traced(provenance, text, Vec::new())
     }

@@ -89,9 +89,15 @@ fn unescape(rest: &mut &[u8], quote: u8) -> Option<(u32, bool)> {
 pub(crate) fn unquote(literal: &[u8]) -> Option<EcoBytes> {
     let mut rest = &literal[1..literal.len() - 1];
     if literal[0] == b'`' {
-        return Some(rest.iter().copied().filter(|byte| *byte != b'\r').collect());
+        // Charts keep whole dashboards in such strings, so the text is copied in runs.
+        let (mut out, mut start) = (EcoBytes::with_capacity(rest.len()), 0);
+        for end in memchr::memchr_iter(b'\r', rest).chain([rest.len()]) {
+            out.extend_from_slice(&rest[start..end]);
+            start = end + 1;
+        }
+        return Some(out);
     }
-    if rest.iter().all(|byte| byte.is_ascii() && *byte != b'\\') {
+    if rest.is_ascii() && !rest.contains(&b'\\') {
         return Some(rest.into());
     }
     let mut out = Vec::with_capacity(rest.len());

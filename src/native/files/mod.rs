@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use base::{Fault, MAX_FILE_BYTES, Result, path};
 use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
+use rustix::buffer::spare_capacity;
 use rustix::fs::FileType;
 
 use crate::host::{FileKind, Resolved, file_too_large};
@@ -82,15 +83,14 @@ pub fn failure(verb: &str, label: &str, error: &io::Error) -> Fault {
 /// Reads a file, pipe or device up to the size limit. `label` names it in a message.
 pub fn read(path: impl AsRef<Path>, label: impl Fn() -> String) -> Result<Vec<u8>> {
     let unreadable = |error| failure("read", &label(), &error);
-    let mut file = File::open(path).map_err(unreadable)?;
+    let file = File::open(path).map_err(unreadable)?;
     let size = rustix::fs::fstat(&file).map_err(|error| unreadable(error.into()))?.st_size.unsigned_abs();
     if size > MAX_FILE_BYTES as u64 {
         return Err(file_too_large(&label()));
     }
     // One read that asks for a byte more than the size gets the whole of a regular file, and shows that it did.
-    let mut content = vec![0; size as usize + 1];
-    let count = file.read(&mut content).map_err(unreadable)?;
-    content.truncate(count);
+    let mut content = Vec::with_capacity(size as usize + 1);
+    let count = rustix::io::read(&file, spare_capacity(&mut content)).map_err(|error| unreadable(error.into()))?;
     if count > 0 && count as u64 == size { Ok(content) } else { read_rest(file, content, &label) }
 }
 

@@ -70,16 +70,34 @@ impl Rules {
     }
 
     /// Adds the placeholders in and below `node` to `found`.
+    #[inline]
     pub fn collect(&self, node: &Node, found: &mut Vec<Result<Placeholder>>) {
-        if node.is_scalar() {
-            return found.extend(syntax::find(self.decoded(node).as_deref().unwrap_or(node.text()), node, self));
+        if !node.is_scalar() {
+            self.collect_below(node, found);
+        } else if self.looks_into_base64 || has_bracket(node.text()) {
+            found.extend(syntax::find(self.decoded(node).as_deref().unwrap_or(node.text()), node, self));
         }
+    }
+
+    fn collect_below(&self, node: &Node, found: &mut Vec<Result<Placeholder>>) {
         node.items().iter().for_each(|item| self.collect(item, found));
         for entry in node.entries() {
-            if entry.key.text().contains(syntax::OPENING) {
+            if has_bracket(entry.key.text()) && entry.key.text().contains(syntax::OPENING) {
                 found.push(Err(fault!(at entry.key.pos, PlaceholderSyntax, "a placeholder cannot stand in a key")));
             }
             self.collect(&entry.value, found);
         }
+    }
+}
+
+/// Every build asks this of every key and value, and most of those are too short to repay a call into `memchr`.
+#[inline(always)]
+fn has_bracket(text: &str) -> bool {
+    let bytes = text.as_bytes();
+    let holds = |chunk: &[u8; 8]| chunk.iter().fold(false, |found, &byte| found | (byte == b'<'));
+    match bytes.first_chunk().zip(bytes.last_chunk()) {
+        Some((first, last)) if bytes.len() <= 16 => holds(first) | holds(last),
+        Some(_) => memchr::memchr(b'<', bytes).is_some(),
+        None => bytes.contains(&b'<'),
     }
 }
