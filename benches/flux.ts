@@ -33,7 +33,7 @@ spec: {interval: 1h, prune: true, sourceRef: {kind: GitRepository, name: flux-sy
 
 const release = (name: string, tag: string): string => `apiVersion: helm.toolkit.fluxcd.io/v2
 kind: HelmRelease
-metadata: {name: ${name}}
+metadata: {name: "${name}"}
 spec:
   interval: 1h
   chart: {spec: {chart: chart, sourceRef: {kind: GitRepository, name: flux-system, namespace: flux-system}}}
