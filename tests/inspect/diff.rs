@@ -1,3 +1,7 @@
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::PermissionsExt;
+
 use serde_json::Value;
 
 use crate::fixture::{DEPLOYMENT, KEY, commit_all, ended, git, items, json, secret, with_key, word, write_encrypted};
@@ -154,6 +158,69 @@ fn a_revision_has_its_submodules_and_the_ignored_files_of_today() {
         changes(&json(&tree, &["diff", "--base=HEAD", "app"], 1)),
         ["changed Deployment", "  changed spec.replicas: 1 > 2"]
     );
+}
+
+#[test]
+fn only_the_folders_that_changed_are_checked_out() {
+    let tree = repository();
+    tree.write(".gitattributes", "*.yaml filter=log\n");
+    std::fs::write(tree.root().join(OsStr::from_bytes(b"latin-\xE9.txt")), "").unwrap();
+    commit_all(&tree);
+    let log = tree.home().join("log");
+    git(&tree, &["config", "filter.log.smudge", &format!("echo %f >>'{}'; cat", log.display())]);
+    tree.write("envs/dev/kustomization.yaml", "resources:\n- ../../base\nreplicas:\n- {name: web, count: 3}\n");
+    let diff = json(&tree, &["diff", "--base=HEAD"], 1);
+    assert_eq!(changes(&diff), ["changed Deployment", "  changed spec.replicas: 1 > 3"]);
+    assert_eq!(std::fs::read_to_string(log).unwrap(), "envs/dev/kustomization.yaml\n");
+}
+
+#[test]
+fn a_change_counts_even_where_git_does_not_look() {
+    for flag in ["--assume-unchanged", "--skip-worktree"] {
+        let tree = repository();
+        git(&tree, &["update-index", flag, "base/web.yaml"]);
+        tree.write("base/web.yaml", DEPLOYMENT.replace("replicas: 1", "replicas: 2"));
+        let diff = json(&tree, &["diff", "--base=HEAD", "envs/prod"], 1);
+        assert_eq!(changes(&diff), ["changed Deployment", "  changed spec.replicas: 1 > 2"], "{flag}");
+    }
+}
+
+#[test]
+fn an_untracked_overlay_is_not_part_of_the_revision() {
+    let tree = repository();
+    tree.write("envs/prod/eu/kustomization.yaml", "resources:\n- ../../../base\n");
+    assert_eq!(changes(&json(&tree, &["diff", "--base=HEAD", "envs/prod/eu"], 1)), ["added Deployment"]);
+}
+
+#[test]
+fn a_link_in_the_revision_reaches_a_folder_that_did_not_change() {
+    for (target, entry) in [("../base", "link"), ("../base/web.yaml", "link"), ("../envs", "link/prod")] {
+        let tree = repository();
+        tree.write("app/kustomization.yaml", format!("resources: [{entry}]\n"));
+        std::os::unix::fs::symlink(target, tree.path("app/link")).unwrap();
+        commit_all(&tree);
+        tree.write("app/kustomization.yaml", format!("resources: [{entry}]\nreplicas: [{{name: web, count: 2}}]\n"));
+        let diff = json(&tree, &["diff", "--base=HEAD", "app", "--load-restrictor=LoadRestrictionsNone"], 1);
+        assert_eq!(changes(&diff), ["changed Deployment", "  changed spec.replicas: 1 > 2"], "{target}");
+    }
+}
+
+#[test]
+fn a_plugin_sees_the_whole_revision() {
+    let tree = repository();
+    let function = "config.kubernetes.io/function: 'exec: {path: ./generate}'";
+    tree.write("app/kustomization.yaml", "generators: [plugin.yaml]\n");
+    tree.write(
+        "app/plugin.yaml",
+        format!("apiVersion: a/v1\nkind: A\nmetadata: {{name: a, annotations: {{{function}}}}}\n"),
+    );
+    tree.write("app/generate", "#!/bin/sh\ncat >/dev/null\nsed \"$(cat ../edit.sed)\" ../base/web.yaml\n");
+    std::fs::set_permissions(tree.path("app/generate"), std::fs::Permissions::from_mode(0o755)).unwrap();
+    tree.write("edit.sed", "s/replicas: 1/replicas: 2/");
+    commit_all(&tree);
+    tree.write("edit.sed", "s/replicas: 1/replicas: 3/");
+    let diff = json(&tree, &["diff", "--base=HEAD", "app", "--enable-alpha-plugins", "--enable-exec"], 1);
+    assert_eq!(changes(&diff), ["changed Deployment", "  changed spec.replicas: 2 > 3"]);
 }
 
 #[test]

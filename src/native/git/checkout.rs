@@ -13,6 +13,7 @@ use crate::native::signals::Temporary;
 const SETTINGS: [&str; 4] =
     ["core.splitIndex=false", "core.fsmonitor=false", "core.hooksPath=/dev/null", "index.sparse=false"];
 
+#[derive(Clone)]
 pub struct Checkout {
     /// The top of the working tree, with links resolved.
     pub top: String,
@@ -35,8 +36,8 @@ impl Checkout {
     }
 
     /// With an `index` of its own, git leaves the repository's alone.
-    pub(super) fn ask_with_index(&self, index: &str, arguments: &[&str]) -> Result<String> {
-        ask(in_folder(&self.top).env("GIT_INDEX_FILE", index), arguments, "")
+    pub(super) fn ask_with_index(&self, index: &str, arguments: &[&str], input: &str) -> Result<String> {
+        ask(in_folder(&self.top).env("GIT_INDEX_FILE", index), arguments, input)
     }
 }
 

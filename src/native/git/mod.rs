@@ -2,6 +2,7 @@
 
 mod checkout;
 mod drivers;
+mod export;
 mod revision;
 
 use std::process::Command;

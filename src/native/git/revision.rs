@@ -5,29 +5,24 @@ use std::path::Path;
 use base::{Code, Result, path};
 
 use super::Checkout;
+use super::export::Export;
 use crate::host::{DiskPath, Files, Resolved};
 use crate::inspect::Base;
 use crate::native::LocalFiles;
 use crate::native::files::{self, Disk};
-use crate::native::signals::{Hold, Temporary};
-
-/// How git lists a submodule.
-const SUBMODULE_MODE: &str = "160000 ";
 
 /// A machine on which each path has a twin that shows it as it was in the revision.
 ///
-/// The revision's files are written to a scratch folder, because Helm and plugins read from the disk. What git does not
-/// track, such as an ignored env file or a base outside the repository, is the same on both sides.
+/// The twins are in a scratch folder, because Helm and plugins read from the disk. What git does not track, such as an
+/// ignored env file or a base outside the repository, is the same on both sides.
 pub struct Revision {
     machine: LocalFiles,
     name: String,
     /// The top of the working tree.
     top: String,
     ignored: Vec<String>,
-    /// What precedes a path to make its twin.
-    prefix: String,
+    export: Export,
     disk: Disk,
-    _scratch: Temporary,
 }
 
 impl Revision {
@@ -51,47 +46,29 @@ impl Revision {
             fault!(UnknownRevision, "git knows no revision `{name}`")
                 .hint("if this is a shallow clone, run `git fetch` to get it")
         })?;
-        let scratch = Temporary::folder()?;
-        let home = files::utf8(scratch.path().to_owned())?;
-        let prefix = format!("{home}/files");
-        check_out(&checkout, tree.trim_end(), &format!("{home}/index"), &prefix)?;
+        let export = Export::new(&checkout, tree.trim_end())?;
         let ignored =
             checkout.ask(&["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"])?;
         let top = checkout.top;
         let ignored = ignored.split_terminator('\0').map(|entry| path::join(&top, entry)).collect();
-        Ok(Revision { machine, name: name.to_owned(), top, ignored, prefix, disk: Disk::default(), _scratch: scratch })
+        Ok(Revision { machine, name: name.to_owned(), top, ignored, export, disk: Disk::default() })
     }
 
     pub fn base(&self) -> Base<'_> {
-        Base(&self.prefix)
+        Base(&self.export.prefix)
     }
 
-    /// Whether the scratch folder answers for `path`.
+    /// Whether the scratch folder answers for `path`, and not the working tree.
     fn is_exported(&self, path: &str) -> bool {
+        !self.export.is_unchanged(self.base().working_path(path)) && self.is_in_revision(path)
+    }
+
+    fn is_in_revision(&self, path: &str) -> bool {
         let now = self.base().working_path(path);
         let is_untracked =
             || self.ignored.iter().any(|ignored| path::is_within(now, ignored)) && !Path::new(path).exists();
         now != path && path::is_within(now, &self.top) && !is_untracked()
     }
-}
-
-/// Writes the files of `tree` to the twin of `checkout`, and those of each submodule that is checked out.
-fn check_out(checkout: &Checkout, tree: &str, index: &str, prefix: &str) -> Result<()> {
-    // A git that is still running would fill the scratch folder again after a signal has removed it.
-    let (_hold, repository) = (Hold::start(), &checkout.top);
-    let run = |arguments: &[&str]| checkout.ask_with_index(index, arguments);
-    run(&["read-tree", "--no-sparse-checkout", tree])?;
-    run(&["checkout-index", "--all", "--force", &format!("--prefix={prefix}{repository}/")])?;
-    let listing = run(&["ls-files", "-z", "--stage"])?;
-    std::fs::remove_file(index).ok();
-    for entry in listing.split_terminator('\0').filter_map(|entry| entry.strip_prefix(SUBMODULE_MODE)) {
-        let Some((commit, folder)) = entry.split_once(" 0\t") else { continue };
-        let submodule = path::join(repository, folder);
-        if Path::new(&submodule).join(".git").exists() {
-            check_out(&Checkout { top: submodule }, commit, index, prefix)?;
-        }
-    }
-    Ok(())
 }
 
 impl Files for Revision {
@@ -105,7 +82,13 @@ impl Files for Revision {
                 .resolve(now)?
                 .map(|found| Resolved { path: self.base().path_of(&found.path), ..found }));
         }
-        let found = self.disk.resolve(path).map_err(|error| files::failure("open", &self.label(path), &error))?;
+        let find = || self.disk.resolve(path).map_err(|error| files::failure("open", &self.label(path), &error));
+        let mut found = find()?;
+        let is_unwritten = |found: &Resolved| self.export.is_unchanged(self.base().working_path(&found.path));
+        if self.export.has_link_in(now) && found.as_ref().is_none_or(is_unwritten) {
+            self.export.complete()?;
+            found = find()?;
+        }
         // `--root` bounds the revision as it does the working tree.
         match self.machine.resolve(self.base().working_path(found.as_ref().map_or(path, |found| &found.path))) {
             Err(fault) if fault.code == Code::OutsideRoot => Err(fault),
@@ -139,6 +122,11 @@ impl Files for Revision {
     }
 
     fn on_disk(&self, folder: &str) -> Option<DiskPath> {
-        self.machine.on_disk(if self.is_exported(folder) { folder } else { self.base().working_path(folder) })
+        if !self.is_in_revision(folder) {
+            return self.machine.on_disk(self.base().working_path(folder));
+        }
+        // A program may read any file of the revision.
+        self.export.complete().ok()?;
+        self.machine.on_disk(folder)
     }
 }
