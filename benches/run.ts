@@ -1,4 +1,4 @@
-// Times Overseal's front ends beside kustomize and sops, and fails unless all print the same resources.
+// Times Overseal's front ends beside kustomize, sops and helm, and fails unless all print the same resources.
 // It prints a Markdown table and redraws docs/performance.svg. benches/run builds everything first.
 
 import { execFileSync, spawnSync } from "node:child_process";
@@ -51,10 +51,12 @@ function copyOf(workload: Workload, purpose: string): string {
   return copy;
 }
 
-function measurePeers(workload: Workload): Promise<Measure> {
-  if (workload.encrypted.length === 0) return measureProcess(workload.root, "kustomize", "build");
+async function measurePeers(workload: Workload): Promise<[string, Measure]> {
+  const { root, encrypted, hasCharts } = workload;
+  if (hasCharts) return ["kustomize with helm", await measureProcess(root, "kustomize", "build", "--enable-helm")];
+  if (encrypted.length === 0) return ["kustomize", await measureProcess(root, "kustomize", "build")];
   const script = 'for file; do sops decrypt "$0/$file" > "$file" || exit; done; kustomize build';
-  return measureProcess(copyOf(workload, "clear"), "sh", "-c", script, workload.root, ...workload.encrypted);
+  return ["sops, then kustomize", await measureProcess(copyOf(workload, "clear"), "sh", "-c", script, root, ...encrypted)];
 }
 
 async function measureWarmWasm(workload: Workload, key: string): Promise<Measure> {
@@ -78,9 +80,9 @@ async function measureKpt(workload: Workload): Promise<Measure> {
 }
 
 async function measureAll(workload: Workload, key: string): Promise<Row[]> {
-  const peers = await measurePeers(workload);
+  const [peerNames, peers] = await measurePeers(workload);
   const measures: [string, Measure][] = [
-    [workload.encrypted.length > 0 ? "sops, then kustomize" : "kustomize", peers],
+    [peerNames, peers],
     ["native", await measureProcess(workload.root, NATIVE, "build")],
     ["wasm, warm call", await measureWarmWasm(workload, key)],
     ["wasm, new Node process", await measureProcess(workload.root, "node", join(root, "dist/cli.js"), "build")],

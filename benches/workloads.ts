@@ -1,6 +1,7 @@
 // The trees that the benchmark builds. Each is the same on every run, but for ciphertext.
 
 import { execFileSync } from "node:child_process";
+import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 
 import { write } from "./measure.ts";
@@ -10,6 +11,7 @@ export interface Workload {
   root: string;
   /** The SOPS files, which sops must decrypt before kustomize can build. */
   encrypted: string[];
+  hasCharts: boolean;
 }
 
 type Files = Record<string, string>;
@@ -76,9 +78,22 @@ const crds = (count: number): Files =>
 const secrets = (count: number): Files =>
   listed(numbered("secret", count), (name) => document("v1", "Secret", name, { stringData: { user: name, password: `made-up-${name}` } }));
 
+/** Releases of the chart that `helm create` writes. */
+function releases(count: number): Record<string, string> {
+  const entry = (index: number): string =>
+    `- {name: web, releaseName: app-${index}, valuesInline: {image: {tag: v${index}}, ingress: {enabled: true}}}\n`;
+  return { "kustomization.yaml": `helmCharts:\n${Array.from({ length: count }, (_, index) => entry(index)).join("")}` };
+}
+
 /** Writes the trees below `scratch`. Secrets are encrypted to `recipient`. */
 export function writeWorkloads(scratch: string, recipient: string): Workload[] {
-  const trees = { "3 services": services(3), "200 services": services(200), "40 CRDs": crds(40), "100 SOPS files": secrets(100) };
+  const trees = {
+    "3 services": services(3),
+    "200 services": services(200),
+    "40 CRDs": crds(40),
+    "100 SOPS files": secrets(100),
+    "10 Helm releases": releases(10),
+  };
   return Object.entries(trees).map(([name, files]) => {
     const root = join(scratch, name.replaceAll(" ", "-"));
     write(root, files);
@@ -86,6 +101,11 @@ export function writeWorkloads(scratch: string, recipient: string): Workload[] {
     for (const path of encrypted) {
       execFileSync("sops", ["encrypt", "-i", "--age", recipient, "--encrypted-regex", "^stringData$", path], { cwd: root });
     }
-    return { name, root, encrypted };
+    const hasCharts = files["kustomization.yaml"]?.startsWith("helmCharts:") ?? false;
+    if (hasCharts) {
+      mkdirSync(join(root, "charts"));
+      execFileSync("helm", ["create", "charts/web"], { cwd: root });
+    }
+    return { name, root, encrypted, hasCharts };
   });
 }
