@@ -19,22 +19,13 @@ jobs:
     runs-on: ${{ matrix.runner }}
     steps:
       - uses: actions/checkout@v4
-      - run: scripts/release-binary
-      - run: target/release/overseal build examples/shop/overlays/prod --key examples/demo-key.txt --strict >/dev/null
-      - run: mkdir release && tar -czf release/overseal-${{ matrix.platform }}.tar.gz LICENSE NOTICE -C target/release overseal
+      - run: scripts/release binary
       - if: matrix.platform == 'linux-x86_64'
-        name: Build the images
-        env:
-          OVERSEAL_BINARY: target/release/overseal
-        run: |
-          functions/image/build "overseal:$GITHUB_REF_NAME"
-          podman save "overseal:$GITHUB_REF_NAME" | gzip >release/overseal-function-image.tar.gz
-          podman build --file functions/argocd/Containerfile --tag "overseal-argocd:$GITHUB_REF_NAME" .
-          podman save "overseal-argocd:$GITHUB_REF_NAME" | gzip >release/overseal-argocd-image.tar.gz
+        run: VERSION=$GITHUB_REF_NAME scripts/release function-image argocd-image
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.platform }}
-          path: release
+          path: target/release-files
 
   wasm:
     runs-on: ubuntu-latest
@@ -44,16 +35,11 @@ jobs:
         with:
           node-version: 20
       - uses: mamba-org/setup-micromamba@v2
-      - run: npm run build
-      - run: |
-          mkdir release
-          npm pack --pack-destination release
-          cp functions/dist/overseal.wasm release/overseal-kpt.wasm
-          tar -czf release/overseal-playground.tar.gz -C www/dist .
+      - run: scripts/release wasm
       - uses: actions/upload-artifact@v4
         with:
           name: wasm
-          path: release
+          path: target/release-files
 
   draft:
     needs: [binary, wasm]
