@@ -198,7 +198,8 @@ impl Call {
 
     /// The arguments of Overseal's command `name`. A flag that would change the result is never dropped in silence.
     fn translate(&self, name: &str) -> Result<Vec<String>> {
-        let sops = Sops::command();
+        let mut sops = Sops::command();
+        sops.build();
         let takes = |flag: &str| {
             let mut known = sops.find_subcommand(name).into_iter().flat_map(|command| command.get_arguments());
             flag == "help" || known.any(|known| known.get_long() == Some(flag))
