@@ -33,7 +33,10 @@ impl Output {
             let mut text = String::with_capacity(likely_size(run, resource.root()));
             yaml::write_canonical(resource.root(), &mut text)
                 .map_err(|fault| trace_late(fault.in_resource(resource.describe()), run, &self.layer))?;
-            text.shrink_to(text.len() + text.len() / 4 + (1 << 10));
+            // The limit counts lengths. An allocator may keep a block that is shrunk, so a roomy text is copied.
+            if text.capacity() - text.len() > text.len() / 4 + (2 << 10) {
+                text = text.as_str().to_owned();
+            }
             check(size.fetch_add(text.len(), Ordering::Relaxed) + text.len()).map(|()| text)
         };
         run.map_parallel(&self.resources, print).into_iter().collect()
