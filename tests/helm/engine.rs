@@ -117,6 +117,17 @@ fn output_is_split_and_ordered_as_by_helm() {
 }
 
 #[test]
+fn every_kind_has_the_place_that_helm_gives_it() {
+    let kinds = "APIService Apple ClusterRole ClusterRoleBinding ConfigMap CronJob CustomResourceDefinition DaemonSet \
+        Deployment HorizontalPodAutoscaler Ingress IngressClass Job LimitRange MutatingWebhookConfiguration Namespace \
+        NetworkPolicy PersistentVolume PersistentVolumeClaim Pod PodDisruptionBudget PodSecurityPolicy PriorityClass \
+        ReplicaSet ReplicationController ResourceQuota Role RoleBinding Secret Service ServiceAccount StatefulSet \
+        StorageClass ValidatingWebhookConfiguration Zebra";
+    let objects = kinds.split(' ').map(|kind| format!("---\napiVersion: v1\nkind: {kind}\nmetadata: {{name: a}}\n"));
+    assert_same_as_helm(&with_chart("", &[("templates/all.yaml", &objects.collect::<String>())]));
+}
+
+#[test]
 fn each_build_draws_new_random_values_and_reads_the_clock() {
     let tree = with_chart("", &[("templates/a.yaml", &printing(&["randAlphaNum 24", "gt (now.Unix) 1700000000"]))]);
     let first = tree.overseal(&["build"]).success();

@@ -22,7 +22,7 @@ const INSTALL_ORDER: &str = "PriorityClass Namespace NetworkPolicy ResourceQuota
     PodDisruptionBudget ServiceAccount Secret SecretList ConfigMap StorageClass PersistentVolume PersistentVolumeClaim \
     CustomResourceDefinition ClusterRole ClusterRoleList ClusterRoleBinding ClusterRoleBindingList Role RoleList \
     RoleBinding RoleBindingList Service DaemonSet Pod ReplicationController ReplicaSet Deployment \
-    HorizontalPodAutoscaler StatefulSet TemplateFile CronJob IngressClass Ingress APIService MutatingWebhookConfiguration \
+    HorizontalPodAutoscaler StatefulSet Job CronJob IngressClass Ingress APIService MutatingWebhookConfiguration \
     ValidatingWebhookConfiguration";
 
 /// The output of one template, or a file in `crds`.
