@@ -23,7 +23,7 @@ pub struct Lock {
     remotes: Vec<Pin>,
 }
 
-/// What an [`RemoteSource`] stood for when it was fetched.
+/// What a [`RemoteSource`] stood for when it was fetched.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Pin {

@@ -109,7 +109,7 @@ impl fmt::Display for RemoteSource {
     }
 }
 
-/// The files of an [`RemoteSource`], in a folder that the [`Files`](crate::host::Files) of a run can read.
+/// The files of a [`RemoteSource`], in a folder that the [`Files`](crate::host::Files) of a run can read.
 #[derive(Clone)]
 pub struct Tree {
     pub folder: String,

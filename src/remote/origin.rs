@@ -11,7 +11,7 @@ use super::{Kind, RemoteSource, Url};
 /// As in helm: the index of a large repository has tens of megabytes.
 const DOWNLOAD_TIMEOUT: Duration = Duration::from_secs(120);
 
-/// An [`RemoteSource::layer`] for the only layer that is a tar archive, as Argo CD takes it. A media type has a slash.
+/// A [`RemoteSource::layer`] for the only layer that is a tar archive, as Argo CD takes it. A media type has a slash.
 pub const CONTENT_LAYER: &str = "content";
 
 /// The part of a Flux OCIRepository's `spec` that says what to download.
