@@ -25,7 +25,7 @@ fn read_document(files: &dyn Files, file: &str) -> Option<Node> {
 
 /// Whether the package at `root`, or one around it, came from `kpt pkg get`.
 pub fn is_fetched(files: &dyn Files, root: &str) -> bool {
-    let mut folders = std::iter::successors(Some(root), |folder| Some(path::parent(folder)).filter(|up| up != folder));
+    let mut folders = path::ancestors(root);
     let kptfile = |folder| read_document(files, &path::join(folder, KPTFILE));
     folders.any(|folder| kptfile(folder).is_some_and(|kptfile| kptfile.get("upstreamLock").is_some()))
 }

@@ -162,7 +162,7 @@ fn locate(survey: &Survey, top: &str, file: Option<&str>, written: &str) -> Opti
 
 /// The folders above `path`.
 fn above(path: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(path), |it| Some(path::parent(it)).filter(|up| up != it)).skip(1)
+    path::ancestors(path).skip(1)
 }
 
 /// For each file the outermost kustomizations that use it, or else its folder.

@@ -76,7 +76,7 @@ impl Repository {
     pub fn top_of(files: &dyn Files, path: &str) -> String {
         let has = |folder: &str, name| matches!(files.resolve(&path::join(folder, name)), Ok(Some(_)));
         let resolved = files.resolve(path).ok().flatten().map_or_else(|| path.to_owned(), |found| found.path);
-        let mut upwards = std::iter::successors(Some(&*resolved), |it| Some(path::parent(it)).filter(|up| up != it));
+        let mut upwards = path::ancestors(&resolved);
         let top = upwards.find(|folder| has(folder, ".git") || has(folder, CONFIG_FILE));
         top.map_or_else(|| files.working_folder(), str::to_owned)
     }

@@ -118,7 +118,7 @@ fn check_link(renderer: Renderer, target: &Resolved) -> Result<()> {
     let files = renderer.run.files;
     let has = |folder: &str, name| files.resolve(&path::join(folder, name)).is_ok_and(|found| found.is_some());
     let start = if target.kind == FileKind::Folder { &target.path } else { path::parent(&target.path) };
-    let mut upwards = std::iter::successors(Some(start), |folder| Some(path::parent(folder)).filter(|up| up != folder));
+    let mut upwards = path::ancestors(start);
     if renderer.options.enabled || renderer.options.prefers_program || upwards.any(|folder| has(folder, "Chart.yaml")) {
         return Ok(());
     }

@@ -59,6 +59,11 @@ pub fn parent(path: &str) -> &str {
     last_slash(path).map_or(".", |slash| &path[..slash.max(1)])
 }
 
+/// `path`, and then each folder above it up to the top.
+pub fn ancestors(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(path), |each| Some(parent(each)).filter(|up| up != each))
+}
+
 pub fn file_name(path: &str) -> &str {
     let path = path.trim_end_matches('/');
     last_slash(path).map_or(path, |slash| &path[slash + 1..])
@@ -102,6 +107,12 @@ mod tests {
         assert_eq!(join("/", "c"), "/c");
         assert_eq!(join("a", "../../c"), "../c");
         assert_eq!(join("/a", "/b/.."), "/");
+    }
+
+    #[test]
+    fn ancestors_end_at_the_top() {
+        assert_eq!(Vec::from_iter(ancestors("/a/b")), ["/a/b", "/a", "/"]);
+        assert_eq!(Vec::from_iter(ancestors("/")), ["/"]);
     }
 
     #[test]

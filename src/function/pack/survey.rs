@@ -133,7 +133,6 @@ impl Contents {
 
 /// The folders around `file` that lie below `root`, innermost first.
 fn folders_of<'a>(file: &'a str, root: &str) -> impl Iterator<Item = &'a str> + use<'a> {
-    let (folders, length) =
-        (std::iter::successors(Some(path::parent(file)), |folder| Some(path::parent(folder))), root.len());
-    folders.take_while(move |folder| folder.len() > length)
+    let length = root.len();
+    path::ancestors(path::parent(file)).take_while(move |folder| folder.len() > length)
 }

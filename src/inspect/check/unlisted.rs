@@ -21,8 +21,7 @@ pub fn warnings(run: &Run, survey: &Survey, used: &BTreeSet<String>) -> Vec<Faul
 
 fn warning(run: &Run, survey: &Survey, file: &str) -> Option<Fault> {
     // An entry that is commented out was left out on purpose, and one above may be in a build that failed.
-    let folders =
-        std::iter::successors(Some(path::parent(file)), |folder| (*folder != "/").then(|| path::parent(folder)));
+    let folders = path::ancestors(path::parent(file));
     let mut kustomizations = folders.filter_map(|folder| run.files.read(&survey.outlines.get(folder)?.file).ok());
     if kustomizations.any(|text| holds(&text, path::file_name(file))) {
         return None;

@@ -29,7 +29,7 @@ pub struct Disk {
 impl Disk {
     /// The system names the working folder without links, so no folder above it is one.
     pub fn with_cwd(cwd: &str) -> Disk {
-        let upwards = std::iter::successors(Some(cwd), |folder| Some(path::parent(folder)).filter(|up| up != folder));
+        let upwards = path::ancestors(cwd);
         Disk { below_cwd: Some([cwd, "/"].concat()), real_folders: Mutex::new(upwards.map(str::to_owned).collect()) }
     }
 

@@ -53,12 +53,12 @@ impl Export {
     }
 
     pub fn is_unchanged(&self, path: &str) -> bool {
-        with_folders_above(path).any(|folder| self.unchanged.contains(folder))
+        path::ancestors(path).any(|folder| self.unchanged.contains(folder))
     }
 
     /// Whether `path`, or a folder above it, is a link in the revision.
     pub fn has_link_in(&self, path: &str) -> bool {
-        with_folders_above(path).any(|part| self.links.contains(part))
+        path::ancestors(path).any(|part| self.links.contains(part))
     }
 
     /// Writes the unchanged folders too, for a link or a program that leads into them.
@@ -137,8 +137,4 @@ fn differing_paths(checkout: &Checkout, tree: &str) -> Result<Vec<String>> {
 /// The folders above a path, from the outermost down.
 fn folders(path: &str) -> impl Iterator<Item = &str> {
     path.match_indices('/').map(|(slash, _)| &path[..slash])
-}
-
-fn with_folders_above(path: &str) -> impl Iterator<Item = &str> {
-    folders(path).chain([path])
 }
