@@ -44,11 +44,19 @@ impl Rule {
     }
 
     fn covers(&self, path: &str, kind: FileKind) -> bool {
-        let folders = path.match_indices('/').map(|(slash, _)| &path[..slash]);
+        let folders = path.bytes().enumerate().filter(|(_, byte)| *byte == b'/').map(|(slash, _)| &path[..slash]);
         let own = (kind == FileKind::Folder || !self.folders_only).then_some(path);
         let part = |path| if self.is_anchored { path } else { base::path::file_name(path) };
-        folders.chain(own).any(|path| fast_glob::glob_match(&self.pattern, part(path)))
+        folders
+            .chain(own)
+            .any(|path| may_match(&self.pattern, path) && fast_glob::glob_match(&self.pattern, part(path)))
     }
+}
+
+/// Whether `name` ends as a [`go_pattern`] does. Lists are long and seldom match, and this test is far quicker.
+pub fn may_match(pattern: &str, name: &str) -> bool {
+    let last = pattern.as_bytes().last();
+    matches!(last, None | Some(b'*' | b'?' | b']' | b'\\')) || last == name.as_bytes().last()
 }
 
 /// A pattern of Go's `path.Match` in the glob library's syntax. Go has no braces, and `!` negates nothing.
@@ -75,5 +83,14 @@ mod tests {
         let kept = ["apps/prod/a.yaml", "apps/prod/tmp", "apps/prod/dev.txt"];
         let dropped = ["a.yaml", "apps/dev/a.yaml", "apps/prod/x/a.md", "apps/prod/x/tmp/a", "apps/prod/prod.txt"];
         assert_eq!((kept.map(excludes), dropped.map(excludes)), ([false; 3], [true; 5]));
+    }
+
+    #[test]
+    fn a_pattern_may_end_in_any_way() {
+        for (pattern, name) in [("a*", "ab"), ("a?", "ab"), ("a[bc]", "ab"), ("a\\?", "a?"), ("*é", "aé"), ("a}", "a}")]
+        {
+            let excludes = |name| IgnoreRules::parse(pattern).excludes(name, FileKind::File);
+            assert_eq!((excludes(name), excludes("b")), (Some(true), None), "{pattern}");
+        }
     }
 }

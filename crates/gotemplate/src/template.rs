@@ -1,11 +1,11 @@
 //! Parsed texts, and the namespace in which they call each other.
 
-use base::{Pos, Result};
+use base::{Pos, Result, Source};
 use ecow::EcoBytes;
 use rustc_hash::FxHashMap;
 
 use crate::Functions;
-use crate::parse::tree::{Body, Tree};
+use crate::parse::tree::{Body, Tree, TreeText};
 use std::sync::Arc;
 
 /// The dialect of a text.
@@ -48,7 +48,13 @@ pub struct Template(pub(crate) Arc<Tree>);
 
 impl Template {
     pub fn parse(text: &[u8], origin: Origin, syntax: &Syntax) -> Result<Template> {
-        crate::parse::parse(text, origin, syntax).map(|tree| Template(Arc::new(tree)))
+        crate::parse::parse(TreeText::Own(text.into()), origin, syntax).map(|tree| Template(Arc::new(tree)))
+    }
+
+    /// Parses all of `source`, and shares its text.
+    pub fn of_source(source: Arc<Source>, syntax: &Syntax) -> Result<Template> {
+        let origin = Origin::From(source.pos(0));
+        crate::parse::parse(TreeText::Source(source), origin, syntax).map(|tree| Template(Arc::new(tree)))
     }
 }
 

@@ -2,6 +2,8 @@
 
 use base::{Result, Source, path};
 
+use crate::host::{go_pattern, may_match};
+
 #[derive(Default)]
 pub struct Ignore(Vec<Rule>);
 
@@ -27,7 +29,7 @@ impl Ignore {
             }
             let positive = written.strip_prefix('!').unwrap_or(written);
             let name = positive.strip_suffix('/').unwrap_or(positive);
-            let pattern = with_literal_braces(name.strip_prefix('/').unwrap_or(name));
+            let pattern = go_pattern(name.strip_prefix('/').unwrap_or(name));
             fast_glob::validate(&pattern)
                 .map_err(|error| fault!(at pos, HelmFailed, "`{written}` is not a valid pattern: {error}"))?;
             rules.push(Rule {
@@ -45,22 +47,10 @@ impl Ignore {
         let last = path::file_name(name);
         let matches = |rule: &Rule| {
             (is_folder || !rule.is_for_folders)
+                && may_match(&rule.pattern, name)
                 && fast_glob::glob_match(&rule.pattern, if rule.is_anchored { name } else { last })
         };
         (last.starts_with('.') && path::parent(name) == "templates")
             || self.0.iter().any(|rule| matches(rule) != rule.is_negated)
     }
-}
-
-/// Go's patterns have no `{a,b}` and no `!`.
-fn with_literal_braces(pattern: &str) -> String {
-    let (mut escaped, mut follows_backslash) = (String::new(), false);
-    for character in pattern.chars() {
-        if matches!(character, '{' | '}' | '!') && !follows_backslash {
-            escaped.push('\\');
-        }
-        escaped.push(character);
-        follows_backslash = character == '\\' && !follows_backslash;
-    }
-    escaped
 }

@@ -31,8 +31,9 @@ pub fn content<'a>(run: &Run, cached: &'a Cached<EcoBytes>) -> Result<&'a EcoByt
 }
 
 pub fn object(run: &Run, chart: &Chart) -> Result<Value> {
-    let files = chart.content.files.iter();
-    let files = files.map(|cached| Ok((&cached.file.name, Data::Bytes(content(run, cached)?.clone()).into())));
+    let files = &chart.content.files;
+    let contents = files.iter().zip(run.map_parallel(files, |cached| content(run, cached)));
+    let files = contents.map(|(cached, content)| Ok((&cached.file.name, Data::Bytes(content?.clone()).into())));
     Ok(files.collect::<Result<Map>>()?.with_type(FILES).into())
 }
 

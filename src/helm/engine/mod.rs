@@ -167,6 +167,5 @@ fn jobs<'a>(charts: &[(String, &Instance<'a>)]) -> Vec<TemplateFile<'a>> {
 
 fn parse(run: &Run, file: &ChartFile) -> Result<Template> {
     let text = String::from_utf8(file.text(run)?).unwrap_or_else(|error| yaml::replace_invalid_bytes(error.as_bytes()));
-    let source = run.sources.add(Provenance::File(file.path.clone()), text)?;
-    Template::parse(source.text.as_bytes(), Origin::From(source.pos(0)), &functions::SYNTAX)
+    Template::of_source(run.sources.add(Provenance::File(file.path.clone()), text)?, &functions::SYNTAX)
 }

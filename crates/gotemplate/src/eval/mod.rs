@@ -84,6 +84,8 @@ pub struct Evaluator<'a> {
     changed_maps: ChangedMaps,
 }
 
+const LONG_OUTPUT_BYTES: usize = 16 << 10;
+
 /// More calls than this are not listed in a fault.
 const MAX_NOTES: usize = 12;
 
@@ -111,8 +113,10 @@ impl<'a> Evaluator<'a> {
     /// Runs the template of this name.
     pub fn render(&mut self, name: &str, dot: &Value) -> Result<Rendered> {
         let result = self.find(name.as_bytes()).and_then(|(template, body)| self.run(&template, body, dot));
+        // The buffer serves the next template too, unless it holds much and is well filled.
+        let is_worth_moving = self.out.bytes.len() >= LONG_OUTPUT_BYTES.max(self.out.bytes.capacity() / 2);
         let rendered = Rendered {
-            bytes: self.out.bytes.clone(),
+            bytes: if is_worth_moving { std::mem::take(&mut self.out.bytes) } else { self.out.bytes.clone() },
             spans: std::mem::take(&mut self.out.spans),
             steering: self.marks.unbounded,
         };

@@ -46,6 +46,23 @@ pub fn is_space(byte: u8) -> bool {
     matches!(byte, b' ' | b'\t' | b'\r' | b'\n')
 }
 
+/// Delimiters are too short to repay a call to compare them.
+#[inline]
+pub fn has_delimiter(text: &[u8], at: usize, delimiter: &[u8]) -> bool {
+    (at..).zip(delimiter).all(|(at, byte)| text.get(at) == Some(byte))
+}
+
+/// The ASCII bytes of a name.
+static NAME_BYTES: [bool; 256] = {
+    let mut table = [false; 256];
+    let mut byte = 0;
+    while byte < 128 {
+        table[byte as usize] = u8::is_ascii_alphanumeric(&byte) || byte == b'_';
+        byte += 1;
+    }
+    table
+};
+
 impl Lexer<'_> {
     #[cold]
     pub fn error(&self, offset: usize, message: impl Into<String>) -> Fault {
@@ -59,14 +76,12 @@ impl Lexer<'_> {
 
     #[inline]
     fn is_right_delimiter(&self, at: usize) -> bool {
-        self.text.get(at) == self.right.first() && self.text[at..].starts_with(self.right)
+        has_delimiter(self.text, at, self.right)
     }
 
     #[inline]
     fn skip(&mut self, accepts: impl Fn(u8) -> bool) {
-        while self.peek().is_some_and(&accepts) {
-            self.at += 1;
-        }
+        self.at += self.text[self.at..].iter().take_while(|byte| accepts(**byte)).count();
     }
 
     fn accept(&mut self, bytes: &[u8]) -> bool {
@@ -105,7 +120,8 @@ impl Lexer<'_> {
         let before = self.at;
         self.skip(is_space);
         let (start, follows_space) = (self.at, self.at > before);
-        let kind = if self.close(follows_space) { Kind::Close } else { self.kind()? };
+        let may_close = self.peek().is_some_and(|first| first == b'-' || first == self.right[0]);
+        let kind = if may_close && self.close(follows_space) { Kind::Close } else { self.kind()? };
         Ok(Token { kind, follows_space, start, end: self.at })
     }
 
@@ -155,21 +171,25 @@ impl Lexer<'_> {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     fn skip_name(&mut self) {
         loop {
-            self.skip(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-            if self.peek().is_none_or(|byte| byte.is_ascii()) {
+            self.skip(|byte| NAME_BYTES[usize::from(byte)]);
+            if self.peek().is_none_or(|byte| byte.is_ascii()) || !self.accept_letter() {
                 return;
-            }
-            match decode_char(&self.text[self.at..]) {
-                (Some(letter), length) if letter.is_alphanumeric() => self.at += length,
-                _ => return,
             }
         }
     }
 
-    #[inline]
+    #[cold]
+    fn accept_letter(&mut self) -> bool {
+        let (character, length) = decode_char(&self.text[self.at..]);
+        let is_letter = character.is_some_and(char::is_alphanumeric);
+        self.at += if is_letter { length } else { 0 };
+        is_letter
+    }
+
+    #[inline(always)]
     fn name(&mut self) -> Result<()> {
         self.skip_name();
         match self.peek() {

@@ -8,38 +8,44 @@ pub mod tree;
 use base::{Fault, Result};
 use ecow::EcoBytes;
 
-use self::lex::{Kind, Lexer, Token, is_space};
+use self::lex::{Kind, Lexer, Token, has_delimiter, is_space};
 use self::scope::Scope;
-use self::tree::{Arm, Body, Command, Node, Operand, Run, Target, Tree};
+use self::tree::{Arm, Body, Command, Node, Operand, Run, Target, Tree, TreeText};
 use crate::{Origin, Syntax};
 
 /// How deep blocks and parentheses may nest in one text.
 const MAX_NESTING: usize = 200;
 /// A tree can be 30 times as large as its text.
 const MAX_TEXT_BYTES: usize = 8 << 20;
+/// In a typical template.
+const BYTES_PER_ACTION: usize = 48;
+/// A long text may have few actions, as a CRD does.
+const MOST_RESERVED_ITEMS: usize = 256;
 
-pub fn parse(text: &[u8], origin: Origin, syntax: &Syntax) -> Result<Tree> {
+pub fn parse(text: TreeText, origin: Origin, syntax: &Syntax) -> Result<Tree> {
     if text.len() > MAX_TEXT_BYTES {
         bail!(at origin.pos(0), Limit, "a template is larger than the limit of {} MiB", MAX_TEXT_BYTES >> 20);
     }
+    // Most lists get about one item for each action, and growing them there step by step is slow.
+    let actions = (text.len() / BYTES_PER_ACTION).min(MOST_RESERVED_ITEMS);
     let mut parser = Parser {
-        lexer: Lexer { text, at: 0, right: syntax.right.as_bytes(), origin, action: 0 },
+        lexer: Lexer { text: &text, at: 0, right: syntax.right.as_bytes(), origin, action: 0 },
         token: Token { kind: Kind::Close, follows_space: false, start: 0, end: 0 },
         syntax,
         tree: Tree {
-            text: text.into(),
+            text: text.clone(),
             origin,
             main: Body::default(),
             defines: Default::default(),
-            nodes: Vec::new(),
-            arms: Vec::new(),
-            commands: Vec::new(),
-            operands: Vec::new(),
-            names: Vec::new(),
-            strings: Vec::new(),
+            nodes: Vec::with_capacity(actions),
+            arms: Vec::with_capacity(actions / 2),
+            commands: Vec::with_capacity(actions),
+            operands: Vec::with_capacity(actions),
+            names: Vec::with_capacity(2 * actions),
+            strings: Vec::with_capacity(actions / 2),
             numbers: Vec::new(),
         },
-        nodes: Vec::new(),
+        nodes: Vec::with_capacity(actions.min(64)),
         arms: Vec::new(),
         commands: Vec::new(),
         operands: Vec::new(),
@@ -79,7 +85,8 @@ enum Ending {
 
 fn finish_run<T: Copy>(unfinished: &mut Vec<T>, first: usize, finished: &mut Vec<T>) -> Run<T> {
     let start = finished.len();
-    finished.extend_from_slice(&unfinished[first..]);
+    // Most runs have one or two items, which a loop copies sooner than a call does.
+    unfinished[first..].iter().for_each(|item| finished.push(*item));
     unfinished.truncate(first);
     Run::new(start..finished.len())
 }
@@ -137,7 +144,7 @@ impl<'a> Parser<'a> {
         loop {
             let start = self.lexer.at;
             let mut candidates = memchr::memchr_iter(left[0], &text[start..]).map(|index| start + index);
-            let action = candidates.find(|&at| text[at..].starts_with(left));
+            let action = candidates.find(|&at| has_delimiter(text, at, left));
             let mut end = action.unwrap_or(text.len());
             self.lexer.action = end;
             self.lexer.at = text.len().min(end + left.len());

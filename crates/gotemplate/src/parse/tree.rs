@@ -1,15 +1,17 @@
 //! A parsed text. Its parts are in flat lists and refer to each other by index, so parsing allocates little.
 
 use std::marker::PhantomData;
-use std::ops::Range;
+use std::ops::{Deref, Range};
+use std::sync::Arc;
 
+use base::Source;
 use ecow::EcoBytes;
 use rustc_hash::FxHashMap;
 
 use crate::{Function, Origin};
 
 pub struct Tree {
-    pub text: EcoBytes,
+    pub text: TreeText,
     pub origin: Origin,
     pub main: Body,
     pub defines: FxHashMap<EcoBytes, Body>,
@@ -21,6 +23,24 @@ pub struct Tree {
     pub names: Vec<Run<u8>>,
     pub strings: Vec<EcoBytes>,
     pub numbers: Vec<Number>,
+}
+
+#[derive(Clone)]
+pub enum TreeText {
+    Own(EcoBytes),
+    Source(Arc<Source>),
+}
+
+impl Deref for TreeText {
+    type Target = [u8];
+
+    #[inline]
+    fn deref(&self) -> &[u8] {
+        match self {
+            TreeText::Own(bytes) => bytes,
+            TreeText::Source(source) => source.text.as_bytes(),
+        }
+    }
 }
 
 /// Neighbours in one of the tree's lists.
