@@ -48,6 +48,8 @@ pub struct Repository {
     /// A suspended unit is rendered as if it had been resumed.
     pub expands_suspended: bool,
     pub names: Vec<String>,
+    /// Of the paths that were searched for clusters. It is empty if the request names them.
+    pub survey: Survey,
     /// Later ones win.
     pub(super) overrides: Vec<SourceOverride>,
     pub(super) with: Vec<String>,
@@ -101,9 +103,9 @@ impl Repository {
         repository.overrides.splice(..0, remotes);
         if entries.is_empty() {
             repository.allow_missing = true;
-            let survey = Survey::of(run, paths)?;
-            entries = discovery::entries(run, &repository.top, &repository.config, paths, &survey)?;
-            for folder in discovery::nested_repositories(&survey, &repository.top) {
+            repository.survey = Survey::of(run, paths)?;
+            entries = discovery::entries(run, &repository.top, &repository.config, paths, &repository.survey)?;
+            for folder in discovery::nested_repositories(&repository.survey, &repository.top) {
                 let name = path::relative(folder, &repository.top);
                 let warning =
                     fault!(NestedRepository, "`{name}` has its own {CONFIG_FILE}, so its clusters are left out");
@@ -140,6 +142,7 @@ impl Repository {
             allow_missing: selection.allow_missing,
             expands_suspended: false,
             names: selection.names.clone(),
+            survey: Survey::default(),
             with: selection.with.iter().map(absolute).collect(),
             unset_variables: selection.unset_variables,
         }

@@ -66,22 +66,26 @@ impl Survey {
     }
 
     fn walk(&mut self, run: &Run, top: String) {
-        let mut pending = vec![(top, false)];
-        while let Some((folder, holds_templates)) = pending.pop() {
-            let names = run.files.list(&folder).map_err(|fault| self.faults.push(fault)).unwrap_or_default();
-            let is_chart = names.iter().any(|name| name == "Chart.yaml");
-            for name in names.iter().filter(|name| !SKIPPED_FOLDERS.contains(&name.as_str())) {
-                let path = path::join(&folder, name);
-                match run.files.resolve(&path) {
-                    Ok(Some(found)) if found.kind == FileKind::Folder && found.path == path => {
-                        pending.push((path, holds_templates || (is_chart && name == "templates")));
+        let mut level = vec![(top, false)];
+        while !level.is_empty() {
+            let folders = std::mem::take(&mut level);
+            let listings = run.map_long_jobs(&folders, |(folder, _)| run.files.list(folder));
+            for ((folder, holds_templates), listing) in folders.iter().zip(listings) {
+                let names = listing.map_err(|fault| self.faults.push(fault)).unwrap_or_default();
+                let is_chart = names.iter().any(|name| name == "Chart.yaml");
+                for name in names.iter().filter(|name| !SKIPPED_FOLDERS.contains(&name.as_str())) {
+                    let path = path::join(folder, name);
+                    match run.files.resolve(&path) {
+                        Ok(Some(found)) if found.kind == FileKind::Folder && found.path == path => {
+                            level.push((path, *holds_templates || (is_chart && name == "templates")));
+                        }
+                        Ok(Some(_)) if *holds_templates => self.templates.push(path),
+                        Ok(Some(found)) if found.kind == FileKind::File && found.path == path => {
+                            _ = self.files.insert(path)
+                        }
+                        Ok(Some(_)) if KUSTOMIZATION_FILE_NAMES.contains(&name.as_str()) => _ = self.files.insert(path),
+                        _ => {}
                     }
-                    Ok(Some(_)) if holds_templates => self.templates.push(path),
-                    Ok(Some(found)) if found.kind == FileKind::File && found.path == path => {
-                        _ = self.files.insert(path)
-                    }
-                    Ok(Some(_)) if KUSTOMIZATION_FILE_NAMES.contains(&name.as_str()) => _ = self.files.insert(path),
-                    _ => {}
                 }
             }
         }

@@ -44,6 +44,12 @@ pub trait Files: Sync {
     /// Where a program finds the files of `folder`, if they are on a disk.
     fn on_disk(&self, folder: &str) -> Option<DiskPath>;
 
+    /// Whether `earlier`, a path in the earlier version of a tree, is known without reading to be what the working
+    /// tree has at its place.
+    fn is_as_in_working_tree(&self, _earlier: &str) -> bool {
+        false
+    }
+
     /// The path that positions in this file carry. It differs where a view shows a file in another place.
     fn stored_at(&self, path: &str) -> String {
         path.to_owned()

@@ -8,7 +8,6 @@ use serde::Serialize;
 
 use super::images::images_of;
 use super::{ClusterUnit, counted, one_line};
-use crate::gitops::survey::Survey;
 use crate::gitops::{self, Destination, RenderedCluster, Repository, Selection, State, UnitId};
 use crate::host::{Diagnostic, Place, Severity};
 use crate::kustomize::Options;
@@ -84,7 +83,7 @@ pub fn list(builder: &Builder, paths: &[String], selection: &Selection) -> Resul
         add(Some(&cluster.name), &rendered);
     }
     if !selection.is_narrowed() {
-        let survey = Survey::of(run, paths)?;
+        let survey = &repository.survey;
         add(None, &repository.render_overlays(&builder, &survey.outermost(&survey.unused_overlays(&used)))?);
     }
     repository.check_names(listing.units.iter().map(|listed| listed.unit.id.name.as_str()))?;

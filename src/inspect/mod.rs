@@ -105,13 +105,13 @@ pub fn masked(document: &Node) -> Node {
     masked
 }
 
-/// Runs `work` on builds that keep their history. Unless secrets are to be shown, a missing key makes it start again
-/// on redacted builds.
-fn with_history<T>(builder: &Builder, mask: Mask, work: impl Fn(&Builder) -> Result<T>) -> Result<T> {
+/// Runs `work` on builds that are repeatable, and leave masking to the caller. Unless secrets are to be shown, a missing
+/// key makes it start again on redacted builds.
+fn with_unmasked_builds<T>(builder: &Builder, mask: Mask, work: impl Fn(&Builder) -> Result<T>) -> Result<T> {
     let mut options = builder.options.clone();
     // Random values and dates would differ between any two renders.
     options.helm.frozen_at = Some(builder.run.host.now());
-    let run = |secrets| work(&builder.with_options(Options { secrets, record_history: true, ..options.clone() }));
+    let run = |secrets| work(&builder.with_options(Options { secrets, masks_later: true, ..options.clone() }));
     // Sealing writes new ciphertext each time, and adds nothing to see.
     let mode = if options.secrets == SecretMode::Seal { SecretMode::Decrypt } else { options.secrets };
     match run(mode) {

@@ -33,6 +33,8 @@ pub struct Options {
     pub managed_by_label: bool,
     /// Keeps each resource's earlier states, for `explain`.
     pub record_history: bool,
+    /// The caller masks secret values itself, and needs to see whether they change.
+    pub masks_later: bool,
     /// Also warns of what kustomize skips silently, such as a patch that matches nothing.
     pub lint: bool,
     pub plugins: crate::kustomize::plugin::PluginOptions,
@@ -48,7 +50,7 @@ impl Options {
     }
 
     pub fn secrets<'a>(&self, run: &'a Run<'a>, keys: &'a Keys) -> Secrets<'a> {
-        let Options { secrets: mode, ignore_mac, as_flux, record_history, lint, .. } = *self;
-        Secrets { run, keys, mode, ignore_mac, as_flux, record_history, lint }
+        let Options { secrets: mode, ignore_mac, as_flux, record_history, masks_later, lint, .. } = *self;
+        Secrets { run, keys, mode, ignore_mac, as_flux, record_history, masks_later, lint }
     }
 }

@@ -64,7 +64,7 @@ impl Files for LocalFiles {
     }
 
     fn list(&self, folder: &str) -> Result<Vec<String>> {
-        files::list(&self.permitted(folder)?).map_err(|error| files::failure("list", &self.label(folder), &error))
+        self.disk.list(&self.permitted(folder)?).map_err(|error| files::failure("list", &self.label(folder), &error))
     }
 
     fn label(&self, path: &str) -> String {

@@ -25,7 +25,9 @@ pub fn run(command: &mut Command, input: &[u8]) -> io::Result<Finished> {
     let limit = MAX_FILE_BYTES as u64;
     let read = thread::scope(|scope| {
         // A program may exit without reading its input.
-        scope.spawn(move || stdin.map(|mut stdin| stdin.write_all(input)));
+        if let Some(mut stdin) = stdin.filter(|_| !input.is_empty()) {
+            scope.spawn(move || stdin.write_all(input));
+        }
         scope.spawn(|| stderr.map(|stderr| stderr.take(limit).read_to_end(&mut complaint)));
         stdout.map_or(Ok(0), |stdout| stdout.take(limit + 1).read_to_end(&mut output))
     });

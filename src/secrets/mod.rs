@@ -49,8 +49,10 @@ pub struct Secrets<'a> {
     pub ignore_mac: bool,
     /// The build is that of a Flux Kustomization.
     pub as_flux: bool,
-    /// The build is for `explain` or `diff`, which mask values themselves.
+    /// The build keeps track of where each value came from.
     pub record_history: bool,
+    /// The build is for `explain`, `diff` or `check`, which mask values themselves.
+    pub masks_later: bool,
     /// The build is for `check`, which shows no output.
     pub lint: bool,
 }

@@ -47,8 +47,7 @@ pub fn apply(secrets: Secrets, resources: &mut [Resource]) -> Result<()> {
     let is_stored = |marks| run.ledger.origins(marks).iter().any(|origin| matches!(origin, SecretOrigin::Store));
     for resource in resources {
         has_hashed_markers |= resource.lineage.needs_hash && holds_decrypted(run, resource.root());
-        // `explain` and `diff` mask these values themselves, and must see whether they change.
-        if secrets.record_history || !needs_protection(resource.root()) {
+        if secrets.masks_later || !needs_protection(resource.root()) {
             continue;
         }
         resource.edit(StepKind::Output.at(resource.pos()), |root| {

@@ -193,6 +193,29 @@ fn an_untracked_overlay_is_not_part_of_the_revision() {
 }
 
 #[test]
+fn a_folder_of_unchanged_folders_is_listed_in_the_revision() {
+    let tree = repository();
+    tree.write("envs/notes.txt", "new");
+    let diff = json(&tree, &["diff", "--base=HEAD", "envs"], 0);
+    let earlier: Vec<_> = items(&diff["comparisons"]).map(|each| word(&each["before"])).collect();
+    assert_eq!(earlier, ["HEAD:envs/dev", "HEAD:envs/prod"]);
+}
+
+#[test]
+fn a_revision_that_git_cannot_write_is_no_empty_one() {
+    let tree = repository();
+    tree.write(".gitattributes", "*.yaml filter=broken\n");
+    commit_all(&tree);
+    tree.write("base/web.yaml", DEPLOYMENT.replace("replicas: 1", "replicas: 2"));
+    for (name, value) in [("clean", "cat"), ("smudge", "false"), ("required", "true")] {
+        git(&tree, &["config", &format!("filter.broken.{name}"), value]);
+    }
+    let finished = tree.overseal(&["diff", "--base=HEAD"]);
+    assert_eq!((finished.code, finished.stdout.as_str()), (Some(2), ""));
+    assert!(finished.stderr.contains("`git checkout-index` failed"), "{}", finished.stderr);
+}
+
+#[test]
 fn a_link_in_the_revision_reaches_a_folder_that_did_not_change() {
     for (target, entry) in [("../base", "link"), ("../base/web.yaml", "link"), ("../envs", "link/prod")] {
         let tree = repository();
@@ -232,6 +255,7 @@ fn a_failure_in_the_revision_names_it() {
         finished.stderr
     };
     assert!(failure(&["--base=--all"]).contains("git knows no revision `--all`"));
+    assert!(failure(&["--base=^HEAD"]).contains("git knows no revision `^HEAD`"));
     assert!(failure(&["--base=HEAD", "envs/none"]).contains("no kustomization in or below `envs/none`"));
     assert!(failure(&["--base=HEAD", "envs/prod", "--root=envs"]).contains("outside the root"));
     tree.write("base/web.yaml", "a: [");

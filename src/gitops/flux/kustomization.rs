@@ -127,7 +127,7 @@ fn build(job: &Job, artifact: &Artifact, spec: &Spec, variables: Option<&Variabl
             secrets::decrypt_what_is_left(builder.secrets(), folder, resource)?;
         }
         if let Some(variables) = variables {
-            variables.substitute(&run, resource, options.record_history)?;
+            variables.substitute(&run, resource, options.masks_later)?;
         }
         stamps.iter().try_for_each(|stamp| stamp.apply(resource))
     })?;

@@ -94,7 +94,7 @@ fn holds_dollar(node: &Node) -> bool {
 struct Substitution<'a> {
     variables: &'a Variables,
     run: &'a Run<'a>,
-    /// A changed value gets a position that leads to its variables too, for `explain`.
+    /// A changed value gets a position that leads to its variables too, for `explain` and `diff`.
     traces: bool,
 }
 

@@ -53,8 +53,11 @@ struct Checker<'a> {
 /// The report holds the run's warnings. It fails only if the request or overseal.yaml is at fault.
 pub fn check<'a>(builder: &'a Builder<'a>, settings: &'a CheckSettings<'a>) -> Result<Report> {
     let (run, selection) = (builder.run, settings.selection);
-    let survey = Survey::of(run, &settings.paths)?;
-    let repository = Repository::open(run, &settings.paths, selection)?;
+    let mut repository = Repository::open(run, &settings.paths, selection)?;
+    let survey = match selection.clusters.is_empty() {
+        true => std::mem::take(&mut repository.survey),
+        false => Survey::of(run, &settings.paths)?,
+    };
     let waivers: Vec<Waiver> = repository.config.check.ignore.iter().map(Waiver::read).collect::<Result<_>>()?;
     let mut validator = settings.validates.then(Validator::default);
     if let Some(validator) = &mut validator {
@@ -63,7 +66,13 @@ pub fn check<'a>(builder: &'a Builder<'a>, settings: &'a CheckSettings<'a>) -> R
             validator.require_schemas(run, path)?;
         }
     }
-    let options = Options { secrets: SecretMode::Redact, lint: true, record_history: true, ..builder.options.clone() };
+    let options = Options {
+        secrets: SecretMode::Redact,
+        lint: true,
+        record_history: true,
+        masks_later: true,
+        ..builder.options.clone()
+    };
     let checker = Checker { builder: builder.with_options(options), settings, survey, validator };
     let (survey, mut tally) = (&checker.survey, Tally::default());
 

@@ -20,7 +20,7 @@ use serde::Serialize;
 
 use super::mask::Mask;
 use super::pairing::Pairing;
-use super::{ResourceName, ciphertext, with_history};
+use super::{ResourceName, ciphertext, with_unmasked_builds};
 use crate::host::Run;
 use crate::kustomize::build::{Builder, Output};
 use fields::{Comparer, FieldChange};
@@ -153,7 +153,7 @@ impl Comparison {
 /// Builds and compares two overlays.
 pub fn diff(builder: &Builder, pair: &Pair, show_secrets: bool) -> Result<Diff> {
     let mask = Mask::unless(show_secrets);
-    with_history(builder, mask, |builder| {
+    with_unmasked_builds(builder, mask, |builder| {
         let comparer = Comparer::new(builder, mask);
         Ok(Diff { comparisons: vec![compare_overlays(builder, comparer, pair, false)?], ..Diff::new(comparer) })
     })

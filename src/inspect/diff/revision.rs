@@ -1,5 +1,6 @@
 //! Compares the working tree with an earlier version of it: each cluster, and each overlay that no cluster uses.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
 use base::{Code, Result, path};
@@ -8,11 +9,10 @@ use rustc_hash::FxHashMap;
 
 use super::fields::Comparer;
 use super::{Diff, NotCompared, Pair, compare_overlays, units};
-use crate::gitops::survey::Survey;
-use crate::gitops::{self, Earlier, Recipe, Repository, Selection, State, UnitId};
+use crate::gitops::{self, Earlier, Recipe, RenderedCluster, Repository, Selection, State, UnitId};
 use crate::host::{FileKind, Files, Run, Severity};
 use crate::inspect::mask::Mask;
-use crate::inspect::{ClusterUnit, with_history};
+use crate::inspect::{ClusterUnit, with_unmasked_builds};
 use crate::kustomize::build::Builder;
 use crate::kustomize::config::KUSTOMIZATION_FILE_NAMES;
 
@@ -22,7 +22,7 @@ pub struct Base<'a>(pub &'a str);
 
 impl Base<'_> {
     pub fn path_of(self, working: &str) -> String {
-        path::clean(&format!("{}{working}", self.0))
+        [self.0, working.trim_end_matches('/')].concat()
     }
 
     /// The inverse of [`Base::path_of`]. Any other path stays as it is.
@@ -37,6 +37,9 @@ impl Base<'_> {
     /// Whether a file's content, or the names in a folder, differ between the two versions.
     fn has_changed(self, files: &dyn Files, working: &str) -> bool {
         let earlier = self.path_of(working);
+        if files.is_as_in_working_tree(&earlier) {
+            return false;
+        }
         match (files.resolve(working), files.resolve(&earlier)) {
             (Ok(None), Ok(None)) => false,
             (Ok(Some(now)), Ok(Some(then))) if now.kind == then.kind && now.path == self.working_path(&then.path) => {
@@ -62,23 +65,32 @@ pub fn diff_with_base(
     let (run, mask) = (builder.run, Mask::unless(show_secrets));
     let start = selection.clusters.first().map(|entry| run.files.absolute(entry)).or(paths.first().cloned());
     let top = Repository::top_of(run.files, &start.unwrap_or_else(|| run.files.working_folder()));
-    let sides = Sides {
-        base,
-        after: open(run, &top, paths, selection, &str::to_owned)?,
-        before: open(run, &top, paths, selection, &|path| base.path_of(path))?,
-        changed: Mutex::default(),
-    };
+    let after = open(run, &top, paths, selection, &str::to_owned)?;
+    let before = LazyCell::new(|| {
+        // Later on, an earlier version that git failed to give would pass for one without files.
+        match run.files.resolve(&base.path_of(&top)) {
+            Err(fault) if fault.code != Code::OutsideRoot => Err(fault),
+            _ => open(run, &top, paths, selection, &|path| base.path_of(path)),
+        }
+    });
     let is_absent = |entry: &&String| !exists(run, entry) && !exists(run, &base.path_of(entry));
     let named: Vec<String> = selection.clusters.iter().map(|entry| run.files.absolute(entry)).collect();
     if let Some(absent) = named.iter().find(is_absent) {
         bail!(FileNotFound, "there is no folder `{}`", run.files.label(absent));
     }
-    with_history(builder, mask, |builder| {
+    with_unmasked_builds(builder, mask, |builder| {
+        // Git may still be at work on the earlier version, so one cluster is rendered before that is opened.
+        let first = after.clusters.iter().map(|cluster| cluster.name.as_str()).min();
+        let mut rendered = first.map_or(Ok(None), |name| render(builder, &after, name, None))?;
+        let before = before.as_ref().map_err(Clone::clone)?;
+        let sides = Sides { base, before, after: &after, changed: Mutex::default() };
         let comparer = Comparer::new(builder, mask);
         let (mut diff, mut used) = (Diff::new(comparer), BTreeSet::new());
         let mut names = Vec::new();
         for name in sides.cluster_names() {
-            names.extend(sides.compare_cluster(builder, comparer, name, &mut diff, &mut used)?);
+            // The working tree goes first, so that a unit which both sides share has the paths that the user knows.
+            let cluster = if first == Some(name) { rendered.take() } else { render(builder, &after, name, None)? };
+            names.extend(sides.compare_cluster(builder, comparer, name, cluster, &mut diff, &mut used)?);
         }
         sides.after.check_names(names.iter().map(|id| id.name.as_str()))?;
         if !selection.is_narrowed() {
@@ -121,10 +133,21 @@ fn open(
     Ok(repository)
 }
 
+/// Nothing if the repository has no cluster of that name.
+fn render(
+    builder: &Builder,
+    repository: &Repository,
+    name: &str,
+    earlier: Option<Earlier>,
+) -> Result<Option<RenderedCluster>> {
+    let cluster = repository.clusters.iter().find(|cluster| cluster.name == name);
+    cluster.map(|cluster| gitops::render(builder, repository, cluster, earlier)?.unless_a_key_is_missing()).transpose()
+}
+
 struct Sides<'a> {
     base: Base<'a>,
-    before: Repository,
-    after: Repository,
+    before: &'a Repository,
+    after: &'a Repository,
     /// By the path in the working tree.
     changed: Mutex<FxHashMap<String, bool>>,
 }
@@ -152,21 +175,14 @@ impl Sides<'_> {
         builder: &Builder,
         comparer: Comparer,
         name: &str,
+        after: Option<RenderedCluster>,
         diff: &mut Diff,
         used: &mut BTreeSet<String>,
     ) -> Result<Vec<UnitId>> {
-        let render = |repository: &Repository, earlier| {
-            let cluster = repository.clusters.iter().find(|cluster| cluster.name == name);
-            cluster
-                .map(|cluster| gitops::render(builder, repository, cluster, earlier)?.unless_a_key_is_missing())
-                .transpose()
-        };
-        // The working tree goes first, so that a unit which both sides share has the paths that the user knows.
-        let after = render(&self.after, None)?;
         let has_changed = |working: &str| self.has_changed(builder.run, working);
-        let before =
-            render(&self.before, after.as_ref().map(|cluster| Earlier { cluster, has_changed: &has_changed }))?;
-        for (repository, cluster) in [(&self.before, &before), (&self.after, &after)] {
+        let earlier = after.as_ref().map(|cluster| Earlier { cluster, has_changed: &has_changed });
+        let before = render(builder, self.before, name, earlier)?;
+        for (repository, cluster) in [(self.before, &before), (self.after, &after)] {
             let folders = cluster.iter().flat_map(|cluster| repository.folders_used_by(cluster));
             used.extend(folders.map(|folder| self.base.working_path(&folder).to_owned()));
         }
@@ -187,8 +203,8 @@ impl Sides<'_> {
         let used_before = used.iter().map(|folder| base.path_of(folder)).collect();
         let mut overlays = BTreeSet::new();
         for folder in paths {
-            let earlier = overlays_at(run, &base.path_of(folder), &used_before)?;
-            let mut found = overlays_at(run, folder, used)?;
+            let earlier = overlays_at(run, self.before, &base.path_of(folder), &used_before)?;
+            let mut found = overlays_at(run, self.after, folder, used)?;
             found.extend(earlier.iter().map(|folder| base.working_path(folder).to_owned()));
             if found.is_empty() && !has_clusters {
                 bail!(NoKustomization, "there is no kustomization in or below `{}`", run.files.label(folder));
@@ -224,12 +240,12 @@ fn has_kustomization(run: &Run, folder: &str) -> bool {
 }
 
 /// `folder` if it has a kustomization, or else those below it that no other uses; but none that is `used`.
-fn overlays_at(run: &Run, folder: &str, used: &BTreeSet<String>) -> Result<Vec<String>> {
+fn overlays_at(run: &Run, repository: &Repository, folder: &str, used: &BTreeSet<String>) -> Result<Vec<String>> {
     if has_kustomization(run, folder) {
         return Ok(Vec::from_iter((!used.contains(folder)).then(|| folder.to_owned())));
-    } else if run.files.resolve(folder)?.is_none() {
-        return Ok(Vec::new());
     }
-    let survey = Survey::of(run, &[folder.to_owned()])?;
-    Ok(survey.outermost(&survey.unused_overlays(used)).into_iter().map(str::to_owned).collect())
+    let Some(place) = run.files.resolve(folder)? else { return Ok(Vec::new()) };
+    let mut unused = repository.survey.unused_overlays(used);
+    unused.retain(|overlay| path::is_within(overlay, &place.path));
+    Ok(repository.survey.outermost(&unused).into_iter().map(str::to_owned).collect())
 }

@@ -11,8 +11,9 @@ use base::{Fault, Pos, Provenance, Result};
 use serde::Serialize;
 
 use super::mask::Mask;
-use super::{ResourceName, address, with_history};
+use super::{ResourceName, address, with_unmasked_builds};
 use crate::host::{Place, Run};
+use crate::kustomize::Options;
 use crate::kustomize::build::Builder;
 use crate::model::resource::{IdRef, Resource};
 use history::{Cause, History, Write};
@@ -77,6 +78,10 @@ pub struct FieldHistory {
     pub value: Option<String>,
     /// Oldest first.
     pub writes: Vec<Write>,
+}
+
+fn with_history<T>(builder: &Builder, mask: Mask, work: impl Fn(&Builder) -> Result<T>) -> Result<T> {
+    with_unmasked_builds(&builder.with_options(Options { record_history: true, ..builder.options.clone() }), mask, work)
 }
 
 /// Builds `target`, an absolute path or a URL, and answers `query` about it.

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use base::{Fault, MAX_FILE_BYTES, Result, path};
 use parking_lot::Mutex;
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 use rustix::buffer::spare_capacity;
 use rustix::fs::FileType;
 
@@ -22,15 +22,16 @@ pub use write::{Earlier, Replacement, check_writable, replace_all, write_atomica
 pub struct Disk {
     /// The working folder with a final slash, if it is known.
     below_cwd: Option<String>,
-    /// Folders whose path holds no link. A name inside one resolves with a single system call.
-    real_folders: Mutex<FxHashSet<String>>,
+    /// Paths that hold no link: the folders that were resolved, and what was listed in them. Another name inside such
+    /// a folder resolves with a single system call.
+    real_paths: Mutex<FxHashMap<String, FileKind>>,
 }
 
 impl Disk {
     /// The system names the working folder without links, so no folder above it is one.
     pub fn with_cwd(cwd: &str) -> Disk {
-        let upwards = path::ancestors(cwd);
-        Disk { below_cwd: Some([cwd, "/"].concat()), real_folders: Mutex::new(upwards.map(str::to_owned).collect()) }
+        let upwards = path::ancestors(cwd).map(|folder| (folder.to_owned(), FileKind::Folder));
+        Disk { below_cwd: Some([cwd, "/"].concat()), real_paths: Mutex::new(upwards.collect()) }
     }
 
     /// A name for `path` that the system finds sooner, since it looks up one segment at a time.
@@ -46,17 +47,41 @@ impl Disk {
         }
     }
 
+    /// The names in a folder, sorted. The system tells their kinds too, which spares asking for each.
+    pub fn list(&self, folder: &str) -> io::Result<Vec<String>> {
+        let (mut names, mut real) = (Vec::new(), Vec::new());
+        for entry in fs::read_dir(self.shortened(folder))? {
+            let entry = entry?;
+            let Ok(name) = entry.file_name().into_string() else { continue };
+            if let Some(file_type) = entry.file_type().ok().filter(|it| !it.is_symlink()) {
+                real.push((
+                    path::join(folder, &name),
+                    if file_type.is_dir() { FileKind::Folder } else { FileKind::File },
+                ));
+            }
+            names.push(name);
+        }
+        if self.kind_if_real(folder).is_some() {
+            self.real_paths.lock().extend(real);
+        }
+        names.sort_unstable();
+        Ok(names)
+    }
+
+    fn kind_if_real(&self, path: &str) -> Option<FileKind> {
+        if path == "/" { Some(FileKind::Folder) } else { self.real_paths.lock().get(path).copied() }
+    }
+
     fn resolve_existing(&self, path: &str) -> io::Result<Resolved> {
-        let real_folders = || self.real_folders.lock();
-        if path == "/" || real_folders().contains(path) {
-            return Ok(Resolved { path: path.to_owned(), kind: FileKind::Folder });
+        if let Some(kind) = self.kind_if_real(path) {
+            return Ok(Resolved { path: path.to_owned(), kind });
         }
         // The standard library asks for more about a file than this needs, and first probes whether it may.
         let mut file_type = FileType::from_raw_mode(rustix::fs::lstat(self.shortened(path))?.st_mode);
         let path = if file_type.is_symlink() {
             file_type = FileType::from_raw_mode(rustix::fs::stat(path)?.st_mode);
             fs::canonicalize(path)?.into_os_string().into_string().map_err(|_| ErrorKind::InvalidFilename)?
-        } else if real_folders().contains(path::parent(path)) {
+        } else if self.kind_if_real(path::parent(path)).is_some() {
             path.to_owned()
         } else {
             path::join(&self.resolve_existing(path::parent(path))?.path, path::file_name(path))
@@ -64,7 +89,7 @@ impl Disk {
         if !file_type.is_dir() {
             return Ok(Resolved { path, kind: FileKind::File });
         }
-        real_folders().insert(path.clone());
+        self.real_paths.lock().insert(path.clone(), FileKind::Folder);
         Ok(Resolved { path, kind: FileKind::Folder })
     }
 }
@@ -103,13 +128,6 @@ fn read_rest(reader: impl Read, mut content: Vec<u8>, label: &dyn Fn() -> String
     if content.len() > MAX_FILE_BYTES { Err(file_too_large(&label())) } else { Ok(content) }
 }
 
-pub fn list(folder: &str) -> io::Result<Vec<String>> {
-    let entries = fs::read_dir(folder)?.collect::<io::Result<Vec<_>>>()?;
-    let mut names: Vec<String> = entries.iter().filter_map(|entry| entry.file_name().into_string().ok()).collect();
-    names.sort_unstable();
-    Ok(names)
-}
-
 /// Who may read a written file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Access {
@@ -117,4 +135,33 @@ pub enum Access {
     Owner,
     /// The mode that the file has, or the default for a new one.
     Usual,
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::fs::symlink;
+
+    use super::*;
+
+    #[test]
+    fn a_listing_changes_nothing_in_how_paths_resolve() {
+        let scratch = tempfile::tempdir().unwrap();
+        let top = utf8(scratch.path().canonicalize().unwrap()).unwrap();
+        fs::create_dir(format!("{top}/folder")).unwrap();
+        fs::write(format!("{top}/folder/file"), "").unwrap();
+        symlink("folder", format!("{top}/link")).unwrap();
+        symlink("nothing", format!("{top}/broken")).unwrap();
+
+        let disk = Disk::default();
+        disk.resolve(&top).unwrap();
+        assert_eq!(disk.list(&top).unwrap(), ["broken", "folder", "link"]);
+        assert_eq!(disk.list(&format!("{top}/link")).unwrap(), ["file"]);
+        let resolve = |name| disk.resolve(&format!("{top}/{name}")).unwrap().map(|found| (found.path, found.kind));
+        let (folder, file) =
+            ((format!("{top}/folder"), FileKind::Folder), (format!("{top}/folder/file"), FileKind::File));
+        assert_eq!(
+            ["link/file", "link", "folder", "broken"].map(resolve),
+            [Some(file), Some(folder.clone()), Some(folder), None]
+        );
+    }
 }

@@ -22,9 +22,20 @@ pub struct Checkout {
 impl Checkout {
     /// The working tree that `path` is in, or would if it existed.
     pub fn containing(path: &str) -> Result<Checkout> {
-        let existing = Path::new(path).ancestors().find(|folder| folder.is_dir()).and_then(Path::to_str).unwrap_or("/");
-        let top = ask(&mut in_folder(existing), &["rev-parse", "--show-toplevel"], "")?;
+        let top = ask(&mut near(path), &["rev-parse", "--show-toplevel"], "")?;
         Ok(Checkout { top: top.trim_end_matches('\n').to_owned() })
+    }
+
+    /// [`Checkout::containing`], and the tree of the revision `name` if git knows that.
+    pub(super) fn with_tree(path: &str, name: &str) -> Result<(Checkout, Option<String>)> {
+        let tree = format!("{name}^{{tree}}");
+        let answer =
+            ask(&mut near(path), &["rev-parse", "--show-toplevel", "--verify", "-q", "--end-of-options", &tree], "");
+        let lines = answer.as_ref().ok().and_then(|answer| answer.trim_end_matches('\n').rsplit_once('\n'));
+        match lines.filter(|(_, tree)| tree.bytes().all(|digit| digit.is_ascii_hexdigit())) {
+            Some((top, tree)) => Ok((Checkout { top: top.to_owned() }, Some(tree.to_owned()))),
+            None => Ok((Checkout::containing(path)?, None)),
+        }
     }
 
     pub(super) fn ask(&self, arguments: &[&str]) -> Result<String> {
@@ -69,6 +80,11 @@ pub fn ignored(root: &str, files: &[&str]) -> Result<BTreeSet<String>> {
             .note("such files may be secret, and are never packed")
     })?;
     Ok(listing.split_terminator('\0').map(str::to_owned).collect())
+}
+
+/// Git in the nearest folder at or above `path` that exists.
+fn near(path: &str) -> Command {
+    in_folder(Path::new(path).ancestors().find(|folder| folder.is_dir()).and_then(Path::to_str).unwrap_or("/"))
 }
 
 fn in_folder(folder: &str) -> Command {

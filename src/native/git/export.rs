@@ -1,15 +1,15 @@
 //! Writes a revision's files to a scratch folder, without the folders that the working tree has unchanged.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use base::{Result, path};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Checkout;
 use crate::native::files;
-use crate::native::signals::{Hold, Temporary};
+use crate::native::signals::Hold;
 
 /// How git lists these.
 const SUBMODULE_MODE: &str = "160000";
@@ -18,14 +18,18 @@ const LINK_MODE: &str = "120000";
 /// The paths that it takes are those of the working tree.
 pub struct Export {
     /// What precedes a path of the working tree to make its path in the export.
-    pub prefix: String,
-    /// Folders that are the same in the working tree, with all below them. They are empty in the export at first.
+    prefix: String,
+    /// Folders that are the same in the working tree, with all below them. The export lacks them at first.
     unchanged: FxHashSet<String>,
+    /// Their names, by the folder that holds them.
+    unchanged_names: FxHashMap<String, Vec<String>>,
     links: FxHashSet<String>,
     /// The files of those folders, for the repository and for each submodule.
     postponed: Vec<Batch>,
     completed: OnceLock<Result<()>>,
-    scratch: Temporary,
+    /// The ignored files and folders of the working tree.
+    ignored: FxHashSet<String>,
+    scratch: PathBuf,
 }
 
 struct Batch {
@@ -36,24 +40,39 @@ struct Batch {
 }
 
 impl Export {
-    pub fn new(checkout: &Checkout, tree: &str) -> Result<Export> {
-        let scratch = Temporary::folder()?;
+    /// `prefix` is inside `scratch`.
+    pub fn new(checkout: &Checkout, tree: &str, scratch: PathBuf, prefix: String) -> Result<Export> {
         let mut export = Export {
-            prefix: files::utf8(scratch.path().join("files"))?,
+            prefix,
+            ignored: FxHashSet::default(),
+            unchanged_names: FxHashMap::default(),
             unchanged: FxHashSet::default(),
             links: FxHashSet::default(),
             postponed: Vec::new(),
             completed: OnceLock::new(),
             scratch,
         };
-        // A git that is still running would fill the scratch folder again after a signal has removed it.
-        let _hold = Hold::start();
-        export.add(checkout, tree)?;
+        let listing = Listing::of(checkout)?;
+        if listing.has_untracked() {
+            let flags = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
+            export.ignored =
+                checkout.ask(&flags)?.split_terminator('\0').map(|it| path::join(&checkout.top, it)).collect();
+        }
+        export.add(checkout, tree, &listing)?;
         Ok(export)
     }
 
     pub fn is_unchanged(&self, path: &str) -> bool {
         path::ancestors(path).any(|folder| self.unchanged.contains(folder))
+    }
+
+    /// The names of the unchanged folders in a changed one.
+    pub fn unchanged_in(&self, folder: &str) -> &[String] {
+        self.unchanged_names.get(folder).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn is_ignored(&self, path: &str) -> bool {
+        !self.ignored.is_empty() && path::ancestors(path).any(|part| self.ignored.contains(part))
     }
 
     /// Whether `path`, or a folder above it, is a link in the revision.
@@ -71,8 +90,8 @@ impl Export {
     }
 
     /// Adds the files of `tree`, and those of each submodule that is checked out.
-    fn add(&mut self, checkout: &Checkout, tree: &str) -> Result<()> {
-        let index = files::utf8(self.scratch.path().join(format!("index-{}", self.postponed.len())))?;
+    fn add(&mut self, checkout: &Checkout, tree: &str, working: &Listing) -> Result<()> {
+        let index = files::utf8(self.scratch.join(format!("index-{}", self.postponed.len())))?;
         checkout.ask_with_index(&index, &["read-tree", "--no-sparse-checkout", tree], "")?;
         let listing = checkout.ask_with_index(&index, &["ls-files", "-z", "--stage"], "")?;
         let entries: Vec<(&str, &str, &str)> = listing
@@ -87,9 +106,11 @@ impl Export {
         let with_mode = |wanted| entries.iter().filter(move |(mode, ..)| *mode == wanted);
 
         // What a link or a submodule shows can change while git finds it unchanged.
-        let differing = differing_paths(checkout, tree)?;
+        let flags = ["diff-index", "-z", "--name-only", "--no-renames", "--ignore-submodules=dirty", tree, "--"];
+        let differing = checkout.ask(&flags)?;
+        let differing = differing.split_terminator('\0').chain(working.unchecked());
         let indirect = with_mode(LINK_MODE).chain(with_mode(SUBMODULE_MODE)).map(|(.., file)| *file);
-        let changed: FxHashSet<&str> = differing.iter().map(String::as_str).chain(indirect).flat_map(folders).collect();
+        let changed: FxHashSet<&str> = differing.chain(indirect).flat_map(folders).collect();
 
         let batch = || Batch { checkout: checkout.clone(), index: index.clone(), files: Vec::new() };
         let (mut now, mut later, mut unchanged) = (batch(), batch(), FxHashSet::default());
@@ -101,15 +122,20 @@ impl Export {
         now.write(&self.prefix)?;
         self.postponed.push(later);
         for folder in unchanged.into_iter().map(|folder| path::join(&checkout.top, folder)) {
-            let empty = [&*self.prefix, &folder].concat();
-            fs::create_dir_all(&empty).map_err(|error| files::failure("create", &empty, &error))?;
+            let names = self.unchanged_names.entry(path::parent(&folder).to_owned()).or_default();
+            if names.is_empty() {
+                let parent = [&*self.prefix, path::parent(&folder)].concat();
+                fs::create_dir_all(&parent).map_err(|error| files::failure("create", &parent, &error))?;
+            }
+            names.push(path::file_name(&folder).to_owned());
             self.unchanged.insert(folder);
         }
         self.links.extend(with_mode(LINK_MODE).map(|(.., file)| path::join(&checkout.top, file)));
         for (_, commit, folder) in with_mode(SUBMODULE_MODE) {
             let top = path::join(&checkout.top, folder);
             if Path::new(&top).join(".git").exists() {
-                self.add(&Checkout { top }, commit)?;
+                let submodule = Checkout { top };
+                self.add(&submodule, commit, &Listing::of(&submodule)?)?;
             }
         }
         Ok(())
@@ -124,14 +150,23 @@ impl Batch {
     }
 }
 
-/// Each path at which the working tree may differ from `tree`. An untracked folder ends in a slash.
-fn differing_paths(checkout: &Checkout, tree: &str) -> Result<Vec<String>> {
-    let flags = ["diff-index", "-z", "--name-only", "--no-renames", "--ignore-submodules=dirty", tree, "--"];
-    let changed = checkout.ask(&flags)?;
-    // Git does not look at a file that is assumed unchanged or outside a sparse checkout. Only the others get an `H`.
-    let tagged = checkout.ask(&["ls-files", "-z", "-v", "--cached", "--others", "--directory"])?;
-    let unchecked = tagged.split_terminator('\0').filter(|entry| !entry.starts_with('H')).filter_map(|it| it.get(2..));
-    Ok(changed.split_terminator('\0').chain(unchecked).map(str::to_owned).collect())
+/// The paths of a working tree, each with the letter by which git tells its state. An untracked folder ends in a slash.
+struct Listing(String);
+
+impl Listing {
+    fn of(checkout: &Checkout) -> Result<Listing> {
+        checkout.ask(&["ls-files", "-z", "-v", "--cached", "--others", "--directory"]).map(Listing)
+    }
+
+    /// The paths that git does not compare: untracked, assumed unchanged, or outside a sparse checkout.
+    fn unchecked(&self) -> impl Iterator<Item = &str> {
+        self.0.split_terminator('\0').filter(|entry| !entry.starts_with('H')).filter_map(|entry| entry.get(2..))
+    }
+
+    /// Ignored files count too.
+    fn has_untracked(&self) -> bool {
+        self.0.split_terminator('\0').any(|entry| entry.starts_with('?'))
+    }
 }
 
 /// The folders above a path, from the outermost down.

@@ -101,7 +101,7 @@ fn assemble(chart: &ChartFiles, place: &Path) -> io::Result<()> {
     }
     let (own, charts) = (Path::new(&chart.folder), place.join("charts"));
     fs::create_dir_all(&charts)?;
-    for name in files::list(&chart.folder)?.iter().filter(|name| *name != "charts") {
+    for name in files::Disk::default().list(&chart.folder)?.iter().filter(|name| *name != "charts") {
         symlink(own.join(name), place.join(name))?;
     }
     for present in fs::read_dir(own.join("charts")).into_iter().flatten() {
