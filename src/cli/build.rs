@@ -31,6 +31,7 @@ impl Build {
         let request = ops::Build { path: self.target, output, ends_process: true, ..ops::Build::default() };
         let built = console.report(ops::build(&machine.services, &*machine.files, options, &request))?;
         console.apply(&built.changes)?;
-        console.print_documents(&built.documents)
+        // The process is about to end, which frees them sooner.
+        console.print_documents(built.documents.leak())
     }
 }

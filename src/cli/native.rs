@@ -1,7 +1,7 @@
 //! The commands as a native program.
 
 use std::collections::BTreeSet;
-use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
+use std::io::{self, ErrorKind, IsTerminal, Write};
 
 use base::Result;
 
@@ -59,9 +59,8 @@ impl Platform for LocalSystem {
         file.map_or_else(files::read_standard_input, |file| files::read(file, || file.to_owned()))
     }
 
-    fn print(&self, mut parts: &mut dyn Iterator<Item = &[u8]>) -> Result<()> {
-        let mut stdout = BufWriter::with_capacity(1 << 16, Blocking(io::stdout().lock()));
-        match (&mut parts).try_for_each(|part| stdout.write_all(part)).and_then(|()| stdout.flush()) {
+    fn print(&self, parts: &mut dyn Iterator<Item = &[u8]>) -> Result<()> {
+        match Blocking(io::stdout().lock()).write_parts(parts) {
             Err(error) if error.kind() != ErrorKind::BrokenPipe => {
                 bail!(Io, "cannot write to standard output: {error}")
             }

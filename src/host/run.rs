@@ -2,7 +2,7 @@
 
 use super::diagnostic::Snippets;
 use std::any::Any;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use base::{Code, Fault, Pos, Result, Sources};
@@ -13,8 +13,11 @@ use super::{Diagnostic, Files, Host, Ledger, Outcome, Place, Severity};
 /// Enough short jobs to be worth handing to another thread.
 const BATCH_ITEMS: usize = 64;
 
-/// A run that has read less text than this is too short to gain from a second thread.
-const SMALL_RUN_BYTES: usize = 256 << 10;
+/// Starting threads pays once this much text is still to be read.
+const LARGE_REST_BYTES: usize = 256 << 10;
+
+/// It also pays for transforming and printing this much.
+const LARGE_RUN_BYTES: usize = 512 << 10;
 
 /// Finding and opening a file takes about as long as reading this much of one.
 const BYTES_PER_FILE: usize = 2 << 10;
@@ -33,6 +36,7 @@ pub struct Run<'a> {
     caches: Arc<Mutex<Vec<Arc<dyn Any + Send + Sync>>>>,
     /// How many requests have gone to key services.
     requests: Arc<AtomicUsize>,
+    has_used_threads: Arc<AtomicBool>,
 }
 
 /// What a later run needs in order to use the nodes of this one.
@@ -69,6 +73,7 @@ impl<'a> Run<'a> {
             matched_rules: Arc::default(),
             caches: state.caches.clone(),
             requests: Arc::default(),
+            has_used_threads: Arc::default(),
         }
     }
 
@@ -89,6 +94,7 @@ impl<'a> Run<'a> {
             matched_rules,
             caches: self.caches.clone(),
             requests: self.requests.clone(),
+            has_used_threads: self.has_used_threads.clone(),
         }
     }
 
@@ -159,14 +165,29 @@ impl<'a> Run<'a> {
         self.requests.fetch_add(1, Ordering::Relaxed);
     }
 
-    /// Maps `items` in order. Once the run is no longer small, or an item has waited for a server, the host's threads
-    /// share the work.
+    /// The cost of what has been read, in bytes of text.
+    fn bytes_read(&self) -> usize {
+        self.sources.size() + self.sources.count() * BYTES_PER_FILE
+    }
+
+    /// Maps `items` in order. The host's threads share the work once the run is large, or the first items show that it
+    /// will be, or an item has waited for a server.
     pub fn map_parallel<'t, T: Sync, R: Send + Sync>(&self, items: &'t [T], job: impl Fn(&'t T) -> R + Sync) -> Vec<R> {
         let requests = self.requests.load(Ordering::Relaxed);
         let has_waited = || self.requests.load(Ordering::Relaxed) != requests;
-        let is_small = || self.sources.size() + self.sources.count() * BYTES_PER_FILE < SMALL_RUN_BYTES;
-        let while_small = items.iter().take_while(|_| is_small() && !has_waited());
-        let mut results: Vec<R> = while_small.map(&job).collect();
+        let mut at_start = None;
+        let mut is_small = |done: usize| {
+            let now = self.bytes_read();
+            let per_item = (now - *at_start.get_or_insert(now)) / done.max(1);
+            now < LARGE_RUN_BYTES && per_item.saturating_mul(items.len() - done) < LARGE_REST_BYTES
+        };
+        let mut results = Vec::with_capacity(items.len());
+        for item in items {
+            if self.has_used_threads.load(Ordering::Relaxed) || has_waited() || !is_small(results.len()) {
+                break;
+            }
+            results.push(job(item));
+        }
         results.extend(self.map_on_threads(&items[results.len()..], has_waited(), job));
         results
     }
@@ -194,6 +215,7 @@ impl<'a> Run<'a> {
         if wait_for_servers {
             self.host.for_each_waiting(items.len(), &job);
         } else {
+            self.has_used_threads.store(true, Ordering::Relaxed);
             self.host.for_each_parallel(items.len(), &job);
         }
         results.into_iter().filter_map(OnceLock::into_inner).collect()
@@ -208,5 +230,40 @@ impl<'a> Run<'a> {
         let batches: Vec<_> = items.chunks_mut(BATCH_ITEMS).map(Mutex::new).collect();
         let run = |batch: &Mutex<&mut [T]>| batch.lock().iter_mut().try_for_each(job);
         self.map_parallel(&batches, run).into_iter().collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use base::Provenance;
+
+    use super::*;
+    use crate::host::MemoryFiles;
+
+    /// Counts the jobs that it is asked to share.
+    #[derive(Default)]
+    struct Counter(AtomicUsize);
+
+    impl Host for Counter {
+        fn now(&self) -> i64 {
+            0
+        }
+
+        fn for_each_parallel(&self, count: usize, job: &(dyn Fn(usize) + Sync)) {
+            self.0.fetch_add(count, Ordering::Relaxed);
+            (0..count).for_each(job);
+        }
+    }
+
+    #[test]
+    fn threads_start_as_soon_as_a_list_shows_itself_to_be_long() {
+        for (files, shared) in [(20, 0), (500, 499)] {
+            let (host, memory) = (Counter::default(), MemoryFiles::default());
+            let (run, numbers) = (Run::new(&host, &memory), Vec::from_iter(0..files));
+            let read =
+                |number: &usize| run.sources.add(Provenance::File(String::new()), "a: b".into()).map(|_| *number);
+            assert_eq!(run.map_parallel(&numbers, read).into_iter().collect::<Result<Vec<_>>>().unwrap(), numbers);
+            assert_eq!(host.0.into_inner(), shared);
+        }
     }
 }

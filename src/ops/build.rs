@@ -51,6 +51,7 @@ pub fn build(services: &Services, files: &dyn Files, options: Options, request: 
     let outcome = run.conclude(render(&builder, request), builder.options.strict);
     if request.ends_process {
         std::mem::forget(builder);
+        std::mem::forget(run);
     }
     outcome
 }
@@ -64,7 +65,7 @@ fn render(builder: &Builder, request: &Build) -> Result<Built> {
         return Ok(Built { changes: output_files(builder, output, path)?, ..Built::default() });
     }
     let documents = output.documents(builder.run)?;
-    let json = request.with_json.then(|| json_list(&output.resources)).transpose()?;
+    let json = request.with_json.then(|| json_list(&output.resources, &documents)).transpose()?;
     if request.ends_process {
         std::mem::forget(output);
     }
@@ -78,8 +79,9 @@ pub fn target(files: &dyn Files, written: &str) -> String {
     if is_url { written.to_owned() } else { local }
 }
 
-pub(super) fn json_list(resources: &[Resource]) -> Result<String> {
-    let mut json = String::from("[");
+/// `documents` are the same resources as YAML, which is about as long.
+pub(super) fn json_list(resources: &[Resource], documents: &[String]) -> Result<String> {
+    let mut json = String::with_capacity(documents.iter().map(String::len).sum()) + "[";
     for (index, resource) in resources.iter().enumerate() {
         json.push_str(if index == 0 { "" } else { "," });
         yaml::write_json(resource.root(), &mut json, None)?;

@@ -196,6 +196,7 @@ fn describe(run: &Run, cluster: &RenderedCluster, rendered: &RenderedUnit, reque
     if request.mask {
         output.resources.mask(inspect::masked)?;
     }
+    let documents = if request.output.is_none() { output.documents(run)? } else { Vec::new() };
     Ok(UnitOutput {
         cluster: cluster.cluster.name.clone(),
         id: unit.id.clone(),
@@ -203,8 +204,8 @@ fn describe(run: &Run, cluster: &RenderedCluster, rendered: &RenderedUnit, reque
         state: rendered.state,
         place: run.place(unit.declared_at()),
         reason: rendered.fault().map(|fault| run.diagnostic(fault, Severity::Error)),
-        documents: if request.output.is_none() { output.documents(run)? } else { Vec::new() },
-        json: request.with_json.then(|| json_list(&output.resources)).transpose()?,
+        json: request.with_json.then(|| json_list(&output.resources, &documents)).transpose()?,
+        documents,
     })
 }
 

@@ -9,7 +9,12 @@ use super::{Resource, secret};
 use crate::model::field;
 
 /// Skips empty documents and unpacks lists.
-pub fn resources_from_documents(mut documents: Vec<Node>) -> Result<Vec<Resource>> {
+pub fn resources_from_documents(documents: Vec<Node>) -> Result<Vec<Resource>> {
+    resource_documents(documents)?.into_iter().map(Resource::new).collect()
+}
+
+/// The documents that [`resources_from_documents`] makes a resource of.
+pub fn resource_documents(mut documents: Vec<Node>) -> Result<Vec<Node>> {
     // The items of a list can share anchors, so they are marked together.
     for list in documents.iter_mut().filter(|document| document.get("items").is_some()) {
         secret::mark_secrets(list);
@@ -34,7 +39,7 @@ pub fn resources_from_documents(mut documents: Vec<Node>) -> Result<Vec<Resource
             }
             Some(items) if items.is_null() => {}
             Some(items) => bail!(at items.pos, WrongType, "`items` must be a list, but is {}", items.shape()),
-            None => resources.push(Resource::new(document)?),
+            None => resources.push(document),
         }
     }
     Ok(resources)

@@ -341,6 +341,7 @@ fn fill_plain(node: &mut Node, source: &Source, part: Range<usize>) {
     }
 }
 
+/// An `EcoVec` takes a whole `Vec` with one copy, but checks its owners for each item of an iterator.
 fn take_from<T: Clone>(stack: &mut Vec<T>, first: usize) -> EcoVec<T> {
-    stack.drain(first..).collect()
+    stack.split_off(first).into()
 }
