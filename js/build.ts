@@ -8,10 +8,8 @@ import { MemoryVolume, toBytes, toText } from "./volume.ts";
 
 /** Renders a kustomization as `kustomize build` does, and decrypts its SOPS files on the way. */
 export async function build(options: Data.BuildOptions): Promise<Data.BuildResult> {
-  const { output, resources, diagnostics } = await ask(
-    prepare("build", options, { ...RENDER, path: TEXT, mask: FLAG }),
-  );
-  return withResources(() => JSON.parse(toText(resources)) as Data.Resource[], { yaml: toText(output), diagnostics });
+  const { yaml, resources, diagnostics } = await ask(prepare("build", options, { ...RENDER, path: TEXT, mask: FLAG }));
+  return withResources(() => JSON.parse(toText(resources)) as Data.Resource[], { yaml, diagnostics });
 }
 
 /** `build`, with a file for each resource, named as by `kustomize build -o FOLDER`. It writes nothing. */

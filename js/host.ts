@@ -17,7 +17,7 @@ import type {
 } from "./hooks.ts";
 import type { KeySource, MachineKeys } from "./platform.ts";
 import type { Content, Files } from "./types.ts";
-import { isContent, isWithin, MemoryVolume, toBytes, type Volume } from "./volume.ts";
+import { isContent, isWithin, MemoryVolume, toBytes, toText, type Volume } from "./volume.ts";
 
 export interface Surroundings {
   volume: Volume;
@@ -36,7 +36,9 @@ export interface Surroundings {
 export interface Delivery {
   /** The text that the call yields, which would be slow to pass as JSON. */
   output: Uint8Array;
-  /** A build's resources, as JSON that has not been parsed. */
+  /** A build's output. */
+  yaml: string;
+  /** Its resources, as JSON that has not been parsed. */
   resources: Uint8Array;
   /** The files to write. */
   files: [path: string, content: Uint8Array][];
@@ -71,7 +73,7 @@ export class Host {
   readonly #remotes: Volume[] = [];
   readonly #commandKeys = new Map<string, string>();
   readonly #newSecrets = new Map<string, Uint8Array>();
-  delivery: Delivery = { output: new Uint8Array(), resources: new Uint8Array(), files: [] };
+  delivery: Delivery = { output: new Uint8Array(), yaml: "", resources: new Uint8Array(), files: [] };
 
   constructor(around: Surroundings) {
     this.around = around;
@@ -140,7 +142,8 @@ export class Host {
     this.delivery.output = bytes.slice();
   }
 
-  deliverResources(json: Uint8Array): void {
+  deliverBuild(yaml: Uint8Array, json: Uint8Array): void {
+    this.delivery.yaml = toText(yaml);
     this.delivery.resources = json.slice();
   }
 

@@ -109,7 +109,7 @@ class Module {
 export const small = new Module("small", bindSmall);
 export const full = new Module("full", bindFull);
 
-/** The full module is the faster one, so it takes every call once it is there. */
+/** The full module takes every call once it is there, which spares loading the other. */
 export function firstModule(): Pick<Module, "run"> {
   return full.isCompiled || (full.isGiven && !small.isGiven) ? full : small;
 }

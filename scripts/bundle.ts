@@ -44,6 +44,27 @@ const sharedError: Plugin = {
   },
 };
 
+/** The functions that js/ takes from those of Node's modules that need milliseconds to load. */
+const SELDOM_USED: Record<string, string[]> = {
+  "node:child_process": ["execFile", "spawnSync"],
+  "node:fs/promises": ["mkdtemp", "readFile", "rm"],
+  "node:zlib": ["gunzipSync"],
+};
+
+/** Loads each of those modules at its first call, which only CommonJS can do. */
+const lazyModules: Plugin = {
+  name: "lazy-modules",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^node:/ }, ({ path, namespace }) =>
+      path in SELDOM_USED && namespace !== "lazy" ? { path, namespace: "lazy" } : { path, external: true },
+    );
+    bundler.onLoad({ filter: /./, namespace: "lazy" }, ({ path }) => {
+      const forward = (name: string) => `export const ${name} = (...args) => require("${path}").${name}(...args);`;
+      return { contents: SELDOM_USED[path]?.map(forward).join("\n") };
+    });
+  },
+};
+
 function bundle(entry: string, outfile: string, { plugins = [], ...options }: BuildOptions): Promise<unknown> {
   return build({
     absWorkingDir: root,
@@ -60,18 +81,32 @@ function write(path: string, text: string): void {
   writeFileSync(join(root, "dist", path), `${text}\n`);
 }
 
+/**
+ * What Node imports: the CommonJS entry, which starts sooner than node.mjs. Node would scan all of that for its exports,
+ * so a script of one line stands between them.
+ */
+function writeImportEntry(): void {
+  const names = Object.keys(createRequire(import.meta.url)(join(root, "dist/node.cjs")) as object);
+  write("node-import.cjs", 'exports.api = require("./node.cjs");');
+  write("node-import.mjs", `import { api } from "./node-import.cjs";\nexport const { ${names.join(", ")} } = api;`);
+}
+
 export async function bundlePackage(): Promise<void> {
   // Jest runs CommonJS where `import()` does not work.
-  const commonJs = { platform: "node", supported: { "dynamic-import": false } } as const;
+  const supported = { "dynamic-import": false };
+  // Only the `module` that Node itself makes has a `path`.
+  const commonJs = { platform: "node", supported, define: { PACKAGE_FOLDER: "module.path" } } as const;
   await bundle("js/error.ts", "error.cjs", commonJs);
   for (const [entry, name] of [
     ["js/index.ts", "node"],
     ["js/node/index.ts", "hooks"],
   ] as const) {
-    await bundle(entry, `${name}.cjs`, { ...commonJs, plugins: [sharedError] });
+    await bundle(entry, `${name}.cjs`, { ...commonJs, plugins: [sharedError, lazyModules] });
     await bundle(entry, `${name}.mjs`, { platform: "node", format: "esm", plugins: [sharedError] });
   }
-  await bundle("js/cli/main.ts", "cli.js", { ...commonJs, banner: { js: "#!/usr/bin/env node" } });
+  writeImportEntry();
+  const banner = { js: "#!/usr/bin/env node" };
+  await bundle("js/cli/main.ts", "cli.js", { ...commonJs, banner, plugins: [lazyModules] });
   await bundle("js/index.ts", "browser.mjs", { format: "esm" });
   await bundle("js/browser/embedded.ts", "browser-embedded.mjs", { format: "esm" });
   for (const { output } of [MODULES.small, MODULES.full]) {

@@ -1,7 +1,6 @@
 // The `overseal` command of the npm package. Its flags and its output are those of src/cli, in the full module.
 
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
+import { setFlagsFromString } from "node:v8";
 
 import { OversealError } from "../error.ts";
 import { Host } from "../host.ts";
@@ -14,7 +13,9 @@ import { complain } from "./io.ts";
 import { Machine } from "./machine.ts";
 
 async function main(words: string[]): Promise<number> {
-  full.setSource(() => readFileSync(join(__dirname, "overseal-full.wasm")));
+  // A command runs a small part of the module, and seldom for long. So V8 checks a function only when it is first
+  // called, and optimises it only after much use.
+  setFlagsFromString("--wasm-lazy-validation --wasm-tiering-budget=13000000");
   const host = new Host({ volume: new Disk("."), keys: [], machineKeys, remote: git, http });
   const machine = new Machine(host);
   let status;

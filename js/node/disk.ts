@@ -10,6 +10,7 @@ import {
   readlinkSync,
   readSync,
   realpathSync,
+  type Stats,
   statSync,
 } from "node:fs";
 import { posix, resolve } from "node:path";
@@ -62,10 +63,10 @@ export function whenReady(transfer: () => number): number {
 }
 
 /** Reads a file, pipe or device up to the size limit. */
-export function readDescriptor(descriptor: number, label: () => string): Buffer {
-  const status = fstatSync(descriptor);
+export function readDescriptor(descriptor: number, label: () => string, status = fstatSync(descriptor)): Buffer {
   if (status.size > MAX_FILE_BYTES) throw tooLarge(label());
-  let buffer = Buffer.allocUnsafe(status.size || 1 << 16);
+  // The spare byte shows if a file has grown.
+  let buffer = Buffer.allocUnsafe(status.size > 0 ? status.size + 1 : 1 << 16);
   let length = 0;
   for (;;) {
     const count = whenReady(() => readSync(descriptor, buffer, length, buffer.length - length, null));
@@ -76,11 +77,12 @@ export function readDescriptor(descriptor: number, label: () => string): Buffer 
   }
 }
 
-export function readFile(path: string, label = () => path): Buffer {
+/** `status` is the file's, if the caller has it already. */
+export function readFile(path: string, label = () => path, status?: Stats): Buffer {
   return attempt("read", label, () => {
     const descriptor = openSync(path, "r");
     try {
-      return readDescriptor(descriptor, label);
+      return readDescriptor(descriptor, label, status);
     } finally {
       closeSync(descriptor);
     }
@@ -97,6 +99,12 @@ function realFolder(folder: string): string {
   );
 }
 
+interface Found {
+  /** With links resolved and, for a folder, a final slash. */
+  path: string;
+  status?: Stats;
+}
+
 export class Disk implements Volume {
   readonly cwd: string;
   readonly git = {
@@ -106,40 +114,42 @@ export class Disk implements Volume {
   readonly #root: string | undefined;
   readonly #hint: string | undefined;
   /** What each path resolved to. A name in a known folder then takes one system call. */
-  readonly #resolved = new Map<string, string | undefined>([["/", "//"]]);
+  readonly #resolved = new Map<string, Found | undefined>([["/", { path: "//" }]]);
 
   /** With a `root`, nothing outside it is read, by any route. */
   constructor(cwd: string, root?: string, hint?: string) {
     this.#hint = hint;
     this.cwd = realFolder(cwd);
-    this.#root = root === undefined ? undefined : realFolder(root);
+    this.#root = root === undefined ? undefined : root === cwd ? this.cwd : realFolder(root);
   }
 
-  #lookUp(path: string): string | undefined {
+  #lookUp(path: string): Found | undefined {
     if (this.#resolved.has(path)) return this.#resolved.get(path);
-    const parent = this.#lookUp(posix.dirname(path));
+    const folder = posix.dirname(path);
+    const parent = this.#lookUp(folder)?.path;
     let found;
     if (parent?.endsWith("/")) {
-      found = posix.join(parent, posix.basename(path));
-      let status = lstatSync(toLocal(found), { throwIfNoEntry: false });
+      // Joining is slow, and only a link above the path calls for it.
+      let real = parent === `${folder}/` ? path : posix.join(parent, posix.basename(path));
+      let status = lstatSync(toLocal(real), { throwIfNoEntry: false });
       if (status?.isSymbolicLink()) {
-        status = statSync(toLocal(found), { throwIfNoEntry: false });
-        if (status) found = toCore(realpathSync.native(toLocal(found)));
+        status = statSync(toLocal(real), { throwIfNoEntry: false });
+        if (status) real = toCore(realpathSync.native(toLocal(real)));
       }
-      found = status && (status.isDirectory() ? `${found}/` : found);
+      found = status && { path: status.isDirectory() ? `${real}/` : real, status };
     }
     this.#resolved.set(path, found);
     return found;
   }
 
-  resolve(path: string): string | undefined {
+  #find(path: string): Found | undefined {
     const found = attempt(
       "open",
       () => this.label(path),
       () => this.#lookUp(path),
     );
     const root = this.#root;
-    if (root !== undefined && root !== "/" && !`${found ?? path}/`.startsWith(`${root}/`)) {
+    if (root !== undefined && root !== "/" && !`${found?.path ?? path}/`.startsWith(`${root}/`)) {
       throw fault("outside-root", `\`${this.label(path)}\` is outside the root \`${this.label(root)}\``, {
         hint: this.#hint,
       });
@@ -147,8 +157,13 @@ export class Disk implements Volume {
     return found;
   }
 
+  resolve(path: string): string | undefined {
+    return this.#find(path)?.path;
+  }
+
   read(path: string): Uint8Array {
-    return readFile(toLocal(this.resolve(path) ?? path), () => this.label(path));
+    const found = this.#find(path);
+    return readFile(toLocal(found?.path ?? path), () => this.label(path), found?.status);
   }
 
   readLink(path: string): string | undefined {

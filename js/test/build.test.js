@@ -174,6 +174,21 @@ test("`import` and `require` share one error class", () => {
   assert.equal(createRequire(import.meta.url)("overseal").OversealError, OversealError);
 });
 
+test("`import` gives Node the names that it gives a bundler", async () => {
+  assert.deepEqual(Object.keys(await import("overseal")), Object.keys(await import("../../dist/node.mjs")));
+});
+
+test("a plain build loads neither the embedded module nor what unpacks it", () => {
+  const entry = join(project, "dist/node.cjs");
+  const script = `
+    const { build } = require(${JSON.stringify(entry)});
+    build({ root: ${JSON.stringify(SHOP)}, path: "overlays/prod", secrets: "keep" }).then(() => {
+      const loaded = [...process.moduleLoadList, ...Object.keys(require.cache)];
+      console.log(loaded.filter((name) => /wasm\\.cjs$|NativeModule (zlib|child_process)$|node\\.cjs$/.test(name)).join());
+    });`;
+  assert.equal(success(run("node", ["main.cjs"], { cwd: tree({ "main.cjs": script }) })), `${entry}\n`);
+});
+
 test("the example builds, seals and encrypts with the small module alone", () => {
   const lean = tree();
   for (const name of ["node.cjs", "error.cjs", "overseal.wasm.cjs"])

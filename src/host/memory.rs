@@ -54,7 +54,7 @@ impl Files for MemoryFiles {
 
     fn list(&self, folder: &str) -> Result<Vec<String>> {
         let mut names: Vec<&str> = self.below(folder).filter_map(|rest| rest.split('/').next()).collect();
-        names.sort_unstable();
+        base::sort_by(&mut names, Ord::cmp);
         names.dedup();
         Ok(names.into_iter().map(str::to_owned).collect())
     }

@@ -12,6 +12,9 @@ pub fn sort_by<T>(items: &mut [T], compare: impl Fn(&T, &T) -> Ordering) {
 /// The pairs of indexes to swap, one after another.
 #[inline(never)]
 fn swaps(count: usize, compare: &dyn Fn(usize, usize) -> Ordering) -> Vec<(usize, usize)> {
+    if (1..count).all(|index| compare(index - 1, index).is_le()) {
+        return Vec::new();
+    }
     let mut sources: Vec<usize> = (0..count).collect();
     sources.sort_by(|&a, &b| compare(a, b));
     let mut swaps = Vec::new();

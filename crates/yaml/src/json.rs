@@ -8,7 +8,7 @@ use ecow::{EcoVec, eco_format};
 
 use super::entries::{non_string_key, sorted_entries};
 use super::typing::evident_string;
-use super::write::refolded;
+use super::write::{is_simple_word, refolded};
 use super::{Dialect, Entry, Node, Scalar, Style, Tag, Value, number, words};
 
 /// A scalar of a type that JSON has.
@@ -134,44 +134,57 @@ struct JsonWriter<'a> {
 impl JsonWriter<'_> {
     fn node(&mut self, node: &Node, depth: usize) -> Result<()> {
         match &node.value {
-            Value::Scalar { .. } => return self.scalar(node),
+            Value::Scalar { .. } => match evident_string(node) {
+                Some(text) => self.string(text),
+                None => return self.scalar(node),
+            },
             Value::Seq { items, .. } => {
-                self.out.push('[');
+                self.push("[");
                 for (index, item) in items.iter().enumerate() {
                     self.start_member(index, depth + 1);
                     self.node(item, depth + 1)?;
                 }
-                self.close(']', items.len(), depth);
+                self.close("]", items.len(), depth);
             }
             Value::Map { entries, .. } => {
-                self.out.push('{');
+                self.push("{");
                 for (index, Entry { key, value }) in entries.iter().enumerate() {
                     if !key.is_scalar() {
                         return Err(non_string_key(key));
                     }
                     self.start_member(index, depth + 1);
                     self.string(key.text());
-                    self.out.push_str(if self.indent.is_some() { ": " } else { ":" });
+                    self.push(":");
+                    if self.indent.is_some() {
+                        self.push(" ");
+                    }
                     self.node(value, depth + 1)?;
                 }
-                self.close('}', entries.len(), depth);
+                self.close("}", entries.len(), depth);
             }
         }
         Ok(())
     }
 
+    /// Where code is compiled for size, pushing a `char` is a call that encodes it.
+    #[inline(always)]
+    fn push(&mut self, text: &str) {
+        self.out.push_str(text);
+    }
+
+    #[inline(always)]
     fn start_member(&mut self, index: usize, depth: usize) {
         if index > 0 {
-            self.out.push(',');
+            self.push(",");
         }
         self.new_line(depth);
     }
 
-    fn close(&mut self, bracket: char, members: usize, depth: usize) {
+    fn close(&mut self, bracket: &str, members: usize, depth: usize) {
         if members > 0 {
             self.new_line(depth);
         }
-        self.out.push(bracket);
+        self.push(bracket);
     }
 
     fn new_line(&mut self, depth: usize) {
@@ -194,7 +207,16 @@ impl JsonWriter<'_> {
     }
 
     fn string(&mut self, text: &str) {
-        self.out.push('"');
+        self.push("\"");
+        match text.len() < words::WIDTH && is_simple_word(text) {
+            true => self.push(text),
+            false => self.escaped(text),
+        }
+        self.push("\"");
+    }
+
+    #[inline(never)]
+    fn escaped(&mut self, text: &str) {
         let mut at = 0;
         loop {
             // 0xE2 starts U+2028 and U+2029.
@@ -202,7 +224,7 @@ impl JsonWriter<'_> {
                 let markup = word.equal(b'<') | word.equal(b'>') | word.equal(b'&');
                 word.below(b' ') | word.equal(b'"') | word.equal(b'\\') | markup | word.equal(0xE2)
             });
-            self.out.push_str(&text[at..end]);
+            self.push(&text[at..end]);
             let Some(character) = text[end..].chars().next() else { break };
             at = end + character.len_utf8();
             match character {
@@ -217,6 +239,5 @@ impl JsonWriter<'_> {
                 _ => self.out.push(character),
             }
         }
-        self.out.push('"');
     }
 }

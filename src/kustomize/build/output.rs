@@ -1,7 +1,6 @@
 //! A finished build, and its text.
 
 use base::MAX_BUILD_BYTES;
-use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -50,10 +49,10 @@ impl Output {
     /// The name that `kustomize build -o FOLDER` gives each resource's file, in order.
     pub fn file_names(&self) -> Vec<String> {
         let ids = || self.resources.iter().map(|resource| resource.id().borrow());
-        let namespaces: BTreeSet<&str> =
-            ids().filter(|id| !id.is_cluster_scoped).map(|id| id.effective_namespace()).collect();
+        let mut namespaces = ids().filter(|id| !id.is_cluster_scoped).map(|id| id.effective_namespace());
+        let has_several = namespaces.next().is_some_and(|first| namespaces.any(|other| other != first));
         let name = |id: IdRef| {
-            let namespace = if namespaces.len() > 1 && !id.is_cluster_scoped { id.effective_namespace() } else { "" };
+            let namespace = if has_several && !id.is_cluster_scoped { id.effective_namespace() } else { "" };
             let parts: Vec<&str> = [namespace, id.group, id.version, id.kind, id.name]
                 .into_iter()
                 .filter(|part| !part.is_empty())

@@ -76,7 +76,8 @@ fn finalize_names(loader: &Loader, built: Accumulator) -> Result<ResourceSet> {
 
 fn add_managed_by_label(loader: &Loader, set: &mut ResourceSet, pos: Pos) -> Result<()> {
     let value = Text { text: format!("kustomize-{KUSTOMIZE_VERSION}").into(), pos, ..Text::default() };
-    let pairs = Pairs::from([("app.kubernetes.io/managed-by".into(), value)]);
+    let mut pairs = Pairs::new();
+    pairs.insert("app.kubernetes.io/managed-by".into(), value);
     labels::apply(loader.run, set, StepKind::BuildMetadata.at(pos), &pairs, &[labels::own_labels()])
 }
 

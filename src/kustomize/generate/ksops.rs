@@ -131,8 +131,10 @@ fn make_secret(loader: &Loader, secrets: Secrets, entry: &Located<SecretFrom>) -
     let (pos, about) = (entry.pos, &entry.metadata);
     let text = |text: &Text| (!text.is_empty()).then(|| quote_if_ambiguous(text.node()));
     let map = |values: Values| (!values.is_empty()).then(|| Node::map(values, pos));
-    let pairs =
-        |pairs: &Pairs| map(pairs.iter().map(|(key, text)| (key.clone(), metadata::as_text(&text.node()))).collect());
+    let pairs = |pairs: &Pairs| {
+        let fields = pairs.iter().map(|(key, text)| (key.clone(), metadata::as_text(&text.node())));
+        (!pairs.is_empty()).then(|| Node::map(fields, pos))
+    };
     let present = |fields: &[(&str, Option<Node>)]| {
         Node::map(fields.iter().filter_map(|(key, value)| Some((*key, value.clone()?))), pos)
     };

@@ -100,7 +100,9 @@ fn mark(node: &mut Node, before: Option<&Node>, secrecy: Secrecy) {
 pub fn take_back(set: &mut ResourceSet, documents: Vec<Node>, secrecy: Secrecy, config: Pos) -> Result<()> {
     let step = StepKind::Plugin.at(config);
     let returned = ResourceSet::new(resources_from_documents(documents)?)?.into_vec();
-    let mut left: BTreeSet<Handle> = set.find(None, |_| true).into_iter().collect();
+    // `collect` would add a sort to the small module.
+    let mut left = BTreeSet::<Handle>::new();
+    left.extend(set.find(None, |_| true));
     let mut added = Vec::new();
     for mut new in returned {
         let id = new.id().clone();

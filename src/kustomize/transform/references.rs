@@ -120,7 +120,7 @@ impl<'a> Index<'a> {
                 };
                 places.extend(within(if written.is_empty() { "default" } else { written }).filter(is_account));
             }
-            places.sort_unstable();
+            base::sort_by(&mut places, Ord::cmp);
             places.dedup();
         }
         places.into_iter().map(|place| &self.renamed[place]).collect()

@@ -86,7 +86,7 @@ mod tests {
                 false
             }));
         }
-        together.sort_by_key(|(number, _)| *number);
+        base::sort_by(&mut together, |(a, _), (b, _)| a.cmp(b));
         assert_eq!(together, alone);
         Some(together)
     }

@@ -24,7 +24,7 @@ pub fn has_distinct_items(list: &Node, keys: &[&str]) -> bool {
     let key = keys.first().copied().unwrap_or_default();
     let value = |item| key_of(item, key).filter(|value| !value.is_null()).map_or("", Node::text);
     let mut values: Vec<&str> = list.items().iter().map(value).collect();
-    values.sort_unstable();
+    base::sort_by(&mut values, Ord::cmp);
     values.first() != Some(&"") && values.windows(2).all(|pair| pair[0] != pair[1])
 }
 
@@ -58,7 +58,7 @@ fn identities<'a>(items: impl Iterator<Item = &'a Node>, keys: &[&str]) -> Vec<I
             "" => (0..all.len()).collect(),
             value => [value, ""].into_iter().filter_map(|value| by_first_value.get(value)).flatten().copied().collect(),
         };
-        agreeing.sort_unstable();
+        base::sort_by(&mut agreeing, Ord::cmp);
         for j in agreeing {
             let pairs = || first.iter().zip(&all[j]);
             if pairs().any(|(a, b)| a == b) && pairs().all(|(a, b)| a == b || a.is_empty() || b.is_empty()) {

@@ -179,7 +179,7 @@ impl ResourceSet {
         let candidates = by_name.get(FxBuildHasher.hash_one(name));
         let mut found: Vec<Handle> = candidates.filter(|&handle| self.get(handle).is_some_and(&is_wanted)).collect();
         self.by_name = Some(by_name);
-        found.sort_unstable();
+        base::sort_by(&mut found, Ord::cmp);
         found.dedup();
         found
     }

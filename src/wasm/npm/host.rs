@@ -31,9 +31,9 @@ extern "C" {
 
     /// Hands over the text that the call yields.
     pub fn deliver(output: &[u8]);
-    /// Hands over a build's resources, as a JSON list.
-    #[wasm_bindgen(js_name = deliverResources)]
-    pub fn deliver_resources(json: &[u8]);
+    /// Hands over a build's resources, as YAML and as a JSON list.
+    #[wasm_bindgen(js_name = deliverBuild)]
+    pub fn deliver_build(yaml: &[u8], json: &[u8]);
     #[wasm_bindgen(js_name = deliverFile)]
     pub fn deliver_file(path: &str, content: &[u8]);
 

@@ -46,8 +46,7 @@ impl Operation {
         match self {
             Operation::Build(request) => {
                 ops::build(services, files, options, &ops::Build { with_json: true, ..request }).map(|built| {
-                    host::deliver(built.yaml().as_bytes());
-                    host::deliver_resources(built.json.unwrap_or_default().as_bytes());
+                    host::deliver_build(built.yaml().as_bytes(), built.json.unwrap_or_default().as_bytes());
                     None
                 })
             }

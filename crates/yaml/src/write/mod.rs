@@ -7,7 +7,7 @@ mod page;
 mod styled;
 mod trace;
 
-pub(super) use analysis::{Features, refolded};
+pub(super) use analysis::{Features, is_simple_word, refolded};
 pub use canonical::{write_canonical, write_canonical_traced};
 pub use key_order::sort_as_printed;
 pub(crate) use styled::is_same;
