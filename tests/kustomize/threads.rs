@@ -43,6 +43,13 @@ fn the_first_of_several_faults_is_the_one_reported() {
     }
 }
 
+#[test]
+fn a_document_without_a_kind_is_reported_before_a_later_one_that_is_no_map() {
+    let mut first = config_maps("a");
+    (first[120], first[150]) = ("a: b\n".to_owned(), "- c\n".to_owned());
+    tree_of(&first, &config_maps("b")).overseal(&["build"]).refusal(&["this document has no `kind`"]);
+}
+
 /// Several batches of Deployments that each name a generated ConfigMap, under every transformer that shares its work.
 fn many_deployments(container: impl Fn(usize) -> &'static str) -> Tree {
     let deployment = |number| {

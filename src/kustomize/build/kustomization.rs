@@ -16,7 +16,7 @@ use crate::host::FileKind;
 use crate::kustomize::config::{Kustomization, Specs, specs_from_crds};
 use crate::kustomize::load::{Found, Input, Layer, Loader, Role};
 use crate::kustomize::transform::vars::Vars;
-use crate::model::resource::{Resource, ResourceSet, resource_documents};
+use crate::model::resource::{Resource, ResourceSet, resources_made_by};
 use crate::model::schema::{BUILTIN_VERSION, CustomSchema, Schema};
 use crate::remote;
 
@@ -201,8 +201,9 @@ impl<'a> KustomizationBuild<'a> {
             false => self.loader.secrets().documents(file)?,
         };
         // Each document is searched for Secrets, which takes long in a large file.
-        let resources = self.loader.run.map_parallel(&resource_documents(documents)?, |it| Resource::new(it.clone()));
-        let mut resources = resources.into_iter().collect::<Result<Vec<_>>>()?;
+        let mut resources = resources_made_by(documents, |roots| {
+            self.loader.run.map_parallel(&roots, |root| Resource::new(root.clone())).into_iter().collect()
+        })?;
         for resource in &mut resources {
             origin.iter().try_for_each(|origin| origin.stamp(resource))?;
             self.admit(resource, api);

@@ -10,17 +10,26 @@ use crate::model::field;
 
 /// Skips empty documents and unpacks lists.
 pub fn resources_from_documents(documents: Vec<Node>) -> Result<Vec<Resource>> {
-    resource_documents(documents)?.into_iter().map(Resource::new).collect()
+    resources_made_by(documents, |roots| roots.into_iter().map(Resource::new).collect())
 }
 
-/// The documents that [`resources_from_documents`] makes a resource of.
-pub fn resource_documents(mut documents: Vec<Node>) -> Result<Vec<Node>> {
+/// [`resources_from_documents`], where `make` calls [`Resource::new`] on each root.
+pub fn resources_made_by(
+    documents: Vec<Node>,
+    make: impl FnOnce(Vec<Node>) -> Result<Vec<Resource>>,
+) -> Result<Vec<Resource>> {
+    let mut roots = Vec::with_capacity(documents.len());
+    let unpacked = unpack(documents, &mut roots);
+    // A fault in an earlier document comes first.
+    make(roots).and_then(|resources| unpacked.map(|()| resources))
+}
+
+fn unpack(mut documents: Vec<Node>, roots: &mut Vec<Node>) -> Result<()> {
     // The items of a list can share anchors, so they are marked together.
     for list in documents.iter_mut().filter(|document| document.get("items").is_some()) {
         secret::mark_secrets(list);
     }
     let mut pending = VecDeque::from(unwrap_lone_list(documents));
-    let mut resources = Vec::with_capacity(pending.len());
     while let Some(document) = pending.pop_front() {
         if field::is_empty(&document) {
             continue;
@@ -39,10 +48,10 @@ pub fn resource_documents(mut documents: Vec<Node>) -> Result<Vec<Node>> {
             }
             Some(items) if items.is_null() => {}
             Some(items) => bail!(at items.pos, WrongType, "`items` must be a list, but is {}", items.shape()),
-            None => resources.push(document),
+            None => roots.push(document),
         }
     }
-    Ok(resources)
+    Ok(())
 }
 
 /// A `List` or `ResourceList` that has a file to itself gives its items just as they are written.
