@@ -201,10 +201,12 @@ impl Sides<'_> {
     ) -> Result<()> {
         let (run, base, has_clusters) = (builder.run, self.base, !self.cluster_names().is_empty());
         let used_before = used.iter().map(|folder| base.path_of(folder)).collect();
+        let unused_before = self.before.survey.unused_overlays(&used_before);
+        let unused = self.after.survey.unused_overlays(used);
         let mut overlays = BTreeSet::new();
         for folder in paths {
-            let earlier = overlays_at(run, self.before, &base.path_of(folder), &used_before)?;
-            let mut found = overlays_at(run, self.after, folder, used)?;
+            let earlier = overlays_at(run, self.before, &base.path_of(folder), &used_before, &unused_before)?;
+            let mut found = overlays_at(run, self.after, folder, used, &unused)?;
             found.extend(earlier.iter().map(|folder| base.working_path(folder).to_owned()));
             if found.is_empty() && !has_clusters {
                 bail!(NoKustomization, "there is no kustomization in or below `{}`", run.files.label(folder));
@@ -239,13 +241,18 @@ fn has_kustomization(run: &Run, folder: &str) -> bool {
     KUSTOMIZATION_FILE_NAMES.iter().any(|name| exists(run, &path::join(folder, name)))
 }
 
-/// `folder` if it has a kustomization, or else those below it that no other uses; but none that is `used`.
-fn overlays_at(run: &Run, repository: &Repository, folder: &str, used: &BTreeSet<String>) -> Result<Vec<String>> {
+/// `folder` if it has a kustomization and is not `used`, or else the outermost of the `unused` overlays below it.
+fn overlays_at(
+    run: &Run,
+    repository: &Repository,
+    folder: &str,
+    used: &BTreeSet<String>,
+    unused: &[&str],
+) -> Result<Vec<String>> {
     if has_kustomization(run, folder) {
         return Ok(Vec::from_iter((!used.contains(folder)).then(|| folder.to_owned())));
     }
     let Some(place) = run.files.resolve(folder)? else { return Ok(Vec::new()) };
-    let mut unused = repository.survey.unused_overlays(used);
-    unused.retain(|overlay| path::is_within(overlay, &place.path));
-    Ok(repository.survey.outermost(&unused).into_iter().map(str::to_owned).collect())
+    let below: Vec<&str> = unused.iter().copied().filter(|overlay| path::is_within(overlay, &place.path)).collect();
+    Ok(repository.survey.outermost(&below).into_iter().map(str::to_owned).collect())
 }

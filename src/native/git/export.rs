@@ -52,13 +52,13 @@ impl Export {
             completed: OnceLock::new(),
             scratch,
         };
-        let listing = Listing::of(checkout)?;
-        if listing.has_untracked() {
+        let working = WorkingPaths::of(checkout)?;
+        if working.has_untracked() {
             let flags = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
             export.ignored =
                 checkout.ask(&flags)?.split_terminator('\0').map(|it| path::join(&checkout.top, it)).collect();
         }
-        export.add(checkout, tree, &listing)?;
+        export.add(checkout, tree, &working)?;
         Ok(export)
     }
 
@@ -90,7 +90,7 @@ impl Export {
     }
 
     /// Adds the files of `tree`, and those of each submodule that is checked out.
-    fn add(&mut self, checkout: &Checkout, tree: &str, working: &Listing) -> Result<()> {
+    fn add(&mut self, checkout: &Checkout, tree: &str, working: &WorkingPaths) -> Result<()> {
         let index = files::utf8(self.scratch.join(format!("index-{}", self.postponed.len())))?;
         checkout.ask_with_index(&index, &["read-tree", "--no-sparse-checkout", tree], "")?;
         let listing = checkout.ask_with_index(&index, &["ls-files", "-z", "--stage"], "")?;
@@ -135,7 +135,7 @@ impl Export {
             let top = path::join(&checkout.top, folder);
             if Path::new(&top).join(".git").exists() {
                 let submodule = Checkout { top };
-                self.add(&submodule, commit, &Listing::of(&submodule)?)?;
+                self.add(&submodule, commit, &WorkingPaths::of(&submodule)?)?;
             }
         }
         Ok(())
@@ -151,11 +151,11 @@ impl Batch {
 }
 
 /// The paths of a working tree, each with the letter by which git tells its state. An untracked folder ends in a slash.
-struct Listing(String);
+struct WorkingPaths(String);
 
-impl Listing {
-    fn of(checkout: &Checkout) -> Result<Listing> {
-        checkout.ask(&["ls-files", "-z", "-v", "--cached", "--others", "--directory"]).map(Listing)
+impl WorkingPaths {
+    fn of(checkout: &Checkout) -> Result<WorkingPaths> {
+        checkout.ask(&["ls-files", "-z", "-v", "--cached", "--others", "--directory"]).map(WorkingPaths)
     }
 
     /// The paths that git does not compare: untracked, assumed unchanged, or outside a sparse checkout.
