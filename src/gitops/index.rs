@@ -87,10 +87,10 @@ impl Index {
     }
 
     /// Whether each query would get the same answer now.
-    pub fn confirms(&self, reads: &[Read], reader: &Object) -> bool {
+    pub fn confirms(&self, reads: &[Read], reader: &Object, are_same: impl Fn(&Object, &Object) -> bool) -> bool {
         reads.iter().all(|read| {
             let found = self.answer(&read.query, reader);
-            found.len() == read.found.len() && found.iter().zip(&read.found).all(|(new, old)| new.is_same_as(old))
+            found.len() == read.found.len() && found.iter().zip(&read.found).all(|(new, old)| are_same(new, old))
         })
     }
 }

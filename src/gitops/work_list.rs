@@ -17,6 +17,7 @@ use super::{
     Cluster, Earlier, Recipe, RenderedCluster, RenderedUnit, Repository, State, Unit, UnitId, argocd, flux, recipes,
 };
 use crate::kustomize::build::Builder;
+use crate::secrets::{SecretMode, envelope_behind};
 
 const MAX_UNITS: usize = 100_000;
 /// Only units that keep undoing each other's output come near this.
@@ -140,10 +141,21 @@ impl WorkList<'_> {
         let (earlier, units) = self.earlier.as_ref()?;
         let RenderedUnit { unit: before, rendering, .. } = units.get(&unit.id)?;
         let is_unchanged = rendering.state == State::Rendered
-            && unit.declaration.is_same_as(&before.declaration)
-            && self.index.confirms(&rendering.inputs.reads, &unit.declaration)
+            && self.are_same(&unit.declaration, &before.declaration)
+            && self.index.confirms(&rendering.inputs.reads, &unit.declaration, |new, old| self.are_same(new, old))
             && rendering.inputs.are_unchanged(earlier.has_changed);
         is_unchanged.then(|| rendering.clone())
+    }
+
+    /// Redacted values all read alike, so between two renders it is their ciphertexts that tell.
+    fn are_same(&self, new: &Object, old: &Object) -> bool {
+        let envelopes = |object: &Object| {
+            let mut all = Vec::new();
+            object.root().for_each_scalar(&mut |scalar| all.extend(envelope_behind(self.shared.run, scalar)));
+            all
+        };
+        let may_hide_change = self.shared.options.secrets == SecretMode::Redact && !std::ptr::eq(new, old);
+        new.is_same_as(old) && !(may_hide_change && envelopes(new) != envelopes(old))
     }
 
     fn accept(&mut self, at: usize, mut rendering: Arc<Rendering>, changed: &mut Vec<ObjectKey>) {
@@ -234,7 +246,8 @@ impl WorkList<'_> {
             names.iter().filter_map(|name| self.readers.get(name)).flatten().copied().collect();
         for at in readers {
             let Slot { unit, rendering, .. } = &self.slots[at];
-            if rendering.as_ref().is_some_and(|it| !self.index.confirms(&it.inputs.reads, &unit.declaration)) {
+            let holds = |it: &Rendering| self.index.confirms(&it.inputs.reads, &unit.declaration, Object::is_same_as);
+            if rendering.as_deref().is_some_and(|it| !holds(it)) {
                 self.ready.insert(at);
             }
         }

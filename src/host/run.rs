@@ -5,8 +5,9 @@ use std::any::Any;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use base::{Code, Fault, Pos, Result, Sources};
+use base::{Code, Fault, Pos, Result, Source, Sources};
 use parking_lot::Mutex;
+use yaml::Node;
 
 use super::{Diagnostic, Files, Host, Ledger, Outcome, Place, Severity};
 
@@ -158,6 +159,15 @@ impl<'a> Run<'a> {
 
     pub fn place(&self, pos: Pos) -> Option<Place> {
         Place::resolve(pos, &self.sources, &|path| self.files.label(path))
+    }
+
+    /// Where files set the values that a chart's template printed in a scalar.
+    pub fn printed_values(&self, scalar: &Node) -> Vec<Pos> {
+        // A node that has been through JSON has lost its style, so the text must tell.
+        let starts_block = |it: Arc<Source>| matches!(it.text.as_bytes().get(it.offset(scalar.pos)), Some(b'|' | b'>'));
+        let is_block = scalar.is_scalar() && self.sources.containing(scalar.pos).is_some_and(starts_block);
+        let lines = if is_block { 1 + scalar.text().lines().count() } else { usize::from(scalar.is_scalar()) };
+        self.sources.values_printed_at(scalar.pos, lines)
     }
 
     /// Notes that the job in hand waits for a server, as those beside it are then likely to do too.

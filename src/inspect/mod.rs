@@ -152,10 +152,3 @@ fn one_line(text: &str) -> String {
 fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
-
-/// Where files set the values that a chart's template printed in a scalar.
-fn printed_values(run: &Run, scalar: &Node) -> Vec<base::Pos> {
-    let is_block = matches!(scalar.style(), yaml::Style::Literal | yaml::Style::Folded);
-    let lines = if is_block { 1 + scalar.text().lines().count() } else { usize::from(scalar.is_scalar()) };
-    run.sources.values_printed_at(scalar.pos, lines)
-}

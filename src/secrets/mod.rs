@@ -14,7 +14,7 @@ use serde::Deserialize;
 
 pub use finish::{Finished, Unfinished};
 pub use flux::{bytes_under_key, decrypt_what_is_left, is_exempt};
-pub use redact::leave_out_nameless;
+pub use redact::{envelope_behind, leave_out_nameless};
 
 use yaml::{Node, Secrecy};
 

@@ -41,6 +41,17 @@ pub fn leave_out_nameless(secrets: Secrets, path: &str, text: &str) -> bool {
     is_nameless
 }
 
+/// The `ENC[...]` text that a redacted value stands for. An edit with sops keeps it unless the value changes.
+pub fn envelope_behind(run: &Run, scalar: &Node) -> Option<String> {
+    let envelope_at = |pos| {
+        let source = run.sources.containing(pos)?;
+        let from_value = source.text.get(source.offset(pos)..)?.lines().next()?;
+        Some(from_value.split_once("ENC[")?.1.split_once(']')?.0.to_owned())
+    };
+    let scalar = Some(scalar).filter(|scalar| scalar.secrecy.is_secret())?;
+    run.printed_values(scalar).into_iter().chain([scalar.pos]).filter_map(envelope_at).reduce(|all, next| all + &next)
+}
+
 /// Values from SOPS files are markers already. This covers those that no key protected.
 pub fn apply(secrets: Secrets, resources: &mut [Resource]) -> Result<()> {
     let (run, mut has_hashed_markers) = (secrets.run, false);

@@ -54,6 +54,30 @@ fn a_changed_secret_shows_without_a_key() {
 }
 
 #[test]
+fn a_changed_secret_is_followed_into_a_chart_without_a_key() {
+    let tree = fleet();
+    let secret = |value| encrypted_secret("login", "password", value);
+    let from_secret = "postBuild: {substituteFrom: [{kind: Secret, name: login}]}";
+    tree.write("clusters/prod/data.yaml", unit("data", "data", from_secret));
+    tree.write(
+        "clusters/prod/web.yaml",
+        unit("web", "web", "decryption: {provider: sops}, targetNamespace: flux-system"),
+    );
+    tree.write("data/release.yaml", release("tag: '${password}'"));
+    let block =
+        "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: c}\ndata:\n  file: |\n    a\n    {{ .Values.tag }}\n";
+    tree.write("chart/templates/block.yaml", block);
+    tree.write("web/login.yaml", secret(PASSWORD));
+    commit(&tree);
+    replace(&tree, "web/namespace.yaml", "}}", ", labels: {a: b}}}");
+    assert!(!printed(diff(&tree, &[]), 1, &["No key was used"]).contains("HelmRelease"));
+
+    tree.write("web/login.yaml", secret("another-horse"));
+    let changed = ["values.tag", "image", "data.file"].map(|it| format!("{it} (ciphertext or secret value changed)"));
+    printed(diff(&tree, &[]), 1, &changed.each_ref().map(String::as_str));
+}
+
+#[test]
 fn what_is_not_rendered_is_named_and_hides_nothing() {
     let tree = fleet();
     let source = object("source.toolkit.fluxcd.io/v1", "GitRepository", "far", "url: 'https://git.invalid/far.git'");

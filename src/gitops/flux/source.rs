@@ -90,7 +90,8 @@ pub fn artifact(job: &Job, source: &Located<SourceRef>, namespace: &str, depth: 
     }
     let (key, artifacts) = (source.key(namespace), &job.shared.artifacts);
     let known = artifacts.lock().get(&key).cloned();
-    let (artifact, inputs) = match known.filter(|(_, inputs)| job.index.confirms(&inputs.reads, &job.unit.declaration))
+    let (artifact, inputs) = match known
+        .filter(|(_, inputs)| job.index.confirms(&inputs.reads, &job.unit.declaration, Object::is_same_as))
     {
         Some((artifact, inputs)) => (Ok(artifact), inputs),
         None => {

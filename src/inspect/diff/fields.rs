@@ -1,7 +1,7 @@
 //! The fields in which two documents differ.
 
 use crate::kustomize::build::Builder;
-use crate::secrets::SecretMode;
+use crate::secrets::{self, SecretMode};
 use serde::Serialize;
 use yaml::{Node, PathStep, Secrecy};
 
@@ -45,17 +45,8 @@ impl<'a> Comparer<'a> {
         walk.changes
     }
 
-    /// The `ENC[...]` text that a redacted value stands for. An edit with sops keeps it unless the value changes.
     fn envelope(&self, scalar: &Node) -> Option<String> {
-        let scalar = Some(scalar).filter(|scalar| self.is_redacted && scalar.secrecy.is_secret())?;
-        let places = crate::inspect::printed_values(self.run, scalar).into_iter().chain([scalar.pos]);
-        places.filter_map(|pos| self.envelope_at(pos)).reduce(|all, next| all + &next)
-    }
-
-    fn envelope_at(&self, pos: base::Pos) -> Option<String> {
-        let source = self.run.sources.containing(pos)?;
-        let from_value = source.text.get(source.offset(pos)..)?.lines().next()?;
-        Some(from_value.split_once("ENC[")?.1.split_once(']')?.0.to_owned())
+        secrets::envelope_behind(self.run, Some(scalar).filter(|_| self.is_redacted)?)
     }
 }
 

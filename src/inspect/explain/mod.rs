@@ -214,8 +214,7 @@ fn place_in_file(run: &Run, pos: Pos) -> Option<Place> {
 }
 
 fn value_places(run: &Run, field: &yaml::Node) -> Vec<Place> {
-    let mut places: Vec<_> =
-        super::printed_values(run, field).into_iter().filter_map(|pos| place_in_file(run, pos)).collect();
+    let mut places: Vec<_> = run.printed_values(field).into_iter().filter_map(|pos| place_in_file(run, pos)).collect();
     places.dedup_by(|a, b| (&a.file, a.line) == (&b.file, b.line));
     places
 }
