@@ -72,23 +72,28 @@ impl Survey {
             let listings = run.map_long_jobs(&folders, |(folder, _)| run.files.list(folder));
             for ((folder, holds_templates), listing) in folders.iter().zip(listings) {
                 let names = listing.map_err(|fault| self.faults.push(fault)).unwrap_or_default();
-                let is_chart = names.iter().any(|name| name == "Chart.yaml");
-                for name in names.iter().filter(|name| !SKIPPED_FOLDERS.contains(&name.as_str())) {
-                    let path = path::join(folder, name);
-                    match run.files.resolve(&path) {
-                        Ok(Some(found)) if found.kind == FileKind::Folder && found.path == path => {
-                            level.push((path, *holds_templates || (is_chart && name == "templates")));
-                        }
-                        Ok(Some(_)) if *holds_templates => self.templates.push(path),
-                        Ok(Some(found)) if found.kind == FileKind::File && found.path == path => {
-                            _ = self.files.insert(path)
-                        }
-                        Ok(Some(_)) if KUSTOMIZATION_FILE_NAMES.contains(&name.as_str()) => _ = self.files.insert(path),
-                        _ => {}
-                    }
-                }
+                level.extend(self.add_entries(run, folder, *holds_templates, &names));
             }
         }
+    }
+
+    /// Records the files among `names`. Returns the folders among them, each with whether it holds templates.
+    fn add_entries(&mut self, run: &Run, folder: &str, holds_templates: bool, names: &[String]) -> Vec<(String, bool)> {
+        let is_chart = names.iter().any(|name| name == "Chart.yaml");
+        let mut folders = Vec::new();
+        for name in names.iter().filter(|name| !SKIPPED_FOLDERS.contains(&name.as_str())) {
+            let path = path::join(folder, name);
+            match run.files.resolve(&path) {
+                Ok(Some(found)) if found.kind == FileKind::Folder && found.path == path => {
+                    folders.push((path, holds_templates || (is_chart && name == "templates")));
+                }
+                Ok(Some(_)) if holds_templates => self.templates.push(path),
+                Ok(Some(found)) if found.kind == FileKind::File && found.path == path => _ = self.files.insert(path),
+                Ok(Some(_)) if KUSTOMIZATION_FILE_NAMES.contains(&name.as_str()) => _ = self.files.insert(path),
+                _ => {}
+            }
+        }
+        folders
     }
 
     pub(super) fn files_below<'a>(&'a self, folder: &str) -> impl Iterator<Item = &'a String> + use<'a> {

@@ -46,17 +46,16 @@ impl Rule {
     fn covers(&self, path: &str, kind: FileKind) -> bool {
         let folders = path.bytes().enumerate().filter(|(_, byte)| *byte == b'/').map(|(slash, _)| &path[..slash]);
         let own = (kind == FileKind::Folder || !self.folders_only).then_some(path);
-        let part = |path| if self.is_anchored { path } else { base::path::file_name(path) };
-        folders
-            .chain(own)
-            .any(|path| may_match(&self.pattern, path) && fast_glob::glob_match(&self.pattern, part(path)))
+        folders.chain(own).any(|path| matches_path(&self.pattern, self.is_anchored, path))
     }
 }
 
-/// Whether `name` ends as a [`go_pattern`] does. Lists are long and seldom match, and this test is far quicker.
-pub fn may_match(pattern: &str, name: &str) -> bool {
+/// Whether a [`go_pattern`] matches all of `path` if it is anchored, or else the last name in it.
+pub fn matches_path(pattern: &str, is_anchored: bool, path: &str) -> bool {
+    // Lists are long and seldom match, and comparing the last bytes is far quicker than matching.
     let last = pattern.as_bytes().last();
-    matches!(last, None | Some(b'*' | b'?' | b']' | b'\\')) || last == name.as_bytes().last()
+    let may_match = matches!(last, None | Some(b'*' | b'?' | b']' | b'\\')) || last == path.as_bytes().last();
+    may_match && fast_glob::glob_match(pattern, if is_anchored { path } else { base::path::file_name(path) })
 }
 
 /// A pattern of Go's `path.Match` in the glob library's syntax. Go has no braces, and `!` negates nothing.

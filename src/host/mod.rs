@@ -14,7 +14,7 @@ mod walk;
 pub use diagnostic::{Diagnostic, Note, Outcome, Place, Severity};
 pub use file::{File, inline_documents, read_documents};
 pub use files::{Boundary, DiskPath, FileKind, Files, Resolved, file_too_large};
-pub use ignore::{IgnoreRules, go_pattern, may_match};
+pub use ignore::{IgnoreRules, go_pattern, matches_path};
 pub use ledger::{Ledger, SecretOrigin};
 pub use memory::MemoryFiles;
 #[cfg(feature = "wasm")]

@@ -2,7 +2,7 @@
 
 use base::{Result, Source, path};
 
-use crate::host::{go_pattern, may_match};
+use crate::host::{go_pattern, matches_path};
 
 #[derive(Default)]
 pub struct Ignore(Vec<Rule>);
@@ -44,13 +44,9 @@ impl Ignore {
 
     /// Unlike in git, `!` takes nothing back: it leaves out all that its pattern does not match.
     pub fn excludes(&self, name: &str, is_folder: bool) -> bool {
-        let last = path::file_name(name);
-        let matches = |rule: &Rule| {
-            (is_folder || !rule.is_for_folders)
-                && may_match(&rule.pattern, name)
-                && fast_glob::glob_match(&rule.pattern, if rule.is_anchored { name } else { last })
-        };
-        (last.starts_with('.') && path::parent(name) == "templates")
+        let matches =
+            |rule: &Rule| (is_folder || !rule.is_for_folders) && matches_path(&rule.pattern, rule.is_anchored, name);
+        (path::file_name(name).starts_with('.') && path::parent(name) == "templates")
             || self.0.iter().any(|rule| matches(rule) != rule.is_negated)
     }
 }

@@ -86,7 +86,7 @@ mod tests {
                 false
             }));
         }
-        base::sort_by(&mut together, |(a, _), (b, _)| a.cmp(b));
+        together.sort_by_key(|(number, _)| *number);
         assert_eq!(together, alone);
         Some(together)
     }
