@@ -60,7 +60,7 @@ impl Files for LocalFiles {
     }
 
     fn read(&self, path: &str) -> Result<Vec<u8>> {
-        files::read(self.disk.shortened(&self.permitted(path)?), || self.label(path))
+        self.disk.read(&self.permitted(path)?, || self.label(path))
     }
 
     fn list(&self, folder: &str) -> Result<Vec<String>> {

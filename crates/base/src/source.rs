@@ -125,13 +125,14 @@ pub struct Location {
 
 #[derive(Debug, Default)]
 pub struct Sources {
-    sources: RwLock<Vec<Arc<Source>>>,
+    /// Each with its start, so that a search reads one array.
+    sources: RwLock<Vec<(u32, Arc<Source>)>>,
 }
 
 impl Sources {
     /// How much text has been added.
     pub fn size(&self) -> usize {
-        self.sources.read().last().map_or(0, |last| last.start as usize + last.text.len())
+        self.sources.read().last().map_or(0, |(start, last)| *start as usize + last.text.len())
     }
 
     /// How many texts have been added.
@@ -147,19 +148,19 @@ impl Sources {
     pub fn add_traced(&self, provenance: Provenance, text: String, origins: Vec<Origin>) -> Result<Arc<Source>> {
         let mut sources = self.sources.write();
         // One spare position after each text stands for its end.
-        let start = sources.last().map_or(1, |last| last.start as usize + last.text.len() + 1);
+        let start = sources.last().map_or(1, |(start, last)| *start as usize + last.text.len() + 1);
         if start + text.len() > MAX_BUILD_BYTES {
             bail!(Limit, "the build reads more than the limit of 1 GiB");
         }
         let source = Arc::new(Source { provenance, text, origins, start: start as u32, line_starts: OnceLock::new() });
-        sources.push(source.clone());
+        sources.push((source.start, source.clone()));
         Ok(source)
     }
 
     pub fn containing(&self, pos: Pos) -> Option<Arc<Source>> {
         let sources = self.sources.read();
-        let after = sources.partition_point(|source| source.start <= pos.0);
-        sources.get(after.checked_sub(1)?).cloned()
+        let after = sources.partition_point(|(start, _)| *start <= pos.0);
+        sources.get(after.checked_sub(1)?).map(|(_, source)| source.clone())
     }
 
     /// Where files set the values that a template printed on the `lines` that start at `pos`.

@@ -25,13 +25,15 @@ pub struct Disk {
     /// Paths that hold no link: the folders that were resolved, and what was listed in them. Another name inside such
     /// a folder resolves with a single system call.
     real_paths: Mutex<FxHashMap<String, FileKind>>,
+    /// The sizes of the files that were resolved and not read since, which spares asking again.
+    sizes: Mutex<FxHashMap<String, u64>>,
 }
 
 impl Disk {
     /// The system names the working folder without links, so no folder above it is one.
     pub fn with_cwd(cwd: &str) -> Disk {
         let upwards = path::ancestors(cwd).map(|folder| (folder.to_owned(), FileKind::Folder));
-        Disk { below_cwd: Some([cwd, "/"].concat()), real_paths: Mutex::new(upwards.collect()) }
+        Disk { below_cwd: Some([cwd, "/"].concat()), real_paths: Mutex::new(upwards.collect()), ..Disk::default() }
     }
 
     /// A name for `path` that the system finds sooner, since it looks up one segment at a time.
@@ -45,6 +47,12 @@ impl Disk {
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
             found => found.map(Some),
         }
+    }
+
+    /// [`read`] for a path that [`Disk::resolve`] gave.
+    pub fn read(&self, path: &str, label: impl Fn() -> String) -> Result<Vec<u8>> {
+        let size = self.sizes.lock().remove(path);
+        read_expecting(self.shortened(path).as_ref(), size, &label)
     }
 
     /// The names in a folder, sorted. The system tells their kinds too, which spares asking for each.
@@ -77,16 +85,18 @@ impl Disk {
             return Ok(Resolved { path: path.to_owned(), kind });
         }
         // The standard library asks for more about a file than this needs, and first probes whether it may.
-        let mut file_type = FileType::from_raw_mode(rustix::fs::lstat(self.shortened(path))?.st_mode);
-        let path = if file_type.is_symlink() {
-            file_type = FileType::from_raw_mode(rustix::fs::stat(path)?.st_mode);
+        let mut status = rustix::fs::lstat(self.shortened(path))?;
+        let path = if FileType::from_raw_mode(status.st_mode).is_symlink() {
+            status = rustix::fs::stat(path)?;
             fs::canonicalize(path)?.into_os_string().into_string().map_err(|_| ErrorKind::InvalidFilename)?
         } else if self.kind_if_real(path::parent(path)).is_some() {
             path.to_owned()
         } else {
             path::join(&self.resolve_existing(path::parent(path))?.path, path::file_name(path))
         };
-        if !file_type.is_dir() {
+        if !FileType::from_raw_mode(status.st_mode).is_dir() {
+            let key = path.clone();
+            self.sizes.lock().insert(key, status.st_size.unsigned_abs());
             return Ok(Resolved { path, kind: FileKind::File });
         }
         self.real_paths.lock().insert(path.clone(), FileKind::Folder);
@@ -107,16 +117,24 @@ pub fn failure(verb: &str, label: &str, error: &io::Error) -> Fault {
 
 /// Reads a file, pipe or device up to the size limit. `label` names it in a message.
 pub fn read(path: impl AsRef<Path>, label: impl Fn() -> String) -> Result<Vec<u8>> {
+    read_expecting(path.as_ref(), None, &label)
+}
+
+/// `size` may be out of date, which costs only time.
+fn read_expecting(path: &Path, size: Option<u64>, label: &dyn Fn() -> String) -> Result<Vec<u8>> {
     let unreadable = |error| failure("read", &label(), &error);
     let file = File::open(path).map_err(unreadable)?;
-    let size = rustix::fs::fstat(&file).map_err(|error| unreadable(error.into()))?.st_size.unsigned_abs();
+    let size = match size.filter(|&size| size <= MAX_FILE_BYTES as u64) {
+        Some(size) => size,
+        None => rustix::fs::fstat(&file).map_err(|error| unreadable(error.into()))?.st_size.unsigned_abs(),
+    };
     if size > MAX_FILE_BYTES as u64 {
         return Err(file_too_large(&label()));
     }
     // One read that asks for a byte more than the size gets the whole of a regular file, and shows that it did.
     let mut content = Vec::with_capacity(size as usize + 1);
     let count = rustix::io::read(&file, spare_capacity(&mut content)).map_err(|error| unreadable(error.into()))?;
-    if count > 0 && count as u64 == size { Ok(content) } else { read_rest(file, content, &label) }
+    if count > 0 && count as u64 == size { Ok(content) } else { read_rest(file, content, label) }
 }
 
 pub fn read_standard_input() -> Result<Vec<u8>> {
@@ -142,6 +160,19 @@ mod tests {
     use std::os::unix::fs::symlink;
 
     use super::*;
+
+    #[test]
+    fn a_file_that_changes_after_it_was_resolved_is_read_whole() {
+        let scratch = tempfile::tempdir().unwrap();
+        let file = utf8(scratch.path().canonicalize().unwrap().join("file")).unwrap();
+        let disk = Disk::default();
+        for later in ["", "ab", "same", "sames", "much longer"] {
+            fs::write(&file, "four").unwrap();
+            disk.resolve(&file).unwrap();
+            fs::write(&file, later).unwrap();
+            assert_eq!(disk.read(&file, String::new).unwrap(), later.as_bytes());
+        }
+    }
 
     #[test]
     fn a_listing_changes_nothing_in_how_paths_resolve() {
