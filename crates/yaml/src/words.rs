@@ -22,6 +22,11 @@ impl Word {
     }
 
     #[inline(always)]
+    pub fn filled(byte: u8) -> Word {
+        Word(u8x16::splat(byte))
+    }
+
+    #[inline(always)]
     pub fn equal(self, byte: u8) -> Passed {
         self.0.simd_eq(u8x16::splat(byte))
     }
@@ -34,6 +39,16 @@ impl Word {
     #[inline(always)]
     pub fn below(self, limit: u8) -> Passed {
         self.0.min(u8x16::splat(limit - 1)).simd_eq(self.0)
+    }
+
+    #[inline(always)]
+    pub fn between(self, first: u8, last: u8) -> Passed {
+        Word(self.0 - u8x16::splat(first)).below(last - first + 1)
+    }
+
+    #[inline(always)]
+    pub fn letter(self) -> Passed {
+        Word(self.0 | u8x16::splat(b'a' - b'A')).between(b'a', b'z')
     }
 
     #[inline(always)]
@@ -67,9 +82,50 @@ pub fn find(bytes: &[u8], start: usize, test: impl Fn(Word) -> Passed) -> usize 
     }
 }
 
+/// Whether every byte passes `test`. A short text fills a word by overlapping loads, which spares a loop of its length.
+#[inline(always)]
+pub fn all(bytes: &[u8], test: impl Fn(Word) -> Passed) -> bool {
+    let passes = |word: u128| test(Word(u8x16::from_array(word.to_le_bytes()))).all();
+    if let (Some(last), (whole, _)) = (bytes.last_chunk(), bytes.as_chunks()) {
+        whole.iter().chain([last]).all(|&word| passes(u128::from_le_bytes(word)))
+    } else if let Some((&first, &last)) = bytes.first_chunk().zip(bytes.last_chunk()) {
+        passes(u128::from(u64::from_le_bytes(first)) << 64 | u128::from(u64::from_le_bytes(last)))
+    } else if let Some((&first, &last)) = bytes.first_chunk().zip(bytes.last_chunk()) {
+        let half = u128::from(u32::from_le_bytes(first)) << 32 | u128::from(u32::from_le_bytes(last));
+        passes(half << 64 | half)
+    } else {
+        bytes.iter().all(|&byte| test(Word::filled(byte)).all())
+    }
+}
+
 #[cold]
 fn padded(tail: &[u8], filler: u8) -> [u8; WIDTH] {
     let mut word = [filler; WIDTH];
     word[..tail.len()].copy_from_slice(tail);
     word
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn all_sees_each_byte_of_a_text_of_any_length() {
+        for length in 0..3 * WIDTH {
+            assert!(all(&vec![b'a'; length], Word::letter));
+            for at in 0..length {
+                let mut text = vec![b'a'; length];
+                text[at] = b' ';
+                assert!(!all(&text, Word::letter), "{at} of {length}");
+            }
+        }
+    }
+
+    #[test]
+    fn the_classes_of_bytes_are_those_of_ascii() {
+        for byte in 0..=u8::MAX {
+            assert_eq!(Word::filled(byte).letter().all(), byte.is_ascii_alphabetic(), "{byte}");
+            assert_eq!(Word::filled(byte).between(b'0', b'9').all(), byte.is_ascii_digit(), "{byte}");
+        }
+    }
 }

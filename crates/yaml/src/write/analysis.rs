@@ -32,35 +32,27 @@ pub fn is_printable(character: char) -> bool {
     matches!(character, '\n' | ' '..='~' | '\u{A0}'..='\u{FFFD}') && character != '\u{FEFF}'
 }
 
-/// Bytes that need no thought anywhere in plain text, unless it starts with `-` or `.`.
-static WORD_BYTES: [bool; 256] = {
-    let mut table = [false; 256];
-    let mut byte = 0;
-    while byte < 128 {
-        table[byte as usize] = u8::is_ascii_alphanumeric(&byte) || matches!(byte, b'-' | b'.' | b'/' | b'_' | b'=');
-        byte += 1;
-    }
-    table
-};
-
 /// Whether `text` is one word that can stand without quotes, as most keys and values are.
 #[inline(always)]
 pub fn is_simple_word(text: &str) -> bool {
     let bytes = text.as_bytes();
-    bytes.first().is_some_and(|&first| first > b'.') && bytes.iter().all(|&byte| WORD_BYTES[usize::from(byte)])
+    // These need no thought anywhere in plain text, unless it starts with `-` or `.`.
+    let is_simple = |word: Word| word.letter() | word.between(b'-', b'9') | word.equal(b'_') | word.equal(b'=');
+    bytes.first().is_some_and(|&first| first > b'.') && words::all(bytes, is_simple)
 }
 
 impl Features {
     pub fn of(text: &str) -> Features {
         let bytes = text.as_bytes();
         let (Some(&first), Some(&last)) = (bytes.first(), bytes.last()) else { return Features::default() };
-        let [mut unusual, mut newline, mut space_before_break, mut indicator] = [words::all_if(false); 4];
+        let [mut space_before_break, mut indicator] = [words::all_if(false); 2];
+        let (mut unusual, mut newline) = (Word::filled(last).unusual(), Word::filled(last).equal(b'\n'));
         for at in (0..bytes.len()).step_by(words::WIDTH) {
-            // The last step overlaps the one before, so that only a short text needs padding.
+            // The last step overlaps the one before, so that only a short text needs padding. It leaves out `last`.
             let at = at.min(bytes.len().saturating_sub(words::WIDTH + 1));
             let (word, next) = (Word::at(bytes, at, b'a'), Word::at(bytes, at + 1, b'a'));
-            unusual |= word.unusual() | next.unusual();
-            newline |= word.equal(b'\n') | next.equal(b'\n');
+            unusual |= word.unusual();
+            newline |= word.equal(b'\n');
             space_before_break |= word.equal(b' ') & next.equal(b'\n');
             indicator |= (word.equal(b':') & next.equal(b' ')) | (word.equal(b' ') & next.equal(b'#'));
         }
