@@ -64,7 +64,7 @@ fn mac(document: &Node) -> &str {
 fn replace(resource: &mut Resource, document: Result<Node>) -> Result<()> {
     let pos = resource.pos();
     resource.edit(StepKind::Output.at(pos), |root| {
-        *root = Node { pos, ..document? };
+        *root = document?.with_pos(pos);
         Ok(())
     })
 }
@@ -96,7 +96,7 @@ impl Sealing {
 /// With the marks in place, encryption refuses to leave a secret value clear.
 fn copy_marks(from: &Node, to: &mut Node) -> Result<()> {
     (to.pos, to.secrecy) = (from.pos, from.secrecy);
-    match &mut to.value {
+    match to.value_mut() {
         Value::Scalar { .. } => Ok(()),
         Value::Seq { items, .. } => from.items().iter().zip(items.make_mut()).try_for_each(|(a, b)| copy_marks(a, b)),
         Value::Map { entries, .. } => {

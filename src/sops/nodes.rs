@@ -62,7 +62,7 @@ fn to_field(key: Option<&Node>, value: &Node, comments: &Comments, own: Option<&
     if let Some(key) = key.filter(|key| !matches!(key.resolved_tag(), Tag::Str | Tag::Merge)) {
         return Err(fault!(at key.pos, NonStringKey, "a key in a SOPS file must be a string").hint("put it in quotes"));
     }
-    let content = match value.value {
+    let content = match value.value() {
         Value::Seq { .. } => Content::List(to_members(value, comments, own)?),
         Value::Map { .. } => Content::Map(to_members(value, comments, own)?),
         Value::Scalar { .. } => to_leaf(value)?.map_or(Content::Null, Content::Leaf),
@@ -127,14 +127,14 @@ impl NodeMaker {
     fn collection(&mut self, members: &[Member], is_list: bool, pos: Pos) -> Node {
         let style = if self.json || tree::fields(members).next().is_none() { Style::Flow } else { Style::Plain };
         let value = if is_list {
-            Value::Seq { items: tree::fields(members).map(|field| self.value(field)).collect(), style }
+            Value::seq(tree::fields(members).map(|field| self.value(field)).collect(), style)
         } else {
             let mut entries = EcoVec::with_capacity(members.len());
             for field in tree::fields(members) {
                 let key = Node::new(self.string(&field.key), self.place(field.key_pos));
                 entries.push(Entry { key, value: self.value(field) });
             }
-            Value::Map { entries, style }
+            Value::map(entries, style)
         };
         let node = Node::new(value, self.place(pos));
         if let Some(comments) = &mut self.comments {
@@ -157,7 +157,7 @@ impl NodeMaker {
                 let mut in_json = String::new();
                 match self.json && yaml::write_json(&in_yaml, &mut in_json, None).is_ok() {
                     // Without its tag this would be the integer, which has no sign.
-                    true if in_json == "-0" => in_yaml.value,
+                    true if in_json == "-0" => in_yaml.value().clone(),
                     true => plain(in_json.into()),
                     false => plain(in_yaml.shared_text()),
                 }

@@ -83,7 +83,7 @@ impl Comments {
         let spelling = self.spelling(node);
         if let Some(anchored) = spelling.and_then(|spelling| anchors.get(&spelling.alias)) {
             if original.is_some_and(|original| is_same(original, node)) {
-                *node = Node { pos: node.pos, ..anchored.clone() };
+                *node = anchored.clone().with_pos(node.pos);
             }
             return;
         }

@@ -159,7 +159,7 @@ impl<'a> Reader<'a> {
 
     #[inline(never)]
     fn entries(self) -> Outcome<Entries> {
-        let entries = match &self.node.value {
+        let entries = match self.node.value() {
             Value::Map { entries, .. } if self.mode == Mode::Raw => entries.clone(),
             Value::Map { entries, .. } => sorted_entries(entries, Dialect::Yaml11, false, false)?,
             _ if self.node.is_null() => EcoVec::new(),
@@ -206,7 +206,7 @@ impl<'de> de::Deserializer<'de> for Reader<'_> {
     type Error = Error;
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
-        match &self.node.value {
+        match self.node.value() {
             Value::Seq { .. } => self.deserialize_seq(visitor),
             Value::Map { .. } => self.deserialize_map(visitor),
             Value::Scalar { text, .. } if self.mode == Mode::Raw => visitor.visit_str(text),

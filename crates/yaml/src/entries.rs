@@ -28,7 +28,8 @@ pub fn sorted_entries(entries: &[Entry], dialect: Dialect, in_flow: bool, is_roo
     } else {
         entries.iter().try_for_each(&mut add)?;
     }
-    keyed.make_mut().sort_by(|a, b| a.key.text().cmp(b.key.text()));
+    // Most keys differ in their first byte, so a loop ends sooner than a call to `memcmp` starts.
+    keyed.make_mut().sort_by(|a, b| a.key.text().bytes().cmp(b.key.text().bytes()));
     if keyed.is_sorted_by(|a, b| a.key.text() != b.key.text()) {
         return Ok(keyed);
     }
@@ -77,7 +78,7 @@ pub fn maps_to_merge(entries: &[Entry]) -> Result<&[Node]> {
 
 /// A resource's key must be a string. At the top level any scalar but null is taken as one.
 fn resource_key(key: &Node, in_flow: bool, is_root: bool) -> Result<EcoString> {
-    let is_untagged = matches!(key.value, Value::Scalar { tag: Tag::Implicit | Tag::Untyped, .. });
+    let is_untagged = matches!(key.value(), Value::Scalar { tag: Tag::Implicit | Tag::Untyped, .. });
     match key.resolved_tag() {
         Tag::Str if key.style() == Style::Folded && !in_flow => Ok(refolded(key.text()).into()),
         Tag::Str | Tag::Merge => Ok(key.shared_text()),

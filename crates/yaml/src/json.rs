@@ -26,7 +26,7 @@ impl<'a> JsonScalar<'a> {
     /// `in_flow` tells whether any collection around `node` has brackets.
     #[inline]
     pub fn in_resource(node: &'a Node, in_flow: bool) -> Result<JsonScalar<'a>> {
-        match &node.value {
+        match node.value() {
             // Inside brackets these are printed in quotes.
             Value::Scalar { text, tag: Tag::Implicit | Tag::Untyped, .. }
                 if in_flow && (text.is_empty() || text.contains(':')) =>
@@ -90,22 +90,22 @@ pub fn through_json(node: &Node, dialect: Dialect) -> Result<Node> {
 }
 
 fn convert(node: &Node, dialect: Dialect, in_flow: bool, is_root: bool) -> Result<Node> {
-    let value = match &node.value {
+    let value = match node.value() {
         Value::Scalar { .. } => return convert_scalar(node, dialect, in_flow),
-        Value::Seq { items, style } => {
+        Value::Seq { items, style, .. } => {
             let mut converted = EcoVec::with_capacity(items.len());
             for item in items {
                 converted.push(convert(item, dialect, in_flow || *style == Style::Flow, false)?);
             }
-            Value::Seq { items: converted, style: Style::Plain }
+            Value::seq(converted, Style::Plain)
         }
-        Value::Map { entries, style } => {
+        Value::Map { entries, style, .. } => {
             let in_flow = in_flow || *style == Style::Flow;
             let mut entries = sorted_entries(entries, dialect, in_flow, is_root)?;
             for entry in entries.make_mut() {
                 entry.value = convert(&entry.value, dialect, in_flow, false)?;
             }
-            Value::Map { entries, style: Style::Plain }
+            Value::map(entries, Style::Plain)
         }
     };
     Ok(Node::new(value, node.pos))
@@ -133,7 +133,7 @@ struct JsonWriter<'a> {
 
 impl JsonWriter<'_> {
     fn node(&mut self, node: &Node, depth: usize) -> Result<()> {
-        match &node.value {
+        match node.value() {
             Value::Scalar { .. } => match evident_string(node) {
                 Some(text) => self.string(text),
                 None => return self.scalar(node),

@@ -16,6 +16,7 @@ mod number;
 pub mod printed;
 mod read;
 mod redacted;
+mod summary;
 #[cfg(test)]
 mod tests;
 mod timestamp;
@@ -36,4 +37,6 @@ pub use read::{MAX_DEPTH, pieces, read, read_as_written, read_piece, read_with_w
 pub use redacted::{REDACTED, is_redacted};
 pub use timestamp::Timestamp;
 pub use typing::{Dialect, Scalar, is_non_string_in_yaml11};
-pub use write::{Layout, PathStep, sort_as_printed, write_canonical, write_canonical_traced, write_styled};
+pub use write::{
+    Layout, PathStep, likely_size, sort_as_printed, write_canonical, write_canonical_traced, write_styled,
+};

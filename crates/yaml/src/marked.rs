@@ -46,7 +46,7 @@ pub struct Text {
 impl Text {
     pub fn node(&self) -> Node {
         let value = Value::Scalar { text: self.text.clone(), tag: Tag::Str, style: self.style };
-        Node { value, pos: self.pos, secrecy: self.secrecy }
+        Node::new(value, self.pos).with_secrecy(self.secrecy)
     }
 }
 
@@ -86,7 +86,8 @@ impl Marks {
 
     pub fn of(node: &Node) -> Marks {
         let style = Marks::STYLES.iter().position(|style| *style == node.style());
-        let tag = Marks::TAGS.iter().position(|known| matches!(node.value, Value::Scalar { tag, .. } if tag == *known));
+        let tag =
+            Marks::TAGS.iter().position(|known| matches!(node.value(), Value::Scalar { tag, .. } if tag == known));
         let unindexed = if node.secrecy.is_secret() { u32::MAX as usize } else { 0 };
         let secrecy = node.secrecy.index().map_or(unindexed, |index| index + 1);
         let fields = [node.pos.to_bits() as usize, secrecy, style.unwrap_or(0), tag.unwrap_or(0)];
@@ -150,7 +151,7 @@ impl<'de> Deserialize<'de> for Node {
             Value::Scalar { tag, style, .. } => (*tag, *style) = (marks.tag(), marks.style()),
             Value::Seq { style, .. } | Value::Map { style, .. } => *style = marks.style(),
         }
-        Ok(Node { value, pos: marks.pos(), secrecy: marks.secrecy() })
+        Ok(Node::new(value, marks.pos()).with_secrecy(marks.secrecy()))
     }
 }
 
@@ -181,7 +182,7 @@ impl<'de> Visitor<'de> for ContentVisitor {
         while let Some(item) = access.next_element()? {
             items.push(item);
         }
-        Ok(Value::Seq { items, style: Style::Plain })
+        Ok(Value::seq(items, Style::Plain))
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<Value, A::Error> {
@@ -189,6 +190,6 @@ impl<'de> Visitor<'de> for ContentVisitor {
         while let Some((key, value)) = access.next_entry()? {
             entries.push(Entry { key, value });
         }
-        Ok(Value::Map { entries, style: Style::Plain })
+        Ok(Value::map(entries, Style::Plain))
     }
 }

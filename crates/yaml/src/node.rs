@@ -4,6 +4,8 @@ use base::Pos;
 pub use base::Secrecy;
 use ecow::{EcoString, EcoVec};
 
+use crate::summary::Summary;
+
 /// How a node was written. Collections are `Plain` (block) or `Flow`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(u16)]
@@ -49,18 +51,33 @@ pub enum Value {
     },
     Seq {
         style: Style,
+        summary: Summary,
         items: EcoVec<Node>,
     },
     /// In source order. A repeated key is kept; lookups find the first.
     Map {
         style: Style,
+        summary: Summary,
         entries: EcoVec<Entry>,
     },
 }
 
+impl Value {
+    #[inline]
+    pub fn seq(items: EcoVec<Node>, style: Style) -> Value {
+        Value::Seq { style, summary: Summary::default(), items }
+    }
+
+    #[inline]
+    pub fn map(entries: EcoVec<Entry>, style: Style) -> Value {
+        Value::Map { style, summary: Summary::default(), entries }
+    }
+}
+
 #[derive(Clone)]
 pub struct Node {
-    pub value: Value,
+    /// Private, so that no write leaves a stale summary behind.
+    value: Value,
     /// Where the value was written: in its own file, or in the patch or kustomization that set it.
     pub pos: Pos,
     /// Set on scalars only.
@@ -75,7 +92,7 @@ pub struct Entry {
 
 impl Node {
     /// An empty plain scalar from nowhere.
-    const BLANK: Node = Node {
+    pub(super) const BLANK: Node = Node {
         value: Value::Scalar { text: EcoString::new(), tag: Tag::Implicit, style: Style::Plain },
         pos: Pos::NONE,
         secrecy: Secrecy::CLEAR,
@@ -83,7 +100,33 @@ impl Node {
 
     #[inline]
     pub fn new(value: Value, pos: Pos) -> Node {
-        Node { value, pos, secrecy: Secrecy::CLEAR }
+        Node::summarized(value, Summary::default(), pos)
+    }
+
+    #[inline(always)]
+    pub(crate) fn summarized(value: Value, summary: Summary, pos: Pos) -> Node {
+        let mut node = Node { value, pos, secrecy: Secrecy::CLEAR };
+        node.set_summary(summary);
+        node
+    }
+
+    #[inline(always)]
+    fn set_summary(&mut self, new: Summary) {
+        if let Value::Seq { summary, .. } | Value::Map { summary, .. } = &mut self.value {
+            *summary = new;
+        }
+    }
+
+    #[inline(always)]
+    pub fn value(&self) -> &Value {
+        &self.value
+    }
+
+    /// Every write to a node or below it passes through here.
+    #[inline(always)]
+    pub fn value_mut(&mut self) -> &mut Value {
+        self.set_summary(Summary::default());
+        &mut self.value
     }
 
     /// A scalar of the given type.
@@ -106,17 +149,22 @@ impl Node {
     }
 
     pub fn seq(items: impl IntoIterator<Item = Node>, pos: Pos) -> Node {
-        Node::new(Value::Seq { items: items.into_iter().collect(), style: Style::Plain }, pos)
+        Node::new(Value::seq(items.into_iter().collect(), Style::Plain), pos)
     }
 
     pub fn empty_map(pos: Pos) -> Node {
-        Node::new(Value::Map { entries: EcoVec::new(), style: Style::Plain }, pos)
+        Node::new(Value::map(EcoVec::new(), Style::Plain), pos)
     }
 
     /// A map of the given fields, whose keys must differ.
     pub fn map<K: Into<EcoString>>(fields: impl IntoIterator<Item = (K, Node)>, pos: Pos) -> Node {
         let entries = fields.into_iter().map(|(key, value)| Entry::new(key, value)).collect();
-        Node::new(Value::Map { entries, style: Style::Plain }, pos)
+        Node::new(Value::map(entries, Style::Plain), pos)
+    }
+
+    pub fn with_pos(mut self, pos: Pos) -> Node {
+        self.pos = pos;
+        self
     }
 
     pub fn with_secrecy(mut self, secrecy: Secrecy) -> Node {
@@ -187,7 +235,7 @@ impl Node {
     }
 
     pub fn items_mut(&mut self) -> Option<&mut EcoVec<Node>> {
-        match &mut self.value {
+        match self.value_mut() {
             Value::Seq { items, .. } => Some(items),
             _ => None,
         }
@@ -203,7 +251,7 @@ impl Node {
     }
 
     pub fn entries_mut(&mut self) -> Option<&mut EcoVec<Entry>> {
-        match &mut self.value {
+        match self.value_mut() {
             Value::Map { entries, .. } => Some(entries),
             _ => None,
         }
@@ -255,7 +303,7 @@ impl Node {
             *self = Node::empty_map(self.pos);
         }
         let index = self.index_of(key);
-        let Value::Map { entries, .. } = &mut self.value else { unreachable!("made a map above") };
+        let Value::Map { entries, .. } = self.value_mut() else { unreachable!("made a map above") };
         let index = index.unwrap_or_else(|| {
             entries.push(Entry::new(key, make()));
             entries.len() - 1
@@ -278,7 +326,7 @@ impl Node {
     }
 
     pub fn for_each_scalar_mut(&mut self, visit: &mut dyn FnMut(&mut Node)) {
-        match &mut self.value {
+        match self.value_mut() {
             Value::Scalar { .. } => visit(self),
             Value::Seq { items, .. } => items.make_mut().iter_mut().for_each(|item| item.for_each_scalar_mut(visit)),
             Value::Map { entries, .. } => {

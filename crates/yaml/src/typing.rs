@@ -42,7 +42,7 @@ impl Scalar<'_> {
 impl Node {
     /// A scalar's type in a resource, stated or not. A collection has [`Tag::Implicit`].
     pub fn resolved_tag(&self) -> Tag {
-        match &self.value {
+        match self.value() {
             Value::Scalar { text, tag: Tag::Implicit | Tag::Untyped, style: Style::Plain } if text == "<<" => {
                 Tag::Merge
             }
@@ -63,7 +63,7 @@ impl Node {
 
     #[inline]
     pub fn typed_in(&self, dialect: Dialect) -> Result<Scalar<'_>> {
-        match &self.value {
+        match self.value() {
             Value::Scalar { text, tag: Tag::Implicit | Tag::Untyped, style: Style::Plain } => {
                 Ok(resolve(text, dialect))
             }
@@ -119,21 +119,24 @@ impl Tag {
 /// Whether `text` may be anything but an ordinary string. Most text fails this by its first byte and length.
 #[inline(always)]
 pub(super) fn may_be_non_string(text: &str) -> bool {
-    match text.as_bytes().first() {
-        None | Some(b'0'..=b'9' | b'+' | b'-' | b'.') => true,
-        Some(b'n' | b'N' | b't' | b'T' | b'f' | b'F') if text.len() >= 4 => {
-            // The third letter of `null`, `true` and `false` rules out `name` and `type`.
-            text.len() <= 5 && matches!(text.as_bytes()[2].to_ascii_lowercase(), b'l' | b'u')
-        }
-        Some(b'~' | b'<' | b'n' | b'N' | b'y' | b'Y' | b'o' | b'O') => text.len() <= 3,
-        _ => false,
+    match text.as_bytes() {
+        [] | [b'0'..=b'9' | b'+' | b'-' | b'.', ..] => true,
+        _ if text.len() > 5 => false,
+        // The third letter of `null`, `true` and `false` rules out `name` and `type`.
+        [first, _, third, _, ..] => is_one_of(*third, b"lu") && is_one_of(*first, b"ntf"),
+        [first, ..] => matches!(first, b'~' | b'<') || is_one_of(*first, b"nyo"),
     }
+}
+
+#[inline(always)]
+fn is_one_of<const N: usize>(letter: u8, lower_case: &[u8; N]) -> bool {
+    lower_case.iter().any(|&known| known == letter.to_ascii_lowercase())
 }
 
 /// The text of a node that is this very string in any dialect and any place, as a glance shows of most.
 #[inline(always)]
 pub(super) fn evident_string(node: &Node) -> Option<&str> {
-    match &node.value {
+    match node.value() {
         Value::Scalar { text, tag: Tag::Implicit | Tag::Untyped | Tag::Str, style }
             if *style != Style::Folded && !may_be_non_string(text) =>
         {

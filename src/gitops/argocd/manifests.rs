@@ -41,7 +41,9 @@ pub fn through_json(document: &Node) -> Result<Node> {
         let mut blocks = FxHashSet::default();
         document.for_each_scalar(&mut |scalar| blocks.extend((scalar.style() == Style::Literal).then_some(scalar.pos)));
         converted.for_each_scalar_mut(&mut |scalar| {
-            if let (Value::Scalar { style, .. }, true) = (&mut scalar.value, blocks.contains(&scalar.pos)) {
+            if blocks.contains(&scalar.pos)
+                && let Value::Scalar { style, .. } = scalar.value_mut()
+            {
                 *style = Style::Literal;
             }
         });

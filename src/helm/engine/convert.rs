@@ -9,7 +9,7 @@ use crate::helm::values::is_integer;
 
 /// `node` is in normal form.
 pub fn to_value(evaluator: &Evaluator, node: &Node) -> Value {
-    let data = match &node.value {
+    let data = match node.value() {
         yaml::Value::Map { entries, .. } => {
             let map: Map = entries.iter().map(|it| (it.key.text(), to_value(evaluator, &it.value))).collect();
             for entry in entries.iter().filter(|entry| entry.key.secrecy.is_secret()) {
@@ -39,9 +39,7 @@ pub fn to_node(evaluator: &Evaluator, value: &Value, outer: Secrecy) -> Node {
         key: Node::string(text_of(key), item.pos).with_secrecy(secrecy),
         value: to_node(evaluator, item, secrecy),
     };
-    let map = |entries: EcoVec<Entry>| {
-        Node::new(yaml::Value::Map { entries, style: Style::Plain }, pos).with_secrecy(secrecy)
-    };
+    let map = |entries: EcoVec<Entry>| Node::new(yaml::Value::map(entries, Style::Plain), pos).with_secrecy(secrecy);
     match &value.data {
         Data::Str(text) => scalar(text_of(text), Tag::Str),
         Data::Bool(truth) => scalar(if *truth { "true" } else { "false" }.into(), Tag::Bool),

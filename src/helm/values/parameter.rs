@@ -35,7 +35,7 @@ enum Step {
 /// A template gets a whole number from a parameter as an integer, and any number from a file as a float. The former is
 /// the one scalar in normal form that has no tag.
 pub fn is_integer(node: &Node) -> bool {
-    matches!(node.value, Value::Scalar { tag: Tag::Untyped, .. })
+    matches!(node.value(), Value::Scalar { tag: Tag::Untyped, .. })
 }
 
 impl Parameter {

@@ -116,7 +116,7 @@ pub fn join(strong: &Node, weak: &Node, mut choose: impl FnMut(&str, Pair) -> Op
         (left, right) = (&left[usize::from(order.is_le())..], &right[usize::from(order.is_ge())..]);
     }
     let pos = if strong.entries().is_empty() { weak.pos.or(strong.pos) } else { strong.pos };
-    Node::new(Value::Map { entries, style: Style::Plain }, pos)
+    Node::new(Value::map(entries, Style::Plain), pos)
 }
 
 /// Maps are joined and all else is replaced. A null stays, for it removes one of the chart's defaults.

@@ -16,7 +16,7 @@ use crate::host::FileKind;
 use crate::kustomize::config::{Kustomization, Specs, specs_from_crds};
 use crate::kustomize::load::{Found, Input, Layer, Loader, Role};
 use crate::kustomize::transform::vars::Vars;
-use crate::model::resource::{Resource, ResourceSet, resources_made_by};
+use crate::model::resource::{Resource, ResourceSet, resources_from_documents};
 use crate::model::schema::{BUILTIN_VERSION, CustomSchema, Schema};
 use crate::remote;
 
@@ -200,10 +200,7 @@ impl<'a> KustomizationBuild<'a> {
             true => file.documents(self.loader.run)?,
             false => self.loader.secrets().documents(file)?,
         };
-        // Each document is searched for Secrets, which takes long in a large file.
-        let mut resources = resources_made_by(documents, |roots| {
-            self.loader.run.map_parallel(&roots, |root| Resource::new(root.clone())).into_iter().collect()
-        })?;
+        let mut resources = resources_from_documents(documents)?;
         for resource in &mut resources {
             origin.iter().try_for_each(|origin| origin.stamp(resource))?;
             self.admit(resource, api);

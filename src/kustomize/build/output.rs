@@ -5,7 +5,6 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use base::Result;
-use yaml::Node;
 
 use super::trace_late;
 use crate::host::Run;
@@ -29,7 +28,7 @@ impl Output {
         };
         let print = |resource: &Resource| {
             check(size.load(Ordering::Relaxed))?;
-            let mut text = String::with_capacity(likely_size(run, resource.root()));
+            let mut text = String::with_capacity(yaml::likely_size(resource.root()));
             yaml::write_canonical(resource.root(), &mut text)
                 .map_err(|fault| trace_late(fault.in_resource(resource.describe()), run, &self.layer))?;
             // The limit counts lengths. An allocator may keep a block that is shrunk, so a roomy text is copied.
@@ -62,18 +61,4 @@ impl Output {
         };
         ids().map(name).collect()
     }
-}
-
-/// A document prints at about the length at which it was written, and a buffer that doubles up to that length would
-/// touch three times the memory.
-fn likely_size(run: &Run, root: &Node) -> usize {
-    fn last_child<'a>(node: &&'a Node) -> Option<&'a Node> {
-        node.entries().last().map(|entry| &entry.value).or(node.items().last())
-    }
-    let written = run.sources.containing(root.pos).map_or(0, |source| {
-        let offsets = std::iter::successors(Some(root), last_child).map(|node| source.offset(node.pos));
-        let end = offsets.filter(|&offset| offset < source.text.len()).max().unwrap_or_default();
-        end.saturating_sub(source.offset(root.pos))
-    });
-    written + written / 8 + (1 << 10)
 }

@@ -66,7 +66,7 @@ fn normalize_value(field: &str, node: &Node) -> Node {
         _ if matches!(field, "targets" | "reject") => item.clone(),
         _ => text(item),
     };
-    match &node.value {
+    match node.value() {
         _ if matches!(field, "valuesInline" | "valuesLocal") => node.clone(),
         Value::Scalar { .. } => node.clone(),
         Value::Seq { items, .. } => Node::seq(items.iter().map(item), node.pos),
@@ -80,7 +80,7 @@ fn normalize_value(field: &str, node: &Node) -> Node {
 
 fn in_written_order(mut entries: Vec<Entry>, pos: Pos) -> Node {
     entries.sort_by_key(|entry| (entry.key.pos == Pos::NONE, entry.key.pos));
-    Node::new(Value::Map { entries: entries.into(), style: yaml::Style::Plain }, pos)
+    Node::new(Value::map(entries.into(), yaml::Style::Plain), pos)
 }
 
 fn is_default(node: &Node) -> bool {
@@ -107,7 +107,7 @@ fn always_written(field: &str) -> Vec<(&'static str, Node)> {
 
 /// Whether two nodes hold the same data, in any order of keys.
 pub fn is_same(a: &Node, b: &Node) -> bool {
-    match (&a.value, &b.value) {
+    match (a.value(), b.value()) {
         (Value::Scalar { .. }, Value::Scalar { .. }) => a.text() == b.text() && a.resolved_tag() == b.resolved_tag(),
         (Value::Seq { items: a, .. }, Value::Seq { items: b, .. }) => {
             a.len() == b.len() && a.iter().zip(b).all(|(a, b)| is_same(a, b))
@@ -128,7 +128,7 @@ pub fn text(value: &str) -> Node {
 /// A map whose keys have no position, so that they do not take the comments of their values.
 pub fn map<'a>(fields: impl IntoIterator<Item = (&'a str, Node)>, pos: Pos) -> Node {
     let entries = fields.into_iter().map(|(key, value)| Entry { key: text(key), value }).collect();
-    Node::new(Value::Map { entries, style: yaml::Style::Plain }, pos)
+    Node::new(Value::map(entries, yaml::Style::Plain), pos)
 }
 
 /// A map of those of `fields` that are not empty.

@@ -123,7 +123,7 @@ fn is_container_list(key: &Node, value: &Node) -> bool {
 
 /// Whether any list of containers, at any depth, has an item that `is_wanted`.
 fn has_container(node: &Node, is_wanted: &mut dyn FnMut(&Node) -> bool) -> bool {
-    match &node.value {
+    match node.value() {
         Value::Scalar { .. } => false,
         Value::Seq { items, .. } => items.iter().any(|item| has_container(item, is_wanted)),
         Value::Map { entries, .. } => entries.iter().filter(|entry| !entry.value.is_scalar()).any(|entry| {

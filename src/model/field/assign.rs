@@ -12,7 +12,7 @@ pub fn is_empty(node: &Node) -> bool {
 /// Replaces `slot` and keeps its style, so a number written over a quoted value becomes a string.
 pub fn overwrite(slot: &mut Node, mut value: Node) {
     let kept = slot.style();
-    match &mut value.value {
+    match value.value_mut() {
         Value::Scalar { tag, style, .. } => {
             if *tag == Tag::Implicit && *style != Style::Plain {
                 *tag = Tag::Str;
@@ -39,7 +39,7 @@ pub fn overwrite_text(slot: &mut Node, value: Node) -> Result<()> {
 /// Changes a scalar's text alone: a string stays a string, and a number must stay a number.
 pub fn set_text_keeping_type(slot: &mut Node, new_text: EcoString) {
     let resolved = slot.resolved_tag();
-    if let Value::Scalar { text, tag, style } = &mut slot.value {
+    if let Value::Scalar { text, tag, style } = slot.value_mut() {
         *text = new_text;
         if *style == Style::Plain && *tag != Tag::Untyped {
             *tag = resolved;
@@ -56,7 +56,7 @@ pub fn untyped(text: impl Into<EcoString>, pos: Pos) -> Node {
 pub fn is_ambiguous(node: &Node) -> bool {
     let text = node.text();
     // Only text that a transformer made can be plain and still look like a collection or comment.
-    let is_made = matches!(node.value, Value::Scalar { tag: Tag::Str | Tag::Untyped, .. });
+    let is_made = matches!(node.value(), Value::Scalar { tag: Tag::Str | Tag::Untyped, .. });
     let has_syntax = || {
         let bytes = text.as_bytes();
         (matches!(bytes, [b'[' | b'{' | b'#', ..] | [b'-', b' ', ..] | [.., b':']) || text.contains(": "))
@@ -70,12 +70,12 @@ pub fn is_ambiguous(node: &Node) -> bool {
 
 /// Until it is printed, an untyped scalar counts as a string whatever its text.
 pub fn is_string(node: &Node) -> bool {
-    matches!(node.value, Value::Scalar { tag: Tag::Untyped, .. }) || node.resolved_tag() == Tag::Str
+    matches!(node.value(), Value::Scalar { tag: Tag::Untyped, .. }) || node.resolved_tag() == Tag::Str
 }
 
 /// An ambiguous string gains quotes when it is stored, and later writes to its field inherit them.
 pub fn quote_if_ambiguous(mut node: Node) -> Node {
-    if let (true, Value::Scalar { style, .. }) = (is_ambiguous(&node), &mut node.value) {
+    if let (true, Value::Scalar { style, .. }) = (is_ambiguous(&node), node.value_mut()) {
         *style = Style::DoubleQuoted;
     }
     node

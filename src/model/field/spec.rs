@@ -111,7 +111,7 @@ impl FieldSpec {
 
 fn affects(node: &Node, path: Option<&str>, is_wanted: &mut dyn FnMut(&Node) -> bool) -> bool {
     let Some(text) = path else { return is_wanted(node) };
-    match &node.value {
+    match node.value() {
         Value::Scalar { .. } => !node.is_null(),
         Value::Seq { items, .. } => items.iter().any(|item| affects(item, path, is_wanted)),
         Value::Map { .. } => {

@@ -53,7 +53,7 @@ impl<'a> SpecTree<'a> {
     }
 
     fn descend(&self, node: &Node, visit: &mut dyn FnMut(usize, &Node)) -> bool {
-        match &node.value {
+        match node.value() {
             _ if self.is_faulty => false,
             _ if self.branches.is_empty() => true,
             Value::Scalar { .. } => node.is_null(),

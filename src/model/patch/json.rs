@@ -45,7 +45,7 @@ impl JsonPatch {
 
 /// kustomize reads the patched JSON back with every number as a float, and prints and parses it once more.
 fn reread(scalar: &mut Node) {
-    if let Value::Scalar { text, tag, style } = &mut scalar.value {
+    if let Value::Scalar { text, tag, style } = scalar.value_mut() {
         match tag {
             Tag::Str if needs_quotes(text) => *style = Style::DoubleQuoted,
             Tag::Str => *scalar = field::quote_if_ambiguous(scalar.clone()),
@@ -164,7 +164,7 @@ impl Pointer<'_> {
             let Some(index) = node.index_of(&token).or_else(|| index_in(&token, node.items().len())) else {
                 return Err(self.missing(&token, node));
             };
-            node = match &mut node.value {
+            node = match node.value_mut() {
                 Value::Map { entries, .. } => &mut entries.make_mut()[index].value,
                 Value::Seq { items, .. } => &mut items.make_mut()[index],
                 Value::Scalar { .. } => break,

@@ -119,9 +119,7 @@ impl Merger<'_> {
         let (mut map, is_adopted) = match (base, patch) {
             _ if directive == Directive::Delete => return Ok(None),
             (Base::Present(map), _) if directive == Directive::Merge => (map, false),
-            (_, Some(patch)) => {
-                (Node::new(Value::Map { entries: <_>::default(), style: patch.style() }, patch.pos), true)
-            }
+            (_, Some(patch)) => (Node::new(Value::map(<_>::default(), patch.style()), patch.pos), true),
             (_, None) => return Ok(None),
         };
         let changes = patch.map_or(&[][..], Node::entries);

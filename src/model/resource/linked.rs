@@ -3,6 +3,7 @@
 //! Where kustomize adds one label or annotation in several places of a resource, it stores the value once. A later
 //! write to any of those places shows in all: patching `metadata.labels` can change a selector. Real overlays depend
 //! on that, so it is reproduced. The linked entries are those whose key has the position of the original value.
+//! A transformer added each of them, so none is in a part of the resource that is still as it was read.
 
 use base::Pos;
 use ecow::EcoVec;
@@ -23,8 +24,9 @@ impl Link {
 
     /// A new value in one of the places. Of several, the last by key order wins, as in a strategic merge.
     fn changed_value<'a>(&self, node: &'a Node) -> Option<&'a Node> {
-        match &node.value {
+        match node.value() {
             Value::Scalar { .. } => None,
+            _ if node.is_known_unchanged() => None,
             Value::Seq { items, .. } => items.iter().rev().find_map(|item| self.changed_value(item)),
             Value::Map { entries, .. } => {
                 let changes = entries.iter().filter_map(|entry| {
@@ -42,6 +44,9 @@ impl Link {
     }
 
     fn spread(&self, node: &mut Node) {
+        if node.is_known_unchanged() {
+            return;
+        }
         if let Some(items) = node.items_mut() {
             items.make_mut().iter_mut().for_each(|item| self.spread(item));
         } else if let Some(entries) = node.entries_mut() {

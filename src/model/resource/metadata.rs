@@ -62,7 +62,8 @@ pub fn as_text(node: &Node) -> Node {
 pub fn make_textual(root: &mut Node, section: &str) {
     let Some(map) = root.at(&["metadata", section]) else { return };
     let is_text = |node: &Node| {
-        matches!(node.value, Value::Scalar { style, .. } if style != Style::Folded) && node.resolved_tag() == Tag::Str
+        matches!(node.value(), Value::Scalar { style, .. } if *style != Style::Folded)
+            && node.resolved_tag() == Tag::Str
     };
     let keys = KeyIndex::new(map);
     let is_tidy = |(index, entry): (usize, &Entry)| {
@@ -90,7 +91,7 @@ pub fn overlay<'a>(maps: impl IntoIterator<Item = &'a Node>) -> Option<Node> {
         }
     }
     let entries: EcoVec<Entry> = merged.into_values().collect();
-    (!entries.is_empty()).then(|| Node::new(Value::Map { entries, style: Style::Plain }, pos))
+    (!entries.is_empty()).then(|| Node::new(Value::map(entries, Style::Plain), pos))
 }
 
 pub fn set_or_remove(map: &mut Node, key: &str, value: Option<Node>) {

@@ -17,7 +17,7 @@ pub use history::{Revision, Step, StepKind};
 pub use id::{CLUSTER_SCOPE, Id, IdRef};
 pub use label_selector::{LabelSelector, is_dns_subdomain};
 pub use lineage::{Behavior, Lineage};
-pub use parse::{resources_from_documents, resources_made_by};
+pub use parse::resources_from_documents;
 pub use selector::{Selector, Target};
 pub use set::{Handle, ResourceSet, conflict};
 

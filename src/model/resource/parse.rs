@@ -10,18 +10,11 @@ use crate::model::field;
 
 /// Skips empty documents and unpacks lists.
 pub fn resources_from_documents(documents: Vec<Node>) -> Result<Vec<Resource>> {
-    resources_made_by(documents, |roots| roots.into_iter().map(Resource::new).collect())
-}
-
-/// [`resources_from_documents`], where `make` calls [`Resource::new`] on each root.
-pub fn resources_made_by(
-    documents: Vec<Node>,
-    make: impl FnOnce(Vec<Node>) -> Result<Vec<Resource>>,
-) -> Result<Vec<Resource>> {
     let mut roots = Vec::with_capacity(documents.len());
     let unpacked = unpack(documents, &mut roots);
     // A fault in an earlier document comes first.
-    make(roots).and_then(|resources| unpacked.map(|()| resources))
+    let resources = roots.into_iter().map(Resource::new).collect::<Result<_>>()?;
+    unpacked.map(|()| resources)
 }
 
 fn unpack(mut documents: Vec<Node>, roots: &mut Vec<Node>) -> Result<()> {

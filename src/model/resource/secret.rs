@@ -82,18 +82,22 @@ pub fn mark_as_secret(object: &mut Node) {
 }
 
 fn is_secret_object(node: &Node) -> bool {
-    node.get("kind").is_some_and(|kind| kind.text() == "Secret")
+    node.entry("kind").is_some_and(Entry::is_secret_kind)
 }
 
 fn holds_secret_object(node: &Node) -> bool {
     let is_or_holds = |entry: &Entry| match entry.value.is_scalar() {
-        true => entry.value.text() == "Secret" && entry.key.text() == "kind",
+        true => entry.is_secret_kind(),
         false => holds_secret_object(&entry.value),
     };
-    node.entries().iter().any(is_or_holds) || node.items().iter().any(holds_secret_object)
+    node.may_hold_secret_kind()
+        && (node.entries().iter().any(is_or_holds) || node.items().iter().any(holds_secret_object))
 }
 
 fn mark_below(node: &mut Node, on_marked: &mut dyn FnMut(&Node)) {
+    if !node.may_hold_secret_kind() {
+        return;
+    }
     if is_secret_object(node) {
         mark(node, on_marked);
     }

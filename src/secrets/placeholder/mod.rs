@@ -68,11 +68,8 @@ pub fn resolve(resolver: Resolver, set: &mut ResourceSet) -> Result<()> {
     let resources: Vec<&Resource> = set.iter().collect();
     let lookalikes = resolver.secrets.run.cache::<Lookalikes>().0.lock().clone();
     let pending = resolver.secrets.run.map_parallel(&resources, |resource| {
-        let found = Rules::of(resource.root(), enabled).and_then(|rules| match rules {
-            Some(mut rules) => {
-                rules.lookalikes.clone_from(&lookalikes);
-                Ok(find_placeholders(resolver, resource.root(), &rules)?.map(|found| (rules, found)))
-            }
+        let found = Rules::of(resource.root(), enabled, &lookalikes).and_then(|rules| match rules {
+            Some(rules) => Ok(find_placeholders(resolver, resource.root(), &rules)?.map(|found| (rules, found))),
             None => Ok(None),
         });
         found.map_err(|fault| fault.in_resource(resource.describe()))

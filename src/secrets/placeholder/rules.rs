@@ -1,7 +1,6 @@
 //! What a resource's kind and annotations say about its placeholders.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 use base::{Context, Result, go};
 use yaml::Node;
@@ -18,7 +17,7 @@ const REMOVE_MISSING: &str = "avp.kubernetes.io/remove-missing";
 
 /// The default is for a chart's values.
 #[derive(Default)]
-pub struct Rules {
+pub struct Rules<'a> {
     /// The secret that `<KEY>` refers to. Without one, only `<path:...>` is a placeholder.
     pub annotated: Option<Lookup>,
     pub kv_version: Option<KvVersion>,
@@ -27,13 +26,13 @@ pub struct Rules {
     /// The kind has only strings for values.
     pub is_textual: bool,
     /// Text that is no placeholder within a secret value, because it came out of one.
-    pub lookalikes: Arc<BTreeSet<String>>,
+    pub lookalikes: Option<&'a BTreeSet<String>>,
     looks_into_base64: bool,
 }
 
-impl Rules {
+impl<'a> Rules<'a> {
     /// `None` for a resource that is to be left alone. Unless `enabled`, no other annotation counts.
-    pub fn of(root: &Node, enabled: bool) -> Result<Option<Rules>> {
+    pub fn of(root: &Node, enabled: bool, lookalikes: &'a BTreeSet<String>) -> Result<Option<Rules<'a>>> {
         let annotation = |name| metadata::annotation(root, name).filter(|value| !value.text().is_empty());
         let is_on = |name| annotation(name).filter(|value| go::parse_bool(value.text()) == Some(true));
         if is_on(IGNORE).is_some() {
@@ -41,7 +40,8 @@ impl Rules {
         }
         let kind = root.text_at(&["kind"]);
         let is_textual = matches!(kind, "Secret" | "ConfigMap");
-        let mut rules = Rules { is_textual, looks_into_base64: kind == "Secret", ..Rules::default() };
+        let looks_into_base64 = kind == "Secret";
+        let mut rules = Rules { is_textual, lookalikes: Some(lookalikes), looks_into_base64, ..Rules::default() };
         if !enabled {
             return Ok(Some(rules));
         }
@@ -72,9 +72,12 @@ impl Rules {
     /// Adds the placeholders in and below `node` to `found`.
     #[inline]
     pub fn collect(&self, node: &Node, found: &mut Vec<Result<Placeholder>>) {
+        if !self.looks_into_base64 && !node.may_hold_angle_bracket() {
+            return;
+        }
         if !node.is_scalar() {
             self.collect_below(node, found);
-        } else if self.looks_into_base64 || has_bracket(node.text()) {
+        } else {
             found.extend(syntax::find(self.decoded(node).as_deref().unwrap_or(node.text()), node, self));
         }
     }
@@ -82,22 +85,10 @@ impl Rules {
     fn collect_below(&self, node: &Node, found: &mut Vec<Result<Placeholder>>) {
         node.items().iter().for_each(|item| self.collect(item, found));
         for entry in node.entries() {
-            if has_bracket(entry.key.text()) && entry.key.text().contains(syntax::OPENING) {
+            if entry.key.may_hold_angle_bracket() && entry.key.text().contains(syntax::OPENING) {
                 found.push(Err(fault!(at entry.key.pos, PlaceholderSyntax, "a placeholder cannot stand in a key")));
             }
             self.collect(&entry.value, found);
         }
-    }
-}
-
-/// Every build asks this of every key and value, and most of those are too short to repay a call into `memchr`.
-#[inline(always)]
-fn has_bracket(text: &str) -> bool {
-    let bytes = text.as_bytes();
-    let holds = |chunk: &[u8; 8]| chunk.iter().fold(false, |found, &byte| found | (byte == b'<'));
-    match bytes.first_chunk().zip(bytes.last_chunk()) {
-        Some((first, last)) if bytes.len() <= 16 => holds(first) | holds(last),
-        Some(_) => memchr::memchr(b'<', bytes).is_some(),
-        None => bytes.contains(&b'<'),
     }
 }

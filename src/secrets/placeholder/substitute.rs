@@ -13,7 +13,7 @@ use crate::secrets::SecretMode;
 pub struct Substitution<'a> {
     pub resolver: Resolver<'a>,
     pub secrets: &'a store::Found,
-    pub rules: &'a Rules,
+    pub rules: &'a Rules<'a>,
 }
 
 impl Substitution<'_> {
@@ -56,7 +56,7 @@ impl Substitution<'_> {
             match datum {
                 Datum::Typed(mut value) if placeholder.range.len() == text.len() && !is_textual => {
                     value.for_each_scalar_mut(&mut |leaf| (leaf.pos, leaf.secrecy) = (scalar.pos, secrecy));
-                    *scalar = Node { pos: scalar.pos, ..value };
+                    *scalar = value.with_pos(scalar.pos);
                     return Ok(());
                 }
                 Datum::Typed(value) if !value.is_scalar() && !is_textual => {

@@ -43,7 +43,8 @@ pub fn find(text: &str, holder: &Node, rules: &Rules) -> Vec<Result<Placeholder>
         let rest = &text[start + 1..];
         let is_inline = rest.trim_start_matches(' ').starts_with(&OPENING[1..]);
         let is_data = |known: &String| holder.secrecy.is_secret() && text[start..].starts_with(known.as_str());
-        if (!is_inline && rules.annotated.is_none()) || rules.lookalikes.iter().any(is_data) {
+        if (!is_inline && rules.annotated.is_none()) || rules.lookalikes.is_some_and(|known| known.iter().any(is_data))
+        {
             continue;
         }
         let end = rest.find(|c| c == '>' || c == '<' || (c == '\n' && !is_inline));

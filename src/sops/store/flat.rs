@@ -23,7 +23,7 @@ pub fn flatten(metadata: &Node, prefix: &str) -> Vec<Member> {
         for (index, item) in node.items().iter().enumerate() {
             add(item, format!("{key}{LIST_STEP}{index}"), lines);
         }
-        if let Value::Scalar { text, .. } = &node.value {
+        if let Value::Scalar { text, .. } = node.value() {
             lines.push(Member::field(key, Pos::NONE, Content::text(text.clone()), Pos::NONE));
         }
     }

@@ -68,6 +68,7 @@ impl Reader<'_> {
         };
         self.count_copy(&node, self.source.pos(start))?;
         self.merged_maps.note_alias(&node);
+        self.summarizer.note_alias(start);
         if let Some(written) = &mut self.written {
             node.pos = self.source.pos(start);
             written.spelling_mut(&node).alias = name.into();

@@ -1,12 +1,9 @@
 //! Maps and lists whose structure is their indentation.
 
-use std::ops::Range;
-
-use base::{Fault, Result, Source};
-use ecow::EcoVec;
+use base::{Fault, Pos, Result};
 
 use super::properties::Properties;
-use super::text::{fill, shared};
+use super::text::fill;
 use super::{OUTSIDE, Reader};
 use crate::{Entry, Node, Style, Value, words};
 
@@ -127,8 +124,10 @@ impl Reader<'_> {
         let (start, first) = (self.at, self.items.len());
         loop {
             self.at += 1;
-            let item = self.block_node(indent, Parent::List)?;
-            self.items.push(item);
+            if !self.word_item(indent)? {
+                let item = self.block_node(indent, Parent::List)?;
+                self.items.push(item);
+            }
             if !self.continues_block(indent)? {
                 break;
             }
@@ -140,6 +139,25 @@ impl Reader<'_> {
             }
         }
         Ok(self.finish_list(first, start, Style::Plain))
+    }
+
+    /// Builds an item of plain text in its place on the stack. For any other item, it is false and the cursor stays.
+    #[inline(always)]
+    fn word_item(&mut self, indent: isize) -> Result<bool> {
+        let after_dash = self.at;
+        if self.peek() != b' ' || !self.byte(after_dash + 1).is_ascii_alphanumeric() {
+            return Ok(false);
+        }
+        (self.at, self.may_open_block) = (after_dash + 1, false);
+        let start = self.start();
+        let end = self.pass_plain::<false>(indent)?;
+        if self.at_colon_on_line(start) {
+            (self.at, self.may_open_block) = (after_dash, true);
+            return Ok(false);
+        }
+        let text = end.map_or(&*self.buffer, |end| &self.text[start.offset..end]);
+        fill_plain(self.items.push_mut(Node::BLANK), text, self.source.pos(start.offset));
+        Ok(true)
     }
 
     /// The cursor is at the colon after `key`, or else at the start of the first entry.
@@ -177,15 +195,14 @@ impl Reader<'_> {
     fn word_entry(&mut self, indent: isize, colon: usize) -> Result<()> {
         let place = self.entries.len();
         self.entries.push(Entry::BLANK);
-        fill_plain(&mut self.entries[place].key, self.source, self.at..colon);
+        fill_plain(&mut self.entries[place].key, &self.text[self.at..colon], self.source.pos(self.at));
         self.may_open_block = false;
         if self.byte(colon + 1) == b' ' && self.byte(colon + 2).is_ascii_alphanumeric() {
             let start = colon + 2;
             self.at = start;
-            match self.pass_plain::<false>(indent)? {
-                Some(end) => fill_plain(&mut self.entries[place].value, self.source, start..end),
-                None => self.entries[place].value = Node::plain(shared(&self.buffer), self.source.pos(start)),
-            }
+            let end = self.pass_plain::<false>(indent)?;
+            let text = end.map_or(&*self.buffer, |end| &self.text[start..end]);
+            fill_plain(&mut self.entries[place].value, text, self.source.pos(start));
             return Ok(());
         }
         self.at = colon + 1;
@@ -278,22 +295,6 @@ impl Reader<'_> {
         Ok(column == indent)
     }
 
-    #[inline(always)]
-    pub(super) fn finish_list(&mut self, first: usize, start: usize, style: Style) -> Node {
-        self.depth -= 1;
-        Node::new(Value::Seq { items: take_from(&mut self.items, first), style }, self.source.pos(start))
-    }
-
-    #[inline(always)]
-    pub(super) fn finish_map(&mut self, first: usize, start: usize, style: Style) -> Result<Node> {
-        self.depth -= 1;
-        let mut entries = take_from(&mut self.entries, first);
-        if self.written.is_none() && entries.iter().any(|entry| entry.key.text() == "<<") {
-            entries = self.merge(entries)?;
-        }
-        Ok(Node::new(Value::Map { entries, style }, self.source.pos(start)))
-    }
-
     /// Explains a token that follows a complete value in the collection at `indent`.
     #[cold]
     pub(super) fn misplaced(&self, indent: isize) -> Fault {
@@ -334,14 +335,9 @@ impl Reader<'_> {
 
 /// Gives a blank scalar its text and position.
 #[inline(always)]
-fn fill_plain(node: &mut Node, source: &Source, part: Range<usize>) {
-    node.pos = source.pos(part.start);
-    if let Value::Scalar { text, .. } = &mut node.value {
-        fill(text, &source.text, part);
+fn fill_plain(node: &mut Node, text: &str, pos: Pos) {
+    node.pos = pos;
+    if let Value::Scalar { text: slot, .. } = node.value_mut() {
+        fill(slot, text);
     }
-}
-
-/// An `EcoVec` takes a whole `Vec` with one copy, but checks its owners for each item of an iterator.
-fn take_from<T: Clone>(stack: &mut Vec<T>, first: usize) -> EcoVec<T> {
-    stack.split_off(first).into()
 }

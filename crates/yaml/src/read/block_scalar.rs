@@ -71,10 +71,11 @@ impl Reader<'_> {
         let Some(pos) = self.kept_above_comment.take() else { return };
         let mut last = Some(root);
         while let Some(node) = last {
-            last = match &mut node.value {
+            let is_kept = node.pos == pos;
+            last = match node.value_mut() {
                 Value::Seq { items, .. } => items.make_mut().last_mut(),
                 Value::Map { entries, .. } => entries.make_mut().last_mut().map(|entry| &mut entry.value),
-                Value::Scalar { text, .. } if node.pos == pos => return text.push('\n'),
+                Value::Scalar { text, .. } if is_kept => return text.push('\n'),
                 Value::Scalar { .. } => None,
             };
         }

@@ -7,6 +7,7 @@ mod alias;
 mod attach;
 mod block;
 mod block_scalar;
+mod collection;
 mod cursor;
 mod flow;
 mod merge;
@@ -14,6 +15,7 @@ mod pieces;
 mod plain;
 mod properties;
 mod quoted;
+mod summarizer;
 mod text;
 
 use std::ops::Range;
@@ -24,6 +26,7 @@ use rustc_hash::FxHashMap;
 use super::{Comments, Entry, Node};
 use block::Parent;
 pub use pieces::{pieces, read_piece};
+use summarizer::Summarizer;
 
 pub const MAX_DEPTH: usize = 1000;
 
@@ -77,6 +80,7 @@ struct Reader<'a> {
     anchors: FxHashMap<&'a str, alias::Anchor>,
     expansion: alias::Expansion,
     merged_maps: merge::MergedMaps,
+    summarizer: Summarizer,
     /// The prefixes that `%TAG` has given to handles.
     tag_handles: FxHashMap<&'a str, &'a str>,
     /// The last block scalar that ended in an empty line and had a comment below it.
@@ -109,6 +113,7 @@ impl<'a> Reader<'a> {
             anchors: FxHashMap::default(),
             expansion: alias::Expansion::default(),
             merged_maps: merge::MergedMaps::default(),
+            summarizer: Summarizer::starting_at(part.start),
             tag_handles: FxHashMap::default(),
             kept_above_comment: None,
             written,

@@ -1,10 +1,9 @@
 //! Scalars without quotes.
 
 use base::{Fault, Result};
-use ecow::EcoString;
 
 use super::Reader;
-use super::text::{fill, shared};
+use super::text::shared;
 use crate::{Node, words};
 
 impl Reader<'_> {
@@ -15,11 +14,10 @@ impl Reader<'_> {
             self.check_plain_start(IN_FLOW)?;
         }
         let start = self.at;
-        let mut text = EcoString::new();
-        match self.pass_plain::<IN_FLOW>(indent)? {
-            Some(end) => fill(&mut text, self.text, start..end),
-            None => text = shared(&self.buffer),
-        }
+        let text = match self.pass_plain::<IN_FLOW>(indent)? {
+            Some(end) => shared(&self.text[start..end]),
+            None => shared(&self.buffer),
+        };
         Ok(Node::plain(text, self.source.pos(start)))
     }
 

@@ -67,7 +67,7 @@ impl<'a> Reader<'a> {
     fn apply_some(&mut self, properties: Properties, node: &mut Node) -> Result<()> {
         if let Some(offset) = properties.tag {
             let (spelling, named) = self.tag(offset as usize)?;
-            if let Value::Scalar { tag, .. } = &mut node.value {
+            if let Value::Scalar { tag, .. } = node.value_mut() {
                 *tag = named;
             }
             if let Some(written) = self.written.as_mut().filter(|_| named != Tag::Implicit) {

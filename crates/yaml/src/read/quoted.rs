@@ -119,6 +119,9 @@ impl Reader<'_> {
             length += 6;
         }
         let character = char::from_u32(code).ok_or_else(|| self.fault("this escape names no Unicode character"))?;
+        if character == '<' {
+            self.summarizer.note_angle_bracket(self.at);
+        }
         self.at += length;
         Ok(character)
     }

@@ -5,6 +5,7 @@ mod printing;
 mod properties;
 mod reading;
 mod styled;
+mod summaries;
 
 use std::sync::Arc;
 

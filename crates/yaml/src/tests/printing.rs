@@ -177,3 +177,16 @@ fn a_trip_through_json_depends_on_the_dialect() {
     let converted = through_json(&secret, Dialect::Resource).unwrap();
     assert_eq!((converted.text(), converted.pos, converted.secrecy), ("16", secret.pos, secret.secrecy));
 }
+
+#[test]
+fn the_likely_size_is_close_to_the_printed_one_before_and_after_a_change() {
+    let field = |number| format!("    field{number}:\n      description: |\n        One line.\n      type: string\n");
+    let read = document(&format!("kind: A\nspec:\n  fields:\n{}", (0..200).map(field).collect::<String>()));
+    let mut edited = read.clone();
+    edited.get_mut("spec").unwrap().set("last", Node::string("value", Pos::NONE));
+    let rebuilt = through_json(&read, Dialect::Resource).unwrap();
+    for node in [read, edited, rebuilt] {
+        let printed = canonical(&node).unwrap().len();
+        assert!((printed..printed * 5 / 4).contains(&likely_size(&node)), "{} for {printed}", likely_size(&node));
+    }
+}

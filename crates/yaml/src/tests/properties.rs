@@ -8,7 +8,7 @@ use proptest::test_runner::RngSeed;
 
 use super::*;
 
-fn config() -> ProptestConfig {
+pub(super) fn config() -> ProptestConfig {
     ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() }
 }
 
@@ -82,10 +82,10 @@ fn tree(scalar_styles: &'static [Style]) -> impl Strategy<Value = Node> {
     ];
     scalar.prop_recursive(4, 24, 4, |member| {
         let style = || select(&[Style::Plain, Style::Plain, Style::Flow][..]);
-        let list = |(items, style): (Vec<Node>, _)| Node::new(Value::Seq { items: items.into(), style }, Pos::NONE);
+        let list = |(items, style): (Vec<Node>, _)| Node::new(Value::seq(items.into(), style), Pos::NONE);
         let map = |(fields, style): (BTreeMap<String, Node>, _)| {
             let entries = fields.into_iter().map(|(key, value)| Entry::new(key, value)).collect();
-            Node::new(Value::Map { entries, style }, Pos::NONE)
+            Node::new(Value::map(entries, style), Pos::NONE)
         };
         prop_oneof![
             (prop::collection::vec(member.clone(), 0..4), style()).prop_map(list),
@@ -96,7 +96,7 @@ fn tree(scalar_styles: &'static [Style]) -> impl Strategy<Value = Node> {
 
 /// Built without any of our writers. Numbers are compared as floats, since JSON does not tell the kinds apart.
 fn value_of(node: &Node) -> serde_yaml::Value {
-    match &node.value {
+    match node.value() {
         Value::Seq { items, .. } => items.iter().map(value_of).collect(),
         Value::Map { entries, .. } => {
             serde_yaml::Value::Mapping(entries.iter().map(|e| (value_of(&e.key), value_of(&e.value))).collect())

@@ -59,7 +59,7 @@ impl<T: Trace> Writer<'_, T> {
     /// Writes `node` from the current column to the end of its last line.
     #[inline(always)]
     fn node(&mut self, node: &Node, place: Place) -> Result<()> {
-        match &node.value {
+        match node.value() {
             Value::Map { entries, .. } if !entries.is_empty() => self.map(node, place),
             Value::Seq { items, .. } if !items.is_empty() => self.list(node, place),
             _ => self.leaf(node, place),
@@ -121,7 +121,7 @@ impl<T: Trace> Writer<'_, T> {
     #[cold]
     fn map_with_odd_keys(&mut self, map: &Node, place: Place) -> Result<()> {
         let entries = sorted_entries(map.entries(), Dialect::Resource, place.inside(map).in_flow, place.indent == 0)?;
-        self.node(&Node::new(Value::Map { entries, style: map.style() }, map.pos), place)
+        self.node(&Node::new(Value::map(entries, map.style()), map.pos), place)
     }
 
     #[inline(never)]
@@ -163,7 +163,7 @@ impl<T: Trace> Writer<'_, T> {
     }
 
     fn typed_leaf(&mut self, node: &Node, place: Place, margins: Margins) -> Result<()> {
-        match &node.value {
+        match node.value() {
             Value::Seq { .. } => self.page.push("[]"),
             Value::Map { .. } => self.page.push("{}"),
             Value::Scalar { .. } => match JsonScalar::in_resource(node, place.in_flow)? {

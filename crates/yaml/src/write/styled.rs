@@ -317,7 +317,7 @@ fn is_simple_key(key: &Node) -> bool {
 
 /// The node's own style if that can hold its text here, or else the lightest that can.
 fn scalar_style(node: &Node, role: Role) -> Style {
-    let Value::Scalar { text, tag, style } = &node.value else { return Style::Flow };
+    let Value::Scalar { text, tag, style } = node.value() else { return Style::Flow };
     let features = Features::of(text);
     let is_plain = matches!(style, Style::Plain | Style::Flow);
     if matches!(style, Style::Literal | Style::Folded) || (is_plain && features.newline) {
@@ -344,7 +344,7 @@ fn scalar_style(node: &Node, role: Role) -> Style {
 
 /// The tag without which the scalar, written in `style`, would read as another type.
 fn implied_tag(node: &Node, style: Style) -> &'static str {
-    let Value::Scalar { text, tag, .. } = &node.value else { return "" };
+    let Value::Scalar { text, tag, .. } = node.value() else { return "" };
     let untagged = || Node::plain(text.clone(), node.pos).resolved_tag();
     match tag {
         Tag::Implicit | Tag::Untyped if style != Style::Plain && node.resolved_tag() == Tag::Timestamp => {
@@ -361,7 +361,7 @@ fn implied_tag(node: &Node, style: Style) -> &'static str {
 fn stands_alone(written: &str, node: &Node) -> bool {
     const TYPES: [Tag; 7] = [Tag::Null, Tag::Bool, Tag::Int, Tag::Float, Tag::Timestamp, Tag::Binary, Tag::Merge];
     let Some(rest) = written.strip_prefix('!') else { return false };
-    match (rest.split_once('!'), &node.value) {
+    match (rest.split_once('!'), node.value()) {
         (Some(("", _)), Value::Scalar { tag, .. }) if !matches!(tag, Tag::Implicit | Tag::Untyped) => {
             TYPES.into_iter().find(|known| known.spelling() == written).unwrap_or(Tag::Str) == *tag
         }
@@ -373,7 +373,7 @@ fn stands_alone(written: &str, node: &Node) -> bool {
 }
 
 pub fn is_same(a: &Node, b: &Node) -> bool {
-    match (&a.value, &b.value) {
+    match (a.value(), b.value()) {
         (Value::Scalar { .. }, Value::Scalar { .. }) => a.text() == b.text() && a.resolved_tag() == b.resolved_tag(),
         (Value::Seq { items: a, .. }, Value::Seq { items: b, .. }) => {
             a.len() == b.len() && a.iter().zip(b).all(|(a, b)| is_same(a, b))

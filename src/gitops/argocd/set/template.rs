@@ -69,7 +69,7 @@ impl<'a> Templater<'a> {
             }
             entries.push(Entry { key, value: self.fill(value, parameters)? });
         }
-        Ok(Node::new(yaml::Value::Map { style: Style::Plain, entries: entries.into() }, tree.pos))
+        Ok(Node::new(yaml::Value::map(entries.into(), Style::Plain), tree.pos))
     }
 
     pub fn fill_text(&mut self, written: &Node, parameters: &Parameters) -> Result<Node> {

@@ -191,7 +191,7 @@ impl<'a> Splicer<'a> {
     fn replace_value(&mut self, member: &Member, after: &Node, in_flow: bool) -> Option<()> {
         let (written, mut after) = (member.value, after.clone());
         if let (Style::SingleQuoted | Style::DoubleQuoted, Value::Scalar { style, tag: yaml::Tag::Str, .. }) =
-            (written.style(), &mut after.value)
+            (written.style(), after.value_mut())
         {
             *style = written.style();
         }

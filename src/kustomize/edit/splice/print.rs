@@ -43,8 +43,8 @@ impl Printer<'_> {
 
     fn print(&self, (key, value): Part, style: Style, comments: Option<&Comments>) -> Option<String> {
         let value = match key {
-            Some(key) => Value::Map { style, entries: [Entry { key: key.clone(), value: value.clone() }].into() },
-            None => Value::Seq { style, items: [value.clone()].into() },
+            Some(key) => Value::map([Entry { key: key.clone(), value: value.clone() }].into(), style),
+            None => Value::seq([value.clone()].into(), style),
         };
         let (mut collection, mut text) = (Node::new(value, Pos::NONE), String::new());
         self.add_quotes(&mut collection);
@@ -82,7 +82,7 @@ impl Printer<'_> {
 
     /// A kustomization is read as YAML 1.1, where a bare `on` is no string.
     fn add_quotes(&self, node: &mut Node) {
-        match &mut node.value {
+        match node.value_mut() {
             Value::Scalar { style: style @ Style::Plain, tag: Tag::Str, text } => {
                 if self.is_json || yaml::is_non_string_in_yaml11(text) {
                     *style = Style::DoubleQuoted;

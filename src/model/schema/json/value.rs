@@ -27,7 +27,7 @@ pub enum Known {
 
 impl JsonType {
     pub fn of(node: &Node) -> JsonType {
-        match node.value {
+        match node.value() {
             Value::Map { .. } => JsonType::Object,
             Value::Seq { .. } => JsonType::Array,
             Value::Scalar { .. } => match node.typed() {
@@ -99,7 +99,7 @@ pub fn fingerprint(node: &Node) -> String {
 }
 
 fn write_fingerprint(node: &Node, out: &mut String) {
-    _ = match (&node.value, node.is_scalar().then(|| node.typed())) {
+    _ = match (node.value(), node.is_scalar().then(|| node.typed())) {
         (Value::Seq { items, .. }, _) => {
             for item in items {
                 out.push('[');
