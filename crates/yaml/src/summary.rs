@@ -3,7 +3,7 @@
 //! Every build searches every resource for Secrets and for placeholders, which few of them hold. With a summary, those
 //! searches skip what is still as it was read.
 
-use crate::{Entry, Node, Value};
+use crate::{Entry, Node, Value, words};
 
 /// The default rules nothing out. Only the reader makes another, and [`Node::value_mut`] resets it.
 #[derive(Clone, Copy, Default)]
@@ -38,7 +38,10 @@ impl Node {
     /// False only if no text in or below this node has a `<`. That includes keys.
     #[inline]
     pub fn may_hold_angle_bracket(&self) -> bool {
-        if self.is_scalar() { has_angle_bracket(self.text()) } else { !self.summary().lacks_angle_bracket }
+        match self.is_scalar() {
+            true => !words::all(self.text().as_bytes(), |word| word.other_than(b'<')),
+            false => !self.summary().lacks_angle_bracket,
+        }
     }
 
     #[inline(always)]
@@ -47,17 +50,5 @@ impl Node {
             Value::Scalar { .. } => Summary::default(),
             Value::Seq { summary, .. } | Value::Map { summary, .. } => *summary,
         }
-    }
-}
-
-/// Most keys and values are too short to repay a call into `memchr`.
-#[inline(always)]
-fn has_angle_bracket(text: &str) -> bool {
-    let bytes = text.as_bytes();
-    let holds = |chunk: &[u8; 8]| chunk.iter().fold(false, |found, &byte| found | (byte == b'<'));
-    match bytes.first_chunk().zip(bytes.last_chunk()) {
-        Some((first, last)) if bytes.len() <= 16 => holds(first) | holds(last),
-        Some(_) => memchr::memchr(b'<', bytes).is_some(),
-        None => bytes.contains(&b'<'),
     }
 }

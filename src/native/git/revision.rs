@@ -122,7 +122,7 @@ impl Files for Revision {
             return self.machine.read(self.base().working_path(path));
         }
         self.resolve(path)?;
-        files::read(path, || self.label(path))
+        self.disk.read(path, || self.label(path))
     }
 
     fn list(&self, folder: &str) -> Result<Vec<String>> {
